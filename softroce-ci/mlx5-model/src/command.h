@@ -1,0 +1,35 @@
+/* The commands of <rdma/ib_user_verbs.h>. Each handler runs under the lock, and returns 0 or an errno. */
+#pragma once
+#include <rdma/ib_user_verbs.h>
+#include <rdma/mlx5-abi.h>
+
+#include "object.h"
+
+/*
+ * A request and a reply each have a part for the kernel's core and a part for the mlx5 driver. All are padded with
+ * zeros, so a handler may use the newest layout whatever the library sent.
+ */
+struct command {
+  struct device *device;
+  struct context *context;
+  const void *request, *driver_request;
+  void *reply, *driver_reply;
+  size_t request_size;
+};
+
+typedef int command_handler(struct command *command);
+
+command_handler open_context, query_device, query_port;
+command_handler allocate_domain, deallocate_domain, register_region, deregister_region;
+command_handler allocate_window, deallocate_window;
+command_handler create_address_handle, destroy_address_handle;
+command_handler create_channel, create_cq, resize_cq, moderate_cq, destroy_cq;
+command_handler create_qp, create_rss_qp, modify_qp, query_qp, destroy_qp;
+command_handler create_srq, modify_srq, query_srq, destroy_srq;
+command_handler create_wq, modify_wq, destroy_wq, create_table, destroy_table;
+command_handler create_flow, destroy_flow, attach_multicast, detach_multicast;
+
+/* Destroys an object unless it is in use. `events_read`, if given, gets the count that libibverbs then waits for. */
+int destroy_by_handle(struct command *command, enum kind kind, uint32_t handle, uint32_t *events_read);
+
+long counted_commands(void);

@@ -1,0 +1,52 @@
+/* Completion queues: the ring that libmlx5 polls, and the events that arming asks for. */
+#pragma once
+#include "object.h"
+
+/* The words of a CQ's doorbell record. */
+enum { CONSUMER_WORD, ARM_WORD };
+
+enum arming { UNARMED, ARMED_FOR_SOLICITED, ARMED_FOR_NEXT };
+
+struct completion_queue {
+  struct object object;
+  char *ring;
+  uint32_t size, entry_size;
+  __be32 *doorbell;
+  uint32_t produced;
+  uint32_t queues_served;
+  bool ignores_overrun, overrun;
+
+  /* A resize advances libmlx5's consumer index, but the doorbell record shows that only after the next poll. */
+  uint32_t consumed_at_resize, unreported_resizes;
+
+  struct channel *channel;
+  enum arming arming;
+  uint32_t armed_at, produced_at_solicited;
+  int arm_sequence, fired_sequence;
+};
+
+/* These three need no lock. In a ring of 128-byte slots the entry is the second half. */
+static inline struct mlx5_cqe64 *cq_slot(const struct completion_queue *cq, uint32_t index) {
+  return (struct mlx5_cqe64 *)(cq->ring + (size_t)((index & (cq->size - 1)) + 1) * cq->entry_size) - 1;
+}
+
+/* Stores the last byte of an entry, with the owner bit that makes libmlx5 see it. */
+static inline void cq_hand_over(const struct completion_queue *cq, uint32_t index, uint8_t op_own) {
+  __atomic_store_n(&cq_slot(cq, index)->op_own, op_own | !!(index & cq->size), __ATOMIC_RELEASE);
+}
+
+static inline uint32_t cq_consumed(const struct completion_queue *cq) {
+  return be32toh(__atomic_load_n(&cq->doorbell[CONSUMER_WORD], __ATOMIC_ACQUIRE));
+}
+
+/* Adds a timestamp and the entry, or overruns the CQ. */
+void cq_add(struct completion_queue *cq, struct mlx5_cqe64 *entry, bool solicited);
+
+/* Takes note of a new arming, and raises the event if it is due. Returns whether it found one. */
+bool cq_check_arming(struct completion_queue *cq);
+
+/* Whether any CQ has overrun since the last call. */
+bool cq_take_overruns(void);
+
+/* Refuses to give the CQ this many more queues if CQs cannot be shared. Returns 0 or an errno. */
+int cq_check_sharing(const struct completion_queue *cq, uint32_t more_queues);

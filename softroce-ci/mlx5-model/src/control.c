@@ -1,0 +1,108 @@
+/* The controls of model.h, apart from the two in benchmark.c. */
+#pragma GCC visibility push(default)
+#include "../model.h"
+#pragma GCC visibility pop
+
+#include <stdio.h>
+
+#include "command.h"
+#include "engine.h"
+#include "events.h"
+#include "flow.h"
+#include "memory.h"
+#include "queue.h"
+#include "settings.h"
+
+struct settings settings = {.cqs_shareable = true, .net_raw = true, .locked_memory_limit = -1};
+
+#define LOCKED(statement) \
+  do {                    \
+    lock();               \
+    statement;            \
+    unlock();             \
+  } while (0)
+
+static long read_locked(long (*counter)(void)) {
+  long value;
+  LOCKED(value = counter());
+  return value;
+}
+
+static long live_objects(void) {
+  long count = 0;
+  for (enum kind kind = 0; kind < KIND_COUNT; kind++) count += kind == MULTICAST_ATTACHMENT ? 0 : object_count(kind);
+  return count;
+}
+
+int model_live_objects(void) { return read_locked(live_objects); }
+
+long model_pinned_bytes(void) { return read_locked(pinned_bytes); }
+
+long model_command_count(void) { return read_locked(counted_commands); }
+
+long model_dropped_frames(void) { return read_locked(dropped_frames); }
+
+void model_fail_command(int nth, int error) {
+  LOCKED(settings.command_failure = ((struct planned_failure){nth, error}));
+}
+
+void model_fail_destroy(int nth, int error) {
+  LOCKED(settings.destroy_failure = ((struct planned_failure){nth, error}));
+}
+
+void model_delay_commands(int microseconds) { settings.command_delay_microseconds = microseconds; }
+
+void model_set_cqs_shareable(int shareable) { LOCKED(settings.cqs_shareable = shareable); }
+
+void model_set_net_raw(int allowed) { LOCKED(settings.net_raw = allowed); }
+
+void model_set_locked_memory_limit(long bytes) { LOCKED(settings.locked_memory_limit = bytes); }
+
+void model_inject_frame(const void *frame, uint32_t length) { LOCKED(steer_frame(frame, length)); }
+
+void model_progress(void) { LOCKED(engine_pass()); }
+
+const char *model_last_refusal(void) {
+  static _Thread_local char copy[256];
+  LOCKED(snprintf(copy, sizeof copy, "%s", last_refusal()));
+  return copy;
+}
+
+void *model_queue(uint32_t number) {
+  struct queue *queue;
+  LOCKED(queue = queue_with_number(number));
+  return queue;
+}
+
+int model_fail_queue(uint32_t number) {
+  lock();
+  struct queue *queue = queue_with_number(number);
+  int error = !queue ? ENOENT : queue->state == IBV_QPS_RESET ? EINVAL : 0;
+  if (!error) queue_fault(queue);
+  unlock();
+  return error;
+}
+
+void model_remove_device(void) {
+  lock();
+  FOR_EACH (struct context, context, CONTEXT) context_remove(context);
+  unlock();
+}
+
+void model_set_port_active(int active) {
+  lock();
+  FOR_EACH (struct context, context, CONTEXT) {
+    if (context->device != &ethernet_device || context->removed || ethernet_device.port_active == !!active) continue;
+    raise_port_event(context, THE_PORT, active ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR);
+  }
+  ethernet_device.port_active = active;
+  unlock();
+}
+
+/* The device thread works only under the lock, so holding that is proof that it has stopped. */
+void model_set_paused(int paused) {
+  lock();
+  settings.paused = paused;
+  if (!paused) engine_wake();
+  unlock();
+}

@@ -1,0 +1,113 @@
+/* UD: every receive starts with 40 bytes for the network header, and what cannot be delivered is dropped silently. */
+#include <netinet/ip.h>
+
+#include "frame.h"
+#include "multicast.h"
+#include "request.h"
+
+enum { MULTICAST_QPN = LOW_24_BITS, GRH_PRESENT = 1 << 28 };
+
+union network_header {
+  struct ibv_grh grh;
+  struct {
+    uint8_t unused[20];
+    struct iphdr ipv4;
+  };
+};
+
+struct datagram {
+  const struct queue *sender;
+  const struct request *request;
+  address to;
+  uint32_t qkey;
+  struct buffer contents;
+};
+
+static address decode_address(const struct device *device, const struct mlx5_wqe_av *vector) {
+  uint32_t routing = be32toh(vector->grh_gid_fl);
+  address to = {.flow_label = routing & 0xfffff,
+                .dlid = be16toh(vector->rlid),
+                .sgid_index = routing >> 20,
+                .hop_limit = vector->hop_limit,
+                .traffic_class = vector->tclass,
+                .sl = (vector->stat_rate_sl & 0xf) >> (device->ethernet ? 1 : 0),
+                .is_global = device->ethernet || routing >> 30 & 1};
+  memcpy(to.dgid, vector->rgid, sizeof to.dgid);
+  return to;
+}
+
+static union network_header network_header(const struct gid *source, const address *to, const struct request *request) {
+  enum { BTH = 12, DETH = 8, IMMEDIATE = 4, ICRC = 4, UDP = 8, NEXT_HEADER_BTH = 0x1b };
+  bool over_udp = source->type == IBV_GID_TYPE_ROCE_V2;
+  uint16_t length = (over_udp ? UDP : 0) + BTH + DETH + (request->opcode == MLX5_OPCODE_SEND_IMM ? IMMEDIATE : 0) +
+                    (request->data.length + 3) / 4 * 4 + ICRC;
+  union network_header header = {0};
+  if (over_udp && gid_is_ipv4(source->bytes)) {
+    header.ipv4 = (struct iphdr){.version = 4,
+                                 .ihl = 5,
+                                 .tos = to->traffic_class,
+                                 .tot_len = htobe16(sizeof header.ipv4 + length),
+                                 .frag_off = htobe16(IP_DF),
+                                 .ttl = to->hop_limit,
+                                 .protocol = IPPROTO_UDP};
+    memcpy(&header.ipv4.saddr, source->bytes + 12, 4);
+    memcpy(&header.ipv4.daddr, to->dgid + 12, 4);
+    header.ipv4.check = htobe16(internet_checksum(0, &header.ipv4, sizeof header.ipv4));
+    return header;
+  }
+  header.grh.version_tclass_flow = htobe32(6u << 28 | to->traffic_class << 20 | to->flow_label);
+  header.grh.paylen = htobe16(length);
+  header.grh.next_hdr = over_udp ? IPPROTO_UDP : NEXT_HEADER_BTH;
+  header.grh.hop_limit = to->hop_limit;
+  memcpy(&header.grh.sgid, source->bytes, sizeof header.grh.sgid);
+  memcpy(&header.grh.dgid, to->dgid, sizeof header.grh.dgid);
+  return header;
+}
+
+static void deliver(const struct datagram *datagram, struct queue *receiver) {
+  if (!receiver || queue_device(receiver) != queue_device(datagram->sender) || receiver->type != IBV_QPT_UD) return;
+  if (!queue_is_receiving(receiver) || receiver->attributes.qkey != datagram->qkey || !receives_pending(receiver))
+    return;
+  struct mlx5_cqe64 arrival = request_arrival(datagram->request, datagram->sender, receiver);
+  arrival.flags_rqpn |= htobe32((datagram->to.is_global ? GRH_PRESENT : 0) | datagram->to.sl << 24);
+  if (receive_message(receiver, &datagram->contents, &arrival, datagram->request->solicited))
+    queue_enter_error(receiver);
+}
+
+static void deliver_to_group(const struct datagram *datagram) {
+  const struct device *device = queue_device(datagram->sender);
+  if (!device->port_active || !datagram->to.is_global) return;
+  FOR_EACH (struct attachment, member, MULTICAST_ATTACHMENT) {
+    if (memcmp(member->gid, datagram->to.dgid, sizeof member->gid)) continue;
+    if (!device->ethernet && member->lid != datagram->to.dlid) continue;
+    if (member->queue != datagram->sender || !member->queue->blocks_own_multicast) deliver(datagram, member->queue);
+  }
+}
+
+int datagram_execute(struct queue *queue, const struct request *request) {
+  const struct device *device = queue_device(queue);
+  const struct mlx5_wqe_av *vector = request->segments;
+  if (request->data.length > mtu_bytes(device->active_mtu)) return MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
+  struct datagram datagram = {.sender = queue, .request = request, .to = decode_address(device, vector)};
+  datagram.qkey = be32toh(vector->key.qkey.qkey);
+  if (datagram.qkey & CONTROLLED_QKEY) datagram.qkey = queue->attributes.qkey;
+
+  union network_header header;
+  if (datagram.to.is_global) {
+    const struct gid *source = address_source(device, &datagram.to);
+    if (!source) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+    header = network_header(source, &datagram.to, request);
+  }
+  buffer_append(&datagram.contents, datagram.to.is_global ? &header : NULL, sizeof header);
+  for (int i = 0; i < request->data.count; i++) {
+    buffer_append(&datagram.contents, request->data.spans[i].bytes, request->data.spans[i].length);
+  }
+
+  uint32_t number = be32toh(vector->dqp_dct) & LOW_24_BITS;
+  if (number == MULTICAST_QPN) {
+    deliver_to_group(&datagram);
+  } else if (address_is_local(device, &datagram.to)) {
+    deliver(&datagram, object_with_number(QUEUE_PAIR, number));
+  }
+  return SUCCESS;
+}

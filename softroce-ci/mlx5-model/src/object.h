@@ -1,0 +1,88 @@
+/* What the kernel keeps for a process: numbered objects that belong to a context, and the lock over all of them. */
+#pragma once
+#include <errno.h>
+#include <infiniband/mlx5dv.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define POINTER(address) ((void *)(uintptr_t)(address))
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Queue pair numbers, packet sequence numbers and CQ indices are this wide. */
+#define LOW_24_BITS 0xffffffu
+
+/* Each kind comes before those it can use, which is the order in which a closing context destroys them. */
+enum kind {
+  FLOW,
+  MULTICAST_ATTACHMENT,
+  RSS_QUEUE_PAIR,
+  INDIRECTION_TABLE,
+  QUEUE_PAIR,
+  WORK_QUEUE,
+  SHARED_RECEIVE_QUEUE,
+  COMPLETION_QUEUE,
+  COMPLETION_CHANNEL,
+  ADDRESS_HANDLE,
+  MEMORY_WINDOW,
+  MEMORY_REGION,
+  PROTECTION_DOMAIN,
+  CONTEXT,
+  KIND_COUNT
+};
+
+/* The first member of every object. */
+struct object {
+  struct object *next, *previous; /* of the same kind, oldest first */
+  enum kind kind;
+  uint32_t number; /* its handle; also its QP number, WQ number or key index */
+  struct context *context;
+  uint64_t user_handle; /* libibverbs' own struct, by which events name it */
+  uint32_t async_events_read, completion_events_read;
+  uint32_t users;
+  struct object *used[4];
+  void (*release)(void *self);
+};
+
+struct context {
+  struct object object;
+  struct device *device;
+  struct event_queue *async_events;
+  bool removed;
+};
+
+#define FOR_EACH(type, item, kind) for (type *item = object_first(kind); item; item = object_next(item))
+
+/* Everything in the model needs this lock, unless it says otherwise. */
+void lock(void);
+void unlock(void);
+bool lock_is_wanted(void);
+
+/* Notes the reason for model_last_refusal, and returns the error. */
+int refuse(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+const char *last_refusal(void);
+
+/* A zeroed object. `release`, which may be NULL, runs when it is destroyed. */
+void *object_create(enum kind kind, struct context *context, size_t size, void (*release)(void *));
+
+/* Keeps `used`, which may be NULL, busy for as long as `user` lives. Returns it. */
+void *object_use(void *user, void *used);
+
+void object_destroy(void *object);
+
+/* NULL if the number names nothing of that kind. */
+void *object_with_number(enum kind kind, uint32_t number);
+
+/* As above, within one context. Notes a refusal if it returns NULL. */
+void *object_find(const struct context *context, enum kind kind, uint32_t handle);
+
+void *object_first(enum kind kind);
+static inline void *object_next(const void *object) { return ((const struct object *)object)->next; }
+uint32_t object_count(enum kind kind);
+const char *kind_name(enum kind kind);
+
+/* Zeroed memory. A test rig cannot go on without it, so this aborts instead of failing. */
+void *allocate(size_t size);

@@ -1,0 +1,110 @@
+/*
+ * The C library functions through which libibverbs reaches the kernel. A device node is really /dev/zero, which answers
+ * ioctl with ENOTTY; libibverbs then sends all its commands through write.
+ */
+#undef _FORTIFY_SOURCE /* it would define some of these functions inline */
+#include <fcntl.h>
+#include <linux/netlink.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "descriptor.h"
+#include "device.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+static struct descriptor *_Atomic descriptors[1 << 20];
+
+/* A forked child has no device thread, and after vfork it shares this memory, so it must leave the model alone. */
+static _Atomic pid_t owner;
+
+bool descriptor_register(int fd, struct descriptor *descriptor) {
+  if ((size_t)fd >= COUNT(descriptors)) return false;
+  descriptors[fd] = descriptor;
+  return true;
+}
+
+struct descriptor *descriptor_find(int fd) {
+  return (size_t)fd < COUNT(descriptors) ? descriptors[fd] : NULL;
+}
+
+/* A copy of the operations, since another thread may close the descriptor. All NULL if it is not the model's. */
+static struct descriptor operations_of(int fd) {
+  struct descriptor operations = {0};
+  if (!descriptor_find(fd) || owner != getpid()) return operations;
+  lock();
+  if (descriptors[fd]) operations = *descriptors[fd];
+  unlock();
+  return operations;
+}
+
+static const char *redirect(const char *path) { return device_with_node(path) ? "/dev/zero" : path; }
+
+static int open_device(struct device *device, int flags) {
+  pid_t first = 0;
+  if (!atomic_compare_exchange_strong(&owner, &first, getpid()) && first != getpid()) return fail_with(EACCES);
+  int fd = openat(AT_FDCWD, "/dev/zero", flags);
+  int error = fd < 0 ? errno : command_descriptor_open(fd, device);
+  if (!error) return fd;
+  if (fd >= 0) libc_close(fd);
+  return fail_with(error);
+}
+
+EXPORTED int open(const char *path, int flags, ...) {
+  struct device *device = device_with_node(path);
+  if (device) return open_device(device, flags);
+  va_list rest;
+  va_start(rest, flags);
+  mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
+  va_end(rest);
+  return openat(AT_FDCWD, path, flags, mode);
+}
+
+EXPORTED int stat(const char *path, struct stat *status) { return fstatat(AT_FDCWD, redirect(path), status, 0); }
+
+/* What stat is called in programs built against glibc before 2.33, such as conda-forge's rdma-core. */
+EXPORTED int __xstat(int version, const char *path, struct stat *status) {
+  (void)version;
+  return fstatat(AT_FDCWD, redirect(path), status, 0);
+}
+
+/* Without RDMA netlink libibverbs lists devices from SYSFS_PATH, which hides those of the host. */
+EXPORTED int socket(int domain, int type, int protocol) {
+  if (domain == AF_NETLINK && protocol == NETLINK_RDMA) return fail_with(EPROTONOSUPPORT);
+  return syscall(SYS_socket, domain, type, protocol);
+}
+
+EXPORTED ssize_t read(int fd, void *buffer, size_t length) {
+  struct descriptor operations = operations_of(fd);
+  return (operations.read ? operations.read : libc_read)(fd, buffer, length);
+}
+
+EXPORTED ssize_t write(int fd, const void *buffer, size_t length) {
+  struct descriptor operations = operations_of(fd);
+  return (operations.write ? operations.write : libc_write)(fd, buffer, length);
+}
+
+void *libc_mmap(void *at, size_t length, int protection, int flags, int fd, off_t offset) {
+  return (void *)syscall(SYS_mmap, at, length, (long)protection, (long)flags, (long)fd, offset);
+}
+
+EXPORTED void *mmap(void *at, size_t length, int protection, int flags, int fd, off_t offset) {
+  struct descriptor operations = operations_of(flags & MAP_ANONYMOUS ? -1 : fd);
+  if (operations.map) return operations.map(length, protection, offset);
+  return libc_mmap(at, length, protection, flags, fd, offset);
+}
+
+EXPORTED int close(int fd) {
+  if (operations_of(fd).close) {
+    lock();
+    struct descriptor *descriptor = atomic_exchange(&descriptors[fd], NULL);
+    if (descriptor) descriptor->close(descriptor);
+    unlock();
+  }
+  return libc_close(fd);
+}

@@ -1,0 +1,130 @@
+/* Takes requests off a send ring, hands each to its transport, and completes it. */
+#include "memory.h"
+#include "request.h"
+#include "window.h"
+
+static bool is_atomic(uint8_t opcode) { return opcode == MLX5_OPCODE_ATOMIC_CS || opcode == MLX5_OPCODE_ATOMIC_FA; }
+
+/* The size of the segments between the control segment and the data, or -1 if the transport lacks the operation. */
+static int header_size(enum ibv_qp_type type, uint8_t opcode) {
+  bool connected = type == IBV_QPT_RC || type == IBV_QPT_UC;
+  switch (opcode) {
+  case MLX5_OPCODE_SEND:
+    if (type == IBV_QPT_RAW_PACKET) return offsetof(struct mlx5_wqe_eth_seg, inline_hdr);
+    return connected ? 0 : sizeof(struct mlx5_wqe_datagram_seg);
+  case MLX5_OPCODE_SEND_IMM:
+    if (type == IBV_QPT_UD) return sizeof(struct mlx5_wqe_datagram_seg);
+    return connected ? 0 : -1;
+  case MLX5_OPCODE_SEND_INVAL:
+  case MLX5_OPCODE_UMR:
+    return connected ? 0 : -1;
+  case MLX5_OPCODE_RDMA_WRITE:
+  case MLX5_OPCODE_RDMA_WRITE_IMM:
+    return connected ? (int)sizeof(struct mlx5_wqe_raddr_seg) : -1;
+  case MLX5_OPCODE_RDMA_READ:
+    return type == IBV_QPT_RC ? (int)sizeof(struct mlx5_wqe_raddr_seg) : -1;
+  case MLX5_OPCODE_ATOMIC_CS:
+  case MLX5_OPCODE_ATOMIC_FA:
+    return type == IBV_QPT_RC ? (int)(sizeof(struct mlx5_wqe_raddr_seg) + sizeof(struct mlx5_wqe_atomic_seg)) : -1;
+  default:
+    return -1;
+  }
+}
+
+static int resolve_data(const struct queue *queue, struct request *request, const char *at, const char *end) {
+  bool scatters = request->opcode == MLX5_OPCODE_RDMA_READ || is_atomic(request->opcode);
+  buffer_clear(&request->data);
+  for (; at < end; at += sizeof(struct mlx5_wqe_data_seg)) {
+    const struct mlx5_wqe_data_seg *segment = (const void *)at;
+    if (be32toh(segment->byte_count) & MLX5_INLINE_SEG) {
+      uint32_t length = be32toh(segment->byte_count) & ~MLX5_INLINE_SEG;
+      const char *bytes = at + sizeof(struct mlx5_wqe_inl_data_seg);
+      if (scatters || length > end - bytes) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+      buffer_append(&request->data, bytes, length);
+      break;
+    }
+    uint64_t length = segment_length(segment);
+    if (request->data.length + length > MAX_MESSAGE_BYTES) return MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
+    char *bytes = region_resolve(queue->domain, be32toh(segment->lkey), be64toh(segment->addr), length,
+                                 scatters ? IBV_ACCESS_LOCAL_WRITE : 0);
+    if (!bytes) return MLX5_CQE_SYNDROME_LOCAL_PROT_ERR;
+    buffer_append(&request->data, bytes, length);
+  }
+  bool too_short = is_atomic(request->opcode) && request->data.length < sizeof(uint64_t);
+  return too_short ? MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR : SUCCESS;
+}
+
+/* Requests run one at a time, each to its end, so every fence is honoured without looking at it. */
+static int execute(struct queue *queue, const struct mlx5_wqe_ctrl_seg *control, struct request *request) {
+  _Alignas(16) char copy[MAX_SEND_WQE_BYTES]; /* in one piece, since it may wrap around the ring */
+  size_t size = (be32toh(control->qpn_ds) & 0xff) * 16;
+  int header = header_size(queue->type, request->opcode);
+  if (header < 0 || size > sizeof copy || size < sizeof *control + header) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+  for (uint16_t i = 0; i < request_entries(control); i++) {
+    memcpy(copy + i * MLX5_SEND_WQE_BB, ring_entry(&queue->sends, queue->sends.consumed + i), MLX5_SEND_WQE_BB);
+  }
+  request->segments = copy + sizeof *control;
+  if (request->opcode == MLX5_OPCODE_UMR) return window_execute(queue, request);
+  int syndrome = resolve_data(queue, request, copy + sizeof *control + header, copy + size);
+  if (syndrome) return syndrome;
+  if (queue->type == IBV_QPT_RAW_PACKET) return raw_packet_execute(request);
+  return queue->type == IBV_QPT_UD ? datagram_execute(queue, request) : connected_execute(queue, request);
+}
+
+static void stop_after_failure(struct queue *queue) {
+  bool keeps_receiving = queue->type == IBV_QPT_UD || queue->type == IBV_QPT_UC;
+  if (keeps_receiving) {
+    queue->state = IBV_QPS_SQE;
+  } else {
+    queue_enter_error(queue);
+  }
+}
+
+/* Returns false if the request has to wait. */
+static bool retire_oldest(struct queue *queue) {
+  const struct mlx5_wqe_ctrl_seg *control = ring_entry(&queue->sends, queue->sends.consumed);
+  struct request request;
+  request.opcode = be32toh(control->opmod_idx_opcode);
+  request.signalled = control->fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE;
+  request.solicited = control->fm_ce_se & MLX5_WQE_CTRL_SOLICITED;
+  request.immediate = control->imm;
+  request.completion =
+      (struct mlx5_cqe64){.srqn_uidx = htobe32(queue->user_index),
+                          .sop_drop_qpn = htobe32((uint32_t)request.opcode << 24 | queue->object.number),
+                          .wqe_counter = htobe16(queue->sends.consumed),
+                          .op_own = MLX5_CQE_REQ << 4};
+
+  uint16_t index = queue->sends.consumed;
+  int syndrome = queue->state == IBV_QPS_RTS ? execute(queue, control, &request) : MLX5_CQE_SYNDROME_WR_FLUSH_ERR;
+  if (syndrome == NOT_YET) return false;
+  /* A queue pair that sends to itself can fail as the responder, which has flushed this request already. */
+  if (queue->sends.consumed != index) return true;
+
+  queue->waiting = NOT_WAITING;
+  queue->sends.consumed += MAX(request_entries(control), 1);
+  if (syndrome) cqe_set_error(&request.completion, MLX5_CQE_REQ_ERR, syndrome);
+  if (syndrome || request.signalled) cq_add(queue->send_cq, &request.completion, false);
+  if (syndrome && queue->state == IBV_QPS_RTS) stop_after_failure(queue);
+  return true;
+}
+
+bool sends_progress(struct queue *queue) {
+  /* Only what is there now, so that a busy poster cannot keep the lock held for ever. */
+  uint16_t first = queue->sends.consumed, pending = ring_pending(&queue->sends);
+  while ((uint16_t)(queue->sends.consumed - first) < pending && retire_oldest(queue)) continue;
+  return queue->sends.consumed != first;
+}
+
+struct mlx5_cqe64 request_arrival(const struct request *request, const struct queue *sender,
+                                  const struct queue *responder) {
+  uint8_t opcode = request->opcode == MLX5_OPCODE_SEND         ? MLX5_CQE_RESP_SEND
+                   : request->opcode == MLX5_OPCODE_SEND_IMM   ? MLX5_CQE_RESP_SEND_IMM
+                   : request->opcode == MLX5_OPCODE_SEND_INVAL ? MLX5_CQE_RESP_SEND_INV
+                                                               : MLX5_CQE_RESP_WR_IMM;
+  return (struct mlx5_cqe64){.slid = htobe16(queue_device(sender)->lid),
+                             .flags_rqpn = htobe32(sender->object.number),
+                             .imm_inval_pkey = opcode == MLX5_CQE_RESP_SEND ? 0 : request->immediate,
+                             .byte_cnt = htobe32(request->data.length),
+                             .sop_drop_qpn = htobe32(responder->object.number),
+                             .op_own = opcode << 4};
+}
