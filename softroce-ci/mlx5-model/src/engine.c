@@ -15,7 +15,7 @@
 #include "settings.h"
 
 /* In nanoseconds. */
-enum { SHORTEST_SLEEP = 10000, LONG_SLEEP = 200000, LONGEST_SLEEP = 4000000 };
+enum { SHORTEST_SLEEP = 10000, LONG_SLEEP = 200000, LONGEST_SLEEP = 10000000 };
 
 /* A sleep is this fraction of the time since the last work, so it adds little to a wait that was long anyway. */
 enum { IDLE_TIME_PER_SLEEP = 8 };
