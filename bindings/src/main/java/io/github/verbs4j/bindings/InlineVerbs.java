@@ -1,0 +1,127 @@
+package io.github.verbs4j.bindings;
+
+import static io.github.verbs4j.bindings.NativeCall.pointer;
+import static io.github.verbs4j.bindings.NativeCall.status;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_PD;
+
+import io.github.verbs4j.bindings.generated.ibv_context;
+import io.github.verbs4j.bindings.generated.ibv_context_ops;
+import io.github.verbs4j.bindings.generated.ibv_device_attr_ex;
+import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
+import io.github.verbs4j.bindings.generated.ibv_wq;
+import io.github.verbs4j.bindings.generated.ibv_wq_init_attr;
+import io.github.verbs4j.bindings.generated.verbs_context;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * The header's {@code static inline} verbs that are off the fast path. A verb that the provider lacks gives EOPNOTSUPP.
+ */
+public final class InlineVerbs {
+    private static final long ABI_IS_EXTENDED = -1;
+
+    private InlineVerbs() {}
+
+    /** The exported function of this name fills an older, shorter struct. */
+    public static int queryPort(long context, int port, MemorySegment attributes) {
+        return status(
+                extended(context, verbs_context.query_port$offset()),
+                context,
+                port,
+                attributes.address(),
+                attributes.byteSize());
+    }
+
+    public static int queryDeviceEx(long context, MemorySegment attributes) {
+        int result = status(
+                extended(context, verbs_context.query_device_ex$offset()),
+                context,
+                0,
+                attributes.address(),
+                attributes.byteSize());
+        if (Errno.EOPNOTSUPP.is(result) || Errno.ENOSYS.is(result)) {
+            return Ibv.queryDevice(context, ibv_device_attr_ex.orig_attr(attributes.fill((byte) 0)));
+        }
+        return result;
+    }
+
+    public static int queryRtValues(long context, MemorySegment values) {
+        return status(extended(context, verbs_context.query_rt_values$offset()), context, values.address());
+    }
+
+    public static long createCqEx(long context, MemorySegment attributes) {
+        return pointer(extended(context, verbs_context.create_cq_ex$offset()), context, attributes.address());
+    }
+
+    public static long createQpEx(long context, MemorySegment attributes) {
+        if (ibv_qp_init_attr_ex.comp_mask(attributes) == IBV_QP_INIT_ATTR_PD()) {
+            return Ibv.createQp(ibv_qp_init_attr_ex.pd(attributes).address(), attributes);
+        }
+        return pointer(extended(context, verbs_context.create_qp_ex$offset()), context, attributes.address());
+    }
+
+    public static long createWq(long context, MemorySegment attributes) {
+        long wq = pointer(extended(context, verbs_context.create_wq$offset()), context, attributes.address());
+        if (wq > 0) {
+            Memory.putLong(
+                    wq + ibv_wq.wq_context$offset(),
+                    ibv_wq_init_attr.wq_context(attributes).address());
+            Memory.putInt(wq + ibv_wq.events_completed$offset(), 0);
+            Libc.initMutexAndCondition(wq + ibv_wq.mutex$offset(), wq + ibv_wq.cond$offset());
+        }
+        return wq;
+    }
+
+    public static int modifyWq(long context, long wq, MemorySegment attributes) {
+        return status(extended(context, verbs_context.modify_wq$offset()), wq, attributes.address());
+    }
+
+    public static int destroyWq(long context, long wq) {
+        return status(extended(context, verbs_context.destroy_wq$offset()), wq);
+    }
+
+    public static long createRwqIndTable(long context, MemorySegment attributes) {
+        return pointer(extended(context, verbs_context.create_rwq_ind_table$offset()), context, attributes.address());
+    }
+
+    public static int destroyRwqIndTable(long context, long table) {
+        return status(extended(context, verbs_context.destroy_rwq_ind_table$offset()), table);
+    }
+
+    public static long createFlow(long context, long qp, MemorySegment attributes) {
+        return pointer(extended(context, verbs_context.ibv_create_flow$offset()), qp, attributes.address());
+    }
+
+    public static int destroyFlow(long context, long flow) {
+        return status(extended(context, verbs_context.ibv_destroy_flow$offset()), flow);
+    }
+
+    public static long allocMw(long context, long pd, int type) {
+        return pointer(operation(context, ibv_context_ops.alloc_mw$offset()), pd, type);
+    }
+
+    public static int deallocMw(long context, long mw) {
+        return status(operation(context, ibv_context_ops.dealloc_mw$offset()), mw);
+    }
+
+    /** The provider's function in a slot of {@code ibv_context.ops}; null if it has none. */
+    public static MemorySegment operation(long context, long slot) {
+        return function(context + ibv_context.ops$offset() + slot);
+    }
+
+    /** The function whose pointer is stored at {@code slot}. */
+    public static MemorySegment function(long slot) {
+        return MemorySegment.ofAddress(Memory.getLong(slot));
+    }
+
+    /**
+     * {@code verbs_context} ends with the {@code ibv_context} and grows downwards, so an old library lacks its start.
+     */
+    private static MemorySegment extended(long context, long slot) {
+        if (Memory.getLong(context + ibv_context.abi_compat$offset()) != ABI_IS_EXTENDED) {
+            return MemorySegment.NULL;
+        }
+        long start = context - verbs_context.context$offset();
+        boolean present = Memory.getLong(start + verbs_context.sz$offset()) >= verbs_context.sizeof() - slot;
+        return present ? function(start + slot) : MemorySegment.NULL;
+    }
+}

@@ -1,0 +1,111 @@
+package io.github.verbs4j.bindings;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+
+/** The system calls behind registered memory and waiting. */
+public final class Libc {
+    public static final int PROT_READ = 1;
+    public static final int PROT_WRITE = 2;
+    public static final int MAP_PRIVATE = 2;
+    public static final int MAP_ANONYMOUS = 0x20;
+    public static final int MAP_HUGETLB = 0x40000;
+    public static final int O_NONBLOCK = 0x800;
+    public static final int O_CLOEXEC = 0x80000;
+    public static final int F_SETFL = 4;
+    public static final int EPOLLIN = 1;
+    public static final int EPOLLET = 1 << 31;
+    public static final int EPOLL_CTL_ADD = 1;
+    public static final int EPOLL_CTL_DEL = 2;
+    public static final int RLIMIT_MEMLOCK = 8;
+
+    /** {@code struct epoll_event} is packed. */
+    public static final long EPOLL_DATA_OFFSET = 4;
+
+    public static final long EPOLL_EVENT_SIZE = EPOLL_DATA_OFFSET + 8;
+
+    private static final SymbolLookup LIBC = Linker.nativeLinker().defaultLookup();
+
+    private Libc() {}
+
+    public static long mapAnonymous(long size, int flags) {
+        return NativeCall.longResult(
+                symbol("mmap"), 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    }
+
+    public static int unmap(long address, long size) {
+        return NativeCall.intResult(symbol("munmap"), address, size);
+    }
+
+    public static int close(int descriptor) {
+        return NativeCall.intResult(symbol("close"), descriptor);
+    }
+
+    public static int setNonBlocking(int descriptor) {
+        return NativeCall.intResult(symbol("fcntl"), descriptor, F_SETFL, O_NONBLOCK);
+    }
+
+    public static int eventfd() {
+        return NativeCall.intResult(symbol("eventfd"), 0, O_NONBLOCK | O_CLOEXEC);
+    }
+
+    public static int eventfdWrite(int descriptor) {
+        return NativeCall.intResult(symbol("eventfd_write"), descriptor, 1);
+    }
+
+    public static int eventfdRead(int descriptor) {
+        try (Arena arena = Arena.ofConfined()) {
+            return NativeCall.intResult(
+                    symbol("eventfd_read"),
+                    descriptor,
+                    arena.allocate(JAVA_LONG).address());
+        }
+    }
+
+    public static int epollCreate() {
+        return NativeCall.intResult(symbol("epoll_create1"), O_CLOEXEC);
+    }
+
+    public static int epollControl(int epoll, int operation, int descriptor, int events, long data) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment event = arena.allocate(EPOLL_EVENT_SIZE, Long.BYTES);
+            event.set(JAVA_INT, 0, events);
+            event.set(JAVA_LONG_UNALIGNED, EPOLL_DATA_OFFSET, data);
+            return NativeCall.intResult(symbol("epoll_ctl"), epoll, operation, descriptor, event.address());
+        }
+    }
+
+    public static int epollWait(int epoll, MemorySegment events, int timeoutMillis) {
+        return NativeCall.intResult(
+                symbol("epoll_wait"), epoll, events.address(), events.byteSize() / EPOLL_EVENT_SIZE, timeoutMillis);
+    }
+
+    /** The soft limit in bytes; -1 for none. */
+    public static long lockedMemoryLimit() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment limits = arena.allocate(JAVA_LONG, 2);
+            return NativeCall.intResult(symbol("getrlimit"), RLIMIT_MEMLOCK, limits.address()) < 0
+                    ? -1
+                    : limits.get(JAVA_LONG, 0);
+        }
+    }
+
+    public static String describe(int errno) {
+        return Memory.getString(NativeCall.unchecked(symbol("strerror"), errno));
+    }
+
+    static void initMutexAndCondition(long mutex, long condition) {
+        NativeCall.unchecked(symbol("pthread_mutex_init"), mutex, 0);
+        NativeCall.unchecked(symbol("pthread_cond_init"), condition, 0);
+    }
+
+    private static MemorySegment symbol(String name) {
+        return LIBC.findOrThrow(name);
+    }
+}

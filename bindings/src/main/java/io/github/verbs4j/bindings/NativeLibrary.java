@@ -1,0 +1,45 @@
+package io.github.verbs4j.bindings;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.SymbolLookup;
+
+/** The shared objects that the generated classes load. Touches none of those classes, so it is safe to ask first. */
+public enum NativeLibrary {
+    // Each is probed for the newest symbol that we call.
+    IBVERBS("libibverbs.so.1", "_ibv_query_gid_table"),
+    RDMACM("librdmacm.so.1", "rdma_establish");
+
+    /** Whether a library can be used. */
+    public enum Status {
+        LOADED,
+        NO_NATIVE_ACCESS,
+        MISSING,
+        TOO_OLD
+    }
+
+    private final String soname;
+    private final String newestSymbol;
+
+    NativeLibrary(String soname, String newestSymbol) {
+        this.soname = soname;
+        this.newestSymbol = newestSymbol;
+    }
+
+    public String soname() {
+        return soname;
+    }
+
+    public Status load() {
+        try {
+            return SymbolLookup.libraryLookup(soname, Arena.global())
+                            .find(newestSymbol)
+                            .isPresent()
+                    ? Status.LOADED
+                    : Status.TOO_OLD;
+        } catch (IllegalCallerException denied) {
+            return Status.NO_NATIVE_ACCESS;
+        } catch (IllegalArgumentException absent) {
+            return Status.MISSING;
+        }
+    }
+}

@@ -1,0 +1,74 @@
+package io.github.verbs4j;
+
+import io.github.verbs4j.address.RemoteBuffer;
+
+/**
+ * Sends and writes that are posted together.
+ *
+ * @param <B> the kind of batch, for chaining
+ */
+public abstract class ConnectedBatch<B extends ConnectedBatch<B>> extends SendBatch<B> {
+    ConnectedBatch(ConnectedQueuePair pair, int capacity) {
+        super(pair, capacity);
+    }
+
+    /** Adds a signalled {@link ConnectedQueuePair#send}. */
+    public final B send(long id, MemoryRegion source, long offset, int length) {
+        return send(id, source, offset, length, SendFlags.NONE);
+    }
+
+    /** Adds a {@link ConnectedQueuePair#send}. */
+    public final B send(long id, MemoryRegion source, long offset, int length, SendFlags flags) {
+        sends().addSend(id, Opcode.SEND, source, offset, length, 0, flags);
+        return self();
+    }
+
+    /** Adds a {@link ConnectedQueuePair#sendWithImmediate}. */
+    public final B sendWithImmediate(
+            long id, MemoryRegion source, long offset, int length, int immediate, SendFlags flags) {
+        sends().addSend(id, Opcode.SEND_IMMEDIATE, source, offset, length, Opcode.immediate(immediate), flags);
+        return self();
+    }
+
+    /** Adds a signalled {@link ConnectedQueuePair#write}. */
+    public final B write(
+            long id, MemoryRegion source, long offset, int length, RemoteBuffer target, long targetOffset) {
+        return write(id, source, offset, length, target, targetOffset, SendFlags.NONE);
+    }
+
+    /** Adds a {@link ConnectedQueuePair#write}. */
+    public final B write(
+            long id,
+            MemoryRegion source,
+            long offset,
+            int length,
+            RemoteBuffer target,
+            long targetOffset,
+            SendFlags flags) {
+        sends().addRdma(id, Opcode.WRITE, source, offset, length, target, targetOffset, 0, flags);
+        return self();
+    }
+
+    /** Adds a {@link ConnectedQueuePair#writeWithImmediate}. */
+    public final B writeWithImmediate(
+            long id,
+            MemoryRegion source,
+            long offset,
+            int length,
+            RemoteBuffer target,
+            long targetOffset,
+            int immediate,
+            SendFlags flags) {
+        sends().addRdma(
+                        id,
+                        Opcode.WRITE_IMMEDIATE,
+                        source,
+                        offset,
+                        length,
+                        target,
+                        targetOffset,
+                        Opcode.immediate(immediate),
+                        flags);
+        return self();
+    }
+}

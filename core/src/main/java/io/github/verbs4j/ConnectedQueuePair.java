@@ -1,0 +1,183 @@
+package io.github.verbs4j;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.Background;
+import io.github.verbs4j.internal.Ranges;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair with one peer: RC or UC. */
+public abstract class ConnectedQueuePair extends QueuePair {
+    private final int sequenceNumber = ThreadLocalRandom.current().nextInt() & Ranges.MAX_24_BITS;
+
+    ConnectedQueuePair(QueuePairSetup setup, long handle) {
+        super(setup, handle);
+    }
+
+    /** What the peer needs to connect to this queue pair. Get it there by any means. */
+    public final QueuePairAddress localAddress() {
+        return setup.address(number(), sequenceNumber);
+    }
+
+    /** What it speaks, which the source GID of its path decides. */
+    public final Transport transport() {
+        return states.transport();
+    }
+
+    /** Connects with the {@linkplain ConnectOptions#defaults default options}. */
+    public final void connect(QueuePairAddress peer) {
+        connect(peer, ConnectOptions.defaults());
+    }
+
+    /**
+     * Runs RESET, INIT, RTR, RTS back to back: {@code ibv_modify_qp}. The peer must do the same with this one's
+     * {@link #localAddress}, and be connected before this end sends. The MTU and the read depth are the smaller of the
+     * two ends'.
+     *
+     * @throws TransitionException naming the step that failed and the state reached; {@link #reset} it to try again
+     */
+    public final void connect(QueuePairAddress peer, ConnectOptions options) {
+        if (transport() == Transport.IWARP) {
+            throw new UnsupportedVerbException(
+                    "ibv_modify_qp", context() + " speaks iWARP, which connects only through the connection manager.");
+        }
+        QueuePairAttributes receiving = options.receiving(setup, peer);
+        QueuePairAttributes sending = options.sending(setup, peer, sequenceNumber);
+        states.change(() -> {
+            states.initialize();
+            states.step(receiving);
+            states.step(sending);
+        });
+    }
+
+    /**
+     * As {@link #connect}, on one of the library's threads. The future completes where
+     * {@link Context#completeFuturesOn} says. Cancelling it does not stop the steps.
+     */
+    public final CompletableFuture<@Nullable Void> connectAsync(QueuePairAddress peer, ConnectOptions options) {
+        requireNonNull(peer, "peer");
+        requireNonNull(options, "options");
+        CompletableFuture<@Nullable Void> connected = new CompletableFuture<>();
+        Background.commands().execute(() -> {
+            try {
+                connect(peer, options);
+                context().runCallback(() -> connected.complete(null));
+            } catch (RuntimeException | Error e) {
+                context().runCallback(() -> connected.completeExceptionally(e));
+            }
+        });
+        return connected;
+    }
+
+    /**
+     * Connects many queue pairs, 16 at a time, and waits for them all. One that fails holds up no other.
+     *
+     * @return why each of those that failed did, in the order given; empty if all are connected
+     */
+    public static <P extends ConnectedQueuePair> Map<P, RuntimeException> connectAll(
+            Map<P, QueuePairAddress> peers, ConnectOptions options) throws InterruptedException {
+        Map<P, Future<?>> started = new LinkedHashMap<>();
+        peers.forEach((pair, peer) ->
+                started.put(pair, Background.commands().submit(() -> pair.connect(peer, options))));
+        Map<P, RuntimeException> failures = new LinkedHashMap<>();
+        for (Map.Entry<P, Future<?>> entry : started.entrySet()) {
+            try {
+                entry.getValue().get();
+            } catch (ExecutionException e) {
+                failures.put(
+                        entry.getKey(),
+                        e.getCause() instanceof RuntimeException cause ? cause : new CompletionException(e.getCause()));
+            }
+        }
+        return failures;
+    }
+
+    /** A signalled {@link #send(long, MemoryRegion, long, int, SendFlags) send}. */
+    public final void send(long id, MemoryRegion source, long offset, int length) {
+        send(id, source, offset, length, SendFlags.NONE);
+    }
+
+    /** Sends a message into the peer's next receive: {@code ibv_post_send} with {@code IBV_WR_SEND}. */
+    public final void send(long id, MemoryRegion source, long offset, int length, SendFlags flags) {
+        postSend(id, Opcode.SEND, source, offset, length, 0, flags);
+    }
+
+    /** A send that also gives the peer a {@link Completion#immediate}: {@code IBV_WR_SEND_WITH_IMM}. */
+    public final void sendWithImmediate(
+            long id, MemoryRegion source, long offset, int length, int immediate, SendFlags flags) {
+        postSend(id, Opcode.SEND_IMMEDIATE, source, offset, length, Opcode.immediate(immediate), flags);
+    }
+
+    /** A signalled {@link #write(long, MemoryRegion, long, int, RemoteBuffer, long, SendFlags) write}. */
+    public final void write(
+            long id, MemoryRegion source, long offset, int length, RemoteBuffer target, long targetOffset) {
+        write(id, source, offset, length, target, targetOffset, SendFlags.NONE);
+    }
+
+    /** Writes to the peer's memory, without the peer hearing of it: {@code IBV_WR_RDMA_WRITE}. */
+    public final void write(
+            long id,
+            MemoryRegion source,
+            long offset,
+            int length,
+            RemoteBuffer target,
+            long targetOffset,
+            SendFlags flags) {
+        postRdma(id, Opcode.WRITE, source, offset, length, target, targetOffset, 0, flags);
+    }
+
+    /**
+     * A write that uses up one of the peer's receives to give it a {@link Completion#immediate}:
+     * {@code IBV_WR_RDMA_WRITE_WITH_IMM}.
+     */
+    public final void writeWithImmediate(
+            long id,
+            MemoryRegion source,
+            long offset,
+            int length,
+            RemoteBuffer target,
+            long targetOffset,
+            int immediate,
+            SendFlags flags) {
+        postRdma(
+                id,
+                Opcode.WRITE_IMMEDIATE,
+                source,
+                offset,
+                length,
+                target,
+                targetOffset,
+                Opcode.immediate(immediate),
+                flags);
+    }
+
+    final void postRdma(
+            long id,
+            Opcode opcode,
+            MemoryRegion local,
+            long offset,
+            int length,
+            RemoteBuffer remote,
+            long remoteOffset,
+            int immediate,
+            SendFlags flags) {
+        SendList request = sends.claimSend();
+        try {
+            request.addRdma(id, opcode, local, offset, length, remote, remoteOffset, immediate, flags);
+            sends.submit(request);
+        } finally {
+            sends.exit();
+        }
+    }
+}

@@ -1,0 +1,193 @@
+package io.github.verbs4j;
+
+import static io.github.verbs4j.bindings.generated.Constants.IBV_VALUES_MASK_RAW_CLOCK;
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.bindings.Errno;
+import io.github.verbs4j.bindings.Ibv;
+import io.github.verbs4j.bindings.InlineVerbs;
+import io.github.verbs4j.bindings.generated.ibv_values_ex;
+import io.github.verbs4j.bindings.generated.timespec;
+import io.github.verbs4j.internal.Background;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Failures;
+import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.Undo;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/** An open device: {@code struct ibv_context}. Closing it closes everything made from it. */
+public final class Context extends Resource {
+    final EventRouter events;
+
+    private final Device device;
+    private final DeviceAttributes attributes;
+    private final Map<Integer, Port> knownPorts = new ConcurrentHashMap<>();
+    private final Queue<Runnable> afterClosing = new ConcurrentLinkedQueue<>();
+    private final AtomicLong registeredBytes = new AtomicLong();
+    private volatile Executor callbackExecutor = Background.CALLBACKS;
+
+    private Context(Device device, long handle) {
+        super(handle, Lifetime.Rank.ORDINARY);
+        this.device = device;
+        attributes = DeviceAttributes.query(handle, device);
+        events = new EventRouter(this, device);
+    }
+
+    static Context open(Device device, long pointer) {
+        long handle = Ibv.openDevice(pointer);
+        if (Errno.EACCES.is(handle) || Errno.EPERM.is(handle)) {
+            throw Errors.failure(
+                    handle,
+                    "ibv_open_device",
+                    device,
+                    "this user may not open its node in /dev/infiniband. "
+                            + "Make the node readable and writable, as rdma-core's udev rules do.");
+        }
+        Errors.check(handle, "ibv_open_device", device);
+        try (Undo undo = new Undo()) {
+            undo.add(() -> Ibv.closeDevice(handle));
+            return undo.keep(new Context(device, handle));
+        }
+    }
+
+    @Override
+    public Context context() {
+        return this;
+    }
+
+    /** The device that is open. */
+    public Device device() {
+        return device;
+    }
+
+    /** What the device can do: {@code ibv_query_device_ex}. */
+    public DeviceAttributes attributes() {
+        return attributes;
+    }
+
+    /** A port as it is now: {@code ibv_query_port}. Ports are numbered from 1. */
+    public Port port(int number) {
+        Ranges.check("A port number of " + device, number, 1, attributes.portCount());
+        try (Lifetime.Pin _ = lifetime.pin()) {
+            return Port.query(this, number);
+        }
+    }
+
+    /** Every port as it is now. */
+    public List<Port> ports() {
+        List<Port> ports = new ArrayList<>();
+        for (int number = 1; number <= attributes.portCount(); number++) {
+            ports.add(port(number));
+        }
+        return List.copyOf(ports);
+    }
+
+    /** The first active port, or else the first. */
+    public Port defaultPort() {
+        return port(knownPort(0, null).number());
+    }
+
+    /** Makes a protection domain: {@code ibv_alloc_pd}. */
+    public ProtectionDomain createProtectionDomain() {
+        return create(
+                List.of(this),
+                () -> new ProtectionDomain(this, Errors.check(Ibv.allocPd(handle), "ibv_alloc_pd", this)));
+    }
+
+    /** Starts a completion queue with room for the depths of all the queues that will share it. */
+    public CompletionQueueBuilder completionQueue(int capacity) {
+        return new CompletionQueueBuilder(this, capacity);
+    }
+
+    /** Makes a channel, through which one thread or event loop serves many completion queues. */
+    public CompletionChannel createCompletionChannel() {
+        return create(List.of(this), () -> CompletionChannel.open(this));
+    }
+
+    /**
+     * Reads the clock of {@link Completion#timestamp}, in ticks of {@link DeviceAttributes#clockKilohertz}:
+     * {@code ibv_query_rt_values_ex}.
+     */
+    public long readClock() {
+        try (Lifetime.Pin _ = lifetime.pin();
+                Arena arena = Arena.ofConfined()) {
+            MemorySegment values = ibv_values_ex.allocate(arena);
+            ibv_values_ex.comp_mask(values, IBV_VALUES_MASK_RAW_CLOCK());
+            Errors.check(InlineVerbs.queryRtValues(handle, values), "ibv_query_rt_values_ex", this);
+            MemorySegment clock = ibv_values_ex.raw_clock(values);
+            return TimeUnit.SECONDS.toNanos(timespec.tv_sec(clock)) + timespec.tv_nsec(clock);
+        }
+    }
+
+    /** The size of all memory regions that are open, which the kernel keeps pinned. */
+    public long registeredBytes() {
+        return registeredBytes.get();
+    }
+
+    /** Chooses where the futures of this context's resources complete. By default each has a new virtual thread. */
+    public void completeFuturesOn(Executor executor) {
+        callbackExecutor = requireNonNull(executor, "executor");
+    }
+
+    void runCallback(Runnable callback) {
+        Background.submit(callbackExecutor, callback);
+    }
+
+    void countRegistered(long bytes) {
+        registeredBytes.addAndGet(bytes);
+    }
+
+    /** Puts off freeing memory that the device could not be made to give up. */
+    void afterClosing(Runnable release) {
+        afterClosing.add(release);
+    }
+
+    /**
+     * A port as it was at its last event, which saves reading the GID table for each queue pair. Number 0 asks for the
+     * first that is active and has the transport, if one is given.
+     */
+    Port knownPort(int number, @Nullable Transport transport) {
+        events.catchUp();
+        if (number != 0) {
+            return knownPorts.computeIfAbsent(number, this::port);
+        }
+        for (int candidate = 1; candidate <= attributes.portCount(); candidate++) {
+            Port port = knownPorts.computeIfAbsent(candidate, this::port);
+            if (port.isActive() && (transport == null || port.transports().contains(transport))) {
+                return port;
+            }
+        }
+        return knownPorts.computeIfAbsent(1, this::port);
+    }
+
+    void forgetPort(int number) {
+        knownPorts.remove(number);
+    }
+
+    @Override
+    void destroy() {
+        Failures failures = new Failures();
+        failures.run(events::close);
+        failures.run(() -> Errors.checkDestroyed(Ibv.closeDevice(handle), "ibv_close_device", this));
+        afterClosing.forEach(failures::run);
+        failures.throwIfAny();
+    }
+
+    @Override
+    public String toString() {
+        return device.name();
+    }
+}

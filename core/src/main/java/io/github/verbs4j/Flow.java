@@ -1,0 +1,61 @@
+package io.github.verbs4j;
+
+import io.github.verbs4j.bindings.Errno;
+import io.github.verbs4j.bindings.InlineVerbs;
+import io.github.verbs4j.flow.FlowRule;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.FlowSpecs;
+import io.github.verbs4j.internal.Lifetime;
+import java.lang.foreign.Arena;
+import java.util.List;
+
+/** A {@link FlowRule} in force on a queue pair: {@code struct ibv_flow}. Closing it ends the steering. */
+public final class Flow extends DomainResource {
+    private static final String CREATE = "ibv_create_flow";
+
+    private final FlowRule rule;
+
+    private Flow(ProtectionDomain domain, long handle, FlowRule rule) {
+        super(domain, handle, Lifetime.Rank.ORDINARY);
+        this.rule = rule;
+    }
+
+    static Flow open(DomainResource pair, int port, FlowRule rule) {
+        if (rule.drops() && rule.tag().isPresent()) {
+            throw new IllegalArgumentException("A rule that drops frames has none to tag: " + rule);
+        }
+        return create(List.of(pair), () -> {
+            try (Arena arena = Arena.ofConfined()) {
+                long handle =
+                        InlineVerbs.createFlow(pair.context().handle, pair.handle, FlowSpecs.write(rule, port, arena));
+                if (handle < 0) {
+                    throw Errors.failure(
+                            handle,
+                            CREATE,
+                            pair,
+                            Errno.ENOMEM.is(handle)
+                                    ? "the device has no room for " + rule + ", or no such priority."
+                                    : Errno.EPERM.is(handle)
+                                            ? QueuePairType.RAW_PACKET.cause(handle)
+                                            : Errors.usualCause(handle) + " The rule is " + rule + ".");
+                }
+                return new Flow(pair.domain, handle, rule);
+            }
+        });
+    }
+
+    /** What it matches. */
+    public FlowRule rule() {
+        return rule;
+    }
+
+    @Override
+    void destroy() {
+        Errors.checkDestroyed(InlineVerbs.destroyFlow(context().handle, handle), "ibv_destroy_flow", context());
+    }
+
+    @Override
+    public String toString() {
+        return "the flow " + rule + " on " + context();
+    }
+}

@@ -1,0 +1,74 @@
+package io.github.verbs4j;
+
+import static io.github.verbs4j.bindings.generated.Constants.IBV_MW_TYPE_2;
+
+import io.github.verbs4j.bindings.InlineVerbs;
+import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.generated.ibv_mw;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Lifetime;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A key to part of a region that one connection can grant and revoke with a posted request: a type 2 {@code struct
+ * ibv_mw}. See {@link RcQueuePair#bind}. It closes with the region that it was last bound to.
+ */
+public final class MemoryWindow extends DomainResource {
+    private static final int KEY_TAG = 0xff;
+
+    final Loan loan = new Loan(this, () -> {});
+
+    private int key;
+    private @Nullable MemoryRegion region;
+
+    private MemoryWindow(ProtectionDomain domain, long handle) {
+        super(domain, handle, Lifetime.Rank.ORDINARY);
+        key = Memory.getInt(handle + ibv_mw.rkey$offset());
+    }
+
+    static MemoryWindow allocate(ProtectionDomain domain) {
+        Context context = domain.context();
+        return new MemoryWindow(
+                domain,
+                Errors.check(
+                        InlineVerbs.allocMw(context.handle, domain.handle, IBV_MW_TYPE_2()), "ibv_alloc_mw", context));
+    }
+
+    synchronized int key() {
+        return key;
+    }
+
+    /** Each binding gets a new key, so that one that was revoked stays useless: {@code ibv_inc_rkey}. */
+    int nextKey() {
+        int current = key();
+        return (current & ~KEY_TAG) | ((current + 1) & KEY_TAG);
+    }
+
+    /** Call it under the guard that the binding was posted under. */
+    synchronized void bound(MemoryRegion to, int newKey) {
+        region = to;
+        key = newKey;
+        // Providers take the key of the next bind's target from the struct.
+        Memory.putInt(handle + ibv_mw.rkey$offset(), newKey);
+    }
+
+    void closeIfBoundTo(MemoryRegion closing) {
+        synchronized (this) {
+            if (!closing.equals(region)) {
+                return;
+            }
+        }
+        close();
+    }
+
+    @Override
+    void destroy() {
+        loan.recall();
+        Errors.checkDestroyed(InlineVerbs.deallocMw(context().handle, handle), "ibv_dealloc_mw", context());
+    }
+
+    @Override
+    public String toString() {
+        return "a memory window on " + context();
+    }
+}

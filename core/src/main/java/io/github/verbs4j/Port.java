@@ -1,0 +1,316 @@
+package io.github.verbs4j;
+
+import static io.github.verbs4j.bindings.generated.Constants.IBV_LINK_LAYER_ETHERNET;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_LINK_LAYER_INFINIBAND;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_LINK_LAYER_UNSPECIFIED;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_PORT_ACTIVE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_PORT_ACTIVE_DEFER;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_PORT_ARMED;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_PORT_DOWN;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_PORT_INIT;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPF_GRH_REQUIRED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.address.Mtu;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.bindings.Errno;
+import io.github.verbs4j.bindings.Ibv;
+import io.github.verbs4j.bindings.InlineVerbs;
+import io.github.verbs4j.bindings.generated.ibv_port_attr;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.Sysfs;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** A port and its GID table at one moment: {@code struct ibv_port_attr}. Get it from {@link Context#port}. */
+public final class Port {
+    /** The logical state of a link: {@code enum ibv_port_state}. */
+    public enum State {
+        /** No link. */
+        DOWN,
+        /** A link that no subnet manager has configured. */
+        INIT,
+        /** Configured, not yet active. */
+        ARMED,
+        /** Carrying traffic. */
+        ACTIVE,
+        /** Recovering from an error. */
+        ACTIVE_DEFER,
+        /** Anything else. */
+        UNKNOWN
+    }
+
+    private final Context context;
+    private final int number;
+    private final MemorySegment attributes;
+    private final List<GidEntry> gids;
+
+    private Port(Context context, int number, MemorySegment attributes) {
+        this.context = context;
+        this.number = number;
+        this.attributes = attributes;
+        gids = GidEntry.query(context, number, linkLayer(), gidTableLength());
+    }
+
+    /** The context must be pinned. */
+    static Port query(Context context, int number) {
+        MemorySegment attributes = ibv_port_attr.allocate(Arena.ofAuto());
+        Errors.check(InlineVerbs.queryPort(context.handle, number, attributes), "ibv_query_port", context);
+        return new Port(context, number, attributes);
+    }
+
+    /** Its number, from 1. */
+    public int number() {
+        return number;
+    }
+
+    /** The state of the link. */
+    public State state() {
+        return Codes.decode(
+                ibv_port_attr.state(attributes),
+                State.UNKNOWN,
+                Map.of(
+                        IBV_PORT_DOWN(),
+                        State.DOWN,
+                        IBV_PORT_INIT(),
+                        State.INIT,
+                        IBV_PORT_ARMED(),
+                        State.ARMED,
+                        IBV_PORT_ACTIVE(),
+                        State.ACTIVE,
+                        IBV_PORT_ACTIVE_DEFER(),
+                        State.ACTIVE_DEFER));
+    }
+
+    /** Whether it can carry traffic. */
+    public boolean isActive() {
+        return state() == State.ACTIVE;
+    }
+
+    /** What it is plugged into. */
+    public LinkLayer linkLayer() {
+        return Codes.decode(
+                ibv_port_attr.link_layer(attributes),
+                LinkLayer.UNKNOWN,
+                Map.of(
+                        IBV_LINK_LAYER_UNSPECIFIED(),
+                        LinkLayer.INFINIBAND,
+                        IBV_LINK_LAYER_INFINIBAND(),
+                        LinkLayer.INFINIBAND,
+                        IBV_LINK_LAYER_ETHERNET(),
+                        LinkLayer.ETHERNET));
+    }
+
+    /** The MTU in use. */
+    public Mtu activeMtu() {
+        return Codes.mtu(ibv_port_attr.active_mtu(attributes));
+    }
+
+    /** The largest MTU that it could use. */
+    public Mtu maxMtu() {
+        return Codes.mtu(ibv_port_attr.max_mtu(attributes));
+    }
+
+    /** The size of the largest message: {@code max_msg_sz}. */
+    public long maxMessageSize() {
+        return Integer.toUnsignedLong(ibv_port_attr.max_msg_sz(attributes));
+    }
+
+    /** Its address in an InfiniBand subnet, or 0: {@code lid}. */
+    public int lid() {
+        return Short.toUnsignedInt(ibv_port_attr.lid(attributes));
+    }
+
+    /** How many low bits of its LID are free: {@code lmc}. */
+    public int lidMaskCount() {
+        return Byte.toUnsignedInt(ibv_port_attr.lmc(attributes));
+    }
+
+    /** The subnet manager's address: {@code sm_lid}. */
+    public int subnetManagerLid() {
+        return Short.toUnsignedInt(ibv_port_attr.sm_lid(attributes));
+    }
+
+    /** The service level to the subnet manager: {@code sm_sl}. */
+    public int subnetManagerServiceLevel() {
+        return Byte.toUnsignedInt(ibv_port_attr.sm_sl(attributes));
+    }
+
+    /** The n of 4.096 µs × 2^n that a packet may take: {@code subnet_timeout}. */
+    public int subnetTimeout() {
+        return Byte.toUnsignedInt(ibv_port_attr.subnet_timeout(attributes));
+    }
+
+    /** The size of the GID table: {@code gid_tbl_len}. */
+    public int gidTableLength() {
+        return ibv_port_attr.gid_tbl_len(attributes);
+    }
+
+    /** The size of the P_Key table: {@code pkey_tbl_len}. */
+    public int partitionKeyTableLength() {
+        return Short.toUnsignedInt(ibv_port_attr.pkey_tbl_len(attributes));
+    }
+
+    /** Packets dropped for their P_Key: {@code bad_pkey_cntr}. */
+    public int badPartitionKeyCount() {
+        return ibv_port_attr.bad_pkey_cntr(attributes);
+    }
+
+    /** Datagrams dropped for their Q_Key: {@code qkey_viol_cntr}. */
+    public int queueKeyViolationCount() {
+        return ibv_port_attr.qkey_viol_cntr(attributes);
+    }
+
+    /** The feature bits as C has them: {@code port_cap_flags}. */
+    public int capabilityFlags() {
+        return ibv_port_attr.port_cap_flags(attributes);
+    }
+
+    /** The number of virtual lanes, in InfiniBand's code: {@code max_vl_num}. */
+    public int virtualLanesCode() {
+        return Byte.toUnsignedInt(ibv_port_attr.max_vl_num(attributes));
+    }
+
+    /** The number of lanes, in InfiniBand's code: {@code active_width}. */
+    public int widthCode() {
+        return Byte.toUnsignedInt(ibv_port_attr.active_width(attributes));
+    }
+
+    /** The speed of a lane, in InfiniBand's code: {@code active_speed}. */
+    public int speedCode() {
+        return Byte.toUnsignedInt(ibv_port_attr.active_speed(attributes));
+    }
+
+    /** The physical state, in InfiniBand's code: {@code phys_state}. */
+    public int physicalStateCode() {
+        return Byte.toUnsignedInt(ibv_port_attr.phys_state(attributes));
+    }
+
+    /** The entries of the GID table that are in use: {@code ibv_query_gid_table}. */
+    public List<GidEntry> gids() {
+        return gids;
+    }
+
+    /** The transports that its GIDs offer. */
+    public Set<Transport> transports() {
+        Set<Transport> transports = EnumSet.noneOf(Transport.class);
+        for (GidEntry entry : gids) {
+            transports.add(entry.transport());
+        }
+        return Collections.unmodifiableSet(transports);
+    }
+
+    /**
+     * The GID that is used unless another is asked for: routable before link-local, RoCE v2 before v1, IPv4 before
+     * IPv6.
+     */
+    public Optional<GidEntry> defaultGid() {
+        return Optional.ofNullable(best(null));
+    }
+
+    /**
+     * The best GID of one transport.
+     *
+     * @throws UnsupportedVerbException if there is none, naming what is on offer
+     */
+    public GidEntry gid(Transport transport) {
+        return choose(-1, requireNonNull(transport, "transport"));
+    }
+
+    /** The GID at an index of the table. */
+    public GidEntry gid(int index) {
+        return choose(Ranges.check("A GID index", index, 0, Integer.MAX_VALUE), null);
+    }
+
+    /** Reads the P_Key table now: {@code ibv_query_pkey}. */
+    public List<Integer> partitionKeys() {
+        try (Lifetime.Pin _ = context.lifetime.pin();
+                Arena arena = Arena.ofConfined()) {
+            MemorySegment key = arena.allocate(JAVA_SHORT);
+            List<Integer> keys = new ArrayList<>();
+            for (int index = 0; index < partitionKeyTableLength(); index++) {
+                Errors.check(Ibv.queryPkey(context.handle, number, index, key), "ibv_query_pkey", this);
+                keys.add(Short.toUnsignedInt(Short.reverseBytes(key.get(JAVA_SHORT, 0))));
+            }
+            return List.copyOf(keys);
+        }
+    }
+
+    /** Reads the kernel's counters for the port now, the standard ones and the driver's, by their names in sysfs. */
+    public Map<String, Long> counters() {
+        Map<String, Long> counters = new TreeMap<>();
+        for (String group : List.of("counters", "hw_counters")) {
+            Path folder = sysfs(context, number).resolve(group);
+            for (String name : Sysfs.list(folder)) {
+                Sysfs.read(folder.resolve(name))
+                        .filter(text -> text.matches("\\d{1,20}") && !name.equals("lifespan"))
+                        .ifPresent(text -> counters.put(name, Long.parseUnsignedLong(text)));
+            }
+        }
+        return Collections.unmodifiableMap(counters);
+    }
+
+    static Path sysfs(Context context, int number) {
+        return context.device().sysfs().resolve("ports", Integer.toString(number));
+    }
+
+    boolean requiresGlobalRoute() {
+        return linkLayer() != LinkLayer.INFINIBAND || (ibv_port_attr.flags(attributes) & IBV_QPF_GRH_REQUIRED()) != 0;
+    }
+
+    /** The entry at {@code index}, or if that is negative the best; of {@code transport}, if one is given. */
+    GidEntry choose(int index, @Nullable Transport transport) {
+        if (transport != null && !transports().contains(transport)) {
+            throw new UnsupportedVerbException(
+                    "ibv_query_gid_table", this + " does not offer " + transport + ". It offers " + transports() + ".");
+        }
+        if (index < 0) {
+            GidEntry best = best(transport);
+            if (best == null) {
+                throw Errors.failure(
+                        -Errno.EADDRNOTAVAIL.value(),
+                        "ibv_query_gid_table",
+                        this,
+                        "the port has no GID. Bring its network interface up and give it an IP address.");
+            }
+            return best;
+        }
+        for (GidEntry entry : gids) {
+            if (entry.index() == index && (transport == null || entry.transport() == transport)) {
+                return entry;
+            }
+        }
+        throw new IllegalArgumentException(this + " has no " + (transport == null ? "" : transport + " ")
+                + "GID at index " + index + ". Choose one of: " + gids + ".");
+    }
+
+    private @Nullable GidEntry best(@Nullable Transport transport) {
+        GidEntry best = null;
+        for (GidEntry entry : gids) {
+            if ((transport == null || entry.transport() == transport)
+                    && (best == null || entry.merit() > best.merit())) {
+                best = entry;
+            }
+        }
+        return best;
+    }
+
+    @Override
+    public String toString() {
+        return context + " port " + number;
+    }
+}

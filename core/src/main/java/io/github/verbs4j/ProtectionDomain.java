@@ -1,0 +1,153 @@
+package io.github.verbs4j;
+
+import io.github.verbs4j.address.AddressVector;
+import io.github.verbs4j.bindings.Ibv;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.Mapping;
+import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** Memory and queues that may be used together: {@code struct ibv_pd}. */
+public final class ProtectionDomain extends Resource {
+    /** Every queue that could hold a request naming something of this domain. */
+    final Set<NativeQueue> queues = ConcurrentHashMap.newKeySet();
+
+    private final Context context;
+    private final AtomicInteger serials = new AtomicInteger();
+
+    ProtectionDomain(Context context, long handle) {
+        super(handle, Lifetime.Rank.ORDINARY);
+        this.context = context;
+    }
+
+    @Override
+    public Context context() {
+        return context;
+    }
+
+    /**
+     * Allocates zeroed, page-aligned memory and registers it: {@code ibv_reg_mr}. Peers have no access unless it is
+     * given.
+     */
+    public MemoryRegion allocate(long size, Access... access) {
+        return MemoryRegion.register(this, access, _ -> Mapping.anonymous(size));
+    }
+
+    /** As {@link #allocate}, from the huge pages that the host has reserved. */
+    public MemoryRegion allocateHugePages(long size, Access... access) {
+        return MemoryRegion.register(this, access, _ -> Mapping.hugePages(size));
+    }
+
+    /**
+     * Maps a whole file and registers it. The mapping is read-only unless {@code access} allows writing. The file must
+     * not be truncated while the region is open.
+     */
+    public MemoryRegion map(Path file, Access... access) {
+        return MemoryRegion.register(this, access, writable -> Mapping.file(file, 0, OptionalLong.empty(), writable));
+    }
+
+    /** As {@link #map(Path, Access...)}, for a part of the file. */
+    public MemoryRegion map(Path file, long offset, long size, Access... access) {
+        return MemoryRegion.register(
+                this, access, writable -> Mapping.file(file, offset, OptionalLong.of(size), writable));
+    }
+
+    /**
+     * Registers the caller's own memory. Nothing can stop an arena from freeing it, so it is up to the caller to keep
+     * it until {@link MemoryRegion#released}, or risk a crash.
+     */
+    public MemoryRegion registerUnchecked(MemorySegment memory, Access... access) {
+        return MemoryRegion.register(this, access, _ -> Mapping.borrowed(memory));
+    }
+
+    /** As {@link #registerUnchecked(MemorySegment, Access...)}, for a direct buffer from its position to its limit. */
+    public MemoryRegion registerUnchecked(ByteBuffer memory, Access... access) {
+        return registerUnchecked(MemorySegment.ofBuffer(memory), access);
+    }
+
+    /** Makes a type 2 memory window: {@code ibv_alloc_mw}. */
+    public MemoryWindow createMemoryWindow() {
+        return create(List.of(this), () -> MemoryWindow.allocate(this));
+    }
+
+    /** Starts a reliable connected queue pair. */
+    public QueuePairBuilder<RcQueuePair> rcQueuePair() {
+        return new QueuePairBuilder<>(this, QueuePairType.RC, RcQueuePair::new);
+    }
+
+    /** Starts an unreliable connected queue pair. */
+    public QueuePairBuilder<UcQueuePair> ucQueuePair() {
+        return new QueuePairBuilder<>(this, QueuePairType.UC, UcQueuePair::new);
+    }
+
+    /** Starts an unreliable datagram queue pair. */
+    public QueuePairBuilder<UdQueuePair> udQueuePair() {
+        return new QueuePairBuilder<>(this, QueuePairType.UD, UdQueuePair::new);
+    }
+
+    /** Starts a queue pair for Ethernet frames. It needs {@code CAP_NET_RAW}. */
+    public QueuePairBuilder<RawPacketQueuePair> rawPacketQueuePair() {
+        return new QueuePairBuilder<>(this, QueuePairType.RAW_PACKET, RawPacketQueuePair::new);
+    }
+
+    /** Starts a receive queue that many queue pairs draw on. */
+    public ReceiveQueueBuilder<SharedReceiveQueue> sharedReceiveQueue() {
+        return new ReceiveQueueBuilder<>(this, SharedReceiveQueue::open);
+    }
+
+    /** Starts a receive queue for an indirection table. */
+    public ReceiveQueueBuilder<WorkQueue> workQueue() {
+        return new ReceiveQueueBuilder<>(this, WorkQueue::open);
+    }
+
+    /**
+     * Makes a table from hash values to work queues: {@code ibv_create_rwq_ind_table}. Its size must be a power of two,
+     * and a queue may stand in it more than once.
+     */
+    public IndirectionTable createIndirectionTable(List<WorkQueue> entries) {
+        return IndirectionTable.open(this, List.copyOf(entries));
+    }
+
+    /**
+     * Makes an address handle: {@code ibv_create_ah}. {@link UdQueuePair#destination(QueuePairAddress)} works out the
+     * vector for you.
+     */
+    public AddressHandle createAddressHandle(AddressVector path) {
+        return AddressHandle.open(this, path);
+    }
+
+    /**
+     * Has the host report an IP multicast group on an Ethernet port, by IGMP or MLD. A flow rule alone tells no switch.
+     */
+    public MulticastMembership announceMulticast(int port, InetAddress group) {
+        return MulticastMembership.announceOnly(this, port, group);
+    }
+
+    /** Makes an empty group of resources that close together. */
+    public ResourceGroup createResourceGroup() {
+        return create(List.of(this), () -> new ResourceGroup(this));
+    }
+
+    /** Should the numbers wrap and collide, something is freed later than it could be, never sooner. */
+    int nextSerial() {
+        return serials.incrementAndGet();
+    }
+
+    @Override
+    void destroy() {
+        Errors.checkDestroyed(Ibv.deallocPd(handle), "ibv_dealloc_pd", context);
+    }
+
+    @Override
+    public String toString() {
+        return "a protection domain of " + context;
+    }
+}

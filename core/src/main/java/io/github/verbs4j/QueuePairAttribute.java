@@ -1,0 +1,91 @@
+package io.github.verbs4j;
+
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_ACCESS_FLAGS;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_AV;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_DEST_QPN;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_MAX_DEST_RD_ATOMIC;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_MAX_QP_RD_ATOMIC;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_MIN_RNR_TIMER;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_PATH_MTU;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_PKEY_INDEX;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_PORT;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_QKEY;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_RETRY_CNT;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_RNR_RETRY;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_RQ_PSN;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_SQ_PSN;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_TIMEOUT;
+
+import io.github.verbs4j.bindings.generated.ibv_qp_attr;
+import io.github.verbs4j.internal.Ranges;
+
+/** What a state change can set: {@code enum ibv_qp_attr_mask}. Numbers have the meanings of {@code ibv_modify_qp}. */
+public enum QueuePairAttribute {
+    /** {@code qp_access_flags}; see {@link QueuePairAttributes#withRemoteAccess}. */
+    ACCESS_FLAGS(0, Integer.MAX_VALUE),
+    /** {@code pkey_index}. */
+    PARTITION_KEY_INDEX(0, 0xffff),
+    /** {@code port_num}. */
+    PORT(1, 255),
+    /** {@code qkey}. */
+    QUEUE_KEY(Integer.MIN_VALUE, Integer.MAX_VALUE),
+    /** {@code ah_attr}; see {@link QueuePairAttributes#withPath}. */
+    PATH(0, 0),
+    /** {@code path_mtu}; see {@link QueuePairAttributes#withPathMtu}. */
+    PATH_MTU(1, 5),
+    /** {@code dest_qp_num}. */
+    DESTINATION_QUEUE_PAIR(0, Ranges.MAX_24_BITS),
+    /** {@code rq_psn}. */
+    RECEIVE_SEQUENCE_NUMBER(0, Ranges.MAX_24_BITS),
+    /** {@code sq_psn}. */
+    SEND_SEQUENCE_NUMBER(0, Ranges.MAX_24_BITS),
+    /** {@code max_dest_rd_atomic}. */
+    RESPONDER_READ_DEPTH(0, 255),
+    /** {@code max_rd_atomic}. */
+    INITIATOR_READ_DEPTH(0, 255),
+    /** {@code min_rnr_timer}, in which 1 is 10 µs and 0 is 655 ms. */
+    RNR_TIMER(0, 31),
+    /** {@code timeout}: 4.096 µs × 2^n, or with 0 for ever. */
+    ACK_TIMEOUT(0, 31),
+    /** {@code retry_cnt}. */
+    RETRY_COUNT(0, 7),
+    /** {@code rnr_retry}, in which 7 is for ever. */
+    RNR_RETRY_COUNT(0, 7);
+
+    /** An attribute's bit in the mask, and its place in {@code struct ibv_qp_attr}. */
+    record Slot(int bit, long offset, int bytes) {}
+
+    private final int least;
+    private final int most;
+
+    QueuePairAttribute(int least, int most) {
+        this.least = least;
+        this.most = most;
+    }
+
+    /** Drivers cut an oversized value down to its field without a word, so that 8 retries become none. */
+    int check(int value) {
+        return Ranges.check(name(), value, least, most);
+    }
+
+    Slot slot() {
+        return switch (this) {
+            case ACCESS_FLAGS -> new Slot(IBV_QP_ACCESS_FLAGS(), ibv_qp_attr.qp_access_flags$offset(), 4);
+            case PARTITION_KEY_INDEX -> new Slot(IBV_QP_PKEY_INDEX(), ibv_qp_attr.pkey_index$offset(), 2);
+            case PORT -> new Slot(IBV_QP_PORT(), ibv_qp_attr.port_num$offset(), 1);
+            case QUEUE_KEY -> new Slot(IBV_QP_QKEY(), ibv_qp_attr.qkey$offset(), 4);
+            case PATH -> new Slot(IBV_QP_AV(), ibv_qp_attr.ah_attr$offset(), 0);
+            case PATH_MTU -> new Slot(IBV_QP_PATH_MTU(), ibv_qp_attr.path_mtu$offset(), 4);
+            case DESTINATION_QUEUE_PAIR -> new Slot(IBV_QP_DEST_QPN(), ibv_qp_attr.dest_qp_num$offset(), 4);
+            case RECEIVE_SEQUENCE_NUMBER -> new Slot(IBV_QP_RQ_PSN(), ibv_qp_attr.rq_psn$offset(), 4);
+            case SEND_SEQUENCE_NUMBER -> new Slot(IBV_QP_SQ_PSN(), ibv_qp_attr.sq_psn$offset(), 4);
+            case RESPONDER_READ_DEPTH ->
+                new Slot(IBV_QP_MAX_DEST_RD_ATOMIC(), ibv_qp_attr.max_dest_rd_atomic$offset(), 1);
+            case INITIATOR_READ_DEPTH -> new Slot(IBV_QP_MAX_QP_RD_ATOMIC(), ibv_qp_attr.max_rd_atomic$offset(), 1);
+            case RNR_TIMER -> new Slot(IBV_QP_MIN_RNR_TIMER(), ibv_qp_attr.min_rnr_timer$offset(), 1);
+            case ACK_TIMEOUT -> new Slot(IBV_QP_TIMEOUT(), ibv_qp_attr.timeout$offset(), 1);
+            case RETRY_COUNT -> new Slot(IBV_QP_RETRY_CNT(), ibv_qp_attr.retry_cnt$offset(), 1);
+            case RNR_RETRY_COUNT -> new Slot(IBV_QP_RNR_RETRY(), ibv_qp_attr.rnr_retry$offset(), 1);
+        };
+    }
+}

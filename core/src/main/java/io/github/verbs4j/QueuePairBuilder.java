@@ -1,0 +1,269 @@
+package io.github.verbs4j;
+
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_ATOMIC;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_READ;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_WRITE;
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.address.Mtu;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.bindings.Errno;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.Undo;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The options of a queue pair, all of which have defaults that work. Get it from a {@link ProtectionDomain}.
+ *
+ * @param <P> the kind of queue pair
+ */
+public final class QueuePairBuilder<P extends QueuePair> {
+    /** The Q_Key of a UD queue pair unless it is given another. It is the one that rdma-core's examples use. */
+    public static final int DEFAULT_QUEUE_KEY = 0x11111111;
+
+    private static final int DEFAULT_DEPTH = 128;
+    private static final int DEFAULT_INLINE = 64;
+    private static final int DEFAULT_READ_DEPTH = 16;
+    private static final int MAX_INLINE = 1 << 16;
+
+    private final ProtectionDomain domain;
+    private final Context context;
+    private final DeviceAttributes device;
+    private final QueuePairType type;
+    private final BiFunction<QueuePairSetup, Long, P> constructor;
+
+    private int sendDepth = DEFAULT_DEPTH;
+    private int receiveDepth = DEFAULT_DEPTH;
+    private int scatter = 1;
+    private int inline = -1;
+    private int port;
+    private int gidIndex = -1;
+    private int partitionKeyIndex;
+    private int queueKey = DEFAULT_QUEUE_KEY;
+    private int remoteAccess;
+    private int readDepth;
+    private boolean stripVlan;
+    private Mtu mtu = Mtu.MTU_4096;
+    private @Nullable Transport transport;
+    private @Nullable CompletionQueue sendCompletions;
+    private @Nullable CompletionQueue receiveCompletions;
+    private @Nullable SharedReceiveQueue sharedReceives;
+
+    QueuePairBuilder(ProtectionDomain domain, QueuePairType type, BiFunction<QueuePairSetup, Long, P> constructor) {
+        this.domain = domain;
+        this.type = type;
+        this.constructor = constructor;
+        context = domain.context();
+        device = context.attributes();
+        boolean reliable = type == QueuePairType.RC;
+        readDepth = reliable ? Math.min(DEFAULT_READ_DEPTH, device.maxResponderReadDepth()) : 0;
+        remoteAccess = IBV_ACCESS_REMOTE_WRITE()
+                | (reliable ? IBV_ACCESS_REMOTE_READ() : 0)
+                | (reliable && device.supportsAtomics() ? IBV_ACCESS_REMOTE_ATOMIC() : 0);
+    }
+
+    /** How many requests the send queue holds; 128 by default. */
+    public QueuePairBuilder<P> sendDepth(int depth) {
+        sendDepth = QueueLimits.checkDepth("The send depth", depth, device.maxQueueDepth(), context);
+        return this;
+    }
+
+    /** How many receives it holds; 128 by default. */
+    public QueuePairBuilder<P> receiveDepth(int depth) {
+        receiveDepth = QueueLimits.checkDepth("The receive depth", depth, device.maxQueueDepth(), context);
+        return this;
+    }
+
+    /** How many scatter entries a request can have; 1 by default. */
+    public QueuePairBuilder<P> maxScatter(int entries) {
+        scatter = QueueLimits.checkScatter(entries, device.maxScatter(), context);
+        return this;
+    }
+
+    /** How many bytes a request can carry inline; by default 64, or 0 if the device refuses that. */
+    public QueuePairBuilder<P> maxInline(int bytes) {
+        inline = Ranges.check("The inline limit", bytes, 0, MAX_INLINE);
+        return this;
+    }
+
+    /** Where sends complete. By default it has a queue of its own, which closes with it. */
+    public QueuePairBuilder<P> sendCompletions(CompletionQueue queue) {
+        sendCompletions = requireNonNull(queue, "queue");
+        return this;
+    }
+
+    /** Where receives complete. By default it has a queue of its own, which closes with it. */
+    public QueuePairBuilder<P> receiveCompletions(CompletionQueue queue) {
+        receiveCompletions = requireNonNull(queue, "queue");
+        return this;
+    }
+
+    /** Where both complete. */
+    public QueuePairBuilder<P> completions(CompletionQueue queue) {
+        return sendCompletions(queue).receiveCompletions(queue);
+    }
+
+    /** Takes its receives from {@code queue}. They complete on that queue's completion queue. */
+    public QueuePairBuilder<P> sharedReceives(SharedReceiveQueue queue) {
+        queue.requireDomain(domain);
+        sharedReceives = queue;
+        return this;
+    }
+
+    /** The local port; by default the first that is active and has the transport. */
+    public QueuePairBuilder<P> port(int number) {
+        port = Ranges.check("A port number of " + context, number, 1, device.portCount());
+        return this;
+    }
+
+    /** The source GID; by default the {@linkplain Port#defaultGid best} that the port has. */
+    public QueuePairBuilder<P> gidIndex(int index) {
+        gidIndex = Ranges.check("A GID index", index, 0, 255);
+        return this;
+    }
+
+    /** Insists on a transport, and so chooses the best source GID of that one. */
+    public QueuePairBuilder<P> transport(Transport wanted) {
+        transport = requireNonNull(wanted, "transport");
+        return this;
+    }
+
+    /** Keeps a connection's MTU to at most this. By default it is the smaller of the two ports'. */
+    public QueuePairBuilder<P> maxMtu(Mtu most) {
+        requireType("maxMtu", QueuePairType.RC, QueuePairType.UC);
+        mtu = requireNonNull(most, "mtu");
+        return this;
+    }
+
+    /** Which of the port's P_Keys it uses; the first by default. */
+    public QueuePairBuilder<P> partitionKeyIndex(int index) {
+        partitionKeyIndex = QueuePairAttribute.PARTITION_KEY_INDEX.check(index);
+        return this;
+    }
+
+    /** The Q_Key that datagrams to a UD queue pair must carry. */
+    public QueuePairBuilder<P> queueKey(int key) {
+        requireType("queueKey", QueuePairType.UD);
+        queueKey = key;
+        return this;
+    }
+
+    /** Narrows what the peer may do. By default that is left to each region, which allows nothing unless asked. */
+    public QueuePairBuilder<P> remoteAccess(Access... rights) {
+        requireType("remoteAccess", QueuePairType.RC, QueuePairType.UC);
+        remoteAccess = Access.remoteFlags(rights);
+        return this;
+    }
+
+    /** How many reads and atomics an RC queue pair has in flight each way; by default 16, or the device's limit. */
+    public QueuePairBuilder<P> readDepth(int depth) {
+        requireType("readDepth", QueuePairType.RC);
+        readDepth =
+                Ranges.check("The read depth on " + context, depth, 0, Math.min(255, device.maxResponderReadDepth()));
+        return this;
+    }
+
+    /** Has a raw packet queue pair move VLAN tags out of frames, into {@link CompletionField#VLAN}. */
+    public QueuePairBuilder<P> stripVlan() {
+        requireType("stripVlan", QueuePairType.RAW_PACKET);
+        stripVlan = true;
+        return this;
+    }
+
+    private void requireType(String option, QueuePairType... types) {
+        if (!List.of(types).contains(type)) {
+            throw new IllegalArgumentException(option + " does not apply to " + type + " queue pairs");
+        }
+    }
+
+    /**
+     * Makes the queue pair: {@code ibv_create_qp}. A connected one is then in RESET, and takes receives; the others are
+     * ready to send.
+     */
+    public P create() {
+        Port local = context.knownPort(port, transport);
+        GidEntry source = type == QueuePairType.RAW_PACKET ? null : local.choose(gidIndex, transport);
+        SharedReceiveQueue shared = sharedReceives;
+        if (shared != null && receiveCompletions != null && !receiveCompletions.equals(shared.receiveCompletions())) {
+            throw new IllegalArgumentException("Shared receives complete on the shared queue's completion queue. "
+                    + "Give it to that queue's builder.");
+        }
+        try (Undo undo = new Undo()) {
+            QueueLimits receiving = QueueLimits.ofReceives(shared == null ? receiveDepth : 0, scatter);
+            QueueLimits sending = QueueLimits.ofSends(
+                    sendDepth,
+                    scatter,
+                    inline < 0 ? DEFAULT_INLINE : inline,
+                    maxMessage(local),
+                    type == QueuePairType.UD);
+            Reservation sent = Reservation.make(context, sendCompletions, sending.depth(), undo);
+            Reservation received = Reservation.make(
+                    context,
+                    shared == null ? receiveCompletions : shared.receiveCompletions(),
+                    receiving.depth(),
+                    undo);
+            List<Resource> parents = new ArrayList<>(List.of(domain, sent.queue(), received.queue()));
+            if (shared != null) {
+                parents.add(shared);
+            }
+            P pair = undo.keep(Resource.create(
+                    parents,
+                    () -> open(new QueuePairSetup(
+                            domain,
+                            type,
+                            sending,
+                            receiving,
+                            sent.queue(),
+                            received.queue(),
+                            shared,
+                            local,
+                            source,
+                            partitionKeyIndex,
+                            queueKey,
+                            remoteAccess,
+                            readDepth,
+                            mtu.min(local.activeMtu())))));
+            sent.confirm();
+            received.confirm();
+            undo.add(pair::close);
+            pair.afterCreation();
+            return undo.keep(pair);
+        }
+    }
+
+    private long maxMessage(Port local) {
+        // rxe reports success for a datagram over the MTU, and loses it. siw states no limit.
+        return type == QueuePairType.UD
+                ? local.activeMtu().bytes()
+                : local.maxMessageSize() == 0 ? Integer.MAX_VALUE : local.maxMessageSize();
+    }
+
+    private P open(QueuePairSetup wanted) {
+        QueuePairSetup setup = wanted;
+        long handle = setup.createNative(stripVlan);
+        if (Errno.EINVAL.is(handle) && inline < 0) {
+            setup = wanted.withoutInline();
+            handle = setup.createNative(stripVlan);
+        }
+        if (handle < 0) {
+            String limits = Errno.EINVAL.is(handle)
+                    ? " The device may not take these depths with " + scatter + " scatter entries and "
+                            + setup.sends().inline() + " bytes inline."
+                    : "";
+            throw Errors.failure(
+                    handle,
+                    "ibv_create_qp",
+                    context,
+                    type.cause(handle)
+                            + limits
+                            + Reservation.sharingHint(handle, sendCompletions != null || receiveCompletions != null));
+        }
+        P pair = constructor.apply(setup, handle);
+        pair.join();
+        return pair;
+    }
+}

@@ -1,0 +1,37 @@
+package io.github.verbs4j;
+
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RAW_PACKET;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RC;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UC;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UD;
+
+import io.github.verbs4j.bindings.Errno;
+import io.github.verbs4j.internal.Errors;
+
+/** {@code enum ibv_qp_type}. */
+enum QueuePairType {
+    RC,
+    UC,
+    UD,
+    RAW_PACKET;
+
+    int code() {
+        return switch (this) {
+            case RC -> IBV_QPT_RC();
+            case UC -> IBV_QPT_UC();
+            case UD -> IBV_QPT_UD();
+            case RAW_PACKET -> IBV_QPT_RAW_PACKET();
+        };
+    }
+
+    /** Why creating a queue pair of this type failed. */
+    String cause(long result) {
+        if (this == RAW_PACKET && Errno.EPERM.is(result)) {
+            return "Ethernet frames need CAP_NET_RAW. "
+                    + "Grant it with AmbientCapabilities= in the systemd unit, or --cap-add for a container.";
+        }
+        return Errors.isUnsupported(result)
+                ? "the device does not support " + this + " queue pairs."
+                : Errors.usualCause(result);
+    }
+}

@@ -1,0 +1,19 @@
+package io.github.verbs4j;
+
+/** Frames that are posted together. Get one from {@link RawPacketQueuePair#newBatch}. */
+public final class RawPacketBatch extends SendBatch<RawPacketBatch> {
+    RawPacketBatch(RawPacketQueuePair pair, int capacity) {
+        super(pair, capacity);
+    }
+
+    /** Adds a signalled {@link RawPacketQueuePair#send}. */
+    public RawPacketBatch send(long id, MemoryRegion source, long offset, int length) {
+        return send(id, source, offset, length, SendFlags.NONE);
+    }
+
+    /** Adds a {@link RawPacketQueuePair#send}. Its first scatter entry holds the whole Ethernet header. */
+    public RawPacketBatch send(long id, MemoryRegion source, long offset, int length, SendFlags flags) {
+        sends().addSend(id, Opcode.SEND, source, offset, RawPacketQueuePair.checkFrame(length), 0, flags);
+        return this;
+    }
+}

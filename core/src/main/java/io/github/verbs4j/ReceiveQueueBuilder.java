@@ -1,0 +1,71 @@
+package io.github.verbs4j;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.internal.Undo;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The options of a work queue or a shared receive queue. Get it from a {@link ProtectionDomain}.
+ *
+ * @param <Q> the kind of queue
+ */
+public final class ReceiveQueueBuilder<Q extends RequestQueue> {
+    /** What such a queue is made with. */
+    record Setup(ProtectionDomain domain, QueueLimits limits, Reservation completions, boolean stripVlan) {}
+
+    private final ProtectionDomain domain;
+    private final Function<Setup, Q> factory;
+    private int depth = 128;
+    private int scatter = 1;
+    private boolean stripVlan;
+    private @Nullable CompletionQueue completions;
+
+    ReceiveQueueBuilder(ProtectionDomain domain, Function<Setup, Q> factory) {
+        this.domain = domain;
+        this.factory = factory;
+    }
+
+    /** How many receives it holds; 128 by default. */
+    public ReceiveQueueBuilder<Q> depth(int receives) {
+        depth = QueueLimits.checkDepth("The depth", receives, QueueLimits.MAX_DEPTH, domain.context());
+        return this;
+    }
+
+    /** How many scatter entries a receive can have; 1 by default. */
+    public ReceiveQueueBuilder<Q> maxScatter(int entries) {
+        scatter = QueueLimits.checkScatter(entries, QueueLimits.MAX_SCATTER, domain.context());
+        return this;
+    }
+
+    /** Where its receives complete. By default it has a queue of its own, which closes with it. */
+    public ReceiveQueueBuilder<Q> completions(CompletionQueue queue) {
+        completions = requireNonNull(queue, "queue");
+        return this;
+    }
+
+    /** Has a work queue move VLAN tags out of frames, into {@link CompletionField#VLAN}. */
+    public ReceiveQueueBuilder<Q> stripVlan() {
+        stripVlan = true;
+        return this;
+    }
+
+    /** Makes the queue, ready for receives: {@code ibv_create_wq} or {@code ibv_create_srq}. */
+    public Q create() {
+        try (Undo undo = new Undo()) {
+            QueueLimits limits = QueueLimits.ofReceives(depth, scatter);
+            Reservation room = Reservation.make(domain.context(), completions, limits.depth(), undo);
+            Q queue = undo.keep(Resource.create(List.of(domain, room.queue()), () -> {
+                Q created = factory.apply(new Setup(domain, limits, room, stripVlan));
+                created.join();
+                return created;
+            }));
+            room.confirm();
+            undo.add(queue::close);
+            queue.afterCreation();
+            return undo.keep(queue);
+        }
+    }
+}

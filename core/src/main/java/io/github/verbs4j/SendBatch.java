@@ -1,0 +1,17 @@
+package io.github.verbs4j;
+
+/**
+ * Requests for a send queue that are posted together. Each kind of queue pair has a batch with the requests that it
+ * takes.
+ *
+ * @param <B> the kind of batch, for chaining
+ */
+public abstract class SendBatch<B extends SendBatch<B>> extends Batch<B> {
+    SendBatch(QueuePair pair, int capacity) {
+        super(pair.sends, new SendList(pair.domain, pair.sends.limits, pair.sends.admitBatch(capacity), false));
+    }
+
+    final SendList sends() {
+        return (SendList) requests();
+    }
+}

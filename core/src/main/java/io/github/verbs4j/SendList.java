@@ -1,0 +1,189 @@
+package io.github.verbs4j;
+
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_READ;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_FENCE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_INLINE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_SIGNALED;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_SOLICITED;
+
+import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.generated.ibv_mw_bind_info;
+import io.github.verbs4j.bindings.generated.ibv_send_wr;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Ranges;
+import java.lang.ref.Reference;
+
+/** A chain of {@code ibv_send_wr}. Each method appends one request, and writes every field that its opcode reads. */
+final class SendList extends RequestList {
+    private static final long OPCODE = ibv_send_wr.opcode$offset();
+    private static final long FLAGS = ibv_send_wr.send_flags$offset();
+    private static final long IMMEDIATE = ibv_send_wr.imm_data$offset();
+    private static final long RDMA = ibv_send_wr.wr$offset() + ibv_send_wr.wr.rdma$offset();
+    private static final long ATOMIC = ibv_send_wr.wr$offset() + ibv_send_wr.wr.atomic$offset();
+    private static final long DATAGRAM = ibv_send_wr.wr$offset() + ibv_send_wr.wr.ud$offset();
+    private static final long BIND = ibv_send_wr.bind_mw$offset();
+
+    /** The room in the peer's buffer for the last request, should its scatter list grow. */
+    private long remoteRoom;
+
+    SendList(ProtectionDomain domain, QueueLimits limits, int capacity, boolean guarded) {
+        super(domain, limits, capacity, guarded, ibv_send_wr.sizeof());
+    }
+
+    /** {@code immediate} is as it goes on the wire. */
+    void addSend(long id, Opcode opcode, MemoryRegion region, long offset, int length, int immediate, SendFlags flags) {
+        Memory.putInt(addData(id, opcode, region, offset, length, flags) + IMMEDIATE, immediate);
+        Reference.reachabilityFence(this);
+    }
+
+    void addRdma(
+            long id,
+            Opcode opcode,
+            MemoryRegion region,
+            long offset,
+            int length,
+            RemoteBuffer remote,
+            long remoteOffset,
+            int immediate,
+            SendFlags flags) {
+        long target = locate(remote, remoteOffset, length);
+        long request = addData(id, opcode, region, offset, length, flags);
+        Memory.putInt(request + IMMEDIATE, immediate);
+        Memory.putLong(request + RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), target);
+        Memory.putInt(request + RDMA + ibv_send_wr.wr.rdma.rkey$offset(), remote.key());
+        remoteRoom = remote.size() - remoteOffset;
+        Reference.reachabilityFence(this);
+    }
+
+    void addAtomic(
+            long id,
+            Opcode opcode,
+            MemoryRegion result,
+            long offset,
+            RemoteBuffer remote,
+            long remoteOffset,
+            long operand,
+            long swap,
+            SendFlags flags) {
+        long target = locate(remote, remoteOffset, Long.BYTES);
+        if (target % Long.BYTES != 0) {
+            throw new IllegalArgumentException("An atomic needs an address aligned to 8 bytes, unlike offset "
+                    + remoteOffset + " of the " + remote);
+        }
+        if (!domain.context().attributes().supportsAtomics()) {
+            throw Errors.lacks(domain.context(), "atomics", "ibv_post_send");
+        }
+        long fields = addData(id, opcode, result, offset, Long.BYTES, flags) + ATOMIC;
+        Memory.putLong(fields + ibv_send_wr.wr.atomic.remote_addr$offset(), target);
+        Memory.putLong(fields + ibv_send_wr.wr.atomic.compare_add$offset(), operand);
+        Memory.putLong(fields + ibv_send_wr.wr.atomic.swap$offset(), swap);
+        Memory.putInt(fields + ibv_send_wr.wr.atomic.rkey$offset(), remote.key());
+        Reference.reachabilityFence(this);
+    }
+
+    void addDatagram(
+            long id,
+            Opcode opcode,
+            MemoryRegion region,
+            long offset,
+            int length,
+            Destination to,
+            int immediate,
+            SendFlags flags) {
+        AddressHandle handle = to.handle();
+        handle.loan.requireLentTo(domain);
+        long request = addData(id, opcode, region, offset, length, flags);
+        name(handle.loan);
+        Memory.putInt(request + IMMEDIATE, immediate);
+        Memory.putLong(request + DATAGRAM + ibv_send_wr.wr.ud.ah$offset(), handle.handle);
+        Memory.putInt(request + DATAGRAM + ibv_send_wr.wr.ud.remote_qpn$offset(), to.queuePairNumber());
+        Memory.putInt(request + DATAGRAM + ibv_send_wr.wr.ud.remote_qkey$offset(), to.queueKey());
+        Reference.reachabilityFence(this);
+    }
+
+    /** Returns the window as its peer will see it. */
+    RemoteBuffer addBind(long id, MemoryWindow window, MemoryRegion region, long offset, long length, int rights) {
+        window.loan.requireLentTo(domain);
+        long address = region.locate(domain, offset, length, (rights & ~IBV_ACCESS_REMOTE_READ()) != 0);
+        if (length == 0 || !region.access().contains(Access.WINDOW_BIND)) {
+            throw new IllegalArgumentException(
+                    "A window needs at least 1 byte of a region that has Access.WINDOW_BIND");
+        }
+        int key = window.nextKey();
+        long request = addLocal(id, Opcode.BIND, region.loan, 0);
+        long range = request + BIND + ibv_send_wr.bind_mw.bind_info$offset();
+        Memory.putLong(request + BIND + ibv_send_wr.bind_mw.mw$offset(), window.handle);
+        Memory.putInt(request + BIND + ibv_send_wr.bind_mw.rkey$offset(), key);
+        Memory.putLong(range + ibv_mw_bind_info.mr$offset(), region.handle);
+        Memory.putLong(range + ibv_mw_bind_info.addr$offset(), address);
+        Memory.putLong(range + ibv_mw_bind_info.length$offset(), length);
+        Memory.putInt(range + ibv_mw_bind_info.mw_access_flags$offset(), rights);
+        Reference.reachabilityFence(this);
+        return new RemoteBuffer(address, length, key);
+    }
+
+    void addInvalidate(long id, MemoryWindow window) {
+        window.loan.requireLentTo(domain);
+        addLocal(id, Opcode.INVALIDATE, window.loan, window.key());
+        Reference.reachabilityFence(this);
+    }
+
+    private long addLocal(long id, Opcode opcode, Loan loan, int key) {
+        long request = addEmpty(id, RequestId.kind(opcode.operation(), true), loan);
+        describe(request, opcode, SendFlags.NONE);
+        Memory.putInt(request + IMMEDIATE, key);
+        return request;
+    }
+
+    private long addData(long id, Opcode opcode, MemoryRegion region, long offset, int length, SendFlags flags) {
+        long address = region.locate(domain, offset, length, opcode.fetches());
+        boolean inline = flags.has(SendFlags.INLINE);
+        if (inline && opcode.fetches()) {
+            throw new IllegalArgumentException("A read or an atomic has no data to send inline");
+        }
+        limits.checkSend(length, inline);
+        long request =
+                add(id, RequestId.kind(opcode.operation(), !flags.has(SendFlags.UNSIGNALLED)), region, address, length);
+        describe(request, opcode, flags);
+        return request;
+    }
+
+    private void describe(long request, Opcode opcode, SendFlags flags) {
+        boolean signalled = !flags.has(SendFlags.UNSIGNALLED);
+        Memory.putInt(request + OPCODE, opcode.code());
+        Memory.putInt(
+                request + FLAGS,
+                (signalled ? IBV_SEND_SIGNALED() : 0)
+                        | (flags.has(SendFlags.INLINE) ? IBV_SEND_INLINE() : 0)
+                        | (flags.has(SendFlags.FENCE) ? IBV_SEND_FENCE() : 0)
+                        | (flags.has(SendFlags.SOLICITED) ? IBV_SEND_SOLICITED() : 0));
+        unsignalled = signalled ? 0 : unsignalled + 1;
+    }
+
+    private static long locate(RemoteBuffer remote, long offset, long length) {
+        if (Ranges.isOutside(offset, length, remote.size())) {
+            throw new IndexOutOfBoundsException(length + " bytes at offset " + offset + " are outside the " + remote);
+        }
+        return remote.address() + offset;
+    }
+
+    @Override
+    void checkExtension(long request, Operation operation, long total) {
+        boolean rdma = operation == Operation.WRITE || operation == Operation.READ;
+        if (!rdma && operation != Operation.SEND) {
+            throw new IllegalArgumentException(operation + " takes no scatter list");
+        }
+        if (rdma && total > remoteRoom) {
+            throw new IndexOutOfBoundsException(
+                    total + " bytes do not fit in the " + remoteRoom + " that are left of the remote buffer");
+        }
+        limits.checkSend(total, (Memory.getInt(request + FLAGS) & IBV_SEND_INLINE()) != 0);
+    }
+
+    @Override
+    void signalLast() {
+        long flags = request(count - 1) + FLAGS;
+        Memory.putInt(flags, Memory.getInt(flags) | IBV_SEND_SIGNALED());
+    }
+}

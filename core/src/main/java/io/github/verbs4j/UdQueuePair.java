@@ -1,0 +1,144 @@
+package io.github.verbs4j;
+
+import io.github.verbs4j.address.AddressVector;
+import io.github.verbs4j.address.Gid;
+import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.address.RouteHeader;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.Ranges;
+import java.net.InetAddress;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * Unreliable datagrams of up to one MTU, to and from any number of peers. A receive needs {@link RouteHeader#BYTES}
+ * more than its payload, which starts after them. A datagram that finds no receive posted is lost.
+ */
+public final class UdQueuePair extends QueuePair {
+    /** The multicast groups that it is attached to. */
+    final Set<Gid> groups = ConcurrentHashMap.newKeySet();
+
+    UdQueuePair(QueuePairSetup setup, long handle) {
+        super(setup, handle);
+    }
+
+    /** What peers need to send to this queue pair. */
+    public QueuePairAddress localAddress() {
+        return setup.address(number(), 0);
+    }
+
+    /** Makes it ready to send again after a reset or a failure. It is ready when created. */
+    public void activate() {
+        states.activate(QueuePairAttributes.of(QueuePairState.RTS).with(QueuePairAttribute.SEND_SEQUENCE_NUMBER, 0));
+    }
+
+    @Override
+    void afterCreation() {
+        activate();
+    }
+
+    /** Makes an address handle for a peer, with the transport that its address names, or else this queue pair's. */
+    public Destination destination(QueuePairAddress peer) {
+        return destination(
+                peer,
+                peer.transport() == Transport.UNKNOWN ? setup.path().source().transport() : peer.transport());
+    }
+
+    /**
+     * Makes an address handle for a peer, with a transport: {@code ibv_create_ah}.
+     *
+     * @throws UnsupportedVerbException if the port lacks it, naming what is on offer
+     */
+    public Destination destination(QueuePairAddress peer, Transport transport) {
+        AddressVector path = currentPath().suiting(peer.gid(), transport).to(peer.lid(), peer.gid(), transport);
+        return new Destination(domain.createAddressHandle(path), peer.number(), peer.queueKey());
+    }
+
+    /**
+     * Makes an address handle for a RoCE v2 multicast group, whose members have this queue pair's Q_Key. Sending needs
+     * no membership.
+     */
+    public Destination destination(InetAddress group) {
+        Gid gid = MulticastMembership.gidOf(group);
+        AddressVector path = currentPath().suiting(gid, Transport.ROCE_V2).to(0, gid, Transport.ROCE_V2);
+        return new Destination(domain.createAddressHandle(path), Destination.MULTICAST, setup.queueKey());
+    }
+
+    /**
+     * Makes an address handle for answering a datagram that was received at {@code offset} of {@code buffer}, with this
+     * queue pair's Q_Key: {@code ibv_create_ah_from_wc}. Unlike that, it can also answer one that came by multicast.
+     */
+    public Destination sender(Completion received, MemoryRegion buffer, long offset) {
+        if (received.requireSuccess().operation() != Operation.RECEIVE) {
+            throw new IllegalArgumentException("Only a received datagram has a sender, unlike " + received);
+        }
+        AddressVector path = received.hasRouteHeader()
+                ? currentPath().replyTo(buffer.segment().asSlice(offset, RouteHeader.BYTES))
+                : AddressVector.local(port(), 0);
+        if (setup.port().linkLayer() == LinkLayer.INFINIBAND) {
+            path = path.withLid(received.sourceLid()).withServiceLevel(received.serviceLevel());
+        }
+        return new Destination(
+                domain.createAddressHandle(path), received.sourceQueuePair() & Destination.MULTICAST, setup.queueKey());
+    }
+
+    private LocalPath currentPath() {
+        return new LocalPath(context().knownPort(port(), null), setup.path().source());
+    }
+
+    /**
+     * Receives a RoCE v2 multicast group's datagrams from now on: {@code ibv_attach_mcast}, and an IGMP or MLD report,
+     * without which neither the switch nor the host would pass them on. On InfiniBand, join through the connection
+     * manager.
+     */
+    public MulticastMembership joinMulticast(InetAddress group) {
+        Gid gid = MulticastMembership.gidOf(group);
+        return MulticastMembership.open(
+                this, gid, 0, currentPath().suiting(gid, Transport.ROCE_V2).source());
+    }
+
+    /** Only attaches it to a group that has been joined by other means: {@code ibv_attach_mcast}. */
+    public MulticastMembership attachMulticast(Gid group, int lid) {
+        return MulticastMembership.open(this, group, Ranges.check("A LID", lid, 0, 0xffff), null);
+    }
+
+    /** Makes a reusable batch of up to {@code capacity} datagrams, which is at most the send depth. */
+    public UdBatch newBatch(int capacity) {
+        return new UdBatch(this, capacity);
+    }
+
+    /** A signalled {@link #send(long, MemoryRegion, long, int, Destination, SendFlags) send}. */
+    public void send(long id, MemoryRegion source, long offset, int length, Destination to) {
+        send(id, source, offset, length, to, SendFlags.NONE);
+    }
+
+    /** Sends a datagram: {@code ibv_post_send} with {@code IBV_WR_SEND}. Its completion says only that it has left. */
+    public void send(long id, MemoryRegion source, long offset, int length, Destination to, SendFlags flags) {
+        post(id, Opcode.SEND, source, offset, length, to, 0, flags);
+    }
+
+    /** A send that also gives the peer a {@link Completion#immediate}: {@code IBV_WR_SEND_WITH_IMM}. */
+    public void sendWithImmediate(
+            long id, MemoryRegion source, long offset, int length, Destination to, int immediate, SendFlags flags) {
+        post(id, Opcode.SEND_IMMEDIATE, source, offset, length, to, Opcode.immediate(immediate), flags);
+    }
+
+    private void post(
+            long id,
+            Opcode opcode,
+            MemoryRegion source,
+            long offset,
+            int length,
+            Destination to,
+            int immediate,
+            SendFlags flags) {
+        SendList request = sends.claimSend();
+        try {
+            request.addDatagram(id, opcode, source, offset, length, to, immediate, flags);
+            sends.submit(request);
+        } finally {
+            sends.exit();
+        }
+    }
+}

@@ -1,0 +1,154 @@
+package io.github.verbs4j;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.bindings.Errno;
+import io.github.verbs4j.bindings.Ibv;
+import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.NativeLibrary;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.Diagnosis;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Failures;
+import io.github.verbs4j.internal.Undo;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/** Finds and opens RDMA devices. */
+public final class Verbs {
+    private static final String LIST = "ibv_get_device_list";
+
+    private Verbs() {}
+
+    /** Why RDMA cannot be used in this process, with the fix; nothing if there is a device to open. Never throws. */
+    public static Optional<String> whyUnavailable() {
+        try {
+            requireDevices();
+            return Optional.empty();
+        } catch (VerbsException e) {
+            return Optional.of(String.valueOf(e.getMessage()));
+        }
+    }
+
+    /**
+     * The host's devices, perhaps none: {@code ibv_get_device_list}.
+     *
+     * @throws VerbsException if libibverbs cannot be used
+     */
+    public static List<Device> devices() {
+        return withDeviceList(pointers -> {
+            List<Device> devices = new ArrayList<>();
+            for (long pointer : pointers) {
+                devices.add(new Device(pointer));
+            }
+            return List.copyOf(devices);
+        });
+    }
+
+    /** Opens the first device that has an active port, or failing that the first device. */
+    public static Context open() {
+        List<Device> devices = requireDevices();
+        return openFirst(devices, context -> context.defaultPort().isActive()).orElseGet(devices.getFirst()::open);
+    }
+
+    /**
+     * Opens the first device that has an active port with this transport.
+     *
+     * @throws UnsupportedVerbException if none has, naming what is on offer
+     */
+    public static Context open(Transport transport) {
+        requireNonNull(transport, "transport");
+        Map<String, Set<Transport>> offers = new LinkedHashMap<>();
+        Optional<Context> found = openFirst(requireDevices(), context -> {
+            Set<Transport> offered = EnumSet.noneOf(Transport.class);
+            context.ports().stream().filter(Port::isActive).forEach(port -> offered.addAll(port.transports()));
+            offers.put(context.device().name(), offered);
+            return offered.contains(transport);
+        });
+        return found.orElseThrow(() -> new UnsupportedVerbException(
+                "ibv_open_device", "No active port offers " + transport + ". On offer: " + offers + "."));
+    }
+
+    /** Opens a device by name, such as {@code mlx5_0}: {@code ibv_open_device}. */
+    public static Context open(String name) {
+        requireNonNull(name, "name");
+        return withDeviceList(pointers -> {
+            List<String> names = new ArrayList<>();
+            for (long pointer : pointers) {
+                Device device = new Device(pointer);
+                if (device.name().equals(name)) {
+                    return Context.open(device, pointer);
+                }
+                names.add(device.name());
+            }
+            throw noDevice(
+                    names.isEmpty()
+                            ? Diagnosis.noDevice()
+                            : "There is no RDMA device named '" + name + "'. Choose one of: " + String.join(", ", names)
+                                    + ".");
+        });
+    }
+
+    private static Optional<Context> openFirst(List<Device> devices, Predicate<Context> wanted) {
+        Failures failures = new Failures();
+        for (Device device : devices) {
+            List<Context> found = new ArrayList<>();
+            // A device that is broken or forbidden must not hide a later one.
+            failures.run(() -> openIf(device, wanted).ifPresent(found::add));
+            if (!found.isEmpty()) {
+                return Optional.of(found.getFirst());
+            }
+        }
+        failures.throwIfAny();
+        return Optional.empty();
+    }
+
+    private static Optional<Context> openIf(Device device, Predicate<Context> wanted) {
+        try (Undo undo = new Undo()) {
+            Context context = device.open();
+            undo.add(context::close);
+            return wanted.test(context) ? undo.keep(Optional.of(context)) : Optional.empty();
+        }
+    }
+
+    private static List<Device> requireDevices() {
+        List<Device> devices = devices();
+        if (devices.isEmpty()) {
+            throw noDevice(Diagnosis.noDevice());
+        }
+        return devices;
+    }
+
+    private static VerbsException noDevice(String message) {
+        return new VerbsException(LIST, Errno.ENODEV.value(), message);
+    }
+
+    /** The pointers are valid only while the list is. */
+    private static <T> T withDeviceList(Function<List<Long>, T> use) {
+        Diagnosis.require(NativeLibrary.IBVERBS);
+        long list = Ibv.getDeviceList();
+        // ENOSYS is how libibverbs says that the kernel has no RDMA.
+        if (Errno.ENOSYS.is(list)) {
+            return use.apply(List.of());
+        }
+        Errors.check(list, LIST, "this host");
+        try {
+            List<Long> pointers = new ArrayList<>();
+            for (long entry = list; Memory.getLong(entry) != 0; entry += Long.BYTES) {
+                pointers.add(Memory.getLong(entry));
+            }
+            return use.apply(pointers);
+        } finally {
+            Ibv.freeDeviceList(list);
+        }
+    }
+}

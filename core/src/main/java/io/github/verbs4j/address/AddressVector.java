@@ -1,0 +1,130 @@
+package io.github.verbs4j.address;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.internal.Ranges;
+
+/**
+ * The way to a destination from a local port: {@code struct ibv_ah_attr}. Immutable; each {@code with} gives a copy.
+ */
+public final class AddressVector {
+    private static final int DEFAULT_HOP_LIMIT = 64;
+
+    private final int port;
+    private final int lid;
+    private final Gid gid;
+    private final int sourceGidIndex;
+    private final int serviceLevel;
+    private final int trafficClass;
+    private final int hopLimit;
+    private final int flowLabel;
+
+    private AddressVector(
+            int port,
+            int lid,
+            Gid gid,
+            int sourceGidIndex,
+            int serviceLevel,
+            int trafficClass,
+            int hopLimit,
+            int flowLabel) {
+        this.port = Ranges.check("A port number", port, 1, 255);
+        this.lid = Ranges.check("A LID", lid, 0, 0xffff);
+        this.gid = requireNonNull(gid, "gid");
+        this.sourceGidIndex = Ranges.check("A GID index", sourceGidIndex, 0, 255);
+        this.serviceLevel = Ranges.check("A service level", serviceLevel, 0, 15);
+        this.trafficClass = Ranges.check("A traffic class", trafficClass, 0, 255);
+        this.hopLimit = Ranges.check("A hop limit", hopLimit, 0, 255);
+        this.flowLabel = Ranges.check("A flow label", flowLabel, 0, (1 << 20) - 1);
+    }
+
+    /** To a LID in the same InfiniBand subnet, with no global route header. */
+    public static AddressVector local(int port, int lid) {
+        return new AddressVector(port, lid, Gid.ZERO, 0, 0, 0, DEFAULT_HOP_LIMIT, 0);
+    }
+
+    /**
+     * To a GID, from the port's GID at {@code sourceGidIndex}, whose type decides the transport. RoCE needs this form.
+     */
+    public static AddressVector global(int port, int sourceGidIndex, Gid destination) {
+        if (destination.equals(Gid.ZERO)) {
+            throw new IllegalArgumentException("The destination has no GID, and a global route needs one");
+        }
+        return new AddressVector(port, 0, destination, sourceGidIndex, 0, 0, DEFAULT_HOP_LIMIT, 0);
+    }
+
+    /** With a destination LID, which InfiniBand needs on a global route too. */
+    public AddressVector withLid(int value) {
+        return new AddressVector(port, value, gid, sourceGidIndex, serviceLevel, trafficClass, hopLimit, flowLabel);
+    }
+
+    /** With a service level; on RoCE, the Ethernet priority. */
+    public AddressVector withServiceLevel(int value) {
+        return new AddressVector(port, lid, gid, sourceGidIndex, value, trafficClass, hopLimit, flowLabel);
+    }
+
+    /** With a traffic class; on RoCE v2, DSCP in the upper six bits. */
+    public AddressVector withTrafficClass(int value) {
+        return new AddressVector(port, lid, gid, sourceGidIndex, serviceLevel, value, hopLimit, flowLabel);
+    }
+
+    /** With a hop limit; 64 by default. */
+    public AddressVector withHopLimit(int value) {
+        return new AddressVector(port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, value, flowLabel);
+    }
+
+    /** With a flow label, from which RoCE v2 derives the UDP source port. */
+    public AddressVector withFlowLabel(int value) {
+        return new AddressVector(port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, hopLimit, value);
+    }
+
+    /** The local port. */
+    public int port() {
+        return port;
+    }
+
+    /** The destination LID. */
+    public int lid() {
+        return lid;
+    }
+
+    /** Whether packets carry a global route header. */
+    public boolean isGlobal() {
+        return !gid.equals(Gid.ZERO);
+    }
+
+    /** The destination GID; zero unless the route is global. */
+    public Gid gid() {
+        return gid;
+    }
+
+    /** The index of the source GID. */
+    public int sourceGidIndex() {
+        return sourceGidIndex;
+    }
+
+    /** The service level. */
+    public int serviceLevel() {
+        return serviceLevel;
+    }
+
+    /** The traffic class. */
+    public int trafficClass() {
+        return trafficClass;
+    }
+
+    /** The hop limit. */
+    public int hopLimit() {
+        return hopLimit;
+    }
+
+    /** The flow label. */
+    public int flowLabel() {
+        return flowLabel;
+    }
+
+    @Override
+    public String toString() {
+        return (isGlobal() ? "GID " + gid + " from GID index " + sourceGidIndex : "LID " + lid) + " on port " + port;
+    }
+}

@@ -1,0 +1,121 @@
+package io.github.verbs4j.cm;
+
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_DEVICE_REMOVAL;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_DISCONNECTED;
+
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.QueuePairAttributes;
+import io.github.verbs4j.QueuePairState;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.bindings.Rdma;
+import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.Background;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * An established connection and its queue pair. When either end disconnects, outstanding requests are flushed, which
+ * wakes their waiters. Closing the connection closes the queue pair, and the other way round.
+ */
+public final class Connection extends Endpoint {
+    private final RcQueuePair pair;
+    private final byte[] privateData;
+    private final Executor executor;
+    private final CompletableFuture<Connection> disconnected = new CompletableFuture<>();
+    private final AtomicBoolean ended = new AtomicBoolean();
+
+    private Connection(
+            ConnectionManager manager, Identifier id, RcQueuePair pair, byte[] privateData, Executor executor) {
+        super(manager, id);
+        this.pair = pair;
+        this.privateData = privateData;
+        this.executor = executor;
+    }
+
+    static Connection established(
+            ConnectionManager manager, Identifier id, RcQueuePair pair, byte[] privateData, CmOptions options) {
+        Connection connection = new Connection(manager, id, pair, privateData, options.executor());
+        id.beforeDestroying(connection::end);
+        id.events.listen(connection::observe, Background.commands());
+        return connection;
+    }
+
+    /** The queue pair, ready to send. */
+    public RcQueuePair queuePair() {
+        return pair;
+    }
+
+    /** What the peer sent with its request or its acceptance, perhaps padded with zeros. */
+    public byte[] privateData() {
+        return privateData.clone();
+    }
+
+    /** The queue pair's domain. */
+    @Override
+    public ProtectionDomain domain() {
+        return pair.domain();
+    }
+
+    @Override
+    public Transport transport() {
+        return pair.transport();
+    }
+
+    /** Whether neither end has been seen to end it. */
+    public boolean isConnected() {
+        return !ended.get();
+    }
+
+    /** Completes when either end has ended it. */
+    public CompletableFuture<Connection> disconnected() {
+        return disconnected.copy();
+    }
+
+    /** Tells the peer, and flushes the outstanding requests, which can still be polled: {@code rdma_disconnect}. */
+    public void disconnect() {
+        id.with((handle, _) -> {
+            end(handle);
+            return this;
+        });
+    }
+
+    private void observe(CmEvent event) {
+        if (event.type() == RDMA_CM_EVENT_DISCONNECTED()) {
+            try {
+                disconnect();
+            } catch (ResourceClosedException closed) {
+                // Closing has ended it too.
+            }
+        } else if (event.type() == RDMA_CM_EVENT_DEVICE_REMOVAL()) {
+            id.lifetime.close();
+        }
+    }
+
+    private void end(long handle) {
+        if (!ended.compareAndSet(false, true)) {
+            return;
+        }
+        try {
+            if (pair.transport() != Transport.IWARP) {
+                pair.modify(QueuePairAttributes.of(QueuePairState.ERROR));
+            }
+        } catch (ResourceClosedException | VerbsException gone) {
+            // A queue pair that was closed or reset, or whose device has gone, has been flushed.
+        }
+        // It fails only if the kernel has ended the connection already.
+        Rdma.disconnect(handle);
+        manager.announce(new ConnectionEvent(ConnectionEvent.Kind.DISCONNECTED, remoteAddress(), this, null));
+        Background.submit(executor, () -> disconnected.complete(this));
+    }
+
+    /** Disconnects, and closes the queue pair. */
+    @Override
+    public void close() {
+        try (RcQueuePair _ = pair) {
+            id.lifetime.close();
+        }
+    }
+}

@@ -1,0 +1,193 @@
+package io.github.verbs4j.cm;
+
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_PS_TCP;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_PS_UDP;
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.Destination;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.event.EventQueue;
+import io.github.verbs4j.internal.Background;
+import io.github.verbs4j.internal.Deadline;
+import io.github.verbs4j.internal.Failures;
+import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.Mailbox;
+import io.github.verbs4j.internal.Undo;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+
+/**
+ * Connects and listens by IP address and port: an {@code rdma_event_channel}. Closing it closes its listeners and
+ * connections. Any thread may use it, and a slow or failing connection holds up no other.
+ *
+ * <p>The device is known only once an address is resolved or a request arrives, so connecting has stages:
+ * {@link #resolve} or take a {@link ConnectionRequest}; build a queue pair on that device; then connect or accept.
+ * {@link #connect} and {@link Listener#accept} do it all with a default queue pair.
+ *
+ * <p>Queue pairs are the caller's own, on the caller's contexts, not librdmacm's. So memory that was registered earlier
+ * works on a connection.
+ */
+public final class ConnectionManager implements AutoCloseable {
+    /** The Q_Key that a UD queue pair needs for {@link #publish} and {@link #join}: {@code RDMA_UDP_QKEY}. */
+    public static final int QUEUE_KEY = 0x01234567;
+
+    private static final int EVENT_BACKLOG = 1 << 16;
+
+    final Domains domains;
+    final EventChannel channel;
+
+    private ConnectionManager(Domains domains) {
+        this.domains = domains;
+        channel = new EventChannel(this);
+    }
+
+    /**
+     * Opens a manager: {@code rdma_create_event_channel}.
+     *
+     * @param domains the domains for default queue pairs, at most one for each device. For any other device the manager
+     *     opens one, which closes with it.
+     */
+    public static ConnectionManager open(ProtectionDomain... domains) {
+        return new ConnectionManager(new Domains(domains));
+    }
+
+    /** Listens for connections with the default options. */
+    public Listener listen(InetSocketAddress local) {
+        return listen(local, CmOptions.defaults());
+    }
+
+    /** Listens for connections: {@code rdma_listen}. Port 0 takes a free one, and the wildcard address every device. */
+    public Listener listen(InetSocketAddress local, CmOptions options) {
+        return Listener.open(this, local, options, RDMA_PS_TCP());
+    }
+
+    /**
+     * Finds the device and the path to a peer: {@code rdma_resolve_addr} and {@code rdma_resolve_route}.
+     *
+     * @throws ConnectionException saying which of them failed
+     */
+    public Route resolve(InetSocketAddress peer, CmOptions options) throws InterruptedException {
+        return Route.resolve(this, peer, options, RDMA_PS_TCP(), options.deadline());
+    }
+
+    /** As {@link #resolve}, without blocking. */
+    public CompletableFuture<Route> resolveAsync(InetSocketAddress peer, CmOptions options) {
+        return start(() -> resolve(peer, options), ConnectionEvent.Kind.RESOLVED, peer, options);
+    }
+
+    /** Connects with the default options. */
+    public Connection connect(InetSocketAddress peer) throws InterruptedException {
+        return connect(peer, CmOptions.defaults());
+    }
+
+    /**
+     * Resolves, makes a default queue pair and connects it, all within the options' timeout.
+     *
+     * @throws ConnectionException saying what failed
+     */
+    public Connection connect(InetSocketAddress peer, CmOptions options) throws InterruptedException {
+        Deadline deadline = options.deadline();
+        try (Undo undo = new Undo()) {
+            Route route = Route.resolve(this, peer, options, RDMA_PS_TCP(), deadline);
+            undo.add(route::close);
+            RcQueuePair pair = route.rcQueuePair().create();
+            undo.add(pair::close);
+            return undo.keep(route.connect(pair, options, deadline));
+        }
+    }
+
+    /** As {@link #connect}, without blocking. */
+    public CompletableFuture<Connection> connectAsync(InetSocketAddress peer, CmOptions options) {
+        return start(() -> connect(peer, options), ConnectionEvent.Kind.ESTABLISHED, peer, options);
+    }
+
+    /**
+     * Answers every {@link #lookUp} of {@code local} with the number of {@code pair}, until the result or the pair is
+     * closed.
+     */
+    public Publication publish(InetSocketAddress local, UdQueuePair pair, CmOptions options) {
+        return Publication.open(this, local, pair, options);
+    }
+
+    /**
+     * Asks a peer which UD queue pair serves a port, and makes an address handle for it: {@code rdma_connect} for
+     * datagrams.
+     */
+    public Destination lookUp(InetSocketAddress peer, UdQueuePair pair, CmOptions options) throws InterruptedException {
+        Deadline deadline = options.deadline();
+        try (Route route = Route.resolve(this, peer, options, RDMA_PS_UDP(), deadline)) {
+            return route.lookUp(pair, options, deadline);
+        }
+    }
+
+    /** Joins a multicast group and attaches {@code pair} to it, on InfiniBand or RoCE: {@code rdma_join_multicast}. */
+    public MulticastGroup join(InetAddress group, UdQueuePair pair, CmOptions options) throws InterruptedException {
+        return MulticastGroup.join(this, group, pair, options);
+    }
+
+    /**
+     * Subscribes to the outcomes of the {@code Async} methods and to disconnections, for an event loop. It keeps up to
+     * 65,536 that have not been taken, and drops later ones. Requests come through {@link Listener#requests}.
+     */
+    public EventQueue<ConnectionEvent> subscribe() {
+        try (Lifetime.Pin _ = channel.lifetime.pin()) {
+            Mailbox<ConnectionEvent> events = new Mailbox<>("the subscription to " + this, EVENT_BACKLOG);
+            events.lifetime().dependOn(channel.lifetime);
+            return events;
+        }
+    }
+
+    @SuppressWarnings("unchecked")
+    void announce(ConnectionEvent event) {
+        for (Mailbox<ConnectionEvent> subscription : channel.lifetime.dependants(Mailbox.class)) {
+            subscription.offer(event);
+        }
+    }
+
+    /**
+     * Runs a blocking stage on a virtual thread. Cancelling the future interrupts it, and closes whatever it has made.
+     */
+    <E extends Endpoint> CompletableFuture<E> start(
+            Callable<E> stage, ConnectionEvent.Kind success, InetSocketAddress peer, CmOptions options) {
+        channel.lifetime.requireOpen();
+        requireNonNull(peer, "peer");
+        Executor executor = options.executor();
+        CompletableFuture<E> outcome = new CompletableFuture<>();
+        Thread worker = Thread.startVirtualThread(() -> {
+            try {
+                E endpoint = stage.call();
+                announce(new ConnectionEvent(success, peer, endpoint, null));
+
+                Background.submit(executor, () -> {
+                    if (!outcome.complete(endpoint)) {
+                        endpoint.close();
+                    }
+                });
+            } catch (Exception | Error failure) {
+                announce(new ConnectionEvent(ConnectionEvent.Kind.FAILED, peer, null, failure));
+                Background.submit(executor, () -> outcome.completeExceptionally(failure));
+            }
+        });
+        CompletableFuture<E> _ = outcome.whenComplete((_, _) -> worker.interrupt());
+        return outcome;
+    }
+
+    /** Closes its listeners, ends its connections, and closes the contexts that it opened. */
+    @Override
+    public void close() {
+        Failures failures = new Failures();
+        failures.run(channel.lifetime::close);
+        failures.run(domains::close);
+        failures.throwIfAny();
+    }
+
+    @Override
+    public String toString() {
+        return "the connection manager";
+    }
+}

@@ -1,0 +1,85 @@
+package io.github.verbs4j.cm;
+
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_CONNECT_ERROR;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_ESTABLISHED;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.bindings.Rdma;
+import io.github.verbs4j.internal.Deadline;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.CompletableFuture;
+
+/** A peer's wish to connect. Accept it or reject it; closing it rejects it. */
+public final class ConnectionRequest extends Endpoint {
+    private static final String ACCEPT = "rdma_accept";
+    private static final int MAX_ACCEPT_DATA = 196;
+    private static final int MAX_REJECT_DATA = 148;
+    private static final int MAX_ANSWER_DATA = 136;
+
+    private final CmEvent request;
+
+    ConnectionRequest(ConnectionManager manager, Identifier id, CmEvent request) {
+        super(manager, id);
+        this.request = request;
+    }
+
+    /** What the peer sent with its request, perhaps padded with zeros. */
+    public byte[] privateData() {
+        return request.privateData().clone();
+    }
+
+    /**
+     * Accepts with {@code pair}, which may have receives posted, and waits until the peer confirms:
+     * {@code rdma_accept}. On success the connection owns the pair.
+     *
+     * @throws ConnectionException if the peer has given up
+     */
+    public Connection accept(RcQueuePair pair, CmOptions options) throws InterruptedException {
+        requireOwn(pair);
+        requireRoom(options.privateData(), MAX_ACCEPT_DATA);
+        Deadline deadline = options.deadline();
+        return proceed(() -> {
+            Steps steps = new Steps(id, pair, options);
+            int responderDepth = Math.min(pair.readDepth(), request.responderDepth());
+            int initiatorDepth = steps.initiatorDepth(request.initiatorDepth());
+            steps.initialize();
+            steps.ready(responderDepth, initiatorDepth);
+            requireTransport(options, pair.transport());
+            int result = id.with((handle, arena) ->
+                    Rdma.accept(handle, options.parameters(pair, responderDepth, initiatorDepth, arena)));
+            if (result < 0) {
+                throw ConnectionException.of(
+                        ACCEPT, remoteAddress(), CmEvent.failure(RDMA_CM_EVENT_CONNECT_ERROR(), result));
+            }
+            id.expect(ACCEPT, remoteAddress(), deadline, RDMA_CM_EVENT_ESTABLISHED());
+            return Connection.established(manager, id, pair, request.privateData(), options);
+        });
+    }
+
+    /** As {@link #accept}, without blocking. */
+    public CompletableFuture<Connection> acceptAsync(RcQueuePair pair, CmOptions options) {
+        return manager.start(() -> accept(pair, options), ConnectionEvent.Kind.ESTABLISHED, remoteAddress(), options);
+    }
+
+    /** Says no, with up to 148 bytes for the peer (255 on iWARP), and closes this request: {@code rdma_reject}. */
+    public void reject(byte[] privateData) {
+        requireRoom(privateData, MAX_REJECT_DATA);
+        spend();
+        try (ConnectionRequest _ = this) {
+            // If the peer has given up already, so much the better.
+            id.with((handle, arena) -> Rdma.reject(
+                    handle, privateData.length == 0 ? MemorySegment.NULL : arena.allocateFrom(JAVA_BYTE, privateData)));
+        }
+    }
+
+    /** Answers a look-up for datagrams, and closes this request. */
+    void answer(UdQueuePair pair, CmOptions options) {
+        try (ConnectionRequest _ = this) {
+            requireOwn(pair);
+            requireRoom(options.privateData(), MAX_ANSWER_DATA);
+            id.call(ACCEPT, (handle, arena) -> Rdma.accept(handle, options.parameters(pair, 0, 0, arena)));
+        }
+    }
+}

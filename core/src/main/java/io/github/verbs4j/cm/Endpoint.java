@@ -1,0 +1,152 @@
+package io.github.verbs4j.cm;
+
+import io.github.verbs4j.Context;
+import io.github.verbs4j.GidEntry;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.QueuePair;
+import io.github.verbs4j.QueuePairBuilder;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.Undo;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** This end of a connection, at any stage, once its device is known: a bound {@code struct rdma_cm_id}. */
+public abstract sealed class Endpoint implements AutoCloseable permits Route, ConnectionRequest, Connection {
+    private static final int MAX_IWARP_DATA = 255;
+
+    final ConnectionManager manager;
+    final Identifier id;
+
+    private final InetSocketAddress local;
+    private final InetSocketAddress remote;
+    private final String device;
+    private final int port;
+    private final AtomicBoolean spent = new AtomicBoolean();
+    private volatile boolean handedOver;
+
+    Endpoint(ConnectionManager manager, Identifier id) {
+        this.manager = manager;
+        this.id = id;
+        local = id.localAddress();
+        remote = id.remoteAddress();
+        device = id.device().orElse("");
+        port = id.port();
+    }
+
+    /** This end's address. */
+    public final InetSocketAddress localAddress() {
+        return local;
+    }
+
+    /** The peer's address. */
+    public final InetSocketAddress remoteAddress() {
+        return remote;
+    }
+
+    /** The manager's domain on the device. A queue pair from any other domain on the same device will do as well. */
+    public ProtectionDomain domain() {
+        return manager.domains.on(device);
+    }
+
+    /** The context of that domain. */
+    public final Context context() {
+        return domain().context();
+    }
+
+    /** The number of the local port. */
+    public final int port() {
+        return port;
+    }
+
+    /**
+     * What the connection speaks. Before it is established, RoCE is taken to be v2 where the port has that, as is the
+     * kernel's default.
+     */
+    public Transport transport() {
+        return context().port(port).defaultGid().map(GidEntry::transport).orElse(Transport.UNKNOWN);
+    }
+
+    /** Starts a queue pair in {@link #domain}, on the right port. */
+    public final QueuePairBuilder<RcQueuePair> rcQueuePair() {
+        return domain().rcQueuePair().port(port);
+    }
+
+    /** The {@code rdma_cm_id}. The safety promise does not cover what is done with it. */
+    public final MemorySegment nativePointer() {
+        return id.with((handle, _) -> MemorySegment.ofAddress(handle));
+    }
+
+    /** Gives up the attempt, unless it has become a {@link Connection}, which is closed on its own. */
+    @Override
+    public void close() {
+        if (!handedOver) {
+            abandon();
+        }
+    }
+
+    /** Runs the one next stage that an endpoint has. If that fails, the endpoint is closed. */
+    final Connection proceed(Stage stage) throws InterruptedException {
+        spend();
+        try (Undo undo = new Undo()) {
+            undo.add(this::abandon);
+            Connection connection = stage.run();
+            handedOver = true;
+            return undo.keep(connection);
+        }
+    }
+
+    final void spend() {
+        id.lifetime.requireOpen();
+        if (!spent.compareAndSet(false, true)) {
+            throw new IllegalStateException(this + " has been used already");
+        }
+    }
+
+    /** A step that waits for the peer. */
+    interface Stage {
+        Connection run() throws InterruptedException;
+    }
+
+    void abandon() {
+        id.lifetime.close();
+    }
+
+    final void requireOwn(QueuePair pair) {
+        if (!pair.context().device().name().equals(device) || pair.port() != port) {
+            throw new IllegalArgumentException(
+                    remote + " is reached through port " + port + " of " + device + ", and " + pair + " is not on it");
+        }
+    }
+
+    /** {@code limit} is InfiniBand's for the message that will carry the data. */
+    final void requireRoom(byte[] privateData, int limit) {
+        if (privateData.length > limit) {
+            Ranges.check(
+                    "The length of this private data",
+                    privateData.length,
+                    0,
+                    transport() == Transport.IWARP ? MAX_IWARP_DATA : limit);
+        }
+    }
+
+    final void requireTransport(CmOptions options, Transport actual) {
+        Transport wanted = options.transport().orElse(actual);
+        if (wanted != actual) {
+            throw new UnsupportedVerbException(
+                    Route.RESOLVE_ADDRESS,
+                    "For " + remote + " the kernel offers " + actual + " on " + device + ", not " + wanted
+                            + ". It takes the first device that has the local address, and its "
+                            + "default_roce_mode. Choose another source address, or connect by "
+                            + "exchanging queue pair addresses.");
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "the connection from " + local + " to " + remote;
+    }
+}

@@ -1,0 +1,173 @@
+package io.github.verbs4j.cm;
+
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_ADDR_CHANGE;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_OPTION_ID;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_OPTION_ID_ACK_TIMEOUT;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_OPTION_ID_TOS;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.github.verbs4j.Resource;
+import io.github.verbs4j.bindings.Errno;
+import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.Rdma;
+import io.github.verbs4j.bindings.generated.ibv_context;
+import io.github.verbs4j.bindings.generated.ibv_device;
+import io.github.verbs4j.bindings.generated.rdma_addr;
+import io.github.verbs4j.bindings.generated.rdma_cm_id;
+import io.github.verbs4j.bindings.generated.rdma_route;
+import io.github.verbs4j.bindings.generated.sockaddr_storage;
+import io.github.verbs4j.internal.Deadline;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Failures;
+import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.Mailbox;
+import java.lang.foreign.Arena;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
+import java.util.function.LongConsumer;
+
+/** A {@code struct rdma_cm_id} and its events. */
+final class Identifier {
+    private static final int EVENT_BACKLOG = 64;
+
+    final Lifetime lifetime = new Lifetime(this, Lifetime.Rank.ORDINARY, this::destroy);
+    final Mailbox<CmEvent> events = new Mailbox<>("the connection", EVENT_BACKLOG);
+
+    private final EventChannel channel;
+    private final long handle;
+    private volatile BiPredicate<Identifier, CmEvent> requestTaker = (_, _) -> false;
+    private volatile Runnable beforeDestroying = () -> {};
+
+    Identifier(EventChannel channel, long handle) {
+        this.channel = channel;
+        this.handle = handle;
+        events.lifetime().dependOn(lifetime);
+    }
+
+    /** Runs something with the native identifier, which stays valid meanwhile, and scratch memory. */
+    <T> T with(BiFunction<Long, Arena, T> use) {
+        try (Lifetime.Pin _ = lifetime.pin();
+                Arena arena = Arena.ofConfined()) {
+            return use.apply(handle, arena);
+        }
+    }
+
+    /** As {@link #with}, for a call that must succeed. */
+    int call(String verb, BiFunction<Long, Arena, Integer> call) {
+        return (int) Errors.check(with(call), verb, this);
+    }
+
+    /** Runs {@code taker} on the watcher thread for each request to this listener. It tells whether it has taken it. */
+    void onRequest(BiPredicate<Identifier, CmEvent> taker) {
+        requestTaker = taker;
+    }
+
+    boolean offerRequest(Identifier request, CmEvent event) {
+        return requestTaker.test(request, event);
+    }
+
+    /** Runs {@code step} when this closes, after which nothing can pin it. */
+    void beforeDestroying(LongConsumer step) {
+        try (Lifetime.Pin _ = lifetime.pin()) {
+            beforeDestroying = () -> step.accept(handle);
+        }
+    }
+
+    /** Makes this close before {@code resource}, and whenever it does. */
+    void dependOn(Resource resource) {
+        Lifetime subscription = Mailbox.lifetimeOf(resource.subscribe());
+        try (Lifetime.Pin _ = subscription.pin()) {
+            lifetime.dependOn(subscription);
+        }
+        subscription.closeWhenUnused();
+    }
+
+    void setOptions(CmOptions options) {
+        options.trafficClass().ifPresent(value -> setOption(RDMA_OPTION_ID_TOS(), value));
+        options.ackTimeout().ifPresent(value -> setOption(RDMA_OPTION_ID_ACK_TIMEOUT(), value));
+    }
+
+    private void setOption(int name, int value) {
+        call(
+                "rdma_set_option",
+                (id, arena) -> Rdma.setOption(id, RDMA_OPTION_ID(), name, arena.allocateFrom(JAVA_BYTE, (byte) value)));
+    }
+
+    void bind(InetSocketAddress local) {
+        int result = with((id, arena) -> Rdma.bindAddr(id, SocketAddresses.write(local, arena)));
+        if (result < 0) {
+            throw Errors.failure(
+                    result,
+                    "rdma_bind_addr",
+                    local,
+                    Errno.EADDRINUSE.is(result)
+                            ? "something listens there already. Choose another port."
+                            : Errno.ENODEV.is(result) || Errno.EADDRNOTAVAIL.is(result)
+                                    ? "no RDMA device has this address."
+                                    : Errors.usualCause(result));
+        }
+    }
+
+    InetSocketAddress localAddress() {
+        return address(rdma_addr.src_addr$offset());
+    }
+
+    InetSocketAddress remoteAddress() {
+        return address(rdma_addr.dst_addr$offset());
+    }
+
+    private InetSocketAddress address(long offset) {
+        return with((id, _) -> SocketAddresses.read(Memory.at(
+                id + rdma_cm_id.route$offset() + rdma_route.addr$offset() + offset, sockaddr_storage.sizeof())));
+    }
+
+    /** The name of the device that the kernel has bound it to; nothing for a wildcard. */
+    Optional<String> device() {
+        return with((id, _) -> {
+            long context = Memory.getLong(id + rdma_cm_id.verbs$offset());
+            return context == 0
+                    ? Optional.<String>empty()
+                    : Optional.of(Memory.getString(
+                            Memory.getLong(context + ibv_context.device$offset()) + ibv_device.name$offset()));
+        });
+    }
+
+    int port() {
+        return with((id, _) -> Byte.toUnsignedInt(rdma_cm_id.port_num(Memory.at(id, rdma_cm_id.sizeof()))));
+    }
+
+    /**
+     * Waits for the event that ends a stage.
+     *
+     * @throws ConnectionException unless it is of one of the {@code expected} types
+     */
+    CmEvent expect(String verb, Object peer, Deadline deadline, int... expected) throws InterruptedException {
+        while (true) {
+            CmEvent event = events.await(Duration.ofNanos(deadline.remainingNanos()))
+                    .orElseThrow(() -> ConnectionException.timedOut(verb, peer));
+            if (event.status() == 0 && Arrays.stream(expected).anyMatch(type -> type == event.type())) {
+                return event;
+            }
+            if (event.type() != RDMA_CM_EVENT_ADDR_CHANGE()) {
+                throw ConnectionException.of(verb, peer, event);
+            }
+        }
+    }
+
+    private void destroy() {
+        Failures failures = new Failures();
+        failures.run(beforeDestroying);
+        channel.forget(handle);
+        failures.run(() -> Errors.checkDestroyed(Rdma.destroyId(handle), "rdma_destroy_id", this));
+        failures.throwIfAny();
+    }
+
+    @Override
+    public String toString() {
+        return "the connection";
+    }
+}

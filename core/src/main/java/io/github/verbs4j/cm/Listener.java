@@ -1,0 +1,107 @@
+package io.github.verbs4j.cm;
+
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.Resource;
+import io.github.verbs4j.bindings.Rdma;
+import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.event.EventQueue;
+import io.github.verbs4j.internal.Deadline;
+import io.github.verbs4j.internal.Mailbox;
+import io.github.verbs4j.internal.Undo;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Optional;
+
+/** A port on which peers can connect: a listening {@code struct rdma_cm_id}. Connections outlive it. */
+public final class Listener implements AutoCloseable {
+    private final Identifier id;
+    private final CmOptions options;
+    private final InetSocketAddress address;
+    private final Mailbox<ConnectionRequest> requests;
+
+    private Listener(Identifier id, CmOptions options) {
+        this.id = id;
+        this.options = options;
+        address = id.localAddress();
+        requests = new Mailbox<>("the listener on " + address, options.backlog());
+    }
+
+    static Listener open(ConnectionManager manager, InetSocketAddress local, CmOptions options, int portSpace) {
+        try (Undo undo = new Undo()) {
+            Identifier id = manager.channel.newIdentifier(portSpace);
+            undo.add(id.lifetime::close);
+            id.setOptions(options);
+            id.bind(local);
+            Listener listener = new Listener(id, options);
+            id.onRequest((request, event) -> listener.offer(manager, request, event));
+            id.beforeDestroying(_ -> listener.rejectWaiting());
+            id.call("rdma_listen", (handle, _) -> Rdma.listen(handle, options.backlog()));
+            return undo.keep(listener);
+        }
+    }
+
+    private boolean offer(ConnectionManager manager, Identifier request, CmEvent event) {
+        try {
+            return requests.offer(new ConnectionRequest(manager, request, event));
+        } catch (ResourceClosedException closing) {
+            return false;
+        }
+    }
+
+    private void rejectWaiting() {
+        requests.close();
+        for (ConnectionRequest request = requests.take(); request != null; request = requests.take()) {
+            request.close();
+        }
+    }
+
+    /** The address that it listens on, with the port that it was given. */
+    public InetSocketAddress localAddress() {
+        return address;
+    }
+
+    /** The requests, to poll, wait for or watch. Closing the listener wakes a waiter, which throws. */
+    public EventQueue<ConnectionRequest> requests() {
+        return requests;
+    }
+
+    /**
+     * Waits up to {@code timeout} for a request, and accepts it with a default queue pair and the listener's options. A
+     * peer that stalls holds this up for the options' timeout, so a server of many takes {@link #requests} and accepts
+     * them asynchronously.
+     *
+     * @return nothing if no request came, or none whose peer saw it through
+     */
+    public Optional<Connection> accept(Duration timeout) throws InterruptedException {
+        Deadline deadline = Deadline.after(timeout);
+        while (true) {
+            Optional<ConnectionRequest> next = requests.await(Duration.ofNanos(deadline.remainingNanos()));
+            if (next.isEmpty()) {
+                return Optional.empty();
+            }
+            try (ConnectionRequest request = next.get();
+                    Undo undo = new Undo()) {
+                RcQueuePair pair = request.rcQueuePair().create();
+                undo.add(pair::close);
+                return undo.keep(Optional.of(request.accept(pair, options)));
+            } catch (ConnectionException peerGaveUp) {
+                // One peer's failure is not the listener's.
+            }
+        }
+    }
+
+    void closeWith(Resource resource) {
+        id.dependOn(resource);
+    }
+
+    /** Stops listening, and rejects the requests that have not been taken. */
+    @Override
+    public void close() {
+        id.lifetime.close();
+    }
+
+    @Override
+    public String toString() {
+        return requests.toString();
+    }
+}

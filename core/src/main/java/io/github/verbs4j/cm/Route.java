@@ -1,0 +1,185 @@
+package io.github.verbs4j.cm;
+
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_ADDR_ERROR;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_ADDR_RESOLVED;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_CONNECT_ERROR;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_CONNECT_RESPONSE;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_ESTABLISHED;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_ROUTE_ERROR;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_ROUTE_RESOLVED;
+
+import io.github.verbs4j.Destination;
+import io.github.verbs4j.QueuePair;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.bindings.Rdma;
+import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.internal.Deadline;
+import io.github.verbs4j.internal.Undo;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+
+/** A resolved way to a peer, over which one connection can be made. Get it from {@link ConnectionManager#resolve}. */
+public final class Route extends Endpoint {
+    static final String RESOLVE_ADDRESS = "rdma_resolve_addr";
+    static final String RESOLVE_ROUTE = "rdma_resolve_route";
+
+    private static final String CONNECT = "rdma_connect";
+    private static final int MAX_REQUEST_DATA = 56;
+    private static final int MAX_LOOK_UP_DATA = 180;
+
+    private volatile boolean calling;
+
+    private Route(ConnectionManager manager, Identifier id) {
+        super(manager, id);
+    }
+
+    static Route resolve(
+            ConnectionManager manager, InetSocketAddress peer, CmOptions options, int portSpace, Deadline deadline)
+            throws InterruptedException {
+        try (Undo undo = new Undo()) {
+            Identifier id = manager.channel.newIdentifier(portSpace);
+            undo.add(id.lifetime::close);
+            id.setOptions(options);
+            resolveAddress(id, options.source(), peer, deadline);
+            await(
+                    id,
+                    RESOLVE_ROUTE,
+                    peer,
+                    deadline,
+                    RDMA_CM_EVENT_ROUTE_RESOLVED(),
+                    RDMA_CM_EVENT_ROUTE_ERROR(),
+                    (handle, _) -> Rdma.resolveRoute(handle, millis(deadline)));
+            Route route = new Route(manager, id);
+            if (options.transport().isPresent()) {
+                route.requireTransport(options, route.transport());
+            }
+            return undo.keep(route);
+        }
+    }
+
+    static void resolveAddress(Identifier id, Optional<InetAddress> source, InetSocketAddress peer, Deadline deadline)
+            throws InterruptedException {
+        await(
+                id,
+                RESOLVE_ADDRESS,
+                peer,
+                deadline,
+                RDMA_CM_EVENT_ADDR_RESOLVED(),
+                RDMA_CM_EVENT_ADDR_ERROR(),
+                (handle, arena) -> {
+                    MemorySegment from = source.map(
+                                    address -> SocketAddresses.write(new InetSocketAddress(address, 0), arena))
+                            .orElse(MemorySegment.NULL);
+                    return Rdma.resolveAddr(handle, from, SocketAddresses.write(peer, arena), millis(deadline));
+                });
+    }
+
+    private static void await(
+            Identifier id,
+            String verb,
+            InetSocketAddress peer,
+            Deadline deadline,
+            int success,
+            int failure,
+            BiFunction<Long, Arena, Integer> call)
+            throws InterruptedException {
+        int result = id.with(call);
+        if (result < 0) {
+            throw ConnectionException.of(verb, peer, CmEvent.failure(failure, result));
+        }
+        id.expect(verb, peer, deadline, success);
+    }
+
+    private static int millis(Deadline deadline) {
+        return Math.clamp(TimeUnit.NANOSECONDS.toMillis(deadline.remainingNanos()), 1, Integer.MAX_VALUE);
+    }
+
+    /**
+     * Connects {@code pair}, which may have receives posted: {@code rdma_connect}. On success the connection owns it.
+     * On failure this route is closed, and the pair can be used again after a reset.
+     *
+     * @throws ConnectionException saying what failed
+     */
+    public Connection connect(RcQueuePair pair, CmOptions options) throws InterruptedException {
+        return connect(pair, options, options.deadline());
+    }
+
+    /** As {@link #connect}, without blocking. */
+    public CompletableFuture<Connection> connectAsync(RcQueuePair pair, CmOptions options) {
+        return manager.start(() -> connect(pair, options), ConnectionEvent.Kind.ESTABLISHED, remoteAddress(), options);
+    }
+
+    Connection connect(RcQueuePair pair, CmOptions options, Deadline deadline) throws InterruptedException {
+        requireOwn(pair);
+        requireRoom(options.privateData(), MAX_REQUEST_DATA);
+        return proceed(() -> {
+            Steps steps = new Steps(id, pair, options);
+            steps.initialize();
+            request(
+                    pair,
+                    options,
+                    pair.readDepth(),
+                    steps.initiatorDepth(pair.readDepth()),
+                    pair.transport() == Transport.IWARP);
+            CmEvent answer = id.expect(
+                    CONNECT, remoteAddress(), deadline, RDMA_CM_EVENT_CONNECT_RESPONSE(), RDMA_CM_EVENT_ESTABLISHED());
+            // On iWARP the kernel has readied the queue pair by itself.
+            if (answer.type() == RDMA_CM_EVENT_CONNECT_RESPONSE()) {
+                steps.ready(pair.readDepth(), steps.initiatorDepth(answer.initiatorDepth()));
+                requireTransport(options, pair.transport());
+                id.call("rdma_establish", (handle, _) -> Rdma.establish(handle));
+            }
+            return Connection.established(manager, id, pair, answer.privateData(), options);
+        });
+    }
+
+    Destination lookUp(UdQueuePair pair, CmOptions options, Deadline deadline) throws InterruptedException {
+        requireOwn(pair);
+        requireRoom(options.privateData(), MAX_LOOK_UP_DATA);
+        request(pair, options, 0, 0, false);
+        return id.expect(CONNECT, remoteAddress(), deadline, RDMA_CM_EVENT_ESTABLISHED())
+                .destination(pair);
+    }
+
+    /**
+     * siw makes its TCP connection inside the call, for as long as that takes, so there the call gets a thread of its
+     * own.
+     */
+    private void request(QueuePair pair, CmOptions options, int responderDepth, int initiatorDepth, boolean blocks) {
+        Runnable call = () -> {
+            try {
+                int result = id.with((handle, arena) ->
+                        Rdma.connect(handle, options.parameters(pair, responderDepth, initiatorDepth, arena)));
+                calling = false;
+                if (result < 0) {
+                    id.events.offer(CmEvent.failure(RDMA_CM_EVENT_CONNECT_ERROR(), result));
+                }
+            } catch (ResourceClosedException closed) {
+                calling = false;
+            }
+        };
+        calling = blocks;
+        if (blocks) {
+            Thread.ofPlatform().name("verbs4j-connect").daemon().start(call);
+        } else {
+            call.run();
+        }
+    }
+
+    @Override
+    void abandon() {
+        if (calling) {
+            Thread.startVirtualThread(id.lifetime::close);
+        } else {
+            id.lifetime.close();
+        }
+    }
+}

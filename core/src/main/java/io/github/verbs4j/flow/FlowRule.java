@@ -1,0 +1,214 @@
+package io.github.verbs4j.flow;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.internal.Ranges;
+import java.util.EnumMap;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which Ethernet frames a queue pair gets: {@code struct ibv_flow_attr} and its specifications. Start from {@link #all}
+ * and narrow it. Immutable; each {@code with} gives a copy.
+ */
+public final class FlowRule {
+    private enum Part {
+        DESTINATION_MAC,
+        SOURCE_MAC,
+        ETHER_TYPE,
+        VLAN,
+        IP_VERSION,
+        SOURCE,
+        DESTINATION,
+        PROTOCOL,
+        SOURCE_PORT,
+        DESTINATION_PORT,
+        PRIORITY,
+        TAG,
+        DROP
+    }
+
+    private static final FlowRule ALL = new FlowRule(new EnumMap<>(Part.class));
+    private static final int MAX_16_BITS = 0xffff;
+
+    private final EnumMap<Part, Object> parts;
+
+    private FlowRule(EnumMap<Part, Object> parts) {
+        this.parts = parts;
+    }
+
+    /** Every frame, at priority 0. */
+    public static FlowRule all() {
+        return ALL;
+    }
+
+    /** Only frames to this address. */
+    public FlowRule withDestinationMac(MacAddress address) {
+        return with(Part.DESTINATION_MAC, address);
+    }
+
+    /** Only frames from this address. */
+    public FlowRule withSourceMac(MacAddress address) {
+        return with(Part.SOURCE_MAC, address);
+    }
+
+    /** Only frames of this type, after any VLAN tag. */
+    public FlowRule withEtherType(int type) {
+        return with(Part.ETHER_TYPE, Ranges.check("An EtherType", type, 0, MAX_16_BITS));
+    }
+
+    /** Only frames tagged for this VLAN. */
+    public FlowRule withVlan(int id) {
+        return with(Part.VLAN, Ranges.check("A VLAN id", id, 0, 4095));
+    }
+
+    /** Only packets of this version. */
+    public FlowRule withIpVersion(IpVersion version) {
+        if (ipVersion().orElse(version) != version) {
+            throw new IllegalArgumentException("One rule cannot match both IPv4 and IPv6: " + this);
+        }
+        return with(Part.IP_VERSION, version);
+    }
+
+    /** Only packets from these addresses. */
+    public FlowRule withSource(Subnet subnet) {
+        return withIpVersion(IpVersion.of(subnet.address())).with(Part.SOURCE, subnet);
+    }
+
+    /** Only packets to these addresses. */
+    public FlowRule withDestination(Subnet subnet) {
+        return withIpVersion(IpVersion.of(subnet.address())).with(Part.DESTINATION, subnet);
+    }
+
+    /** Only TCP, or only UDP. */
+    public FlowRule withProtocol(Protocol protocol) {
+        return with(Part.PROTOCOL, protocol);
+    }
+
+    /** Only packets of this protocol from this port. */
+    public FlowRule withSourcePort(Protocol protocol, int port) {
+        return withPort(Part.SOURCE_PORT, protocol, port);
+    }
+
+    /** Only packets of this protocol to this port. */
+    public FlowRule withDestinationPort(Protocol protocol, int port) {
+        return withPort(Part.DESTINATION_PORT, protocol, port);
+    }
+
+    /** A frame goes by the matching rule with the lowest number. mlx5 has 0 to 15. */
+    public FlowRule withPriority(int priority) {
+        return with(Part.PRIORITY, Ranges.check("A priority", priority, 0, MAX_16_BITS));
+    }
+
+    /** Marks the completions of matching frames. */
+    public FlowRule withTag(int tag) {
+        return with(Part.TAG, tag);
+    }
+
+    /** Drops matching frames instead of delivering them. */
+    public FlowRule withDrop() {
+        return with(Part.DROP, true);
+    }
+
+    /** What {@link #withDestinationMac} set. */
+    public Optional<MacAddress> destinationMac() {
+        return part(Part.DESTINATION_MAC, MacAddress.class);
+    }
+
+    /** What {@link #withSourceMac} set. */
+    public Optional<MacAddress> sourceMac() {
+        return part(Part.SOURCE_MAC, MacAddress.class);
+    }
+
+    /** What {@link #withEtherType} set. */
+    public OptionalInt etherType() {
+        return number(Part.ETHER_TYPE);
+    }
+
+    /** What {@link #withVlan} set. */
+    public OptionalInt vlan() {
+        return number(Part.VLAN);
+    }
+
+    /** The version that was set, or that an address implies. */
+    public Optional<IpVersion> ipVersion() {
+        return part(Part.IP_VERSION, IpVersion.class);
+    }
+
+    /** What {@link #withSource} set. */
+    public Optional<Subnet> source() {
+        return part(Part.SOURCE, Subnet.class);
+    }
+
+    /** What {@link #withDestination} set. */
+    public Optional<Subnet> destination() {
+        return part(Part.DESTINATION, Subnet.class);
+    }
+
+    /** The protocol that was set, with or without a port. */
+    public Optional<Protocol> protocol() {
+        return part(Part.PROTOCOL, Protocol.class);
+    }
+
+    /** What {@link #withSourcePort} set. */
+    public OptionalInt sourcePort() {
+        return number(Part.SOURCE_PORT);
+    }
+
+    /** What {@link #withDestinationPort} set. */
+    public OptionalInt destinationPort() {
+        return number(Part.DESTINATION_PORT);
+    }
+
+    /** What {@link #withPriority} set, or 0. */
+    public int priority() {
+        return number(Part.PRIORITY).orElse(0);
+    }
+
+    /** What {@link #withTag} set. */
+    public OptionalInt tag() {
+        return number(Part.TAG);
+    }
+
+    /** Whether it drops what it matches. */
+    public boolean drops() {
+        return parts.containsKey(Part.DROP);
+    }
+
+    private FlowRule withPort(Part part, Protocol protocol, int port) {
+        if (protocol().orElse(protocol) != protocol) {
+            throw new IllegalArgumentException("One rule cannot match both TCP and UDP: " + this);
+        }
+        return withProtocol(protocol).with(part, Ranges.check("A port", port, 0, MAX_16_BITS));
+    }
+
+    private FlowRule with(Part part, Object value) {
+        EnumMap<Part, Object> copy = new EnumMap<>(parts);
+        copy.put(part, requireNonNull(value));
+        return new FlowRule(copy);
+    }
+
+    private <T> Optional<T> part(Part part, Class<T> type) {
+        return Optional.ofNullable(type.cast(parts.get(part)));
+    }
+
+    private OptionalInt number(Part part) {
+        return parts.get(part) instanceof Integer value ? OptionalInt.of(value) : OptionalInt.empty();
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof FlowRule rule && parts.equals(rule.parts);
+    }
+
+    @Override
+    public int hashCode() {
+        return parts.hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return parts.isEmpty() ? "{all}" : parts.toString();
+    }
+}

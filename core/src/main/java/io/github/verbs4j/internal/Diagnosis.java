@@ -1,0 +1,67 @@
+package io.github.verbs4j.internal;
+
+import io.github.verbs4j.bindings.Errno;
+import io.github.verbs4j.bindings.NativeLibrary;
+import io.github.verbs4j.error.VerbsException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Works out why RDMA is not available, as a sentence with the cause and the fix. */
+public final class Diagnosis {
+    private Diagnosis() {}
+
+    /** Loads a library, or says why it cannot be used. */
+    public static void require(NativeLibrary library) {
+        Optional<String> reason = load(library);
+        if (reason.isPresent()) {
+            throw new VerbsException("dlopen", Errno.ENOENT.value(), reason.get());
+        }
+    }
+
+    private static Optional<String> load(NativeLibrary library) {
+        String packages = library == NativeLibrary.IBVERBS
+                ? "libibverbs1 and ibverbs-providers (Debian, Ubuntu) or libibverbs (Fedora, RHEL)"
+                : "librdmacm1 (Debian, Ubuntu) or librdmacm (Fedora, RHEL)";
+        // The generated layouts embed a pthread_mutex_t, whose size differs between architectures.
+        String platform = System.getProperty("os.name") + " on " + System.getProperty("os.arch");
+        if (!platform.equals("Linux on amd64")) {
+            return Optional.of("verbs4j runs only on Linux on amd64, and this is " + platform + ".");
+        }
+        return switch (library.load()) {
+            case LOADED -> Optional.empty();
+            case MISSING -> Optional.of(library.soname() + " could not be loaded. Install " + packages + ".");
+            case TOO_OLD -> Optional.of(library.soname() + " is too old. Install rdma-core 44 or later.");
+            case NO_NATIVE_ACCESS ->
+                Optional.of("Native access is denied. Start Java with --enable-native-access="
+                        + Objects.requireNonNullElse(
+                                NativeLibrary.class.getModule().getName(), "ALL-UNNAMED") + ".");
+        };
+    }
+
+    /** For when libibverbs lists no device. */
+    public static String noDevice() {
+        Path classes = Sysfs.root().resolve("class");
+        List<String> devices = Sysfs.list(classes.resolve("infiniband"));
+        if (devices.isEmpty()) {
+            return "No RDMA device was found. Load the adapter's driver, or add soft-RoCE with "
+                    + "`modprobe rdma_rxe && rdma link add rxe0 type rxe netdev eth0`.";
+        }
+        String known = "The kernel has " + String.join(", ", devices) + ", but ";
+        List<String> nodes = Sysfs.list(classes.resolve("infiniband_verbs")).stream()
+                .filter(name -> name.startsWith("uverbs"))
+                .toList();
+        if (nodes.isEmpty()) {
+            return known + "offers no verbs to user space. Run `modprobe ib_uverbs`.";
+        }
+        if (nodes.stream().noneMatch(node -> Files.exists(Path.of("/dev/infiniband", node)))) {
+            return known
+                    + "/dev/infiniband has no device node. In a container, pass it in with `--device /dev/infiniband`.";
+        }
+        return known
+                + "libibverbs has no provider for it. "
+                + "Install ibverbs-providers (Debian, Ubuntu) or libibverbs (Fedora, RHEL).";
+    }
+}

@@ -1,0 +1,101 @@
+package io.github.verbs4j.internal;
+
+import io.github.verbs4j.bindings.Libc;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The memory under a region: where it is, and how to give it back. */
+public record Mapping(long address, long size, boolean readOnly, Runnable release) {
+    /** Fresh pages: zeroed, aligned, shared with nothing, and inaccessible once released. */
+    public static Mapping anonymous(long size) {
+        long address = Libc.mapAnonymous(requirePositive(size), 0);
+        if (address < 0) {
+            throw Errors.failure(address, "mmap", "this host", "there is no room for " + Sizes.format(size) + ".");
+        }
+        return new Mapping(address, size, false, () -> Libc.unmap(address, size));
+    }
+
+    public static Mapping hugePages(long size) {
+        long page = hugePageSize();
+        long pages = Math.ceilDiv(requirePositive(size), page);
+        long address = Libc.mapAnonymous(size, Libc.MAP_HUGETLB);
+        if (address < 0) {
+            throw Errors.failure(
+                    address,
+                    "mmap",
+                    "this host",
+                    Sizes.format(size) + " needs " + pages + " free huge pages of " + Sizes.format(page)
+                            + ". Reserve them with `sysctl vm.nr_hugepages`.");
+        }
+        return new Mapping(address, size, false, () -> Libc.unmap(address, pages * page));
+    }
+
+    /** Maps {@code size} bytes from {@code offset}, or with no size the rest of the file. It never grows the file. */
+    public static Mapping file(Path file, long offset, OptionalLong size, boolean writable) {
+        if (Files.exists(file) && !Files.isRegularFile(file)) {
+            throw new IllegalArgumentException(file + " is not a regular file");
+        }
+        Set<StandardOpenOption> options =
+                writable ? Set.of(StandardOpenOption.READ, StandardOpenOption.WRITE) : Set.of(StandardOpenOption.READ);
+        try (FileChannel channel = FileChannel.open(file, options)) {
+            long length = size.orElse(channel.size() - offset);
+            if (length == 0 || Ranges.isOutside(offset, length, channel.size())) {
+                throw new IllegalArgumentException("Cannot map " + length + " bytes from offset " + offset + " of "
+                        + file + ", which has " + channel.size());
+            }
+            Arena arena = Arena.ofShared();
+            MemorySegment mapped = channel.map(
+                    writable ? FileChannel.MapMode.READ_WRITE : FileChannel.MapMode.READ_ONLY, offset, length, arena);
+            return new Mapping(mapped.address(), length, !writable, arena::close);
+        } catch (IOException e) {
+            throw new UncheckedIOException("Cannot map " + file + ": " + e, e);
+        }
+    }
+
+    /** A caller's memory, kept reachable so that at least the collector does not free it. */
+    public static Mapping borrowed(MemorySegment memory) {
+        if (!memory.isNative()) {
+            throw new IllegalArgumentException(
+                    "Heap memory moves, so it cannot be registered. Use a native segment or a direct buffer.");
+        }
+        if (!memory.scope().isAlive()) {
+            throw new IllegalArgumentException("The segment's arena is closed");
+        }
+        return new Mapping(
+                memory.address(),
+                requirePositive(memory.byteSize()),
+                memory.isReadOnly(),
+                () -> Reference.reachabilityFence(memory));
+    }
+
+    private static long requirePositive(long size) {
+        if (size <= 0) {
+            throw new IllegalArgumentException("A memory region needs at least 1 byte, not " + size);
+        }
+        return size;
+    }
+
+    private static long hugePageSize() {
+        try {
+            Matcher line =
+                    Pattern.compile("Hugepagesize:\\s+(\\d+) kB").matcher(Files.readString(Path.of("/proc/meminfo")));
+            if (!line.find()) {
+                throw Errors.lacks("This kernel", "huge pages", "mmap");
+            }
+            return Long.parseLong(line.group(1)) << 10;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

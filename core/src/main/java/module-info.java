@@ -1,0 +1,13 @@
+/** RDMA for Java. Start at {@link io.github.verbs4j.Verbs}. */
+module io.github.verbs4j {
+    requires io.github.verbs4j.bindings;
+    requires org.slf4j;
+    requires static transitive org.jspecify;
+
+    exports io.github.verbs4j;
+    exports io.github.verbs4j.address;
+    exports io.github.verbs4j.cm;
+    exports io.github.verbs4j.error;
+    exports io.github.verbs4j.event;
+    exports io.github.verbs4j.flow;
+}

@@ -1,0 +1,109 @@
+package io.github.verbs4j.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** A child process whose output is kept. Closing it kills it. */
+public final class Program implements AutoCloseable {
+    private static final long LIMIT_SECONDS = 150;
+
+    private final Process process;
+    private final Path output;
+
+    private Program(ProcessBuilder builder) throws IOException {
+        output = Files.createTempFile("verbs4j", ".out");
+        process = builder.redirectErrorStream(true)
+                .redirectOutput(output.toFile())
+                .start();
+    }
+
+    public static Program start(ProcessBuilder builder) throws IOException {
+        return new Program(builder);
+    }
+
+    /** In the VM it gets the CPU that the tests are not pinned to. */
+    public static ProcessBuilder command(List<String> words) {
+        List<String> command = new ArrayList<>(Rig.current() == Rig.VM ? List.of("taskset", "-c", "1") : List.of());
+        command.addAll(words);
+        return new ProcessBuilder(command);
+    }
+
+    public static Program start(String... words) throws IOException {
+        return start(command(List.of(words)));
+    }
+
+    /** The command for a JVM with the tests' class path. */
+    public static List<String> java(List<String> options, Class<?> main, String... arguments) {
+        List<String> words = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "-XX:-UsePerfData",
+                "-cp",
+                System.getProperty("java.class.path")));
+        words.addAll(options.isEmpty() ? List.of("--enable-native-access=ALL-UNNAMED") : options);
+        words.add(main.getName());
+        words.addAll(List.of(arguments));
+        return words;
+    }
+
+    /** Runs a command that must succeed, and returns its output. */
+    public static String run(ProcessBuilder builder) throws IOException, InterruptedException {
+        try (Program program = start(builder)) {
+            return program.succeed();
+        }
+    }
+
+    /** Runs shell commands that must all succeed. */
+    public static String shell(String script) throws IOException, InterruptedException {
+        return run(command(List.of("sh", "-ec", script)));
+    }
+
+    /** The path of a program from a module's src/test/c, which scripts/test compiles. */
+    public static String compiled(String name) {
+        return Rig.root().resolve("target", "programs", name).toString();
+    }
+
+    public String output() {
+        try {
+            return new String(Files.readAllBytes(output), StandardCharsets.UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public boolean isAlive() {
+        return process.isAlive();
+    }
+
+    public int exitStatus() throws InterruptedException {
+        assertThat(process.waitFor(LIMIT_SECONDS, TimeUnit.SECONDS))
+                .as(() -> "finished, having said: " + output())
+                .isTrue();
+        return process.exitValue();
+    }
+
+    /** Waits for a clean exit, and returns the output. */
+    public String succeed() throws InterruptedException {
+        assertThat(exitStatus()).as(this::output).isZero();
+        return output();
+    }
+
+    public void kill() {
+        process.destroyForcibly().onExit().join();
+    }
+
+    @Override
+    public void close() throws IOException {
+        kill();
+        Files.deleteIfExists(output);
+    }
+}

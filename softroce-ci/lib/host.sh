@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# Sourced by the rigs and the commands: messages, the cache, and installing packages.
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/verbs4j
+
+say() { echo "verbs4j: $*" >&2; }
+
+# 125 is what timeout and docker give when the fault is theirs, not the command's.
+die() {
+  say "$*"
+  exit 125
+}
+
+as_root() {
+  if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
+
+apt_update() {
+  [ -z "${apt_updated:-}" ] || return 0
+  apt_updated=1
+  say 'Updating the package lists'
+  as_root apt-get update -qq >&2 || say 'Some lists could not be updated; going on with the rest'
+}
+
+apt_offers() {
+  apt-cache show "$1" >/dev/null 2>&1 || { apt_update && apt-cache show "$1" >/dev/null 2>&1; }
+}
+
+# need_packages NAME...: installs those of these Debian packages that are missing.
+need_packages() {
+  local name log missing=()
+  if ! has_apt; then
+    say "This is not Debian or Ubuntu, so nothing is installed for you. You need your system's packages for: $*"
+    return
+  fi
+  for name; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] || missing+=("$name")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  say "Installing with apt-get: ${missing[*]}"
+  apt_update
+  log=$(as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" \
+    2>&1 </dev/null) || die "could not install ${missing[*]}: $(tail -n 10 <<<"$log")"
+}
+
+has_conda() { command -v micromamba || command -v mamba || command -v conda; } >/dev/null
+
+# conda_prefix NAME SPEC: prints the folder in the cache that has this package of conda-forge's, installing it once.
+conda_prefix() {
+  local prefix=$cache/$1 tool
+  if [ ! -e "$prefix/.complete" ]; then
+    tool=$(command -v micromamba || command -v mamba || command -v conda) ||
+      die "$2 comes from conda-forge. Put micromamba, mamba or conda on PATH."
+    say "Installing $2 from conda-forge in $prefix"
+    rm -rf "$prefix"
+    "$tool" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$2" >&2 </dev/null ||
+      die "could not install $2 from conda-forge"
+    touch "$prefix/.complete"
+  fi
+  echo "$prefix"
+}
+
+# Prints the library path that puts conda-forge's rdma-core before the system's. It holds nothing but rdma-core, so
+# that other programs keep their own libraries.
+latest_rdma_core() {
+  local prefix
+  prefix=$(conda_prefix rdma-core rdma-core) || exit
+  mkdir -p "$prefix/verbs-only"
+  local library
+  for library in "$prefix"/lib/lib{ibverbs,rdmacm,mlx5}.so.1; do
+    [ -e "$prefix/verbs-only/${library##*/}" ] || ln -s "$library" "$prefix/verbs-only/"
+  done
+  echo "$prefix/verbs-only"
+}
