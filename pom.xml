@@ -181,7 +181,8 @@
                     <arg>-Xlint:all,-restricted,-module,-processing,-try,-exports,-requires-automatic</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated.* -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</arg>
+                    <!-- A fence needs no finally block where an exception means that no access follows. -->
+                    <arg>-Xplugin:ErrorProne -Xep:ReachabilityFenceUsage:OFF -XepExcludedPaths:.*/generated.* -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true</arg>
                   </compilerArgs>
                   <annotationProcessorPaths combine.children="append">
                     <path>

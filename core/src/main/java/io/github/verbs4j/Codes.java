@@ -89,7 +89,7 @@ final class Codes {
 
     /** The nearest that we know. */
     static Mtu mtu(int code) {
-        return Mtu.values()[Math.clamp(code - IBV_MTU_256(), 0, Mtu.values().length - 1)];
+        return Mtu.ofBytes(Mtu.MTU_256.bytes() << Math.clamp(code - IBV_MTU_256(), 0, Mtu.values().length - 1));
     }
 
     static int ofAccess(Collection<Access> rights) {

@@ -119,7 +119,7 @@ public final class QueuePairAttributes {
             QueuePairAttribute.Slot slot = entry.getKey().slot();
             mask |= slot.bit();
             for (int i = 0; i < slot.bytes(); i++) {
-                struct.set(JAVA_BYTE, slot.offset() + i, (byte) (entry.getValue() >>> Byte.SIZE * i));
+                struct.set(JAVA_BYTE, slot.offset() + i, (byte) (entry.getValue() >>> (Byte.SIZE * i)));
             }
         }
         return mask;
@@ -131,7 +131,7 @@ public final class QueuePairAttributes {
             QueuePairAttribute.Slot slot = attribute.slot();
             int value = 0;
             for (int i = 0; i < slot.bytes(); i++) {
-                value |= Byte.toUnsignedInt(struct.get(JAVA_BYTE, slot.offset() + i)) << Byte.SIZE * i;
+                value |= Byte.toUnsignedInt(struct.get(JAVA_BYTE, slot.offset() + i)) << (Byte.SIZE * i);
             }
             if ((mask & slot.bit()) != 0) {
                 values.put(attribute, value);

@@ -12,7 +12,7 @@ import java.util.Objects;
  *
  * @param address the first byte, in the owner's address space
  * @param size its length in bytes
- * @param key the {@code rkey} of its region or window
+ * @param key the remote key of its region or window
  */
 public record RemoteBuffer(long address, long size, int key) {
     /** The size of the wire form that this release writes. */

@@ -14,7 +14,7 @@ public record MacAddress(long bits) {
 
     /** Checks that it has 48 bits. */
     public MacAddress {
-        if (bits >>> BYTES * Byte.SIZE != 0) {
+        if (bits >>> (BYTES * Byte.SIZE) != 0) {
             throw new IllegalArgumentException("A MAC address has 48 bits, unlike 0x" + Long.toHexString(bits));
         }
     }
