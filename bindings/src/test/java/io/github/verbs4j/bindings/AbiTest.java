@@ -1,0 +1,165 @@
+package io.github.verbs4j.bindings;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.lang.foreign.GroupLayout;
+import java.lang.foreign.MemoryLayout;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * Has the C compiler check every generated size, offset and constant, and those written by hand, against the installed
+ * headers.
+ */
+class AbiTest {
+    private static final String GENERATED = "io.github.verbs4j.bindings.generated";
+    private static final Path SOURCES =
+            Path.of(System.getProperty("verbs4j.root"), "bindings/src/generated/java", GENERATED.replace('.', '/'));
+    private static final String HEADERS = """
+            #define _GNU_SOURCE
+            #include <fcntl.h>
+            #include <infiniband/verbs.h>
+            #include <rdma/rdma_cma.h>
+            #include <sys/epoll.h>
+            #include <sys/eventfd.h>
+            #include <sys/mman.h>
+            #include <sys/resource.h>
+            #define FIELD(type, name) (((type *)0)->name)
+            #define FROM_END(type, name) (sizeof(type) - offsetof(type, name))
+            """;
+
+    /**
+     * Later releases of rdma-core add fields to the ends of these, and take their size, or a mask of fields, from the
+     * caller.
+     */
+    private static final Set<String> GROWING = Set.of(
+            "ibv_device_attr_ex",
+            "ibv_port_attr",
+            "ibv_context_ops",
+            "ibv_cq_ex",
+            "ibv_qp_init_attr_ex",
+            "ibv_cq_init_attr_ex");
+
+    @TempDir
+    Path scratch;
+
+    private final List<String> claims = new ArrayList<>();
+
+    @Test
+    void generatedLayoutsMatchTheHeaders() throws Exception {
+        try (Stream<Path> files = Files.list(SOURCES)) {
+            for (Path file : files.sorted().toList()) {
+                String name = file.getFileName().toString().replace(".java", "");
+                if (!Character.isUpperCase(name.charAt(0))) {
+                    describe(name, (GroupLayout) Class.forName(GENERATED + "." + name)
+                            .getMethod("layout")
+                            .invoke(null));
+                }
+            }
+        }
+        assertThat(claims).hasSizeGreaterThan(1000).contains("offsetof(struct ibv_send_wr, wr.atomic.rkey) == 64");
+        assertThat(complaints()).isEmpty();
+    }
+
+    @Test
+    void constantsMatchTheHeaders() throws Exception {
+        for (Method constant : Class.forName(GENERATED + ".Constants").getDeclaredMethods()) {
+            if (Modifier.isPublic(constant.getModifiers())) {
+                claims.add("(int) " + constant.getName() + " == " + constant.invoke(null));
+            }
+        }
+        for (Errno errno : Errno.values()) {
+            claims.add(errno + " == " + errno.value());
+        }
+        for (Field constant : Libc.class.getFields()) {
+            if (constant.getType() == int.class) {
+                claims.add("(int) " + constant.getName() + " == " + constant.get(null));
+            }
+        }
+        claims.add("sizeof(struct epoll_event) == " + Libc.EPOLL_EVENT_SIZE);
+        claims.add("offsetof(struct epoll_event, data) == " + Libc.EPOLL_DATA_OFFSET);
+        claims.add("(int) EFD_NONBLOCK == O_NONBLOCK && (int) EFD_CLOEXEC == O_CLOEXEC && (int) "
+                + "EPOLL_CLOEXEC == O_CLOEXEC");
+        assertThat(claims).hasSizeGreaterThan(200);
+        assertThat(complaints()).isEmpty();
+    }
+
+    @Test
+    void sendsStartAsReceivesDo() throws Exception {
+        for (String field : List.of("wr_id", "next", "sg_list", "num_sge")) {
+            claims.add("offsetof(struct ibv_send_wr, %1$s) == offsetof(struct ibv_recv_wr, %1$s)".formatted(field));
+        }
+        assertThat(complaints()).isEmpty();
+    }
+
+    @Test
+    void wrongClaimIsCaught() throws Exception {
+        claims.add("sizeof(struct ibv_sge) == 17");
+        assertThat(complaints()).contains("sizeof(struct ibv_sge) == 17");
+    }
+
+    private void describe(String name, GroupLayout layout) {
+        boolean typedef = name.endsWith("_t") || name.equals("__atomic_wide_counter");
+        String type = typedef ? name : (layout instanceof java.lang.foreign.UnionLayout ? "union " : "struct ") + name;
+        if (name.equals("verbs_context")) {
+            // It grows at the start.
+            layout.memberLayouts()
+                    .forEach(member -> claims.add("FROM_END(%s, %s) == %d"
+                            .formatted(
+                                    type,
+                                    member.name().orElseThrow(),
+                                    layout.byteSize()
+                                            - layout.byteOffset(MemoryLayout.PathElement.groupElement(
+                                                    member.name().orElseThrow())))));
+            return;
+        }
+        claims.add("sizeof(" + type + (GROWING.contains(name) ? ") >= " : ") == ") + layout.byteSize());
+        // The insides of the C library's own types are not ours to use, and change.
+        if (!typedef && !name.startsWith("__")) {
+            describeMembers(type, "", 0, layout);
+        }
+    }
+
+    private void describeMembers(String type, String prefix, long start, GroupLayout group) {
+        for (MemoryLayout member : group.memberLayouts()) {
+            String name = member.name().orElse(null);
+            if (name == null || name.startsWith("__")) {
+                continue;
+            }
+            long offset = start + group.byteOffset(MemoryLayout.PathElement.groupElement(name));
+            boolean anonymous = name.startsWith("$anon");
+            if (!anonymous) {
+                claims.add("offsetof(%s, %s) == %d".formatted(type, prefix + name, offset));
+                claims.add("sizeof FIELD(%s, %s) == %d".formatted(type, prefix + name, member.byteSize()));
+            }
+            if (member instanceof GroupLayout inner) {
+                describeMembers(type, anonymous ? prefix : prefix + name + ".", offset, inner);
+            }
+        }
+    }
+
+    private String complaints() throws Exception {
+        Path source = scratch.resolve("abi.c");
+        Files.writeString(
+                source,
+                claims.stream()
+                        .map(claim -> "_Static_assert(%1$s, \"%1$s\");\n".formatted(claim))
+                        .collect(Collectors.joining("", HEADERS, "")));
+        Process compiler = new ProcessBuilder("cc", "-fsyntax-only", source.toString())
+                .redirectErrorStream(true)
+                .start();
+        String output = new String(compiler.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+        return compiler.waitFor() == 0 ? "" : "cc failed: " + output;
+    }
+}

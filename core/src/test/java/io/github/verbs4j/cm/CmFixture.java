@@ -1,0 +1,91 @@
+package io.github.verbs4j.cm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.verbs4j.Access;
+import io.github.verbs4j.CompletionStatus;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Done;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+
+/** A connection manager over rxe or siw. */
+@OnRig(Rig.VM)
+abstract class CmFixture extends DeviceFixture {
+    static final CmOptions OPTIONS = CmOptions.defaults().withTimeout(PATIENCE).withAckTimeout(Duration.ofMillis(500));
+
+    ConnectionManager manager;
+
+    /** The local addresses of each transport and IP version. */
+    static List<String> hosts() {
+        return Rig.isMainVm()
+                ? List.of("192.0.2.1", "2001:db8::1", "198.51.100.1", "2001:db8:1::1")
+                : List.of("192.0.2.1", "2001:db8::1");
+    }
+
+    static List<String> ipv4Hosts() {
+        return hosts().stream().filter(host -> !host.contains(":")).toList();
+    }
+
+    static boolean isIwarp(String host) {
+        return host.startsWith("198.") || host.startsWith("2001:db8:1:");
+    }
+
+    static InetSocketAddress at(String host, int port) {
+        return new InetSocketAddress(InetAddress.ofLiteral(host), port);
+    }
+
+    @BeforeEach
+    void openManager() {
+        manager = ConnectionManager.open(domain);
+    }
+
+    @AfterEach
+    void closeManager() {
+        manager.close();
+    }
+
+    Listener listen(String host) {
+        return manager.listen(at(host, 0), OPTIONS);
+    }
+
+    record Ends(Connection client, Connection server) {}
+
+    Ends connect(String host) throws Exception {
+        try (Listener listener = listen(host)) {
+            Future<Connection> client = manager.connectAsync(listener.localAddress(), OPTIONS);
+            Connection server = listener.accept(PATIENCE).orElseThrow();
+            return new Ends(result(client), server);
+        }
+    }
+
+    static void assertCarries(Connection client, Connection server) throws Exception {
+        byte[] data = random(10_000, 1);
+        MemoryRegion local = client.domain().allocate(20_000, Access.REMOTE_WRITE);
+        MemoryRegion remote = server.domain().allocate(10_100, Access.REMOTE_WRITE, Access.REMOTE_READ);
+        local.buffer(0, 10_000).put(data);
+        server.queuePair().receive(1, remote, 10_000, 100);
+        client.queuePair()
+                .newBatch(3)
+                .write(1, local, 0, 10_000, remote.remoteBuffer(), 0)
+                .read(2, local, 10_000, 10_000, remote.remoteBuffer(), 0)
+                .send(3, local, 0, 100)
+                .post();
+
+        assertThat(take(client.queuePair().sendCompletions(), 3))
+                .extracting(Done::status)
+                .containsOnly(CompletionStatus.SUCCESS);
+        succeed(server.queuePair().receiveCompletions());
+        assertThat(bytes(local, 10_000, 10_000)).isEqualTo(data);
+        assertThat(bytes(remote, 10_000, 100)).isEqualTo(Arrays.copyOf(data, 100));
+    }
+}

@@ -1,0 +1,40 @@
+package io.github.verbs4j.testing;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
+
+import java.io.File;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+import java.time.Duration;
+
+/** What an event loop does with a descriptor. */
+public final class Descriptors {
+    private static final short POLLIN = 1;
+    private static final MethodHandle POLL = Linker.nativeLinker()
+            .downcallHandle(
+                    Linker.nativeLinker().defaultLookup().findOrThrow("poll"),
+                    FunctionDescriptor.of(JAVA_INT, ValueLayout.ADDRESS, JAVA_LONG, JAVA_INT));
+
+    private Descriptors() {}
+
+    public static boolean isReadable(int descriptor, Duration timeout) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment entry = arena.allocateFrom(JAVA_INT, descriptor, POLLIN);
+            return (int) POLL.invokeExact(entry, 1L, (int) timeout.toMillis()) == 1
+                    && (entry.get(JAVA_SHORT, 6) & POLLIN) != 0;
+        } catch (Throwable e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    /** How many this process has open. */
+    public static int count() {
+        return new File("/proc/self/fd").list().length;
+    }
+}
