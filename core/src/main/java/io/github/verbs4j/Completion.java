@@ -1,11 +1,9 @@
 package io.github.verbs4j;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_GRH;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_IP_CSUM_OK;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_RECV_RDMA_WITH_IMM;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_SUCCESS;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_IMM;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_INV;
 
 import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.bindings.Errno;
@@ -24,13 +22,15 @@ public final class Completion {
     private final Poller poller;
     private final CompletionBuffer buffer;
     private final Set<CompletionField> fields;
+    private final Quirks quirks;
 
     /** The address of the native completion; 0 outside a handler. */
     long current;
 
     long id;
 
-    Completion(Poller poller, CompletionBuffer buffer, Set<CompletionField> fields) {
+    Completion(Poller poller, CompletionBuffer buffer, Set<CompletionField> fields, Quirks quirks) {
+        this.quirks = quirks;
         this.poller = poller;
         this.buffer = buffer;
         this.fields = fields;
@@ -106,7 +106,7 @@ public final class Completion {
 
     /** Whether the message invalidated a memory window. */
     public boolean hasInvalidatedKey() {
-        return hasFlag(IBV_WC_WITH_INV());
+        return hasFlag(quirks.invalidationFlags());
     }
 
     /** The key of that window, or 0. */
@@ -136,7 +136,7 @@ public final class Completion {
 
     /** Whether the device found a frame's IPv4 and TCP or UDP checksums right. */
     public boolean isChecksumValid() {
-        return hasFlag(IBV_WC_IP_CSUM_OK());
+        return hasFlag(quirks.checksumFlag());
     }
 
     /** When it completed, by {@link Context#readClock}. Needs {@link CompletionField#TIMESTAMP}. */

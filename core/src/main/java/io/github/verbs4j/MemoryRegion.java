@@ -152,9 +152,7 @@ public final class MemoryRegion extends DomainResource {
         loan.recall();
         Failures failures = new Failures();
         if (access.contains(Access.WINDOW_BIND)) {
-            for (MemoryWindow window : domain.lifetime.dependants(MemoryWindow.class)) {
-                failures.run(() -> window.closeIfBoundTo(this));
-            }
+            failures.run(() -> MemoryWindow.closeThoseBoundTo(this));
         }
         failures.run(() -> {
             Errors.checkDestroyed(Ibv.deregMr(handle), "ibv_dereg_mr", context());

@@ -6,12 +6,13 @@ import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_mw;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Failures;
 import io.github.verbs4j.internal.Lifetime;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 
 /**
  * A key to part of a region that one connection can grant and revoke with a posted request: a type 2 {@code struct
- * ibv_mw}. See {@link RcQueuePair#bind}. It closes with the region that it was last bound to.
+ * ibv_mw}. See {@link RcQueuePair#bind}. It closes with the region and the queue pair of its last binding.
  */
 public final class MemoryWindow extends DomainResource {
     private static final int KEY_TAG = 0xff;
@@ -19,7 +20,7 @@ public final class MemoryWindow extends DomainResource {
     final Loan loan = new Loan(this, () -> {});
 
     private int key;
-    private @Nullable MemoryRegion region;
+    private List<Resource> binding = List.of();
 
     private MemoryWindow(ProtectionDomain domain, long handle) {
         super(domain, handle, Lifetime.Rank.ORDINARY);
@@ -45,20 +46,29 @@ public final class MemoryWindow extends DomainResource {
     }
 
     /** Call it under the guard that the binding was posted under. */
-    synchronized void bound(MemoryRegion to, int newKey) {
-        region = to;
+    synchronized void bound(MemoryRegion to, RcQueuePair through, int newKey) {
+        binding = List.of(to, through);
         key = newKey;
         // Providers take the key of the next bind's target from the struct.
         Memory.putInt(handle + ibv_mw.rkey$offset(), newKey);
     }
 
-    void closeIfBoundTo(MemoryRegion closing) {
-        synchronized (this) {
-            if (!closing.equals(region)) {
-                return;
+    /**
+     * A device will not destroy a region or a queue pair that a window is bound to. No more binds can be posted with
+     * it.
+     */
+    static void closeThoseBoundTo(DomainResource closing) {
+        Failures failures = new Failures();
+        for (MemoryWindow window : closing.domain.lifetime.dependants(MemoryWindow.class)) {
+            if (window.isBoundTo(closing)) {
+                failures.run(window::close);
             }
         }
-        close();
+        failures.throwIfAny();
+    }
+
+    private synchronized boolean isBoundTo(Resource resource) {
+        return binding.contains(resource);
     }
 
     @Override

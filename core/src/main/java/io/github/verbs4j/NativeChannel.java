@@ -33,7 +33,11 @@ final class NativeChannel {
         }
     }
 
+    /** Its queues have all been closed. */
     void close() {
+        // libibverbs goes on counting a queue whose removed device refused to destroy it, and would then keep the
+        // descriptor.
+        Memory.putInt(handle + ibv_comp_channel.refcnt$offset(), 0);
         Errors.checkDestroyed(Ibv.destroyCompChannel(handle), "ibv_destroy_comp_channel", context);
     }
 }

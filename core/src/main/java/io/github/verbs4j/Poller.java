@@ -69,7 +69,7 @@ final class Poller {
         buffer = new CompletionBuffer(
                 Math.clamp(capacity, 16, CompletionBuffer.MAX_ENTRIES),
                 extended == null ? ibv_wc.sizeof() : ExtendedReader.STRIDE);
-        completion = new Completion(this, buffer, fields);
+        completion = new Completion(this, buffer, fields, Quirks.of(context));
     }
 
     /**

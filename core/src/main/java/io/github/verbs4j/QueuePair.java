@@ -173,7 +173,7 @@ public abstract class QueuePair extends RequestQueue {
     }
 
     @Override
-    final void destroyNative() {
+    void destroyNative() {
         Errors.checkDestroyed(Ibv.destroyQp(handle), "ibv_destroy_qp", this);
     }
 

@@ -1,9 +1,12 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.internal.Failures;
 
 /** A reliable connection: every request is carried out once and in order, or the queue pair fails. */
 public final class RcQueuePair extends ConnectedQueuePair {
+    private volatile boolean hasBound;
+
     RcQueuePair(QueuePairSetup setup, long handle) {
         super(setup, handle);
     }
@@ -82,7 +85,8 @@ public final class RcQueuePair extends ConnectedQueuePair {
         try {
             RemoteBuffer bound = request.addBind(id, window, region, offset, length, flags);
             sends.submit(request);
-            window.bound(region, bound.key());
+            window.bound(region, this, bound.key());
+            hasBound = true;
             return bound;
         } finally {
             sends.exit();
@@ -98,6 +102,16 @@ public final class RcQueuePair extends ConnectedQueuePair {
         } finally {
             sends.exit();
         }
+    }
+
+    @Override
+    void destroyNative() {
+        Failures failures = new Failures();
+        if (hasBound) {
+            failures.run(() -> MemoryWindow.closeThoseBoundTo(this));
+        }
+        failures.run(super::destroyNative);
+        failures.throwIfAny();
     }
 
     private void postAtomic(

@@ -1,10 +1,8 @@
 package io.github.verbs4j;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_READ;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_FENCE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_INLINE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_SIGNALED;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_SOLICITED;
 
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.bindings.Memory;
@@ -24,11 +22,14 @@ final class SendList extends RequestList {
     private static final long DATAGRAM = ibv_send_wr.wr$offset() + ibv_send_wr.wr.ud$offset();
     private static final long BIND = ibv_send_wr.bind_mw$offset();
 
+    private final Quirks quirks;
+
     /** The room in the peer's buffer for the last request, should its scatter list grow. */
     private long remoteRoom;
 
     SendList(ProtectionDomain domain, QueueLimits limits, int capacity, boolean guarded) {
         super(domain, limits, capacity, guarded, ibv_send_wr.sizeof());
+        quirks = Quirks.of(domain.context());
     }
 
     /** {@code immediate} is as it goes on the wire. */
@@ -150,15 +151,9 @@ final class SendList extends RequestList {
     }
 
     private void describe(long request, Opcode opcode, SendFlags flags) {
-        boolean signalled = !flags.has(SendFlags.UNSIGNALLED);
         Memory.putInt(request + OPCODE, opcode.code());
-        Memory.putInt(
-                request + FLAGS,
-                (signalled ? IBV_SEND_SIGNALED() : 0)
-                        | (flags.has(SendFlags.INLINE) ? IBV_SEND_INLINE() : 0)
-                        | (flags.has(SendFlags.FENCE) ? IBV_SEND_FENCE() : 0)
-                        | (flags.has(SendFlags.SOLICITED) ? IBV_SEND_SOLICITED() : 0));
-        unsignalled = signalled ? 0 : unsignalled + 1;
+        Memory.putInt(request + FLAGS, quirks.sendFlags(flags, opcode.fetches()));
+        unsignalled = flags.has(SendFlags.UNSIGNALLED) ? unsignalled + 1 : 0;
     }
 
     private static long locate(RemoteBuffer remote, long offset, long length) {

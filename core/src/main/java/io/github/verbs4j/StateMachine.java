@@ -15,7 +15,6 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -25,9 +24,6 @@ import org.jspecify.annotations.Nullable;
 /** Changes one queue pair's state, a chain of steps at a time, and opens and shuts its queues to match. */
 final class StateMachine {
     private static final Duration LAST_REQUEST_TIMEOUT = Duration.ofMillis(100);
-
-    /** rxe and siw. They leave completions in place when a queue pair goes, and may never announce its last request. */
-    private static final Set<Integer> SOFTWARE_VENDORS = Set.of(0, 0xffffff, 0x626d74);
 
     private final QueuePair pair;
     private final ReentrantLock lock = new ReentrantLock();
@@ -211,8 +207,7 @@ final class StateMachine {
             return;
         }
         // A shared receive that the queue pair had taken is flushed before this event, and would be lost if purged.
-        if (pair.setup.sharedReceives() != null
-                && !SOFTWARE_VENDORS.contains(pair.context().attributes().vendorId())) {
+        if (pair.setup.sharedReceives() != null && Quirks.of(pair.context()).purgesCompletions()) {
             boolean interrupted = Thread.interrupted();
             try {
                 boolean _ = lastRequestReached.tryAcquire(LAST_REQUEST_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);

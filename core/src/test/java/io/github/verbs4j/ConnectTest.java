@@ -31,7 +31,6 @@ class ConnectTest extends DeviceFixture {
     void endsAgreeOnTheSmallerMtuAndReadDepthAndKeepTheirOptions() {
         ConnectOptions options = ConnectOptions.defaults()
                 .withTrafficClass(104)
-                .withHopLimit(9)
                 .withServiceLevel(3)
                 .withAckTimeout(Duration.ofSeconds(1))
                 .withRetries(3)
@@ -56,10 +55,12 @@ class ConnectTest extends DeviceFixture {
                         .map(attribute -> near.get(attribute).orElseThrow()))
                 .containsExactly(2, 18, 3, 2, 14, link.far().number());
         assertThat(near.path().orElseThrow())
-                .extracting(AddressVector::trafficClass, AddressVector::hopLimit)
-                .containsExactly(104, 9);
-        // rxe has no service levels, and does not keep the one that it is given.
-        assertThat(near.path().orElseThrow().serviceLevel()).isEqualTo(Rig.current() == Rig.VM ? 0 : 3);
+                .extracting(AddressVector::trafficClass)
+                .isEqualTo(104);
+        if (Rig.current() != Rig.VM) {
+            // rxe has no service levels, and does not keep the one that it is given.
+            assertThat(near.path().orElseThrow().serviceLevel()).isEqualTo(3);
+        }
     }
 
     @Test

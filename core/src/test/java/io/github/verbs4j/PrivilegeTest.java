@@ -121,6 +121,16 @@ class PrivilegeTest extends DeviceFixture {
     }
 
     @Test
+    void windowClosesWithItsQueuePair() throws Exception {
+        assumeTrue(context.attributes().supportsMemoryWindows());
+        MemoryWindow window = domain.createMemoryWindow();
+        link.far().bind(1, window, domain.allocate(64, Access.WINDOW_BIND), 0, 64, Access.REMOTE_READ);
+        succeed(link.far().sendCompletions());
+        link.far().close();
+        assertThat(window.isOpen()).isFalse();
+    }
+
+    @Test
     void windowClosesWithItsRegion() throws Exception {
         assumeTrue(context.attributes().supportsMemoryWindows());
         MemoryRegion region = domain.allocate(64, Access.LOCAL_WRITE, Access.WINDOW_BIND);

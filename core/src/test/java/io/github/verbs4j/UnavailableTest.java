@@ -25,6 +25,18 @@ class UnavailableTest {
     /** Initialises every public class, and says why RDMA is unavailable. */
     static final class Probe {
         public static void main(String[] arguments) throws Exception {
+            if (Rig.current() != Rig.VM) {
+                initialisePublicClasses();
+            }
+            System.out.println(Verbs.whyUnavailable().orElse("available"));
+            try (Context context = Verbs.open()) {
+                System.out.println("opened " + context);
+            } catch (VerbsException e) {
+                System.out.println("open: " + e.getMessage());
+            }
+        }
+
+        private static void initialisePublicClasses() throws Exception {
             Path classes = Path.of(Verbs.class
                     .getProtectionDomain()
                     .getCodeSource()
@@ -43,12 +55,6 @@ class UnavailableTest {
                         Class.forName(name);
                     }
                 }
-            }
-            System.out.println(Verbs.whyUnavailable().orElse("available"));
-            try (Context context = Verbs.open()) {
-                System.out.println("opened " + context);
-            } catch (VerbsException e) {
-                System.out.println("open: " + e.getMessage());
             }
         }
     }

@@ -145,7 +145,7 @@ class WaitingTest extends DeviceFixture {
     }
 
     @Test
-    @OnRig(mainVmOnly = true)
+    @OnRig({Rig.MODEL, Rig.HOST})
     void thousandVirtualThreadsOnOneCarrierEachWakeForTheirOwn() throws Exception {
         List<String> oneCarrier = List.of(
                 "--enable-native-access=ALL-UNNAMED",

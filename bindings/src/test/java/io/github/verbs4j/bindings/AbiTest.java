@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.foreign.GroupLayout;
 import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.UnionLayout;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -111,7 +112,7 @@ class AbiTest {
 
     private void describe(String name, GroupLayout layout) {
         boolean typedef = name.endsWith("_t") || name.equals("__atomic_wide_counter");
-        String type = typedef ? name : (layout instanceof java.lang.foreign.UnionLayout ? "union " : "struct ") + name;
+        String type = typedef ? name : (layout instanceof UnionLayout ? "union " : "struct ") + name;
         if (name.equals("verbs_context")) {
             // It grows at the start.
             layout.memberLayouts()

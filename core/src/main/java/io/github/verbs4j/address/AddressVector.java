@@ -68,7 +68,7 @@ public final class AddressVector {
         return new AddressVector(port, lid, gid, sourceGidIndex, serviceLevel, value, hopLimit, flowLabel);
     }
 
-    /** With a hop limit; 64 by default. */
+    /** With a hop limit; 64 by default. On RoCE, the kernel puts that of the IP route in its place. */
     public AddressVector withHopLimit(int value) {
         return new AddressVector(port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, value, flowLabel);
     }

@@ -96,7 +96,7 @@ public final class ConnectionManager implements AutoCloseable {
             Route route = Route.resolve(this, peer, options, RDMA_PS_TCP(), deadline);
             undo.add(route::close);
             RcQueuePair pair = route.rcQueuePair().create();
-            undo.add(pair::close);
+            undo.add(() -> route.cleanUp(pair::close));
             return undo.keep(route.connect(pair, options, deadline));
         }
     }

@@ -4,6 +4,7 @@ import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_ADDR_
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_OPTION_ID;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_OPTION_ID_ACK_TIMEOUT;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_OPTION_ID_TOS;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_PS_TCP;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.github.verbs4j.Resource;
@@ -88,7 +89,9 @@ final class Identifier {
 
     void setOptions(CmOptions options) {
         options.trafficClass().ifPresent(value -> setOption(RDMA_OPTION_ID_TOS(), value));
-        options.ackTimeout().ifPresent(value -> setOption(RDMA_OPTION_ID_ACK_TIMEOUT(), value));
+        if (with((id, _) -> Memory.getInt(id + rdma_cm_id.ps$offset())) == RDMA_PS_TCP()) {
+            options.ackTimeout().ifPresent(value -> setOption(RDMA_OPTION_ID_ACK_TIMEOUT(), value));
+        }
     }
 
     private void setOption(int name, int value) {

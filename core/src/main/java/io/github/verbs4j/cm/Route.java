@@ -35,7 +35,7 @@ public final class Route extends Endpoint {
     private static final int MAX_REQUEST_DATA = 56;
     private static final int MAX_LOOK_UP_DATA = 180;
 
-    private volatile boolean calling;
+    private volatile boolean pendingOnIwarp;
 
     private Route(ConnectionManager manager, Identifier id) {
         super(manager, id);
@@ -129,8 +129,7 @@ public final class Route extends Endpoint {
                     pair.readDepth(),
                     steps.initiatorDepth(pair.readDepth()),
                     pair.transport() == Transport.IWARP);
-            CmEvent answer = id.expect(
-                    CONNECT, remoteAddress(), deadline, RDMA_CM_EVENT_CONNECT_RESPONSE(), RDMA_CM_EVENT_ESTABLISHED());
+            CmEvent answer = awaitAnswer(deadline);
             // On iWARP the kernel has readied the queue pair by itself.
             if (answer.type() == RDMA_CM_EVENT_CONNECT_RESPONSE()) {
                 steps.ready(pair.readDepth(), steps.initiatorDepth(answer.initiatorDepth()));
@@ -139,6 +138,18 @@ public final class Route extends Endpoint {
             }
             return Connection.established(manager, id, pair, answer.privateData(), options);
         });
+    }
+
+    private CmEvent awaitAnswer(Deadline deadline) throws InterruptedException {
+        try {
+            return id.expect(
+                    CONNECT, remoteAddress(), deadline, RDMA_CM_EVENT_CONNECT_RESPONSE(), RDMA_CM_EVENT_ESTABLISHED());
+        } catch (ConnectionException e) {
+            if (e.reason() != ConnectionException.Reason.TIMED_OUT) {
+                pendingOnIwarp = false;
+            }
+            throw e;
+        }
     }
 
     Destination lookUp(UdQueuePair pair, CmOptions options, Deadline deadline) throws InterruptedException {
@@ -158,15 +169,14 @@ public final class Route extends Endpoint {
             try {
                 int result = id.with((handle, arena) ->
                         Rdma.connect(handle, options.parameters(pair, responderDepth, initiatorDepth, arena)));
-                calling = false;
                 if (result < 0) {
                     id.events.offer(CmEvent.failure(RDMA_CM_EVENT_CONNECT_ERROR(), result));
                 }
             } catch (ResourceClosedException closed) {
-                calling = false;
+                // The waiter has heard of it already.
             }
         };
-        calling = blocks;
+        pendingOnIwarp = blocks;
         if (blocks) {
             Thread.ofPlatform().name("verbs4j-connect").daemon().start(call);
         } else {
@@ -176,10 +186,18 @@ public final class Route extends Endpoint {
 
     @Override
     void abandon() {
-        if (calling) {
-            Thread.startVirtualThread(id.lifetime::close);
+        cleanUp(id.lifetime::close);
+    }
+
+    /**
+     * On iWARP, destroying an identifier or its queue pair waits until the kernel gives up the attempt too, which may
+     * be long after the caller has.
+     */
+    void cleanUp(Runnable step) {
+        if (pendingOnIwarp) {
+            Thread.ofPlatform().name("verbs4j-abandon").daemon().start(step);
         } else {
-            id.lifetime.close();
+            step.run();
         }
     }
 }

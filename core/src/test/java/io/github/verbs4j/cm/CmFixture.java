@@ -81,9 +81,11 @@ abstract class CmFixture extends DeviceFixture {
                 .send(3, local, 0, 100)
                 .post();
 
+        // siw by itself would complete the send before the read.
         assertThat(take(client.queuePair().sendCompletions(), 3))
-                .extracting(Done::status)
-                .containsOnly(CompletionStatus.SUCCESS);
+                .allMatch(done -> done.status() == CompletionStatus.SUCCESS)
+                .extracting(Done::id)
+                .containsExactly(1L, 2L, 3L);
         succeed(server.queuePair().receiveCompletions());
         assertThat(bytes(local, 10_000, 10_000)).isEqualTo(data);
         assertThat(bytes(remote, 10_000, 100)).isEqualTo(Arrays.copyOf(data, 100));

@@ -90,7 +90,7 @@ public abstract class DeviceFixture {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (taken.size() < count) {
             assertThat(System.nanoTime() - deadline)
-                    .as("waiting for %d completions, with %s", count, taken)
+                    .as(() -> "waiting for " + count + " completions, with " + taken)
                     .isNegative();
             queue.await(completion -> taken.add(Done.of(completion)), count - taken.size(), PATIENCE);
         }

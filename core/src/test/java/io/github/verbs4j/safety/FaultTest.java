@@ -1,0 +1,165 @@
+package io.github.verbs4j.safety;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.verbs4j.Access;
+import io.github.verbs4j.AsyncEvent;
+import io.github.verbs4j.CompletionField;
+import io.github.verbs4j.CompletionQueue;
+import io.github.verbs4j.CompletionStatus;
+import io.github.verbs4j.Context;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.SharedReceiveQueue;
+import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.Verbs;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.event.EventQueue;
+import io.github.verbs4j.flow.FlowRule;
+import io.github.verbs4j.testing.Descriptors;
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Done;
+import io.github.verbs4j.testing.Link;
+import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+
+/** Every command fails once, and the device is removed. */
+@OnRig(Rig.MODEL)
+class FaultTest extends DeviceFixture {
+    /** Uses every verb that sends a command, and closes nothing but its context. */
+    private static void everything() {
+        try (Context context = Verbs.open(Rig.deviceName())) {
+            ProtectionDomain domain = context.createProtectionDomain();
+            context.port(1).partitionKeys();
+            MemoryRegion region = domain.allocate(4096, Access.LOCAL_WRITE);
+            CompletionQueue queue = context.completionQueue(512)
+                    .extended(CompletionField.TIMESTAMP)
+                    .channel(context.createCompletionChannel())
+                    .create();
+            queue.resize(1024);
+            SharedReceiveQueue shared = domain.sharedReceiveQueue().create();
+            shared.armLimit(1);
+            Link.of(domain.rcQueuePair().sharedReceives(shared).sendCompletions(queue))
+                    .near()
+                    .query();
+            domain.ucQueuePair().create().receive(1, region, 0, 8);
+            UdQueuePair datagrams = domain.udQueuePair().create();
+            datagrams.destination(datagrams.localAddress());
+            datagrams.joinMulticast(InetAddress.ofLiteral("239.1.1.1"));
+            domain.createMemoryWindow();
+            domain.rawPacketQueuePair().create().createFlow(FlowRule.all());
+            domain.createIndirectionTable(List.of(domain.workQueue().create()))
+                    .createRssQueuePair(1, new byte[40], Set.of())
+                    .createFlow(FlowRule.all().withVlan(1));
+        }
+    }
+
+    @Test
+    void eachCommandThatFailsIsNamedAndLeavesNothing() {
+        everything();
+        long before = Model.commandCount();
+        everything();
+        long commands = Model.commandCount() - before;
+        List<Number> baseline = footprint();
+        Set<String> verbs = new TreeSet<>();
+        for (int nth = 1; nth <= commands; nth++) {
+            Model.failCommand(nth, Model.ENOMEM);
+            try {
+                everything();
+            } catch (VerbsException e) {
+                assertThat(e).hasMessageContainingAll(e.verb(), "mlx5_0");
+                verbs.add(e.verb());
+            }
+            assertThat(footprint()).as("after failing command %d", nth).isEqualTo(baseline);
+        }
+        assertThat(verbs)
+                .contains(
+                        "ibv_open_device",
+                        "ibv_query_device_ex",
+                        "ibv_query_port",
+                        "ibv_alloc_pd",
+                        "ibv_reg_mr",
+                        "ibv_create_comp_channel",
+                        "ibv_create_cq",
+                        "ibv_create_cq_ex",
+                        "ibv_resize_cq",
+                        "ibv_create_srq",
+                        "ibv_modify_srq",
+                        "ibv_create_qp",
+                        "ibv_modify_qp",
+                        "ibv_query_qp",
+                        "ibv_create_ah",
+                        "ibv_attach_mcast",
+                        "ibv_alloc_mw",
+                        "ibv_create_flow",
+                        "ibv_create_wq",
+                        "ibv_modify_wq",
+                        "ibv_create_rwq_ind_table",
+                        "ibv_create_qp_ex");
+    }
+
+    @Test
+    void closingGoesOnAfterEachDestroyThatFails() {
+        everything();
+        List<Number> baseline = footprint();
+        int failures = 0;
+        for (int nth = 1; nth == failures + 1; nth++) {
+            Model.failDestroy(nth, Model.EINVAL);
+            try {
+                everything();
+            } catch (VerbsException e) {
+                assertThat(e.verb()).containsPattern("destroy|dealloc|dereg|detach");
+                failures++;
+            }
+            assertThat(footprint()).as("after failing destroy %d", nth).isEqualTo(baseline);
+        }
+        assertThat(failures).isGreaterThan(20);
+    }
+
+    private static List<Number> footprint() {
+        return List.of(
+                Model.liveObjects(),
+                Model.pinnedBytes(),
+                Descriptors.count(),
+                Thread.getAllStackTraces().keySet().stream()
+                        .filter(thread -> thread.getName().startsWith("verbs4j-watcher"))
+                        .count());
+    }
+
+    @Test
+    void removalEndsEveryRequestWakesWaitersAndLetsAllClose() throws Exception {
+        Link<RcQueuePair> link = link();
+        MemoryRegion region = blank(8);
+        EventQueue<AsyncEvent> events = link.near().subscribe();
+        link.near().receive(1, region, 0, 8);
+        link.near().send(2, region, 0, 8);
+        Future<List<Done>> receiver = blocked(() -> take(link.near().receiveCompletions(), 1));
+        Future<List<Done>> idle = blocked(() -> take(link.far().receiveCompletions(), 1));
+        Model.removeDevice();
+
+        assertThat(result(receiver).getFirst().status()).isEqualTo(CompletionStatus.FLUSHED);
+        assertThat(take(link.near().sendCompletions(), 1).getFirst().id()).isEqualTo(2);
+        assertThatThrownBy(() -> result(idle))
+                .cause()
+                .isInstanceOf(VerbsException.class)
+                .hasMessageContaining("failed or been removed");
+        assertThat(events.await(PATIENCE).orElseThrow().kind()).isEqualTo(AsyncEvent.Kind.DEVICE_FATAL);
+        assertThatExceptionOfType(VerbsException.class)
+                .isThrownBy(() -> link.near().send(3, region, 0, 8));
+        assertThatExceptionOfType(VerbsException.class)
+                .isThrownBy(() -> domain.allocate(8))
+                .withMessageContaining("open it again");
+        context.close();
+        assertThat(region.released()).isDone();
+    }
+}

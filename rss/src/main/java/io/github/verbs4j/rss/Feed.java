@@ -1,0 +1,222 @@
+package io.github.verbs4j.rss;
+
+import io.github.verbs4j.Completion;
+import io.github.verbs4j.CompletionHandler;
+import io.github.verbs4j.CompletionQueue;
+import io.github.verbs4j.CompletionStatus;
+import io.github.verbs4j.ReceiveBatch;
+import io.github.verbs4j.RequestQueue;
+import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.error.VerbsException;
+import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One receive queue of the device, and the inboxes that it fills: one in the hardware engine, all in the software
+ * engine.
+ *
+ * <p>Whichever queue polls dispatches. A completion queue lets in one poll at a time, so that is the only lock that
+ * dispatching needs, and it is over before any caller's handler runs. The lock here covers posting, restarting and
+ * waiting.
+ */
+abstract sealed class Feed implements CompletionHandler permits HardwareFeed, SoftwareFeed {
+    private static final int BURST = 64;
+    private static final int EIO = 5;
+
+    final Buffers buffers;
+    final Plan plan;
+    final ReentrantLock lock = new ReentrantLock();
+
+    /** Slots that the dispatcher has found for the device. */
+    final Ring spare;
+
+    private final RequestQueue source;
+    private final CompletionQueue completions;
+    private final ResourceGroup resources;
+    private final ReceiveBatch batch;
+    private final int batchSize;
+    private final Waiters waiters;
+
+    /** While set, nothing is posted, and flushed receives are no surprise. */
+    private volatile boolean halted;
+
+    private final AtomicLong completed = new AtomicLong();
+    private long posted;
+    private volatile boolean restartNeeded;
+    private volatile @Nullable CompletionStatus failure;
+
+    Feed(Plan plan, ResourceGroup resources, RequestQueue source, Buffers buffers, int depth) {
+        this.plan = plan;
+        this.resources = resources;
+        this.source = source;
+        this.buffers = buffers;
+        completions = source.receiveCompletions();
+        batchSize = Math.min(BURST, depth);
+        batch = source.newReceiveBatch(batchSize);
+        waiters = new Waiters(lock, completions);
+        spare = new Ring(depth);
+        for (int slot = 0; slot < depth; slot++) {
+            spare.add(slot);
+        }
+    }
+
+    /** Takes a packet to its inbox, and leaves in {@link #spare} any slot that can be posted in its place. */
+    abstract void dispatch(int slot, Completion received);
+
+    /** Counts a packet that did not fit in the buffer that it was given. */
+    abstract void countOversized();
+
+    /** Under the lock: takes up what a queue has just added to its free ring. */
+    abstract void freed(Inbox inbox);
+
+    /** Moves the device's queue to RESET, which flushes it. */
+    abstract void resetSource();
+
+    abstract void activateSource();
+
+    abstract int sourceNumber();
+
+    /** Makes an inbox take no more packets. */
+    abstract void stop(Inbox inbox);
+
+    /** Makes an inbox take packets again, after a stop or a failure. */
+    abstract void reset(Inbox inbox);
+
+    /** Nothing if the device does not tell. */
+    abstract OptionalLong dropped(Inbox inbox);
+
+    /** Under the lock: posts every slot that is free for the device. */
+    void refill() {
+        post(spare);
+    }
+
+    @Override
+    public final void onCompletion(Completion completion) {
+        int slot = (int) completion.id();
+        try {
+            if (completion.isSuccess()) {
+                dispatch(slot, completion);
+            } else {
+                fail(slot, completion.status());
+            }
+        } finally {
+            completed.setRelease(completed.getPlain() + 1);
+        }
+    }
+
+    private void fail(int slot, CompletionStatus status) {
+        if (status == CompletionStatus.LOCAL_LENGTH_ERROR) {
+            // The device fails the whole queue for it. A peer must not be able to do that for good.
+            countOversized();
+            restartNeeded = true;
+        } else if (!halted && !restartNeeded && failure == null) {
+            failure = status;
+        }
+        spare.add(slot);
+    }
+
+    /** Dispatches what the device has, without blocking. */
+    final void pump() {
+        if (completions.poll(this, BURST) > 0 && needsSettling()) {
+            settle();
+        }
+    }
+
+    /** Whether a burst can have left anything to post, restart or announce. */
+    boolean needsSettling() {
+        return spare.size() > 0;
+    }
+
+    /** Posts what is free, restarts the queue if a packet has failed it, and wakes those that have a reason to. */
+    final void settle() {
+        lock.lock();
+        try {
+            if (restartNeeded && !halted) {
+                restart();
+            }
+            refill();
+            waiters.wakeThose(failure != null);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Under the lock. */
+    final void post(Ring slots) {
+        if (halted || failure != null || slots.size() == 0 || !resources.isOpen()) {
+            return;
+        }
+        try {
+            for (int count = Math.min(slots.size(), batchSize); count > 0; count = Math.min(slots.size(), batchSize)) {
+                for (int i = 0; i < count; i++) {
+                    buffers.addReceive(batch, slots.peek(i));
+                }
+                batch.post();
+                slots.skip(count);
+                posted += count;
+            }
+        } catch (ResourceClosedException closing) {
+            // A handler or another thread has closed the group, which the next poll reports.
+        } finally {
+            batch.clear();
+            batch.disown();
+        }
+    }
+
+    /** Under the lock: stops receiving, and takes back every buffer that the device had. */
+    final void halt() {
+        halted = true;
+        resetSource();
+        // Another thread may be dispatching, so an empty poll does not show that all are back.
+        while (completed.getAcquire() != posted) {
+            if (completions.poll(this, BURST) == 0) {
+                Thread.yield();
+            }
+        }
+        waiters.wakeThose(false);
+    }
+
+    /** Under the lock. */
+    final void restart() {
+        halt();
+        activateSource();
+        restartNeeded = false;
+        failure = null;
+        halted = false;
+        refill();
+    }
+
+    final boolean hasFailed() {
+        return failure != null;
+    }
+
+    final void requireHealthy(Object queue) {
+        CompletionStatus status = failure;
+        if (!resources.isOpen()) {
+            throw new ResourceClosedException(queue);
+        }
+        if (status != null) {
+            throw new VerbsException(
+                    "ibv_poll_cq",
+                    EIO,
+                    queue + " has failed: a receive on " + source + " ended with " + status
+                            + ". Call reset() to restart it.");
+        }
+    }
+
+    /** Waits until there is a reason to poll {@code inbox}. Returns false once woken or out of time. */
+    final boolean await(Inbox inbox, long deadline) throws InterruptedException {
+        return waiters.await(inbox, deadline, () -> failure != null || !resources.isOpen(), timeout -> {
+            if (completions.await(this, BURST, timeout) > 0) {
+                settle();
+            }
+        });
+    }
+
+    final void wake(Inbox inbox) {
+        waiters.wake(inbox);
+    }
+}

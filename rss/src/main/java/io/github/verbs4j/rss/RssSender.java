@@ -1,0 +1,150 @@
+package io.github.verbs4j.rss;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.CompletionHandler;
+import io.github.verbs4j.CompletionStatus;
+import io.github.verbs4j.Destination;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.QueuePair;
+import io.github.verbs4j.RawPacketQueuePair;
+import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.error.QueueFullException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sending side of one queue, with its own depth and completions. For Ethernet it has a queue pair to itself. For
+ * datagrams all share the group's one queue pair, and its failure, so that peers see one source.
+ */
+public final class RssSender {
+    /** Takes the ends of sends. It runs under no lock. */
+    @FunctionalInterface
+    public interface Handler {
+        /** Takes the end of the send that was posted with {@code id}. */
+        void onSent(long id, CompletionStatus status);
+    }
+
+    private static final int BURST = 64;
+
+    private final int index;
+    private final QueuePair pair;
+    private final CompletionHandler sorter;
+
+    // A ring of requests: sends end in the order that they were posted.
+    private final long[] ids;
+    private final CompletionStatus[] statuses;
+    private long posted;
+    private long ended;
+    private long reported;
+
+    private RssSender(int index, QueuePair pair, int depth, CompletionHandler sorter) {
+        this.index = index;
+        this.pair = pair;
+        this.sorter = sorter;
+        ids = new long[depth];
+        statuses = new CompletionStatus[depth];
+    }
+
+    /** A sender for each queue that has a send depth. */
+    static List<@Nullable RssSender> forQueues(Plan plan, ResourceGroup resources, Optional<UdQueuePair> shared) {
+        List<@Nullable RssSender> senders = new ArrayList<>();
+        CompletionHandler sorter =
+                done -> requireNonNull(senders.get((int) done.id())).end(done.status());
+        for (QueueOptions options : plan.queues()) {
+            int index = senders.size();
+            Supplier<QueuePair> own = () -> resources.adopt(plan.domain()
+                    .rawPacketQueuePair()
+                    .port(plan.port())
+                    .sendDepth(options.sendDepth)
+                    .receiveDepth(1)
+                    .create());
+            senders.add(
+                    options.sendDepth == 0
+                            ? null
+                            : new RssSender(
+                                    index,
+                                    shared.isPresent() ? shared.get() : Plan.forQueue(index, own),
+                                    options.sendDepth,
+                                    sorter));
+        }
+        return senders;
+    }
+
+    /** Sends an Ethernet frame; see {@link RawPacketQueuePair#send}. */
+    public synchronized void send(long id, MemoryRegion source, long offset, int length) {
+        if (!(pair instanceof RawPacketQueuePair frames)) {
+            throw new IllegalStateException("A datagram needs a Destination");
+        }
+        requireSpace();
+        frames.send(index, source, offset, length);
+        ids[place(posted++)] = id;
+    }
+
+    /** Sends a datagram; see {@link UdQueuePair#send}. */
+    public synchronized void send(long id, MemoryRegion source, long offset, int length, Destination to) {
+        if (!(pair instanceof UdQueuePair datagrams)) {
+            throw new IllegalStateException("An Ethernet frame has its destination in its header");
+        }
+        requireSpace();
+        datagrams.send(index, source, offset, length, to);
+        ids[place(posted++)] = id;
+    }
+
+    /** How many more sends fit now. Polling makes room. */
+    public synchronized int space() {
+        return ids.length - (int) (posted - reported);
+    }
+
+    /**
+     * Gives {@code handler} up to {@code limit} of this queue's sends that have ended, and returns how many. It never
+     * blocks.
+     */
+    public int poll(Handler handler, int limit) {
+        requireNonNull(handler, "handler");
+        QueueOptions.check("A limit", limit, 1, Integer.MAX_VALUE);
+        if (!hasEnded()) {
+            pair.sendCompletions().poll(sorter, BURST);
+        }
+        for (int count = 0; count < limit; count++) {
+            long id;
+            CompletionStatus status;
+            synchronized (this) {
+                if (reported == ended) {
+                    return count;
+                }
+                id = ids[place(reported)];
+                status = statuses[place(reported++)];
+            }
+            handler.onSent(id, status);
+        }
+        return limit;
+    }
+
+    private synchronized boolean hasEnded() {
+        return reported < ended;
+    }
+
+    private synchronized void end(CompletionStatus status) {
+        statuses[place(ended++)] = status;
+    }
+
+    private int place(long request) {
+        return (int) (request % ids.length);
+    }
+
+    private void requireSpace() {
+        if (space() == 0) {
+            throw new QueueFullException(
+                    "Queue " + index + " has all its " + ids.length + " sends outstanding. Poll its sender first.");
+        }
+    }
+
+    void activate() {
+        SoftwareFeed.activate(pair);
+    }
+}

@@ -1,0 +1,175 @@
+package io.github.verbs4j.rss;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import io.github.verbs4j.Destination;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.address.Gid;
+import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.address.RouteHeader;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.rss.hash.FlowKey;
+import io.github.verbs4j.testing.Done;
+import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Program;
+import io.github.verbs4j.testing.Rig;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+@OnRig({Rig.MODEL, Rig.VM})
+class DatagramEngineTest extends Behaviour {
+    private final List<UdQueuePair> senders = new ArrayList<>();
+    private MemoryRegion scratch;
+
+    @BeforeEach
+    void createSenders() {
+        scratch = blank(1024);
+        Stream.generate(domain.udQueuePair().sendDepth(2).receiveDepth(2)::create)
+                .limit(FLOWS)
+                .forEach(senders::add);
+    }
+
+    @Override
+    RssGroupBuilder builder() {
+        return RssGroup.builder(domain, Traffic.DATAGRAMS, Engine.SOFTWARE);
+    }
+
+    @Override
+    FlowKey key(int flow, boolean multicast) {
+        QueuePairAddress source = senders.get(flow).localAddress();
+        return FlowKey.ofDatagrams(
+                source.gid(),
+                multicast ? Gid.of(MULTICAST) : group.localAddress().gid(),
+                source.number());
+    }
+
+    @Override
+    void transmit(int flow, boolean multicast, byte[] payload) throws Exception {
+        UdQueuePair sender = senders.get(flow);
+        try (Destination to = multicast ? sender.destination(MULTICAST) : sender.destination(group.localAddress())) {
+            scratch.buffer(0, payload.length).put(payload);
+            sender.send(0, scratch, 0, payload.length, to);
+            succeed(sender.sendCompletions());
+        }
+        // rxe delivers from a work queue of its own, a little after the send has completed.
+        Thread.sleep(Rig.current() == Rig.VM ? 2 : 0);
+    }
+
+    @Override
+    byte[] sendFrom(RssSender sender, long id, byte[] payload) throws Exception {
+        try (UdQueuePair peer = domain.udQueuePair().create()) {
+            peer.receive(0, scratch, 0, 1024);
+            sender.send(id, filled(payload), 0, payload.length, group.destination(peer.localAddress()));
+            Done done = succeed(peer.receiveCompletions());
+            assertThat(done.sourceQueuePair()).isEqualTo(group.localAddress().number());
+            return bytes(scratch, 0, done.byteCount());
+        }
+    }
+
+    /** Takes the group's memory away, which fails the receive that the next datagram comes to. */
+    @Override
+    void failParent(MemoryRegion pool) throws Exception {
+        if (Rig.current() == Rig.MODEL) {
+            Model.failQueue(group.localAddress().number());
+            return;
+        }
+        pool.close();
+        send(0, 0);
+    }
+
+    @Test
+    void packetTellsItsSenderSoThatItCanBeAnswered() throws Exception {
+        open(options -> options.queues(1).eachQueue(SMALL.withSendDepth(1)));
+        RssQueue queue = group.queue(0);
+        MemoryRegion answer = blank(100);
+        senders.get(3).receive(0, answer, 0, 100);
+        send(3, 9);
+        queue.await(
+                packet -> {
+                    packet.retain();
+                    queue.sender()
+                            .send(
+                                    1,
+                                    packet.region(),
+                                    packet.offset(),
+                                    packet.length(),
+                                    group.destination(packet.source()));
+                },
+                1,
+                PATIENCE);
+
+        succeed(senders.get(3).receiveCompletions());
+        assertThat(bytes(answer, RouteHeader.BYTES, 24)).isEqualTo(payload(3, 9, 24));
+    }
+
+    @Test
+    void enginesThatThePortLacksAreRefusedNotEmulated() {
+        assertThat(Engine.SOFTWARE.whyUnavailable(context, 1, Traffic.DATAGRAMS))
+                .isEmpty();
+        assertThatExceptionOfType(UnsupportedVerbException.class)
+                .isThrownBy(RssGroup.builder(domain, Traffic.DATAGRAMS, Engine.HARDWARE)::create)
+                .withMessageContaining("software engine");
+        for (Engine engine : Engine.values()) {
+            assertThat(engine.whyUnavailable(context, 1, Traffic.ETHERNET).isPresent())
+                    .isEqualTo(Rig.current() == Rig.VM);
+        }
+    }
+
+    @Test
+    @OnRig(Rig.VM)
+    void plainCSenderIsSpreadInOrderWithEveryPacketDeliveredOrCounted() throws Exception {
+        int each = 20;
+        int total = 64 * each;
+        open(options -> options.parentDepth(total).queue(3, SMALL.withDepth(2)).eachQueue(SMALL.withDepth(total)));
+        Map<Integer, List<Integer>> bySender = new HashMap<>();
+        Map<Integer, Set<Integer>> queuesBySender = new HashMap<>();
+        try (Program sender = Program.start(
+                Program.compiled("ud_flood"),
+                Rig.deviceName(),
+                "" + context.defaultPort().defaultGid().orElseThrow().index(),
+                "" + group.localAddress().number(),
+                "" + group.localAddress().queueKey(),
+                "64",
+                "" + each)) {
+            eventually("all are delivered or counted", () -> {
+                group.queues()
+                        .forEach(queue -> queue.poll(
+                                packet -> {
+                                    bySender.computeIfAbsent(packet.sourceQueuePair(), number -> new ArrayList<>())
+                                            .add(ByteBuffer.wrap(packet.toBytes())
+                                                    .getInt());
+                                    queuesBySender
+                                            .computeIfAbsent(packet.sourceQueuePair(), number -> new HashSet<>())
+                                            .add(queue.index());
+                                },
+                                64));
+                return group.queues().stream()
+                                .map(RssQueue::counters)
+                                .mapToLong(counters ->
+                                        counters.packets() + counters.dropped().orElseThrow())
+                                .sum()
+                        == total;
+            });
+            sender.succeed();
+        }
+        assertThat(bySender.values())
+                .allSatisfy(numbers -> assertThat(numbers).isSorted().doesNotHaveDuplicates());
+        assertThat(queuesBySender.values())
+                .allMatch(queues -> queues.size() == 1)
+                .containsAll(List.of(Set.of(0), Set.of(1), Set.of(2), Set.of(3)));
+        assertThat(group.queues().subList(0, 3))
+                .allMatch(queue -> queue.counters().dropped().orElseThrow() == 0
+                        && queue.counters().packets() >= 8L * each);
+    }
+}

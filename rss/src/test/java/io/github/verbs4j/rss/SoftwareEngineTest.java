@@ -1,0 +1,7 @@
+package io.github.verbs4j.rss;
+
+class SoftwareEngineTest extends EthernetBehaviour {
+    SoftwareEngineTest() {
+        super(Engine.SOFTWARE);
+    }
+}
