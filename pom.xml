@@ -21,6 +21,8 @@
     <module>bindings</module>
     <module>core</module>
     <module>rss</module>
+    <module>bench/overhead</module>
+    <module>examples</module>
   </modules>
 
   <properties>

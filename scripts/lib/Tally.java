@@ -50,8 +50,11 @@ final class Tally {
                 add(rig, (Element) cases.item(i));
             }
         }
-        if (failures.size() == failedBefore && (!status.equals("0") || !Files.exists(report))) {
+        boolean junit = !rig.equals("benchmarks");
+        if (failures.size() == failedBefore && (!status.equals("0") || (junit && !Files.exists(report)))) {
             failures.add(rig + " ended with status " + status);
+        } else if (!junit) {
+            passed++;
         }
         System.out.println(rig + ": " + (passed - passedBefore) + " ok, " + (failures.size() - failedBefore) + " not");
     }

@@ -55,7 +55,8 @@ int main(int argc, char **argv) {
     number = htobe32(sent / senders);
     NEED(!ibv_post_send(pairs[sent % senders], &send, &refused));
     struct ibv_wc done;
-    while (!ibv_poll_cq(cq, 1, &done)) {}
+    while (!ibv_poll_cq(cq, 1, &done)) {
+    }
     NEED(done.status == IBV_WC_SUCCESS);
   }
 }

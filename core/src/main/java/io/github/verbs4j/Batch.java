@@ -40,7 +40,7 @@ public abstract class Batch<B extends Batch<B>> {
 
     /** How many requests it can hold. */
     public final int capacity() {
-        return requests.ids.length;
+        return requests.capacity;
     }
 
     /**

@@ -7,8 +7,10 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_IMM;
 
 import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.bindings.Errno;
+import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_wc;
 import io.github.verbs4j.error.VerbsException;
+import java.lang.ref.Reference;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -20,26 +22,23 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Completion {
     private final Poller poller;
-    private final CompletionBuffer buffer;
+
     private final Set<CompletionField> fields;
     private final Quirks quirks;
 
     /** The address of the native completion; 0 outside a handler. */
     long current;
 
-    long id;
-
-    Completion(Poller poller, CompletionBuffer buffer, Set<CompletionField> fields, Quirks quirks) {
+    Completion(Poller poller, Set<CompletionField> fields, Quirks quirks) {
         this.quirks = quirks;
         this.poller = poller;
-        this.buffer = buffer;
+
         this.fields = fields;
     }
 
     /** The id that the request was posted with. */
     public long id() {
-        current();
-        return id;
+        return longAt(ibv_wc.wr_id$offset());
     }
 
     /** Whether the request succeeded. */
@@ -59,14 +58,18 @@ public final class Completion {
      */
     public Completion requireSuccess() {
         if (!isSuccess()) {
-            throw new VerbsException("ibv_poll_cq", Errno.EIO.value(), this + ": " + status().meaning());
+            throw failure();
         }
         return this;
     }
 
+    private VerbsException failure() {
+        return new VerbsException("ibv_poll_cq", Errno.EIO.value(), this + ": " + status().meaning());
+    }
+
     /** What the request was. */
     public Operation operation() {
-        return field(ibv_wc.opcode$offset()) == IBV_WC_RECV_RDMA_WITH_IMM()
+        return intAt(ibv_wc.opcode$offset()) == IBV_WC_RECV_RDMA_WITH_IMM()
                 ? Operation.RECEIVE_OF_WRITE
                 : RequestId.operation(nativeId());
     }
@@ -86,7 +89,7 @@ public final class Completion {
 
     /** The size of what was received. On a UD queue pair it includes the {@link RouteHeader}. */
     public int byteCount() {
-        return field(ibv_wc.byte_len$offset());
+        return intAt(ibv_wc.byte_len$offset());
     }
 
     /** The device's own code for a failure. */
@@ -116,7 +119,7 @@ public final class Completion {
 
     /** The number of the queue pair that sent a datagram. */
     public int sourceQueuePair() {
-        return field(ibv_wc.src_qp$offset());
+        return intAt(ibv_wc.src_qp$offset());
     }
 
     /** The LID that a datagram came from, on InfiniBand. */
@@ -163,28 +166,35 @@ public final class Completion {
         if (!fields.contains(field)) {
             throw new IllegalStateException("The completion queue was not created with CompletionField." + field);
         }
-        return isSuccess() ? buffer.longAt(current() + ExtendedReader.offset(field)) : 0;
+        return longAt(ExtendedReader.offset(field));
     }
 
     private boolean hasFlag(int flag) {
-        return (field(ibv_wc.wc_flags$offset()) & flag) != 0;
+        return (intAt(ibv_wc.wc_flags$offset()) & flag) != 0;
     }
 
     /** A field that shares its word with others. */
     private int narrowField(long offset, int bits) {
-        return field(offset & -Integer.BYTES) >>> (offset % Integer.BYTES * Byte.SIZE) & ((1 << bits) - 1);
-    }
-
-    private int field(long offset) {
-        return isSuccess() ? intAt(offset) : 0;
+        return intAt(offset & -Integer.BYTES) >>> (offset % Integer.BYTES * Byte.SIZE) & ((1 << bits) - 1);
     }
 
     private int intAt(long offset) {
-        return buffer.intAt(current() + offset);
+        int value = Memory.getInt(current(), offset);
+        // The poller keeps the memory.
+        Reference.reachabilityFence(this);
+        return value;
+    }
+
+    private long longAt(long offset) {
+        long value = Memory.getLong(current(), offset);
+        Reference.reachabilityFence(this);
+        return value;
     }
 
     private long nativeId() {
-        return buffer.longAt(current() + ibv_wc.wr_id$offset());
+        long owner = CompletionBuffer.owner(current());
+        Reference.reachabilityFence(this);
+        return owner;
     }
 
     private long current() {
@@ -199,6 +209,6 @@ public final class Completion {
     public String toString() {
         return current == 0
                 ? "a completion outside its handler"
-                : operation() + " " + id + " on " + queue() + " ended with " + status();
+                : operation() + " " + id() + " on " + queue() + " ended with " + status();
     }
 }

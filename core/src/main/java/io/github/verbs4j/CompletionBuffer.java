@@ -1,5 +1,6 @@
 package io.github.verbs4j;
 
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_SUCCESS;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WR_FLUSH_ERR;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -7,81 +8,102 @@ import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_wc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 import java.util.Queue;
 
 /**
  * Completions between a native poll and their handler: an array of {@code ibv_wc}, each followed by any optional
  * fields.
+ *
+ * <p>Once its request is retired, an entry is {@linkplain #finish finished} in place, so that it needs nothing else:
+ * {@code wr_id} becomes the caller's id, and {@code qp_num} the upper half of the {@link RequestId}.
  */
 final class CompletionBuffer {
-    /** One for each bit of {@link #pending}. */
-    static final int MAX_ENTRIES = Long.SIZE;
+    static final int MAX_ENTRIES = 64;
 
-    /** A completion that is kept on the heap until a poll has room for it. */
-    @SuppressWarnings("ArrayRecordComponent")
-    record Saved(long id, long[] words) {}
+    private static final long ID = ibv_wc.wr_id$offset();
+    private static final long STATUS = ibv_wc.status$offset();
+    private static final long OWNER = ibv_wc.qp_num$offset();
 
+    final int capacity;
     final long first;
     final long stride;
 
-    /** The callers' ids of the entries. */
-    final long[] ids;
+    /** The entries from {@code next} up to {@code end} are those that a handler has yet to see. */
+    long next;
 
-    /** The entries that a handler has yet to see. */
-    long pending;
+    long end;
 
     /** The collector frees it, since a handler may go on reading after its queue is closed. */
     private final MemorySegment memory;
 
-    CompletionBuffer(int entries, long stride) {
+    CompletionBuffer(int capacity, long stride) {
+        this.capacity = capacity;
         this.stride = stride;
-        ids = new long[entries];
-        memory = Arena.ofAuto().allocate(entries * stride, 64);
+        memory = Arena.ofAuto().allocate(capacity * stride, 64);
         first = memory.address();
     }
 
-    long entry(int index) {
-        return first + index * stride;
+    boolean isEmpty() {
+        return next == end;
     }
 
-    int intAt(long address) {
-        int value = Memory.getInt(address);
-        Reference.reachabilityFence(memory);
-        return value;
+    /** The {@link RequestId} until the entry is finished, and then the caller's id. */
+    static long id(long entry) {
+        return Memory.getLong(entry, ID);
     }
 
-    long longAt(long address) {
-        long value = Memory.getLong(address);
-        Reference.reachabilityFence(memory);
-        return value;
+    static boolean isSuccess(long entry) {
+        return Memory.getInt(entry, STATUS) == IBV_WC_SUCCESS();
     }
 
-    /** Moves the pending entries to the end of {@code backlog}. */
-    void saveTo(Queue<Saved> backlog) {
-        for (; pending != 0; pending &= pending - 1) {
-            int index = Long.numberOfTrailingZeros(pending);
-            backlog.add(
-                    new Saved(ids[index], memory.asSlice(index * stride, stride).toArray(JAVA_LONG)));
+    /** Until the entry is finished. */
+    static int queuePairNumber(long entry) {
+        return Memory.getInt(entry, OWNER);
+    }
+
+    /** The {@link RequestId} of a finished entry, without its ticket. */
+    static long owner(long entry) {
+        return (long) Memory.getInt(entry, OWNER) << Integer.SIZE;
+    }
+
+    static void finish(long entry, long callersId, long nativeId) {
+        Memory.putLong(entry, ID, callersId);
+        Memory.putInt(entry, OWNER, (int) (nativeId >>> Integer.SIZE));
+    }
+
+    /** Moves an entry down over those that no handler is to see. Of a failure, it keeps only what is valid. */
+    void keep(long entry, long at) {
+        int status = Memory.getInt(entry, STATUS);
+        int vendorError = Memory.getInt(entry, ibv_wc.vendor_err$offset());
+        for (long word = 0; word < stride; word += Long.BYTES) {
+            Memory.putLong(at, word, status == IBV_WC_SUCCESS() ? Memory.getLong(entry, word) : 0);
+        }
+        Memory.putInt(at, STATUS, status);
+        Memory.putInt(at, ibv_wc.vendor_err$offset(), vendorError);
+    }
+
+    /** Makes this buffer, which is empty, hold what a device gives for a request that it never started. */
+    void holdFlushed(long callersId, long nativeId) {
+        memory.asSlice(0, stride).fill((byte) 0);
+        ibv_wc.status(memory, IBV_WC_WR_FLUSH_ERR());
+        finish(first, callersId, nativeId);
+        next = first;
+        end = first + stride;
+    }
+
+    /** Moves the entries to the end of {@code backlog}. */
+    void saveTo(Queue<long[]> backlog) {
+        for (; !isEmpty(); next += stride) {
+            backlog.add(memory.asSlice(next - first, stride).toArray(JAVA_LONG));
         }
     }
 
     /** Moves as many as fit from the start of {@code backlog} to this buffer, which is empty. */
-    void restoreFrom(Queue<Saved> backlog) {
-        for (int index = 0; index < ids.length && !backlog.isEmpty(); index++) {
-            Saved saved = backlog.remove();
-            ids[index] = saved.id();
-            MemorySegment.copy(saved.words(), 0, memory, JAVA_LONG, index * stride, saved.words().length);
-            pending |= 1L << index;
+    void restoreFrom(Queue<long[]> backlog) {
+        next = first;
+        for (end = first; end < first + memory.byteSize() && !backlog.isEmpty(); end += stride) {
+            long[] words = backlog.remove();
+            MemorySegment.copy(words, 0, memory, JAVA_LONG, end - first, words.length);
         }
-    }
-
-    /** The completion that a device gives for a request that it never started. */
-    Saved flushed(long id, long nativeId) {
-        long[] words = new long[(int) (stride / Long.BYTES)];
-        MemorySegment entry = MemorySegment.ofArray(words);
-        ibv_wc.wr_id(entry, nativeId);
-        ibv_wc.status(entry, IBV_WC_WR_FLUSH_ERR());
-        return new Saved(id, words);
     }
 }

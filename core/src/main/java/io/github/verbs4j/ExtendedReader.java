@@ -98,7 +98,7 @@ final class ExtendedReader {
         int count = 0;
         try {
             do {
-                copy(buffer.entry(count++));
+                copy(buffer.first + buffer.stride * count++);
             } while (count < limit && read(next) == 0);
         } finally {
             read(end);

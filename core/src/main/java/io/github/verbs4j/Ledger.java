@@ -80,30 +80,37 @@ final class Ledger {
 
     /** Enters requests, and gives each its native id. It comes before the post, which a poller may overtake. */
     void enter(RequestList requests) {
-        long position = head;
-        int count = requests.count;
-        for (int i = 0; i < count; i++) {
-            int ticket = ticketAt(position + i);
-            long note = requests.notes[i];
-            ids[ticket & mask] = requests.ids[i];
-            notes[ticket & mask] = note;
-            requests.setNativeId(i, RequestId.of(tag, note, ticket));
-        }
         if (requests.hasFurther || freeTickets != null) {
-            enterRest(requests);
+            enterAny(requests);
+        } else {
+            int ticket = (int) head;
+            for (long item = requests.first, end = requests.item(requests.count);
+                    item != end;
+                    item += requests.stride) {
+                enter(item, ticket++);
+            }
         }
-        HEAD.setRelease(this, position + count);
+        HEAD.setRelease(this, head + requests.count);
     }
 
-    private void enterRest(RequestList requests) {
+    private void enter(long item, int ticket) {
+        long note = RequestList.note(item);
+        // Masking by an array's own length spares its bounds check.
+        ids[ticket & (ids.length - 1)] = RequestList.callersId(item);
+        notes[ticket & (notes.length - 1)] = note;
+        RequestList.setNativeId(item, RequestId.of(tag, note, ticket));
+    }
+
+    private void enterAny(RequestList requests) {
         for (int i = 0; i < requests.count; i++) {
             int ticket = ticketAt(head + i);
+            enter(requests.item(i), ticket);
             System.arraycopy(
                     requests.further,
                     i * width,
                     further,
                     (ticket & mask) * width,
-                    RequestNote.furtherCount(requests.notes[i]));
+                    RequestNote.furtherCount(notes[ticket & mask]));
             if (freeTickets != null) {
                 liveTickets[ticket & mask] = ticket;
             }
@@ -149,6 +156,29 @@ final class Ledger {
             TAIL.setRelease(this, tail + 1);
         }
         return id;
+    }
+
+    /**
+     * Retires and finishes the entries from {@code entry} on for as long as they are the usual kind: reported successes
+     * of this queue, which is in order. Returns the first that is not.
+     */
+    long retireUsual(long entry, long end, long stride) {
+        if (freeTickets != null) {
+            return entry;
+        }
+        long position = tail;
+        long limit = posted();
+        for (; entry != end; entry += stride) {
+            long id = CompletionBuffer.id(entry);
+            long passed = Integer.toUnsignedLong(RequestId.ticket(id) - (int) position);
+            if (!RequestId.isReported(id, tag) || !CompletionBuffer.isSuccess(entry) || passed >= limit - position) {
+                break;
+            }
+            CompletionBuffer.finish(entry, ids[RequestId.ticket(id) & (ids.length - 1)], id);
+            position += passed + 1;
+        }
+        TAIL.setRelease(this, position);
+        return entry;
     }
 
     /** The native id that an outstanding request was posted with. */

@@ -1,7 +1,5 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.bindings.Memory;
-import io.github.verbs4j.bindings.generated.ibv_wc;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LedgerTable {
     /** A handler may be reading it as it grows. */
-    volatile @Nullable Ledger[] ledgers = new Ledger[2];
+    private volatile @Nullable Ledger[] ledgers = new Ledger[2];
 
     private final ArrayDeque<Integer> free = new ArrayDeque<>(List.of(0, 1));
     private final List<Ledger> detached = new ArrayList<>();
@@ -71,13 +69,29 @@ final class LedgerTable {
         return all;
     }
 
-    /** Makes the completion of a shared receive tell the queue pair that its message came through. */
-    void retag(long entry) {
-        int place = findSharer(Memory.getInt(entry + ibv_wc.qp_num$offset()));
-        if (place >= 0) {
-            long id = Memory.getLong(entry + ibv_wc.wr_id$offset());
-            Memory.putLong(entry + ibv_wc.wr_id$offset(), id - RequestId.tag(id) + sharers.get(place).tag);
-        }
+    /**
+     * The ledger that a native id was given by, if its request is outstanding. Anything else was posted through a
+     * native pointer, or has been flushed.
+     */
+    @Nullable
+    Ledger ownerOf(long id) {
+        Ledger ledger = at(id);
+        return ledger != null && ledger.tag == RequestId.tag(id) && ledger.isOutstanding(RequestId.ticket(id))
+                ? ledger
+                : null;
+    }
+
+    /** The ledger in the place that a native id names. */
+    @Nullable
+    Ledger at(long id) {
+        @Nullable Ledger[] current = ledgers;
+        return current[RequestId.index(id) & (current.length - 1)];
+    }
+
+    /** Makes the id of a shared receive tell the queue pair that its message came through. */
+    long retag(long id, int queuePairNumber) {
+        int place = findSharer(queuePairNumber);
+        return place < 0 ? id : id - RequestId.tag(id) + sharers.get(place).tag;
     }
 
     private int findSharer(int number) {

@@ -3,6 +3,7 @@ package io.github.verbs4j;
 import io.github.verbs4j.error.ResourceClosedException;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,7 +14,10 @@ import org.jspecify.annotations.Nullable;
  * still has such a request.
  */
 final class Loan {
-    final int serial;
+    private static final AtomicLong IDS = new AtomicLong();
+
+    /** Unique in the process, and never 0. */
+    final long id = IDS.incrementAndGet();
 
     /**
      * The domain whose queues may name it; null once it is recalled. Read under a queue's guard, so it can be plain.
@@ -28,8 +32,13 @@ final class Loan {
     Loan(DomainResource owner, Runnable free) {
         this.owner = owner;
         this.free = free;
-        serial = owner.domain.nextSerial();
+
         lentTo = owner.domain;
+    }
+
+    /** What requests note. Should two ever be the same, something is freed later than it could be, never sooner. */
+    int serial() {
+        return (int) id;
     }
 
     @SuppressWarnings("ReferenceEquality")

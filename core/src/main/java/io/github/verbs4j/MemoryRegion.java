@@ -131,9 +131,8 @@ public final class MemoryRegion extends DomainResource {
         return released.copy();
     }
 
-    /** Checks a request's use of the region, and returns the address of its first byte. */
-    long locate(ProtectionDomain user, long offset, long length, boolean forWriting) {
-        loan.requireLentTo(user);
+    /** Checks a request's range and access, and returns the address of its first byte. */
+    long locate(long offset, long length, boolean forWriting) {
         if (Ranges.isOutside(offset, length, size) || (forWriting && !writable)) {
             throw misuse(offset, length);
         }

@@ -9,6 +9,7 @@ import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Failures;
 import io.github.verbs4j.internal.Lifetime;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A key to part of a region that one connection can grant and revoke with a posted request: a type 2 {@code struct
@@ -20,6 +21,10 @@ public final class MemoryWindow extends DomainResource {
     final Loan loan = new Loan(this, () -> {});
 
     private int key;
+
+    /** The {@link NativeQueue#epoch} of the last binding, until that is invalidated. */
+    private @Nullable Object boundIn;
+
     private List<Resource> binding = List.of();
 
     private MemoryWindow(ProtectionDomain domain, long handle) {
@@ -35,6 +40,21 @@ public final class MemoryWindow extends DomainResource {
                         InlineVerbs.allocMw(context.handle, domain.handle, IBV_MW_TYPE_2()), "ibv_alloc_mw", context));
     }
 
+    /**
+     * Checks that the window is certainly bound by the time that {@code pair} comes to invalidate it. Invalidating a
+     * free window crashes the kernel in rxe.
+     */
+    synchronized void requireBoundThrough(RcQueuePair pair) {
+        if (!pair.sends.epoch.equals(boundIn)) {
+            throw new IllegalStateException(this + " has not been bound through " + pair
+                    + " since that was last reset, or is invalidated already");
+        }
+    }
+
+    synchronized void invalidated() {
+        boundIn = null;
+    }
+
     synchronized int key() {
         return key;
     }
@@ -48,6 +68,7 @@ public final class MemoryWindow extends DomainResource {
     /** Call it under the guard that the binding was posted under. */
     synchronized void bound(MemoryRegion to, RcQueuePair through, int newKey) {
         binding = List.of(to, through);
+        boundIn = through.sends.epoch;
         key = newKey;
         // Providers take the key of the next bind's target from the struct.
         Memory.putInt(handle + ibv_mw.rkey$offset(), newKey);

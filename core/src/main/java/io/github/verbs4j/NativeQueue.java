@@ -26,6 +26,10 @@ final class NativeQueue extends Guard {
 
     private @Nullable Supplier<RuntimeException> refusal;
     private boolean refusalIsFinal;
+
+    /** Stands for the time since the last flush, in which a request runs only if all before it did. Under the guard. */
+    Object epoch = new Object();
+
     private int unsignalled;
     private int maxUnsignalled;
 
@@ -104,13 +108,13 @@ final class NativeQueue extends Guard {
         if (!ledger.hasRoomFor(requests.count)) {
             throw full(requests.count);
         }
+        ledger.enter(requests);
         // Unsignalled requests keep their slots until a later one completes, so a long run of them ends in a signal.
-        int run = requests.unsignalled == requests.count ? unsignalled + requests.count : requests.unsignalled;
+        int run = requests.unsignalledRun(unsignalled);
         if (run > maxUnsignalled) {
-            requests.signalLast();
+            ((SendList) requests).signalLast();
             run = 0;
         }
-        ledger.enter(requests);
         int result = requests.post(entry.function(), entry.handle());
         if (result != 0) {
             throw refused(requests, result);
@@ -177,6 +181,7 @@ final class NativeQueue extends Guard {
         completions.poller.flush(ledger);
         enter();
         unsignalled = 0;
+        epoch = new Object();
         exit();
     }
 
@@ -191,7 +196,7 @@ final class NativeQueue extends Guard {
         int[] tickets;
         enter();
         try {
-            tickets = ledger.tickets(ticket -> ledger.names(ticket, loan.serial));
+            tickets = ledger.tickets(ticket -> ledger.names(ticket, loan.serial()));
         } finally {
             exit();
         }

@@ -1,11 +1,8 @@
 package io.github.verbs4j;
 
-import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_SUCCESS;
-
 import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.FastPath;
 import io.github.verbs4j.bindings.InlineVerbs;
-import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_context_ops;
 import io.github.verbs4j.bindings.generated.ibv_wc;
 import io.github.verbs4j.internal.Errors;
@@ -55,7 +52,7 @@ final class Poller {
     private volatile boolean attention;
 
     private final ReentrantLock lock = new ReentrantLock();
-    private final ArrayDeque<CompletionBuffer.Saved> backlog = new ArrayDeque<>(0);
+    private final ArrayDeque<long[]> backlog = new ArrayDeque<>(0);
     private final Holds holds = new Holds();
 
     /** The provider is not polled once this is set. */
@@ -69,7 +66,7 @@ final class Poller {
         buffer = new CompletionBuffer(
                 Math.clamp(capacity, 16, CompletionBuffer.MAX_ENTRIES),
                 extended == null ? ibv_wc.sizeof() : ExtendedReader.STRIDE);
-        completion = new Completion(this, buffer, fields, Quirks.of(context));
+        completion = new Completion(this, fields, Quirks.of(context));
     }
 
     /**
@@ -81,40 +78,41 @@ final class Poller {
         }
         try {
             int found = attention ? fillCarefully(limit, arm) : fill(limit, arm);
-            if (buffer.pending == 0 || found == BUSY) {
+            if (buffer.isEmpty() || found == BUSY) {
                 return found > 0 ? ONLY_ROOM : found;
             }
             STATE.setRelease(this, HANDLING);
             return handle(handler, limit);
         } finally {
-            completion.current = 0;
             STATE.setRelease(this, IDLE);
         }
     }
 
     private int handle(CompletionHandler handler, int limit) {
         int handled = 0;
-        long pending = buffer.pending;
-        do {
-            int index = Long.numberOfTrailingZeros(pending);
-            pending &= pending - 1;
-            // If the handler throws, the next poll goes on from here.
-            buffer.pending = pending;
-            completion.id = buffer.ids[index];
-            completion.current = buffer.entry(index);
-            handler.onCompletion(completion);
-        } while (++handled < limit && pending != 0);
-        return handled;
+        long entry = buffer.next;
+        try {
+            do {
+                completion.current = entry;
+                entry += buffer.stride;
+                handler.onCompletion(completion);
+            } while (++handled < limit && entry != buffer.end);
+            return handled;
+        } finally {
+            // If the handler has thrown, the next poll goes on from here.
+            buffer.next = entry;
+            completion.current = 0;
+        }
     }
 
     private int fill(int limit, boolean arm) {
         if (arm) {
             owner.requestNotification();
         }
-        if (buffer.pending != 0) {
+        if (!buffer.isEmpty()) {
             return 0;
         }
-        int found = fetch(buffer, Math.min(limit, buffer.ids.length));
+        int found = fetch(buffer, Math.min(limit, buffer.capacity));
         if (found < 0) {
             throw pollFailure(found);
         }
@@ -131,10 +129,10 @@ final class Poller {
             return BUSY;
         }
         try {
-            if (buffer.pending == 0) {
+            if (buffer.isEmpty()) {
                 buffer.restoreFrom(backlog);
             }
-            if (buffer.pending != 0) {
+            if (!buffer.isEmpty()) {
                 return 0;
             }
             if (ended) {
@@ -156,34 +154,47 @@ final class Poller {
     private int fetch(CompletionBuffer into, int limit) {
         int found =
                 extended == null ? FastPath.poll(pollFunction, handle, limit, into.first) : extended.poll(into, limit);
-        @Nullable Ledger[] ledgers = table.ledgers;
-        long pending = 0;
-        for (int i = 0; i < found; i++) {
-            long entry = into.entry(i);
-            long id = Memory.getLong(entry + ibv_wc.wr_id$offset());
-            Ledger ledger = ledgers[RequestId.index(id) & (ledgers.length - 1)];
-            // Anything else was posted through a native pointer, or has been flushed already.
-            if (ledger == null || ledger.tag != RequestId.tag(id) || !ledger.isOutstanding(RequestId.ticket(id))) {
-                continue;
+        long end = into.first + Math.max(found, 0) * into.stride;
+        long entry = into.first;
+        while (entry != end) {
+            Ledger ledger = table.at(CompletionBuffer.id(entry));
+            long rest = ledger == null ? entry : ledger.retireUsual(entry, end, into.stride);
+            if (rest == entry) {
+                end = retireAny(into, entry, end);
+                break;
             }
-            into.ids[i] = ledger.retire(RequestId.ticket(id));
-            if (Memory.getInt(entry + ibv_wc.status$offset()) != IBV_WC_SUCCESS()) {
-                ledger.failures++;
-                pending |= 1L << i;
-            } else if (RequestId.isReported(id)) {
-                pending |= 1L << i;
-            }
-            if (!ledger.isInOrder()) {
-                table.retag(entry);
-            }
+            entry = rest;
         }
-        into.pending = pending;
+        into.next = into.first;
+        into.end = end;
         Reference.reachabilityFence(into);
         return found;
     }
 
+    /** Retires entries of any kind, leaves out those that no handler is to see, and returns the new end. */
+    private long retireAny(CompletionBuffer into, long start, long end) {
+        long kept = start;
+        for (long entry = start; entry != end; entry += into.stride) {
+            long id = CompletionBuffer.id(entry);
+            Ledger ledger = table.ownerOf(id);
+            if (ledger == null) {
+                continue;
+            }
+            long callersId = ledger.retire(RequestId.ticket(id));
+            boolean failed = !CompletionBuffer.isSuccess(entry);
+            ledger.failures += failed ? 1 : 0;
+            if (failed || RequestId.isReported(id)) {
+                long owner = ledger.isInOrder() ? id : table.retag(id, CompletionBuffer.queuePairNumber(entry));
+                into.keep(entry, kept);
+                CompletionBuffer.finish(kept, callersId, owner);
+                kept += into.stride;
+            }
+        }
+        return kept;
+    }
+
     RequestQueue queueOf(long nativeId) {
-        Ledger ledger = table.ledgers[RequestId.index(nativeId)];
+        Ledger ledger = table.at(nativeId);
         if (ledger == null) {
             throw new IllegalStateException("A completion is valid only in its handler, and on that handler's thread");
         }
@@ -206,7 +217,7 @@ final class Poller {
 
     void attach(Ledger ledger) {
         exclusively(() -> {
-            if (state != HANDLING && buffer.pending == 0 && backlog.isEmpty()) {
+            if (state != HANDLING && buffer.isEmpty() && backlog.isEmpty()) {
                 table.reclaim();
             }
             table.attach(ledger);
@@ -257,22 +268,24 @@ final class Poller {
         if (ended) {
             return;
         }
-        CompletionBuffer spare = new CompletionBuffer(buffer.ids.length, buffer.stride);
+        CompletionBuffer spare = new CompletionBuffer(buffer.capacity, buffer.stride);
         // Other queues may keep it filling, but what was there at the start is within one capacity.
         for (int left = owner.capacity(), found = 1; left > 0 && found > 0; left -= found) {
-            found = fetch(spare, spare.ids.length);
+            found = fetch(spare, spare.capacity);
             spare.saveTo(backlog);
         }
     }
 
     private void flushRemaining(Ledger ledger) {
+        CompletionBuffer spare = new CompletionBuffer(1, buffer.stride);
         for (int ticket : ledger.tickets(_ -> true)) {
             long nativeId = ledger.nativeId(ticket);
             long id = ledger.retire(ticket);
             // An unsignalled request that is still here may well have succeeded.
             if (RequestId.isReported(nativeId)) {
                 ledger.failures++;
-                backlog.add(buffer.flushed(id, nativeId));
+                spare.holdFlushed(id, nativeId);
+                spare.saveTo(backlog);
             }
         }
     }

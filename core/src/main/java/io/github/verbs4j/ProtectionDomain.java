@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /** Memory and queues that may be used together: {@code struct ibv_pd}. */
 public final class ProtectionDomain extends Resource {
@@ -21,7 +20,6 @@ public final class ProtectionDomain extends Resource {
     final Set<NativeQueue> queues = ConcurrentHashMap.newKeySet();
 
     private final Context context;
-    private final AtomicInteger serials = new AtomicInteger();
 
     ProtectionDomain(Context context, long handle) {
         super(handle, Lifetime.Rank.ORDINARY);
@@ -134,11 +132,6 @@ public final class ProtectionDomain extends Resource {
     /** Makes an empty group of resources that close together. */
     public ResourceGroup createResourceGroup() {
         return create(List.of(this), () -> new ResourceGroup(this));
-    }
-
-    /** Should the numbers wrap and collide, something is freed later than it could be, never sooner. */
-    int nextSerial() {
-        return serials.incrementAndGet();
     }
 
     @Override

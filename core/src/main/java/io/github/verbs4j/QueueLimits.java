@@ -39,15 +39,12 @@ record QueueLimits(int depth, int scatter, int furtherSerials, int inline, int m
         return new QueueLimits(depth, scatter, furtherSerials, 0, message, datagrams);
     }
 
-    void checkMessage(long length) {
+    void checkSend(long length, boolean inlined) {
         if (length > message) {
             throw new IllegalArgumentException("A message of " + length + " bytes is over "
                     + (datagrams ? "the MTU of " : "the port's limit of ") + message);
         }
-    }
 
-    void checkSend(long length, boolean inlined) {
-        checkMessage(length);
         if (inlined && length > inline) {
             throw new IllegalArgumentException(length + " bytes of inline data are over this queue pair's limit of "
                     + inline + ". Raise maxInline when creating it.");

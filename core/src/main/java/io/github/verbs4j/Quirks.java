@@ -1,9 +1,6 @@
 package io.github.verbs4j;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_FENCE;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_INLINE;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_SIGNALED;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_SOLICITED;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_IP_CSUM_OK;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_INV;
 
@@ -11,7 +8,10 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_INV;
 enum Quirks {
     NONE,
 
-    /** It gives completions the kernel's flags, in which invalidation has the bit that verbs uses for checksums. */
+    /**
+     * It gives completions the kernel's flags, in which invalidation has the bit that verbs uses for checksums. And it
+     * takes 7 retries for no limit, so that requests to a dead peer would never end.
+     */
     RXE,
 
     /** It completes a send or write before an earlier read unless that is fenced, and refuses a fence on a read. */
@@ -33,6 +33,12 @@ enum Quirks {
         return this == NONE;
     }
 
+    QueuePairAttributes adjust(QueuePairAttributes change) {
+        return this == RXE && change.get(QueuePairAttribute.RETRY_COUNT).orElse(0) == 7
+                ? change.with(QueuePairAttribute.RETRY_COUNT, 6)
+                : change;
+    }
+
     int checksumFlag() {
         return this == RXE ? 0 : IBV_WC_IP_CSUM_OK();
     }
@@ -41,12 +47,8 @@ enum Quirks {
         return IBV_WC_WITH_INV() | (this == RXE ? IBV_WC_IP_CSUM_OK() : 0);
     }
 
-    /** The {@code ibv_send_flags} for a request that was given {@code flags}. */
-    int sendFlags(SendFlags flags, boolean fetches) {
-        boolean fence = this == SIW ? !fetches : flags.has(SendFlags.FENCE);
-        return (flags.has(SendFlags.UNSIGNALLED) ? 0 : IBV_SEND_SIGNALED())
-                | (flags.has(SendFlags.INLINE) ? IBV_SEND_INLINE() : 0)
-                | (fence ? IBV_SEND_FENCE() : 0)
-                | (flags.has(SendFlags.SOLICITED) ? IBV_SEND_SOLICITED() : 0);
+    /** A flag that every send and write must have, and no read may. */
+    int orderingFlag() {
+        return this == SIW ? IBV_SEND_FENCE() : 0;
     }
 }

@@ -93,12 +93,17 @@ public final class RcQueuePair extends ConnectedQueuePair {
         }
     }
 
-    /** Revokes a window's key, after which it can be bound again: {@code IBV_WR_LOCAL_INV}. */
+    /**
+     * Revokes the key of a window that was bound through this queue pair, after which it can be bound again:
+     * {@code IBV_WR_LOCAL_INV}. Do not call it for one that the peer may have revoked.
+     */
     public void invalidate(long id, MemoryWindow window) {
         SendList request = sends.claimSend();
         try {
             request.addInvalidate(id, window);
+            window.requireBoundThrough(this);
             sends.submit(request);
+            window.invalidated();
         } finally {
             sends.exit();
         }

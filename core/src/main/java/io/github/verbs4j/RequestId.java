@@ -5,14 +5,15 @@ package io.github.verbs4j;
  * kind (6) and its ticket in that ledger (32). So a completion tells all of them even when it failed.
  */
 final class RequestId {
-    /** In a kind: the caller wants to hear of success too. */
-    static final int REPORTED = 0x20;
-
     static final int MAX_LEDGERS = 1 << 18;
 
     private static final int KIND_SHIFT = 32;
     private static final int TAG_SHIFT = 38;
     private static final long KIND_MASK = 0x3fL << KIND_SHIFT;
+
+    /** In a kind: the caller hears of it only if it fails. The operation is above it. */
+    private static final long QUIET = 1L << KIND_SHIFT;
+
     private static final Operation[] OPERATIONS = Operation.values();
 
     private RequestId() {}
@@ -40,15 +41,24 @@ final class RequestId {
     }
 
     @SuppressWarnings("EnumOrdinal")
-    static long kind(Operation operation, boolean reported) {
-        return (long) (operation.ordinal() | (reported ? REPORTED : 0)) << KIND_SHIFT;
+    static long kind(Operation operation) {
+        return 2 * QUIET * operation.ordinal();
+    }
+
+    static long kind(long operation, SendFlags flags) {
+        return operation | (flags.has(SendFlags.UNSIGNALLED_BIT) ? QUIET : 0);
     }
 
     static boolean isReported(long id) {
-        return (id & (long) REPORTED << KIND_SHIFT) != 0;
+        return (id & QUIET) == 0;
+    }
+
+    /** Whether it is a reported request of the ledger with this tag. */
+    static boolean isReported(long id, long tag) {
+        return (id & (tag(-1) | QUIET)) == tag;
     }
 
     static Operation operation(long id) {
-        return OPERATIONS[(int) (id >>> KIND_SHIFT) & (REPORTED - 1)];
+        return OPERATIONS[(int) ((id & KIND_MASK) / (2 * QUIET))];
     }
 }

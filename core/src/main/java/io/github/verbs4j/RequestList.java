@@ -7,25 +7,33 @@ import io.github.verbs4j.bindings.generated.ibv_sge;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A chain of native work requests, each followed by its scatter list, laid out once and refilled in place. On its own
- * it holds receives; an {@code ibv_send_wr} starts with the same four fields.
+ * A chain of native work requests, laid out once and refilled in place. Before each are its caller's id and its
+ * {@link RequestNote}, and after it its scatter list. On its own it holds receives; an {@code ibv_send_wr} starts with
+ * the same four fields.
  *
  * <p>A method checks everything before it changes anything, so a refused request leaves the list as it was.
  */
 sealed class RequestList permits SendList {
-    private static final long ID = ibv_recv_wr.wr_id$offset();
-    private static final long NEXT = ibv_recv_wr.next$offset();
-    private static final long SCATTER_COUNT = ibv_recv_wr.num_sge$offset();
+
+    static final long SCATTER_COUNT = ibv_recv_wr.num_sge$offset();
+
+    private static final long CALLERS_ID = 0;
+    private static final long NOTE = Long.BYTES;
+
+    /** Where the C struct starts in an item. Offsets of its fields are added to this. */
+    static final long REQUEST = 2L * Long.BYTES;
+
+    private static final long ID = REQUEST + ibv_recv_wr.wr_id$offset();
+    private static final long NEXT = REQUEST + ibv_recv_wr.next$offset();
+    private static final long RECEIVE_ENTRIES = REQUEST + ibv_recv_wr.sizeof();
     private static final long ENTRY_SIZE = ibv_sge.sizeof();
-    private static final long RECEIVE = RequestId.kind(Operation.RECEIVE, true);
+    private static final long RECEIVE = RequestId.kind(Operation.RECEIVE);
 
     final QueueLimits limits;
     final ProtectionDomain domain;
-    final long[] ids;
-    final long[] notes;
+    final int capacity;
     final int[] further;
     final long first;
     final long stride;
@@ -33,90 +41,118 @@ sealed class RequestList permits SendList {
     int count;
     boolean hasFurther;
 
-    /** How many of the last requests are unsignalled. */
-    int unsignalled;
-
     /** The collector frees it, so a list that outlives its queue is harmless. Each access ends with a fence. */
     private final MemorySegment memory;
 
-    private final long requestSize;
-    private final @Nullable UsedLoans loans;
+    private final long entries;
 
-    /** A list that is filled under its queue's guard need not remember its loans to check them again. */
+    /**
+     * What the requests name, to be checked again when they are posted. A list that is filled under its queue's guard
+     * needs none.
+     */
+    private final Loan[] loans;
+
+    private int loanCount;
+
+    /** The {@link Loan#id} that was last checked, or 0. Requests tend to name what the one before did. */
+    private long admitted;
+
     RequestList(ProtectionDomain domain, QueueLimits limits, int capacity, boolean guarded) {
-        this(domain, limits, capacity, guarded, ibv_recv_wr.sizeof());
+        this(domain, limits, capacity, guarded, RECEIVE_ENTRIES);
     }
 
-    RequestList(ProtectionDomain domain, QueueLimits limits, int capacity, boolean guarded, long requestSize) {
+    /** {@code entries} is where the scatter list starts in an item. */
+    RequestList(ProtectionDomain domain, QueueLimits limits, int capacity, boolean guarded, long entries) {
         this.domain = domain;
         this.limits = limits;
-        this.requestSize = requestSize;
-        ids = new long[capacity];
-        notes = new long[capacity];
+        this.capacity = capacity;
+        this.entries = entries;
         further = new int[capacity * limits.furtherSerials()];
-        loans = guarded ? null : new UsedLoans(capacity * (limits.furtherSerials() + 1));
-        stride = requestSize + limits.scatter() * ENTRY_SIZE;
+        loans = new Loan[guarded ? 0 : capacity * (limits.furtherSerials() + 1)];
+        stride = entries + limits.scatter() * ENTRY_SIZE;
         memory = Arena.ofAuto().allocate(capacity * stride + Long.BYTES, 64);
         first = memory.address();
         for (int i = 0; i < capacity; i++) {
-            Memory.putLong(request(i) + NEXT, request(i + 1));
-            Memory.putLong(request(i) + ibv_recv_wr.sg_list$offset(), request(i) + requestSize);
+            Memory.putLong(item(i), NEXT, item(i + 1) + REQUEST);
+            Memory.putLong(item(i), REQUEST + ibv_recv_wr.sg_list$offset(), item(i) + entries);
         }
         Reference.reachabilityFence(memory);
     }
 
-    final long request(int index) {
+    final long item(int index) {
         return first + index * stride;
     }
 
+    static long callersId(long item) {
+        return Memory.getLong(item, CALLERS_ID);
+    }
+
+    static long note(long item) {
+        return Memory.getLong(item, NOTE);
+    }
+
+    static void setNativeId(long item, long id) {
+        Memory.putLong(item, ID, id);
+    }
+
     final void addReceive(long id, MemoryRegion region, long offset, int length) {
-        add(id, RECEIVE, region, region.locate(domain, offset, length, true), length);
+        long address = region.locate(offset, length, true);
+        long item = add(id, RECEIVE, region.loan);
+        Memory.putInt(item, REQUEST + SCATTER_COUNT, entryCount(length));
+        writeEntry(item, RECEIVE_ENTRIES, region, address, length);
         Reference.reachabilityFence(this);
     }
 
-    /** Appends a request whose one scatter entry has been checked, and returns its address. */
-    final long add(long id, long kind, MemoryRegion region, long address, int length) {
-        long request = add(id, kind, region.loan);
-        // To some adapters an entry of length 0 means 2 GiB.
-        Memory.putInt(request + SCATTER_COUNT, length == 0 ? 0 : 1);
-        writeEntry(request + requestSize, region, address, length);
-        return request;
+    /** To some adapters an entry of length 0 means 2 GiB, so an empty request has none. */
+    static int entryCount(int length) {
+        return length == 0 ? 0 : 1;
     }
 
-    /** Appends a request that moves no data. */
-    final long addEmpty(long id, long kind, Loan loan) {
-        long request = add(id, kind, loan);
-        Memory.putInt(request + SCATTER_COUNT, 0);
-        return request;
-    }
-
-    private long add(long id, long kind, Loan loan) {
+    /** Makes the last checks, and appends an item for the caller to fill in. */
+    final long add(long id, long kind, Loan loan) {
         int index = count;
-        if (index == ids.length) {
+        if (index == capacity) {
             throw full();
         }
-        ids[index] = id;
-        notes[index] = RequestNote.of(kind, loan.serial);
-        if (loans != null) {
-            loans.add(loan);
-        }
+        admit(loan);
         count = index + 1;
-        return request(index);
+        long item = item(index);
+        Memory.putLong(item, CALLERS_ID, id);
+        Memory.putLong(item, NOTE, RequestNote.of(kind, loan.serial()));
+        return item;
     }
 
     private IllegalStateException full() {
-        return new IllegalStateException("The batch is full, at " + ids.length + " requests. Post it first.");
+        return new IllegalStateException("The batch is full, at " + capacity + " requests. Post it first.");
     }
 
-    /** Notes that the last request names something more. */
-    final void name(Loan loan) {
-        int last = count - 1;
-        further[last * limits.furtherSerials() + RequestNote.furtherCount(notes[last])] = loan.serial;
-        notes[last] += RequestNote.ONE_FURTHER;
-        hasFurther = true;
-        if (loans != null) {
-            loans.add(loan);
+    private void admit(Loan loan) {
+        if (loan.id != admitted) {
+            loan.requireLentTo(domain);
+            remember(loan);
         }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void remember(Loan loan) {
+        if (loans.length == 0) {
+            return;
+        }
+        // A batch tends to name what it did last time, and a store of a reference costs a barrier of the collector.
+        if (loans[loanCount] != loan) {
+            loans[loanCount] = loan;
+        }
+        loanCount++;
+        admitted = loan.id;
+    }
+
+    /** Notes that the last request names something more, which has been checked. */
+    final void name(Loan loan) {
+        long item = item(count - 1);
+        further[(count - 1) * limits.furtherSerials() + RequestNote.furtherCount(note(item))] = loan.serial();
+        Memory.putLong(item, NOTE, note(item) + RequestNote.ONE_FURTHER);
+        hasFurther = true;
+        remember(loan);
     }
 
     /** Adds a scatter entry to the last request. */
@@ -124,61 +160,61 @@ sealed class RequestList permits SendList {
         if (count == 0) {
             throw new IllegalStateException("The batch has no request to add a scatter entry to");
         }
-        long request = request(count - 1);
-        Operation operation = RequestId.operation(notes[count - 1]);
-        long address =
-                region.locate(domain, offset, length, operation == Operation.RECEIVE || operation == Operation.READ);
-        int entries = Memory.getInt(request + SCATTER_COUNT);
-        if (entries == limits.scatter() || RequestNote.furtherCount(notes[count - 1]) == limits.furtherSerials()) {
+        long item = item(count - 1);
+        Operation operation = RequestId.operation(note(item));
+        region.loan.requireLentTo(domain);
+        long address = region.locate(offset, length, operation == Operation.RECEIVE || operation == Operation.READ);
+        int used = Memory.getInt(item, REQUEST + SCATTER_COUNT);
+        if (used == limits.scatter() || RequestNote.furtherCount(note(item)) == limits.furtherSerials()) {
             throw new IllegalArgumentException("A request on this queue has at most " + limits.scatter()
                     + " scatter entries. Raise maxScatter when creating it.");
         }
         long total = length;
-        for (int i = 0; i < entries; i++) {
-            total += Memory.getInt(request + requestSize + i * ENTRY_SIZE + ibv_sge.length$offset());
+        for (int i = 0; i < used; i++) {
+            total += Memory.getInt(item, entries + i * ENTRY_SIZE + ibv_sge.length$offset());
         }
-        checkExtension(request, operation, total);
+        checkExtension(item, operation, total);
         if (length > 0) {
-            writeEntry(request + requestSize + entries * ENTRY_SIZE, region, address, length);
-            Memory.putInt(request + SCATTER_COUNT, entries + 1);
+            writeEntry(item, entries + used * ENTRY_SIZE, region, address, length);
+            Memory.putInt(item, REQUEST + SCATTER_COUNT, used + 1);
             name(region.loan);
         }
         Reference.reachabilityFence(this);
     }
 
     /** Checks that the last request may grow to {@code total} bytes. */
-    void checkExtension(long request, Operation operation, long total) {
-        limits.checkMessage(total);
+    void checkExtension(long item, Operation operation, long total) {
+        limits.checkSend(total, false);
     }
 
-    private static void writeEntry(long entry, MemoryRegion region, long address, int length) {
-        Memory.putLong(entry + ibv_sge.addr$offset(), address);
-        Memory.putInt(entry + ibv_sge.length$offset(), length);
-        Memory.putInt(entry + ibv_sge.lkey$offset(), region.localKey);
-    }
-
-    final void setNativeId(int index, long id) {
-        Memory.putLong(request(index) + ID, id);
+    static void writeEntry(long item, long entry, MemoryRegion region, long address, int length) {
+        Memory.putLong(item, entry + ibv_sge.addr$offset(), address);
+        Memory.putInt(item, entry + ibv_sge.length$offset(), length);
+        Memory.putInt(item, entry + ibv_sge.lkey$offset(), region.localKey);
     }
 
     /** Checks, under the queue's guard, that nothing was closed since it was added. */
     final void requireLoans() {
-        if (loans != null) {
-            loans.requireLentTo(domain);
+        for (int i = 0; i < loanCount; i++) {
+            loans[i].requireLentTo(domain);
         }
     }
 
-    /** Asks for a completion of the last request, which the caller will not see unless it fails. */
-    void signalLast() {
-        throw new AssertionError("receives are always signalled");
+    /** How many requests in a row are unsignalled after these, if {@code before} were. */
+    final int unsignalledRun(int before) {
+        int run = 0;
+        while (run < count && !RequestId.isReported(note(item(count - 1 - run)))) {
+            run++;
+        }
+        return run == count ? before + run : run;
     }
 
     /** Hands the list to a provider, and returns its errno. */
     final int post(MemorySegment function, long queue) {
-        long last = request(count - 1);
-        Memory.putLong(last + NEXT, 0);
-        int result = FastPath.post(function, queue, first, refusedSlot());
-        Memory.putLong(last + NEXT, last + stride);
+        long last = item(count - 1);
+        Memory.putLong(last, NEXT, 0);
+        int result = FastPath.post(function, queue, first + REQUEST, refusedSlot());
+        Memory.putLong(last, NEXT, last + stride + REQUEST);
         Reference.reachabilityFence(this);
         return result;
     }
@@ -193,15 +229,13 @@ sealed class RequestList permits SendList {
     }
 
     private long refusedSlot() {
-        return request(ids.length);
+        return item(capacity);
     }
 
     final void clear() {
         count = 0;
-        unsignalled = 0;
+        loanCount = 0;
+        admitted = 0;
         hasFurther = false;
-        if (loans != null) {
-            loans.clear();
-        }
     }
 }

@@ -5,7 +5,11 @@ import java.util.StringJoiner;
 
 /** How a request is sent: {@code enum ibv_send_flags}. Combine them with {@link #and}, which allocates nothing. */
 public final class SendFlags {
-    private static final List<String> NAMES = List.of("UNSIGNALLED", "INLINE", "FENCE", "SOLICITED");
+    // The bits are C's, except that the one for signalling is the other way up.
+    static final int UNSIGNALLED_BIT = 2;
+    static final int INLINE_BIT = 8;
+
+    private static final List<String> NAMES = List.of("FENCE", "UNSIGNALLED", "SOLICITED", "INLINE");
     private static final SendFlags[] ALL = new SendFlags[1 << NAMES.size()];
 
     static {
@@ -21,16 +25,16 @@ public final class SendFlags {
      * Reports the request only if it fails. It is done once a later request on the same queue has completed. The
      * library adds completions of its own, which handlers do not see, so keep polling and the queue cannot wedge.
      */
-    public static final SendFlags UNSIGNALLED = ALL[1];
+    public static final SendFlags UNSIGNALLED = ALL[UNSIGNALLED_BIT];
 
     /** Copies the data while posting, up to {@link QueuePair#maxInline} bytes, so the buffer can be reused at once. */
-    public static final SendFlags INLINE = ALL[2];
+    public static final SendFlags INLINE = ALL[INLINE_BIT];
 
     /** Starts only when the reads and atomics before it have finished. */
-    public static final SendFlags FENCE = ALL[4];
+    public static final SendFlags FENCE = ALL[1];
 
     /** Wakes a receiver that waits for {@linkplain CompletionQueueBuilder#solicitedOnly solicited completions only}. */
-    public static final SendFlags SOLICITED = ALL[8];
+    public static final SendFlags SOLICITED = ALL[4];
 
     private final int bits;
 
@@ -43,15 +47,19 @@ public final class SendFlags {
         return ALL[bits | other.bits];
     }
 
-    boolean has(SendFlags flag) {
-        return (bits & flag.bits) != 0;
+    boolean has(int bit) {
+        return (bits & bit) != 0;
+    }
+
+    int code() {
+        return bits ^ UNSIGNALLED_BIT;
     }
 
     @Override
     public String toString() {
         StringJoiner names = new StringJoiner("|").setEmptyValue("NONE");
         for (int i = 0; i < NAMES.size(); i++) {
-            if ((bits & 1 << i) != 0) {
+            if (has(1 << i)) {
                 names.add(NAMES.get(i));
             }
         }

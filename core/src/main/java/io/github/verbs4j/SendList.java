@@ -14,27 +14,34 @@ import java.lang.ref.Reference;
 
 /** A chain of {@code ibv_send_wr}. Each method appends one request, and writes every field that its opcode reads. */
 final class SendList extends RequestList {
-    private static final long OPCODE = ibv_send_wr.opcode$offset();
-    private static final long FLAGS = ibv_send_wr.send_flags$offset();
-    private static final long IMMEDIATE = ibv_send_wr.imm_data$offset();
-    private static final long RDMA = ibv_send_wr.wr$offset() + ibv_send_wr.wr.rdma$offset();
-    private static final long ATOMIC = ibv_send_wr.wr$offset() + ibv_send_wr.wr.atomic$offset();
-    private static final long DATAGRAM = ibv_send_wr.wr$offset() + ibv_send_wr.wr.ud$offset();
-    private static final long BIND = ibv_send_wr.bind_mw$offset();
+    private static final long OPCODE = REQUEST + ibv_send_wr.opcode$offset();
+    private static final long FLAGS = REQUEST + ibv_send_wr.send_flags$offset();
+    private static final long IMMEDIATE = REQUEST + ibv_send_wr.imm_data$offset();
+    private static final long RDMA = REQUEST + ibv_send_wr.wr$offset() + ibv_send_wr.wr.rdma$offset();
+    private static final long ATOMIC = REQUEST + ibv_send_wr.wr$offset() + ibv_send_wr.wr.atomic$offset();
+    private static final long DATAGRAM = REQUEST + ibv_send_wr.wr$offset() + ibv_send_wr.wr.ud$offset();
+    private static final long BIND = REQUEST + ibv_send_wr.bind_mw$offset();
+    private static final long ENTRIES = REQUEST + ibv_send_wr.sizeof();
 
-    private final Quirks quirks;
+    private final int maxMessage;
+    private final int maxInline;
+
+    /** The flag that every send and write must have and no read may, if the driver has such a rule. */
+    private final int orderingFlag;
 
     /** The room in the peer's buffer for the last request, should its scatter list grow. */
     private long remoteRoom;
 
     SendList(ProtectionDomain domain, QueueLimits limits, int capacity, boolean guarded) {
-        super(domain, limits, capacity, guarded, ibv_send_wr.sizeof());
-        quirks = Quirks.of(domain.context());
+        super(domain, limits, capacity, guarded, ENTRIES);
+        maxMessage = limits.message();
+        maxInline = Math.min(limits.inline(), maxMessage);
+        orderingFlag = Quirks.of(domain.context()).orderingFlag();
     }
 
     /** {@code immediate} is as it goes on the wire. */
     void addSend(long id, Opcode opcode, MemoryRegion region, long offset, int length, int immediate, SendFlags flags) {
-        Memory.putInt(addData(id, opcode, region, offset, length, flags) + IMMEDIATE, immediate);
+        Memory.putInt(addData(id, opcode, region, offset, length, flags), IMMEDIATE, immediate);
         Reference.reachabilityFence(this);
     }
 
@@ -49,10 +56,10 @@ final class SendList extends RequestList {
             int immediate,
             SendFlags flags) {
         long target = locate(remote, remoteOffset, length);
-        long request = addData(id, opcode, region, offset, length, flags);
-        Memory.putInt(request + IMMEDIATE, immediate);
-        Memory.putLong(request + RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), target);
-        Memory.putInt(request + RDMA + ibv_send_wr.wr.rdma.rkey$offset(), remote.key());
+        long item = addData(id, opcode, region, offset, length, flags);
+        Memory.putInt(item, IMMEDIATE, immediate);
+        Memory.putLong(item, RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), target);
+        Memory.putInt(item, RDMA + ibv_send_wr.wr.rdma.rkey$offset(), remote.key());
         remoteRoom = remote.size() - remoteOffset;
         Reference.reachabilityFence(this);
     }
@@ -75,11 +82,11 @@ final class SendList extends RequestList {
         if (!domain.context().attributes().supportsAtomics()) {
             throw Errors.lacks(domain.context(), "atomics", "ibv_post_send");
         }
-        long fields = addData(id, opcode, result, offset, Long.BYTES, flags) + ATOMIC;
-        Memory.putLong(fields + ibv_send_wr.wr.atomic.remote_addr$offset(), target);
-        Memory.putLong(fields + ibv_send_wr.wr.atomic.compare_add$offset(), operand);
-        Memory.putLong(fields + ibv_send_wr.wr.atomic.swap$offset(), swap);
-        Memory.putInt(fields + ibv_send_wr.wr.atomic.rkey$offset(), remote.key());
+        long item = addData(id, opcode, result, offset, Long.BYTES, flags);
+        Memory.putLong(item, ATOMIC + ibv_send_wr.wr.atomic.remote_addr$offset(), target);
+        Memory.putLong(item, ATOMIC + ibv_send_wr.wr.atomic.compare_add$offset(), operand);
+        Memory.putLong(item, ATOMIC + ibv_send_wr.wr.atomic.swap$offset(), swap);
+        Memory.putInt(item, ATOMIC + ibv_send_wr.wr.atomic.rkey$offset(), remote.key());
         Reference.reachabilityFence(this);
     }
 
@@ -94,77 +101,86 @@ final class SendList extends RequestList {
             SendFlags flags) {
         AddressHandle handle = to.handle();
         handle.loan.requireLentTo(domain);
-        long request = addData(id, opcode, region, offset, length, flags);
+        long item = addData(id, opcode, region, offset, length, flags);
         name(handle.loan);
-        Memory.putInt(request + IMMEDIATE, immediate);
-        Memory.putLong(request + DATAGRAM + ibv_send_wr.wr.ud.ah$offset(), handle.handle);
-        Memory.putInt(request + DATAGRAM + ibv_send_wr.wr.ud.remote_qpn$offset(), to.queuePairNumber());
-        Memory.putInt(request + DATAGRAM + ibv_send_wr.wr.ud.remote_qkey$offset(), to.queueKey());
+        Memory.putInt(item, IMMEDIATE, immediate);
+        Memory.putLong(item, DATAGRAM + ibv_send_wr.wr.ud.ah$offset(), handle.handle);
+        Memory.putInt(item, DATAGRAM + ibv_send_wr.wr.ud.remote_qpn$offset(), to.queuePairNumber());
+        Memory.putInt(item, DATAGRAM + ibv_send_wr.wr.ud.remote_qkey$offset(), to.queueKey());
         Reference.reachabilityFence(this);
     }
 
     /** Returns the window as its peer will see it. */
     RemoteBuffer addBind(long id, MemoryWindow window, MemoryRegion region, long offset, long length, int rights) {
         window.loan.requireLentTo(domain);
-        long address = region.locate(domain, offset, length, (rights & ~IBV_ACCESS_REMOTE_READ()) != 0);
+        long address = region.locate(offset, length, (rights & ~IBV_ACCESS_REMOTE_READ()) != 0);
         if (length == 0 || !region.access().contains(Access.WINDOW_BIND)) {
             throw new IllegalArgumentException(
                     "A window needs at least 1 byte of a region that has Access.WINDOW_BIND");
         }
         int key = window.nextKey();
-        long request = addLocal(id, Opcode.BIND, region.loan, 0);
-        long range = request + BIND + ibv_send_wr.bind_mw.bind_info$offset();
-        Memory.putLong(request + BIND + ibv_send_wr.bind_mw.mw$offset(), window.handle);
-        Memory.putInt(request + BIND + ibv_send_wr.bind_mw.rkey$offset(), key);
-        Memory.putLong(range + ibv_mw_bind_info.mr$offset(), region.handle);
-        Memory.putLong(range + ibv_mw_bind_info.addr$offset(), address);
-        Memory.putLong(range + ibv_mw_bind_info.length$offset(), length);
-        Memory.putInt(range + ibv_mw_bind_info.mw_access_flags$offset(), rights);
+        long item = addLocal(id, Opcode.BIND, region.loan, 0);
+        long range = BIND + ibv_send_wr.bind_mw.bind_info$offset();
+        Memory.putLong(item, BIND + ibv_send_wr.bind_mw.mw$offset(), window.handle);
+        Memory.putInt(item, BIND + ibv_send_wr.bind_mw.rkey$offset(), key);
+        Memory.putLong(item, range + ibv_mw_bind_info.mr$offset(), region.handle);
+        Memory.putLong(item, range + ibv_mw_bind_info.addr$offset(), address);
+        Memory.putLong(item, range + ibv_mw_bind_info.length$offset(), length);
+        Memory.putInt(item, range + ibv_mw_bind_info.mw_access_flags$offset(), rights);
         Reference.reachabilityFence(this);
         return new RemoteBuffer(address, length, key);
     }
 
     void addInvalidate(long id, MemoryWindow window) {
-        window.loan.requireLentTo(domain);
         addLocal(id, Opcode.INVALIDATE, window.loan, window.key());
         Reference.reachabilityFence(this);
     }
 
     private long addLocal(long id, Opcode opcode, Loan loan, int key) {
-        long request = addEmpty(id, RequestId.kind(opcode.operation(), true), loan);
-        describe(request, opcode, SendFlags.NONE);
-        Memory.putInt(request + IMMEDIATE, key);
-        return request;
+        long item = add(id, opcode.kind(), loan);
+        describe(item, opcode, 0, SendFlags.NONE);
+        Memory.putInt(item, IMMEDIATE, key);
+        return item;
     }
 
     private long addData(long id, Opcode opcode, MemoryRegion region, long offset, int length, SendFlags flags) {
-        long address = region.locate(domain, offset, length, opcode.fetches());
-        boolean inline = flags.has(SendFlags.INLINE);
+        long address = region.locate(offset, length, opcode.fetches());
+        boolean inline = flags.has(SendFlags.INLINE_BIT);
+        if (inline ? opcode.fetches() || length > maxInline : length > maxMessage) {
+            refuse(opcode, length, inline);
+        }
+        long item = add(id, RequestId.kind(opcode.kind(), flags), region.loan);
+        describe(item, opcode, entryCount(length), flags);
+        writeEntry(item, ENTRIES, region, address, length);
+        return item;
+    }
+
+    private void refuse(Opcode opcode, int length, boolean inline) {
         if (inline && opcode.fetches()) {
             throw new IllegalArgumentException("A read or an atomic has no data to send inline");
         }
         limits.checkSend(length, inline);
-        long request =
-                add(id, RequestId.kind(opcode.operation(), !flags.has(SendFlags.UNSIGNALLED)), region, address, length);
-        describe(request, opcode, flags);
-        return request;
     }
 
-    private void describe(long request, Opcode opcode, SendFlags flags) {
-        Memory.putInt(request + OPCODE, opcode.code());
-        Memory.putInt(request + FLAGS, quirks.sendFlags(flags, opcode.fetches()));
-        unsignalled = flags.has(SendFlags.UNSIGNALLED) ? unsignalled + 1 : 0;
+    private void describe(long item, Opcode opcode, int entries, SendFlags flags) {
+        Memory.putInt(item, REQUEST + SCATTER_COUNT, entries);
+        Memory.putInt(item, OPCODE, opcode.code());
+        Memory.putInt(item, FLAGS, opcode.fetches() ? flags.code() & ~orderingFlag : flags.code() | orderingFlag);
     }
 
     private static long locate(RemoteBuffer remote, long offset, long length) {
         if (Ranges.isOutside(offset, length, remote.size())) {
-            throw new IndexOutOfBoundsException(length + " bytes at offset " + offset + " are outside the " + remote);
+            throw outside(remote, offset, length);
         }
         return remote.address() + offset;
     }
 
+    private static IndexOutOfBoundsException outside(RemoteBuffer remote, long offset, long length) {
+        return new IndexOutOfBoundsException(length + " bytes at offset " + offset + " are outside the " + remote);
+    }
+
     @Override
-    void checkExtension(long request, Operation operation, long total) {
+    void checkExtension(long item, Operation operation, long total) {
         boolean rdma = operation == Operation.WRITE || operation == Operation.READ;
         if (!rdma && operation != Operation.SEND) {
             throw new IllegalArgumentException(operation + " takes no scatter list");
@@ -173,12 +189,11 @@ final class SendList extends RequestList {
             throw new IndexOutOfBoundsException(
                     total + " bytes do not fit in the " + remoteRoom + " that are left of the remote buffer");
         }
-        limits.checkSend(total, (Memory.getInt(request + FLAGS) & IBV_SEND_INLINE()) != 0);
+        limits.checkSend(total, (Memory.getInt(item, FLAGS) & IBV_SEND_INLINE()) != 0);
     }
 
-    @Override
+    /** Asks for a completion of the last request, which the caller will not see unless it fails. */
     void signalLast() {
-        long flags = request(count - 1) + FLAGS;
-        Memory.putInt(flags, Memory.getInt(flags) | IBV_SEND_SIGNALED());
+        Memory.putInt(item(count - 1), FLAGS, Memory.getInt(item(count - 1), FLAGS) | IBV_SEND_SIGNALED());
     }
 }

@@ -194,7 +194,7 @@ final class StateMachine {
     }
 
     private int call(QueuePairAttributes change) {
-        int result = change.applyTo(pair.handle);
+        int result = Quirks.of(pair.context()).adjust(change).applyTo(pair.handle);
         if (result == 0) {
             last = change.state();
         }

@@ -2,6 +2,7 @@ package io.github.verbs4j;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.github.verbs4j.address.RemoteBuffer;
@@ -118,6 +119,23 @@ class PrivilegeTest extends DeviceFixture {
             succeed(link.far().sendCompletions());
             assertThat(write(again)).isEqualTo(CompletionStatus.SUCCESS);
         }
+    }
+
+    @Test
+    void windowThatMayBeFreeIsNotInvalidated() throws Exception {
+        assumeTrue(context.attributes().supportsMemoryWindows());
+        MemoryWindow window = domain.createMemoryWindow();
+        MemoryRegion region = domain.allocate(64, Access.WINDOW_BIND);
+        RcQueuePair pair = link.far();
+        assertThatIllegalStateException().isThrownBy(() -> pair.invalidate(1, window));
+        pair.bind(1, window, region, 0, 64, Access.REMOTE_READ);
+        assertThatIllegalStateException().isThrownBy(() -> link.near().invalidate(1, window));
+        pair.invalidate(2, window);
+        assertThatIllegalStateException().isThrownBy(() -> pair.invalidate(3, window));
+        pair.bind(4, window, region, 0, 64, Access.REMOTE_READ);
+        pair.reset();
+        pair.connect(pair.localAddress());
+        assertThatIllegalStateException().isThrownBy(() -> pair.invalidate(5, window));
     }
 
     @Test

@@ -12,7 +12,28 @@ import java.lang.foreign.MemorySegment;
 public final class Memory {
     private static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
+    /**
+     * Every address in user space passes through it unchanged, and it proves to the JIT that no bounds check can fail.
+     */
+    private static final long USER_SPACE = (1L << 57) - 1;
+
     private Memory() {}
+
+    public static int getInt(long struct, long offset) {
+        return ALL.get(JAVA_INT_UNALIGNED, (struct & USER_SPACE) + offset);
+    }
+
+    public static long getLong(long struct, long offset) {
+        return ALL.get(JAVA_LONG_UNALIGNED, (struct & USER_SPACE) + offset);
+    }
+
+    public static void putInt(long struct, long offset, int value) {
+        ALL.set(JAVA_INT_UNALIGNED, (struct & USER_SPACE) + offset, value);
+    }
+
+    public static void putLong(long struct, long offset, long value) {
+        ALL.set(JAVA_LONG_UNALIGNED, (struct & USER_SPACE) + offset, value);
+    }
 
     public static int getInt(long address) {
         return ALL.get(JAVA_INT_UNALIGNED, address);

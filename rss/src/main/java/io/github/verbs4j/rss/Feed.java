@@ -11,6 +11,7 @@ import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -173,7 +174,7 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
         // Another thread may be dispatching, so an empty poll does not show that all are back.
         while (completed.getAcquire() != posted) {
             if (completions.poll(this, BURST) == 0) {
-                Thread.yield();
+                LockSupport.parkNanos(1);
             }
         }
         waiters.wakeThose(false);

@@ -70,7 +70,9 @@ final class Waiters {
         }
     }
 
-    private void follow(Inbox inbox, long nanos) throws InterruptedException {
+    /** The caller loops. */
+@SuppressWarnings("WaitNotInLoop")
+private void follow(Inbox inbox, long nanos) throws InterruptedException {
         Follower follower = new Follower(inbox, lock.newCondition());
         followers.add(follower);
         try {

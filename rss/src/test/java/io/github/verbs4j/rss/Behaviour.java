@@ -14,7 +14,6 @@ import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.rss.hash.FlowKey;
-import io.github.verbs4j.rss.hash.RssKey;
 import io.github.verbs4j.rss.hash.RssTable;
 import io.github.verbs4j.testing.DeviceFixture;
 import java.lang.foreign.MemorySegment;
@@ -120,7 +119,7 @@ abstract class Behaviour extends DeviceFixture {
     @ParameterizedTest
     @ValueSource(ints = {1, 3, 8})
     void eachFlowGoesToItsQueueInOrder(int count) throws Exception {
-        open(options -> options.queues(count).key(RssKey.of(random(40, 7))));
+        open(options -> options.queues(count));
         List<Got> all = new ArrayList<>();
         for (int sequence = 0; sequence < 4; sequence++) {
             for (int flow = 0; flow < FLOWS; flow++) {

@@ -1,0 +1,252 @@
+/*
+ * The C side of scripts/bench: the same work as the Java workloads, on the model.
+ * Usage: baseline CASE MILLISECONDS. Prints the best variant's nanoseconds a message, the model's, and that variant.
+ */
+#include <infiniband/verbs.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "model.h"
+
+#define NEED(condition) ((condition) ? (void)0 : (perror(#condition), exit(1)))
+#define INLINED static inline __attribute__((always_inline))
+
+enum { MESSAGES = 1024, SIZE = 64, BATCH = 16, MANY_PAIRS = 1000, MANY_REGIONS = 10000 };
+enum kind { WRITE, SEND, RECEIVE };
+
+static const struct workload {
+  const char *name;
+  enum kind kind;
+  int batch, pairs, regions;
+  bool work_queue;
+} workloads[] = {
+    {"write-1", WRITE, 1, 1, 1, false},
+    {"write-16", WRITE, BATCH, 1, 1, false},
+    {"send-16", SEND, BATCH, 1, 1, false},
+    {"receive-16", RECEIVE, BATCH, 1, 1, false},
+    {"rss-16", RECEIVE, BATCH, 1, 1, true},
+    {"write-1-pairs", WRITE, 1, MANY_PAIRS, 1, false},
+    {"write-1-regions", WRITE, 1, 1, MANY_REGIONS, false},
+};
+
+static struct workload load;
+static struct ibv_context *context;
+static struct ibv_cq_ex *cq;
+static struct ibv_qp *pairs[MANY_PAIRS];
+static struct ibv_qp_ex *builders[MANY_PAIRS];
+static struct ibv_wq *work_queue;
+static struct ibv_mr *regions[MANY_REGIONS];
+static void *queues[MANY_PAIRS];
+static struct ibv_sge entries[BATCH];
+static struct ibv_send_wr sends[BATCH];
+static struct ibv_recv_wr receives[BATCH];
+static int next_pair, next_region;
+static volatile uint64_t sink;
+
+static void create_pair(struct ibv_pd *pd, int index) {
+  uint32_t depth = load.pairs > 1 ? 4 : MESSAGES;
+  struct ibv_qp_init_attr_ex init = {.send_cq = ibv_cq_ex_to_cq(cq),
+                                     .recv_cq = ibv_cq_ex_to_cq(cq),
+                                     .qp_type = IBV_QPT_RC,
+                                     .pd = pd,
+                                     .cap = {depth, depth, 1, 1, load.kind == SEND ? SIZE : 0},
+                                     .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
+                                     .send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_SEND};
+  struct ibv_qp *qp = pairs[index] = ibv_create_qp_ex(context, &init);
+  NEED(qp);
+  struct ibv_qp_attr attr = {.port_num = 1,
+                             .path_mtu = IBV_MTU_1024,
+                             .dest_qp_num = qp->qp_num,
+                             .ah_attr = {.is_global = 1, .port_num = 1, .grh = {.sgid_index = 3, .hop_limit = 1}}};
+  NEED(!ibv_query_gid(context, 1, attr.ah_attr.grh.sgid_index, &attr.ah_attr.grh.dgid));
+  const int masks[] = {
+      IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS,
+      IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER,
+      IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC};
+  for (attr.qp_state = IBV_QPS_INIT; attr.qp_state <= IBV_QPS_RTS; attr.qp_state++) {
+    NEED(!ibv_modify_qp(qp, &attr, IBV_QP_STATE | masks[attr.qp_state - IBV_QPS_INIT]));
+  }
+  builders[index] = ibv_qp_to_qp_ex(qp);
+  queues[index] = model_queue(qp->qp_num);
+}
+
+static void create_work_queue(struct ibv_pd *pd) {
+  struct ibv_wq_init_attr init = {.wq_type = IBV_WQT_RQ, .max_wr = MESSAGES, .max_sge = 1, .pd = pd};
+  init.cq = ibv_cq_ex_to_cq(cq);
+  NEED(work_queue = ibv_create_wq(context, &init));
+  NEED(!ibv_modify_wq(work_queue, &(struct ibv_wq_attr){.attr_mask = IBV_WQ_ATTR_STATE, .wq_state = IBV_WQS_RDY}));
+  queues[0] = model_queue(work_queue->wq_num);
+}
+
+static void set_up(void) {
+  struct ibv_device **devices = ibv_get_device_list(NULL);
+  NEED(devices);
+  while (*devices && strcmp(ibv_get_device_name(*devices), "mlx5_0")) devices++;
+  NEED(*devices && (context = ibv_open_device(*devices)));
+  model_set_paused(1);
+  struct ibv_pd *pd = ibv_alloc_pd(context);
+  NEED(pd);
+  struct ibv_cq_init_attr_ex size = {.cqe = load.pairs > 1 ? 8 * load.pairs : 2 * MESSAGES};
+  size.wc_flags = IBV_WC_EX_WITH_BYTE_LEN;
+  NEED(cq = ibv_create_cq_ex(context, &size));
+  for (int i = 0; i < load.regions; i++) {
+    size_t bytes = load.regions > 1 ? SIZE : MESSAGES * SIZE;
+    NEED(regions[i] = ibv_reg_mr(pd, calloc(1, bytes), bytes, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
+  }
+  for (int i = 0; i < load.pairs; i++) load.work_queue ? create_work_queue(pd) : create_pair(pd, i);
+  for (int i = 0; i < load.batch; i++) {
+    bool last = i == load.batch - 1;
+    entries[i] = (struct ibv_sge){.length = SIZE, .lkey = regions[0]->lkey};
+    receives[i] = (struct ibv_recv_wr){.next = last ? NULL : &receives[i + 1], .sg_list = &entries[i], .num_sge = 1};
+    sends[i] = (struct ibv_send_wr){.next = last ? NULL : &sends[i + 1], .sg_list = &entries[i], .num_sge = 1};
+    sends[i].opcode = load.kind == SEND ? IBV_WR_SEND : IBV_WR_RDMA_WRITE;
+    sends[i].send_flags = (last ? IBV_SEND_SIGNALED : 0) | (load.kind == SEND ? IBV_SEND_INLINE : 0);
+    sends[i].wr.rdma.rkey = regions[0]->rkey;
+  }
+}
+
+INLINED void post_sends(enum kind kind, int batch, bool builder, int first) {
+  int pair = next_pair;
+  struct ibv_mr *local = regions[next_region];
+  if (++next_pair == load.pairs) next_pair = 0;
+  if (++next_region == load.regions) next_region = 0;
+  uintptr_t address = (uintptr_t)local->addr, remote = (uintptr_t)regions[0]->addr;
+  int stride = load.regions > 1 ? 0 : SIZE;
+  if (!builder) {
+    for (int i = 0; i < batch; i++) {
+      sends[i].wr_id = first + i;
+      entries[i].addr = address + (first + i) * stride;
+      if (batch == 1) entries[i].lkey = local->lkey;
+      if (kind == WRITE) sends[i].wr.rdma.remote_addr = remote + (first + i) * stride;
+    }
+    struct ibv_send_wr *refused;
+    NEED(!ibv_post_send(pairs[pair], sends, &refused));
+    return;
+  }
+  struct ibv_qp_ex *qp = builders[pair];
+  ibv_wr_start(qp);
+  for (int i = 0; i < batch; i++) {
+    qp->wr_id = first + i;
+    qp->wr_flags = i == batch - 1 ? IBV_SEND_SIGNALED : 0;
+    if (kind == WRITE) {
+      ibv_wr_rdma_write(qp, regions[0]->rkey, remote + (first + i) * stride);
+      ibv_wr_set_sge(qp, local->lkey, address + (first + i) * stride, SIZE);
+    } else {
+      ibv_wr_send(qp);
+      ibv_wr_set_inline_data(qp, (void *)(address + (first + i) * stride), SIZE);
+    }
+  }
+  NEED(!ibv_wr_complete(qp));
+}
+
+INLINED void prepare_receive(int index, uint64_t id) {
+  receives[index].wr_id = id;
+  entries[index].addr = (uintptr_t)regions[0]->addr + id * SIZE;
+}
+
+INLINED void post_receives(void) {
+  struct ibv_recv_wr *refused;
+  NEED(!(work_queue ? ibv_post_wq_recv(work_queue, receives, &refused) : ibv_post_recv(pairs[0], receives, &refused)));
+}
+
+/* Takes exactly count completions. For receives, it readies each buffer to be posted again. */
+INLINED uint64_t poll(enum kind kind, int count, bool extended) {
+  uint64_t sum = 0;
+  if (!extended) {
+    struct ibv_wc done[BATCH];
+    NEED(ibv_poll_cq(ibv_cq_ex_to_cq(cq), count, done) == count);
+    for (int i = 0; i < count; i++) {
+      NEED(done[i].status == IBV_WC_SUCCESS);
+      sum += kind == RECEIVE ? done[i].byte_len : done[i].wr_id;
+      if (kind == RECEIVE) prepare_receive(i, done[i].wr_id);
+    }
+    return sum;
+  }
+  for (int i = 0; i < count; i++) {
+    NEED(!(i ? ibv_next_poll(cq) : ibv_start_poll(cq, &(struct ibv_poll_cq_attr){0})));
+    NEED(cq->status == IBV_WC_SUCCESS);
+    sum += kind == RECEIVE ? ibv_wc_read_byte_len(cq) : cq->wr_id;
+    if (kind == RECEIVE) prepare_receive(i, cq->wr_id);
+  }
+  ibv_end_poll(cq);
+  return sum;
+}
+
+INLINED void cycle(enum kind kind, int batch, bool builder, bool extended) {
+  uint64_t sum = 0;
+  for (int first = 0; first < MESSAGES; first += batch) {
+    sum += poll(kind, kind == RECEIVE ? batch : 1, extended);
+    kind == RECEIVE ? post_receives() : post_sends(kind, batch, builder, first);
+  }
+  sink = sum;
+}
+
+/* Each branch is compiled for its own constants, as a program written for that one case would be. */
+INLINED void run_as(bool builder, bool extended) {
+  if (load.kind == RECEIVE)
+    cycle(RECEIVE, BATCH, false, extended);
+  else if (load.kind == SEND)
+    cycle(SEND, BATCH, builder, extended);
+  else if (load.batch == 1)
+    cycle(WRITE, 1, builder, extended);
+  else
+    cycle(WRITE, BATCH, builder, extended);
+}
+
+static void run_list_plain(void) { run_as(false, false); }
+static void run_list_extended(void) { run_as(false, true); }
+static void run_builder_plain(void) { run_as(true, false); }
+static void run_builder_extended(void) { run_as(true, true); }
+
+static const struct variant {
+  const char *name;
+  void (*run)(void);
+} variants[] = {{"post+poll_cq", run_list_plain},
+                {"post+start_poll", run_list_extended},
+                {"wr+poll_cq", run_builder_plain},
+                {"wr+start_poll", run_builder_extended}};
+
+static void complete(void) {
+  if (load.kind == RECEIVE) model_complete_receives(queues[0], MESSAGES, SIZE);
+  for (int i = 0; load.kind != RECEIVE && i < load.pairs; i++) model_complete_sends(queues[i]);
+}
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+int main(int argc, char **argv) {
+  NEED(argc == 3);
+  for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++) {
+    if (!strcmp(workloads[i].name, argv[1])) load = workloads[i];
+  }
+  NEED(load.name);
+  set_up();
+  for (int first = 0; first < MESSAGES; first += load.batch) {
+    for (int i = 0; load.kind == RECEIVE && i < BATCH; i++) prepare_receive(i, first + i);
+    load.kind == RECEIVE ? post_receives() : post_sends(load.kind, load.batch, false, first);
+  }
+
+  double best = 0, best_model = 0;
+  const char *best_name = NULL;
+  for (int v = 0; v < (load.kind == RECEIVE ? 2 : 4); v++) {
+    double timed = 0, model = 0, messages = 0;
+    for (; timed + model < atoi(argv[2]) * 1e6; messages += MESSAGES) {
+      double start = now();
+      complete();
+      double ready = now();
+      variants[v].run();
+      timed += now() - ready;
+      model += ready - start;
+    }
+    if (!best_name || timed / messages < best) {
+      best = timed / messages, best_model = model / messages, best_name = variants[v].name;
+    }
+  }
+  printf("%.3f %.3f %s\n", best, best_model, best_name);
+}

@@ -1,0 +1,75 @@
+package io.github.verbs4j.overhead;
+
+import io.github.verbs4j.Access;
+import io.github.verbs4j.Completion;
+import io.github.verbs4j.CompletionField;
+import io.github.verbs4j.CompletionQueue;
+import io.github.verbs4j.Destination;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.UdQueuePair;
+import java.lang.management.ManagementFactory;
+import java.util.List;
+
+/**
+ * Prints what each case allocates for a message, once all of them and other kinds of queue have been through the same
+ * code.
+ */
+final class Allocation {
+    private Allocation() {}
+
+    static void main(String[] arguments) {
+        int rounds = Integer.parseInt(arguments[0]);
+        List<String> names = List.of(arguments).subList(1, arguments.length);
+        List<Workload> workloads = names.stream().map(Workload::named).toList();
+        Workload others = new OtherKinds();
+        for (int round = 0; round < rounds; round++) {
+            workloads.forEach(workload -> allocated(workload, 1));
+            allocated(others, 1);
+        }
+        for (int i = 0; i < names.size(); i++) {
+            System.out.println(
+                    names.get(i) + " " + (double) allocated(workloads.get(i), rounds) / rounds / Workload.MESSAGES);
+        }
+    }
+
+    private static long allocated(Workload workload, int rounds) {
+        var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long before = threads.getCurrentThreadAllocatedBytes();
+        for (int round = 0; round < rounds; round++) {
+            workload.complete();
+            workload.run();
+        }
+        return threads.getCurrentThreadAllocatedBytes() - before;
+    }
+
+    /** Datagrams, on an extended completion queue. */
+    private static final class OtherKinds implements Workload {
+        private final ProtectionDomain domain = Card.open();
+        private final MemoryRegion region = domain.allocate(SIZE, Access.LOCAL_WRITE);
+        private final CompletionQueue completions = domain.context()
+                .completionQueue(MESSAGES)
+                .extended(CompletionField.TIMESTAMP)
+                .create();
+        private final UdQueuePair datagrams =
+                domain.udQueuePair().completions(completions).create();
+        private final Destination self = datagrams.destination(datagrams.localAddress());
+        private final long queue = Card.queue(datagrams.number());
+
+        @Override
+        public void complete() {
+            Card.completeSends(queue);
+            Card.completeReceives(queue, BATCH);
+        }
+
+        @Override
+        public void run() {
+            completions.poll(Completion::timestamp, BATCH);
+            completions.poll(Completion::requireSuccess, BATCH);
+            for (int id = 0; id < BATCH; id++) {
+                datagrams.receive(id, region, 0, SIZE);
+                datagrams.send(id, region, 0, SIZE, self);
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package io.github.verbs4j.overhead;
+
+import io.github.verbs4j.flow.FlowRule;
+import io.github.verbs4j.flow.Protocol;
+import io.github.verbs4j.rss.Engine;
+import io.github.verbs4j.rss.Packet;
+import io.github.verbs4j.rss.PacketHandler;
+import io.github.verbs4j.rss.QueueOptions;
+import io.github.verbs4j.rss.RssGroup;
+import io.github.verbs4j.rss.RssQueue;
+import io.github.verbs4j.rss.Traffic;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** One thread drains an RSS group, up to 16 packets a poll, queue after queue. */
+final class Packets implements Workload, PacketHandler {
+    private static final int FLOWS = 4096;
+    private static final AtomicInteger PORTS = new AtomicInteger(4000);
+
+    private final RssQueue[] queues;
+    private final long source;
+    private int next;
+    long sum;
+
+    Packets(Engine engine, int queueCount) {
+        RssGroup group = group(engine, queueCount, Math.max(MESSAGES / queueCount, 4 * BATCH));
+        queues = group.queues().toArray(RssQueue[]::new);
+        source = Card.queue(queues[0].deviceQueueNumber());
+    }
+
+    /**
+     * The model's quick completions move no data, so first every buffer is given a real frame, which then stays in it.
+     */
+    static RssGroup group(Engine engine, int queueCount, int depth) {
+        // Groups share the model's one port, so each takes its own.
+        int port = PORTS.incrementAndGet();
+        RssGroup group = RssGroup.builder(Card.open(), Traffic.ETHERNET, engine)
+                .queues(queueCount)
+                .parentDepth(MESSAGES)
+                .eachQueue(QueueOptions.defaults().withDepth(depth).withBuffer(SIZE))
+                .filter(FlowRule.all().withDestinationPort(Protocol.UDP, port))
+                .create();
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment frame = arena.allocate(SIZE);
+            ByteBuffer headers = frame.asByteBuffer()
+                    .putShort(12, (short) 0x0800)
+                    .putInt(14, 0x45000000 | (SIZE - 14))
+                    .put(23, (byte) 17)
+                    .putInt(30, 0xc0000201);
+            SplittableRandom random = new SplittableRandom(1);
+            for (int sent = 0; sent < 16 * FLOWS; sent++) {
+                int flow = random.nextInt(FLOWS);
+                headers.putInt(26, 0xc6336400 + flow % 251).putInt(34, ((1024 + flow) << Short.SIZE) | port);
+                Card.inject(frame);
+                for (int queue = 0; sent % BATCH == BATCH - 1 && queue < queueCount; queue++) {
+                    group.queue(queue).poll(Packets::ignore, BATCH);
+                }
+            }
+        }
+        return group;
+    }
+
+    private static void ignore(Packet packet) {}
+
+    @Override
+    public void complete() {
+        Card.completeReceives(source, MESSAGES);
+    }
+
+    @Override
+    public void run() {
+        for (int left = MESSAGES, idle = 0; left > 0; next = next + 1 == queues.length ? 0 : next + 1) {
+            int handled = queues[next].poll(this, BATCH);
+            left -= handled;
+            idle = handled == 0 ? idle + 1 : 0;
+            if (idle > MESSAGES) {
+                throw new IllegalStateException(left + " packets were dropped");
+            }
+        }
+    }
+
+    @Override
+    public void onPacket(Packet packet) {
+        sum += packet.length();
+    }
+}

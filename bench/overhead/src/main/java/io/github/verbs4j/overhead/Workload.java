@@ -1,0 +1,49 @@
+package io.github.verbs4j.overhead;
+
+import io.github.verbs4j.QueuePairBuilder;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.rss.Engine;
+
+/**
+ * A steady stream of messages. A queue is kept full, the model completes all of it outside the timed part, and the
+ * timed part polls and posts by turns until it is full again. So the model has no share in the time.
+ */
+interface Workload {
+    int MESSAGES = 1024;
+    int SIZE = 64;
+    int BATCH = 16;
+
+    /** Has the model complete what is outstanding. Not timed. */
+    void complete();
+
+    /** Polls and posts {@link #MESSAGES}. */
+    void run();
+
+    static Workload named(String name) {
+        return switch (name) {
+            case "write-1" -> new SingleWrites(1, 1);
+            case "write-1-pairs" -> new SingleWrites(1000, 1);
+            case "write-1-regions" -> new SingleWrites(1, 10_000);
+            case "write-16" -> new BatchedSends.Writes();
+            case "send-16" -> new BatchedSends.InlineSends();
+            case "receive-16" -> new Receives();
+            case "rss-16" -> new Packets(Engine.HARDWARE, 1);
+            case "software-2" -> new Packets(Engine.SOFTWARE, 2);
+            case "software-64" -> new Packets(Engine.SOFTWARE, 64);
+            default -> throw new IllegalArgumentException("There is no case named " + name);
+        };
+    }
+
+    /** A queue pair that is connected to itself. */
+    static RcQueuePair looped(QueuePairBuilder<RcQueuePair> builder) {
+        RcQueuePair pair = builder.create();
+        pair.connect(pair.localAddress());
+        return pair;
+    }
+
+    static void expect(int count, int handled) {
+        if (handled != count) {
+            throw new IllegalStateException("A poll gave " + handled + " completions, not " + count);
+        }
+    }
+}

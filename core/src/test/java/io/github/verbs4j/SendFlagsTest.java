@@ -1,0 +1,23 @@
+package io.github.verbs4j;
+
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_FENCE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_INLINE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_SIGNALED;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_SOLICITED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class SendFlagsTest {
+    @Test
+    void bitsAreCs() {
+        assertThat(SendFlags.NONE.code()).isEqualTo(IBV_SEND_SIGNALED());
+        assertThat(Stream.of(SendFlags.NONE, SendFlags.FENCE, SendFlags.SOLICITED, SendFlags.INLINE)
+                        .map(flag -> flag.and(SendFlags.UNSIGNALLED).code()))
+                .containsExactly(0, IBV_SEND_FENCE(), IBV_SEND_SOLICITED(), IBV_SEND_INLINE());
+        assertThat(SendFlags.INLINE.and(SendFlags.FENCE))
+                .hasToString("FENCE|INLINE")
+                .isSameAs(SendFlags.FENCE.and(SendFlags.INLINE));
+    }
+}

@@ -1,0 +1,93 @@
+package io.github.verbs4j.examples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.io.RandomAccessFile;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ExamplesTest {
+    private interface Main {
+        void run(String[] arguments) throws Exception;
+    }
+
+    private static String output(Main main, String... arguments) throws Exception {
+        PrintStream original = System.out;
+        ByteArrayOutputStream output = new ByteArrayOutputStream();
+        System.setOut(new PrintStream(output, true, StandardCharsets.UTF_8));
+        try {
+            main.run(arguments);
+        } finally {
+            System.setOut(original);
+        }
+        return output.toString(StandardCharsets.UTF_8);
+    }
+
+    @Test
+    @OnRig
+    void smallExamplesRun() throws Exception {
+        assertThat(output(FirstWrite::main, Rig.deviceName())).contains("Hello, RDMA\n");
+        assertThat(output(Batching::main, Rig.deviceName())).contains("All blocks arrived");
+        assertThat(output(SpreadDatagrams::main, Rig.deviceName())).contains("All 16 datagrams arrived", "Queue 3: ");
+    }
+
+    @Test
+    @OnRig(Rig.VM)
+    void everyClientReadsAFileFromPastTwoGibibytes(@TempDir Path scratch) throws Exception {
+        long offset = (1L << 31) + 999;
+        byte[] data = DeviceFixture.random(150_000, 1);
+        Path path = scratch.resolve("sparse");
+        try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
+            file.seek(offset);
+            file.write(data);
+        }
+        String checked = "Read and checked "
+                + HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(data));
+        assertThat(output(ShareFile::main, "rxe0", "192.0.2.1", path.toString(), "" + offset)
+                        .lines()
+                        .filter(checked::equals))
+                .hasSize(20);
+    }
+
+    @Test
+    void javaInTheManualIsFromTheExamples() throws IOException {
+        String examples = squeezed(read(Rig.root().resolve("examples/src/main"), ".java"));
+        String manual = Files.readString(Rig.root().resolve("README.md"))
+                + read(Rig.root().resolve("docs"), ".md");
+        List<String> blocks = Pattern.compile("(?s)```java\n(.*?)```")
+                .matcher(manual)
+                .results()
+                .map(block -> block.group(1))
+                .toList();
+        assertThat(blocks).isNotEmpty().allMatch(block -> examples.contains(squeezed(block)));
+    }
+
+    private static String read(Path folder, String ending) throws IOException {
+        StringBuilder text = new StringBuilder();
+        try (Stream<Path> files = Files.walk(folder)) {
+            for (Path file :
+                    files.filter(path -> path.toString().endsWith(ending)).toList()) {
+                text.append(Files.readString(file));
+            }
+        }
+        return text.toString();
+    }
+
+    private static String squeezed(String code) {
+        return code.replaceAll("\\s", "");
+    }
+}
