@@ -20,6 +20,7 @@
   <modules>
     <module>bindings</module>
     <module>core</module>
+    <module>bench</module>
     <module>rss</module>
   </modules>
 

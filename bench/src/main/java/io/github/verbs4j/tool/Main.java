@@ -1,0 +1,88 @@
+package io.github.verbs4j.tool;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.github.verbs4j.tool.cli.Complaints;
+import io.github.verbs4j.tool.cli.Release;
+import io.github.verbs4j.tool.devinfo.DevinfoCommand;
+import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.perftest.PerftestCommand;
+import java.io.PrintWriter;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code verbs4j} command. */
+@Command(
+        name = "verbs4j",
+        description = "Measures, describes and checks RDMA from Java. Either end of a test may be perftest's.",
+        synopsisSubcommandLabel = "COMMAND",
+        footerHeading = "%nExamples:%n",
+        footer = {
+            "  verbs4j doctor                 find out whether RDMA works on this host",
+            "  verbs4j write_bw               wait for a client",
+            "  verbs4j write_bw -a server1    measure bandwidth to server1 at every size",
+            "  source <(verbs4j completion)   complete commands and flags in bash or zsh"
+        })
+public final class Main {
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Show this help.")
+    boolean help;
+
+    @Option(
+            names = {"-V", "--version"},
+            versionHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Show the version.")
+    boolean version;
+
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(run(new PrintWriter(System.out, true, UTF_8), new PrintWriter(System.err, true, UTF_8), arguments));
+    }
+
+    /** Returns the exit status: 0, 1 for a failure, or 2 for bad usage. */
+    public static int run(PrintWriter out, PrintWriter err, String... arguments) {
+        CommandLine line = new CommandLine(new Main());
+        Map<String, Supplier<Object>> commands = commands();
+        // Reading a command's annotations is much of the start-up, so the others are left out where they cannot matter.
+        if (arguments.length > 0 && commands.containsKey(arguments[0]) && !arguments[0].equals("completion")) {
+            commands.keySet().retainAll(Set.of(arguments[0]));
+        }
+        commands.forEach((name, command) -> line.addSubcommand(name, command.get()));
+        Stream.concat(Stream.of(line), line.getSubcommands().values().stream())
+                .forEach(command -> command.getCommandSpec().version("verbs4j " + Release.version()));
+        int status = line.setOut(out)
+                .setErr(err)
+                .setExpandAtFiles(false)
+                .setUsageHelpWidth(100)
+                .setUsageHelpLongOptionsMaxWidth(26)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setOverwrittenOptionsAllowed(true)
+                .setParameterExceptionHandler(Complaints::ofUsage)
+                .setExecutionExceptionHandler(Complaints::ofFailure)
+                .execute(arguments);
+        out.flush();
+        return status;
+    }
+
+    private static Map<String, Supplier<Object>> commands() {
+        Map<String, Supplier<Object>> commands = new LinkedHashMap<>();
+        for (Benchmark benchmark : Benchmark.values()) {
+            commands.put(benchmark.command(), () -> PerftestCommand.of(benchmark));
+        }
+        commands.put("devinfo", DevinfoCommand::new);
+        commands.put("completion", CompletionCommand::new);
+        return commands;
+    }
+}

@@ -1,0 +1,29 @@
+package io.github.verbs4j.tool.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.PrintWriter;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** A subcommand. It returns its exit status, or throws something that {@link Complaints} can put in a sentence. */
+@Command(sortOptions = false, abbreviateSynopsis = true)
+public abstract class Subcommand implements Callable<Integer> {
+    @Spec
+    private @Nullable CommandSpec spec;
+
+    protected final CommandSpec spec() {
+        return requireNonNull(spec);
+    }
+
+    protected final PrintWriter out() {
+        return spec().commandLine().getOut();
+    }
+
+    protected final PrintWriter err() {
+        return spec().commandLine().getErr();
+    }
+}

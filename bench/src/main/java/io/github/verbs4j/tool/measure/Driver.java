@@ -1,0 +1,84 @@
+package io.github.verbs4j.tool.measure;
+
+import io.github.verbs4j.tool.exchange.PeerFailure;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+
+/** Steps loops until they are done, and ends one that has stalled. It reads the clock only between bursts of steps. */
+public final class Driver {
+    private static final int BURST = 1024;
+    private static final Duration NAP = Duration.ofMillis(100);
+    private static final long SUSPICIOUS_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private final Duration patience;
+    private final BooleanSupplier peerHasGone;
+    private volatile double fraction;
+
+    /** The peer is asked after only once a second has passed with nothing completed. */
+    public Driver(Duration patience, BooleanSupplier peerHasGone) {
+        this.patience = patience;
+        this.peerHasGone = peerHasGone;
+    }
+
+    /** How far the current run has come, from 0 to 1. Any thread may ask. */
+    public double fraction() {
+        return fraction;
+    }
+
+    public void run(Loop loop) throws InterruptedException {
+        try {
+            run(loop, loop, NAP);
+        } catch (PeerFailure failure) {
+            // At the end of a timed write_lat, perftest destroys its queue pair without a word.
+            if (loop.station.workload.benchmark() != Benchmark.WRITE_LAT
+                    || !loop.span.isNearlyOver(System.nanoTime())) {
+                throw failure;
+            }
+        }
+    }
+
+    /** Runs two ends in turn. A lone end is given as both, so that warming up compiles the code that is measured. */
+    void run(Loop one, Loop other, Duration nap) throws InterruptedException {
+        int burst = one.station.tuning.events() ? 1 : BURST;
+        long activity = 0;
+        long lastActive = System.nanoTime();
+        while (!one.isDone() || !other.isDone()) {
+            for (int i = 0; i < burst; i++) {
+                step(one, nap);
+                step(other, nap);
+            }
+            long now = System.nanoTime();
+            fraction = one.fraction(now);
+            if (one.span.isOver(now)) {
+                one.expire();
+            }
+            if (one.activity() + other.activity() > activity) {
+                activity = one.activity() + other.activity();
+                lastActive = now;
+            } else if (!one.isDone() || !other.isDone()) {
+                idle(one, now - lastActive);
+            }
+        }
+    }
+
+    private static void step(Loop loop, Duration nap) throws InterruptedException {
+        if (!loop.isDone()) {
+            loop.step(nap);
+        }
+    }
+
+    private void idle(Loop loop, long nanos) {
+        if (nanos > SUSPICIOUS_NANOS && peerHasGone.getAsBoolean()) {
+            throw PeerFailure.gone();
+        }
+        if (nanos > patience.toNanos()) {
+            Service service = loop.station.workload.service();
+            throw new PeerFailure("Nothing has completed for " + patience.toSeconds() + " s. "
+                    + (service == Service.RC ? "" : service + " does not resend what is lost, so try a larger -r. ")
+                    + "Check that both ends run the same test with the same flags, or raise --timeout.");
+        }
+        // A software device, or a peer on this host, may be waiting for this CPU.
+        Thread.yield();
+    }
+}

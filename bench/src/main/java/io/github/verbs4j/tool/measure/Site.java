@@ -1,0 +1,20 @@
+package io.github.verbs4j.tool.measure;
+
+import io.github.verbs4j.Context;
+import io.github.verbs4j.GidEntry;
+import io.github.verbs4j.Port;
+import io.github.verbs4j.QueuePairBuilder;
+import io.github.verbs4j.address.Mtu;
+
+/**
+ * Where an end runs, and what the two ends have settled.
+ *
+ * @param page the span that small messages move through, so that they do not all hit one cache line
+ * @param cacheLine the step by which they move
+ */
+public record Site(Context context, Port port, GidEntry gid, Mtu mtu, int page, int cacheLine, int queueKey) {
+    /** With the port's own MTU and the usual sizes. */
+    public static Site of(Context context, Port port, GidEntry gid) {
+        return new Site(context, port, gid, port.activeMtu(), 4096, 64, QueuePairBuilder.DEFAULT_QUEUE_KEY);
+    }
+}

@@ -1,0 +1,215 @@
+package io.github.verbs4j.tool.perftest;
+
+import io.github.verbs4j.Destination;
+import io.github.verbs4j.GidEntry;
+import io.github.verbs4j.Port;
+import io.github.verbs4j.QueuePair;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.address.AddressVector;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.cm.ConnectionException;
+import io.github.verbs4j.cm.ConnectionManager;
+import io.github.verbs4j.cm.ConnectionRequest;
+import io.github.verbs4j.cm.Endpoint;
+import io.github.verbs4j.cm.Listener;
+import io.github.verbs4j.cm.Route;
+import io.github.verbs4j.tool.cli.Failure;
+import io.github.verbs4j.tool.exchange.Channel;
+import io.github.verbs4j.tool.exchange.Exchange;
+import io.github.verbs4j.tool.exchange.Greeting;
+import io.github.verbs4j.tool.exchange.Keys;
+import io.github.verbs4j.tool.exchange.PeerFailure;
+import io.github.verbs4j.tool.exchange.QueuePairChannel;
+import io.github.verbs4j.tool.measure.Site;
+import io.github.verbs4j.tool.measure.Station;
+import io.github.verbs4j.tool.measure.Workload;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Meets through the connection manager: one connection for the exchange, then one for each queue pair. */
+final class ManagedMeeting implements Meeting {
+    private final PeerOptions options;
+    private final ConnectionManager manager;
+    private final CmOptions path;
+    private final @Nullable Listener listener;
+    private final QueuePairChannel channel;
+    private final Port port;
+
+    private ManagedMeeting(PeerOptions options, ConnectionManager manager, Runnable listening)
+            throws InterruptedException {
+        this.options = options;
+        this.manager = manager;
+        path = path(options);
+        if (options.isClient()) {
+            listener = null;
+            channel = options.reach(() -> ifListening(this::call));
+        } else {
+            listener = manager.listen(new InetSocketAddress(options.port), path);
+            listening.run();
+            Optional<ConnectionRequest> request = Optional.empty();
+            while (request.isEmpty()) {
+                request = listener.requests().await(Duration.ofDays(1));
+            }
+            channel = channelOn(request.get());
+            request.get().accept(channel.queuePair(), path);
+        }
+        port = channel.queuePair().context().port(channel.queuePair().port());
+    }
+
+    static Meeting open(PeerOptions options, Runnable listening) throws InterruptedException {
+        // The address will choose the device, but one that is missing is best reported now.
+        options.device.open().close();
+        ConnectionManager manager = ConnectionManager.open();
+        try {
+            return new ManagedMeeting(options, manager, listening);
+        } catch (RuntimeException | InterruptedException e) {
+            manager.close();
+            throw e;
+        }
+    }
+
+    private static CmOptions path(PeerOptions options) {
+        CmOptions path = CmOptions.defaults().withTimeout(options.patience()).withAckTimeout(options.ackTimeout());
+        path = options.typeOfService == null ? path : path.withTrafficClass(options.typeOfService);
+        return options.serviceLevel == null ? path : path.withServiceLevel(options.serviceLevel);
+    }
+
+    private QueuePairChannel call() throws InterruptedException {
+        try (Route route = manager.resolve(options.serverAddress(), path)) {
+            QueuePairChannel opened = channelOn(route);
+            try {
+                route.connect(opened.queuePair(), path);
+                return opened;
+            } catch (ConnectionException e) {
+                opened.close();
+                throw e;
+            }
+        }
+    }
+
+    private QueuePairChannel channelOn(Endpoint endpoint) {
+        String device = endpoint.context().device().name();
+        if (!options.device.name().orElse(device).equals(device)
+                || options.device.portNumber().orElse(endpoint.port()) != endpoint.port()) {
+            throw new Failure("With -R the address chooses the device, and it chose port " + endpoint.port() + " of "
+                    + device + ". Use another address, or leave out -d and -i.");
+        }
+        return new QueuePairChannel(endpoint, options.patience());
+    }
+
+    private interface Call<T> {
+        T make() throws InterruptedException;
+    }
+
+    /** perftest listens for the queue pairs only after it has told the client to go ahead, so a first try can fail. */
+    private static <T> Optional<T> ifListening(Call<T> call) throws InterruptedException {
+        try {
+            return Optional.of(call.make());
+        } catch (ConnectionException e) {
+            if (e.reason() == ConnectionException.Reason.NO_LISTENER
+                    || e.reason() == ConnectionException.Reason.REJECTED) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    @Override
+    public Channel channel() {
+        return channel;
+    }
+
+    @Override
+    public Port port() {
+        return port;
+    }
+
+    @Override
+    public Site site(Greeting agreed) {
+        RcQueuePair pair = channel.queuePair();
+        GidEntry gid = pair.transport() == Transport.IWARP
+                ? options.gid(port)
+                : port.gid(
+                        pair.query().path().map(AddressVector::sourceGidIndex).orElse(0));
+        return new Site(
+                pair.context(),
+                port,
+                gid,
+                agreed.mtu(),
+                agreed.page(),
+                agreed.cacheLine(),
+                ConnectionManager.QUEUE_KEY);
+    }
+
+    @Override
+    public boolean isGlobal() {
+        return true;
+    }
+
+    @Override
+    public void beforeKeys(Station station, Workload workload, Exchange exchange) throws InterruptedException {
+        if (station.pairs().getFirst() instanceof UdQueuePair pair) {
+            meetByDatagram(station, pair, workload.posts(false), exchange);
+        } else {
+            exchange.swap(Keys.NONE);
+            for (QueuePair pair : station.pairs()) {
+                connect((RcQueuePair) pair);
+            }
+        }
+        exchange.swap(Keys.NONE);
+    }
+
+    private void connect(RcQueuePair pair) throws InterruptedException {
+        if (listener != null) {
+            listener.requests()
+                    .await(options.patience())
+                    .orElseThrow(() -> PeerFailure.silent(options.patience()))
+                    .accept(pair, path);
+            return;
+        }
+        options.reach(() -> ifListening(() -> {
+            try (Route route = manager.resolve(options.serverAddress(), path)) {
+                pair.reset();
+                return route.connect(pair, path);
+            }
+        }));
+    }
+
+    /** A look-up tells only the client where to send. If the server sends too, the client introduces itself. */
+    private void meetByDatagram(Station station, UdQueuePair pair, boolean serverSends, Exchange exchange)
+            throws InterruptedException {
+        Introduction introduction = new Introduction(pair, options.patience());
+        if (options.isClient()) {
+            exchange.swap(Keys.NONE);
+            Destination server =
+                    options.reach(() -> ifListening(() -> manager.lookUp(options.serverAddress(), pair, path)));
+            station.aim(0, Meeting.withServiceLevel(pair, server, options.serviceLevel));
+            if (serverSends) {
+                introduction.make(server);
+            }
+            return;
+        }
+        if (serverSends) {
+            introduction.expect();
+        }
+        manager.publish(new InetSocketAddress(options.port), pair, path);
+        exchange.swap(Keys.NONE);
+        if (serverSends) {
+            station.aim(0, Meeting.withServiceLevel(pair, introduction.take(), options.serviceLevel));
+        }
+    }
+
+    @Override
+    public void afterKeys(Station station, int lane, Keys peer) {
+        // The queue pairs are connected already.
+    }
+
+    @Override
+    public void close() {
+        manager.close();
+    }
+}

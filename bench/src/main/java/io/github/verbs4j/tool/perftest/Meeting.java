@@ -1,0 +1,44 @@
+package io.github.verbs4j.tool.perftest;
+
+import io.github.verbs4j.Destination;
+import io.github.verbs4j.Port;
+import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.address.AddressVector;
+import io.github.verbs4j.tool.exchange.Channel;
+import io.github.verbs4j.tool.exchange.Exchange;
+import io.github.verbs4j.tool.exchange.Greeting;
+import io.github.verbs4j.tool.exchange.Keys;
+import io.github.verbs4j.tool.measure.Site;
+import io.github.verbs4j.tool.measure.Station;
+import io.github.verbs4j.tool.measure.Workload;
+import org.jspecify.annotations.Nullable;
+
+/** How the two ends find each other and join their queue pairs. It owns the device. */
+interface Meeting extends AutoCloseable {
+    Channel channel();
+
+    Port port();
+
+    Site site(Greeting greeting);
+
+    /** Whether keys carry a GID. */
+    boolean isGlobal();
+
+    /** The step before the ends swap keys. */
+    void beforeKeys(Station station, Workload workload, Exchange exchange) throws InterruptedException;
+
+    /** The step after, for each queue pair. It leaves a datagram queue pair aimed at its peer. */
+    void afterKeys(Station station, int lane, Keys peer);
+
+    @Override
+    void close();
+
+    static Destination withServiceLevel(UdQueuePair pair, Destination destination, @Nullable Integer level) {
+        if (level == null) {
+            return destination;
+        }
+        AddressVector path = destination.handle().path().withServiceLevel(level);
+        return new Destination(
+                pair.domain().createAddressHandle(path), destination.queuePairNumber(), destination.queueKey());
+    }
+}
