@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.github.verbs4j.tool.cli.Complaints;
 import io.github.verbs4j.tool.cli.Release;
 import io.github.verbs4j.tool.devinfo.DevinfoCommand;
+import io.github.verbs4j.tool.doctor.DoctorCommand;
 import io.github.verbs4j.tool.measure.Benchmark;
 import io.github.verbs4j.tool.perftest.PerftestCommand;
 import java.io.PrintWriter;
@@ -82,6 +83,7 @@ public final class Main {
             commands.put(benchmark.command(), () -> PerftestCommand.of(benchmark));
         }
         commands.put("devinfo", DevinfoCommand::new);
+        commands.put("doctor", DoctorCommand::new);
         commands.put("completion", CompletionCommand::new);
         return commands;
     }

@@ -1,0 +1,101 @@
+package io.github.verbs4j.tool.doctor;
+
+import io.github.verbs4j.Context;
+import io.github.verbs4j.GidEntry;
+import io.github.verbs4j.LinkLayer;
+import io.github.verbs4j.Port;
+import io.github.verbs4j.Verbs;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.tool.cli.DeviceOptions;
+import io.github.verbs4j.tool.cli.Failure;
+import io.github.verbs4j.tool.exchange.PeerFailure;
+import io.github.verbs4j.tool.measure.Atomic;
+import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.measure.Loopback;
+import io.github.verbs4j.tool.measure.Service;
+import io.github.verbs4j.tool.measure.Site;
+import io.github.verbs4j.tool.measure.Tuning;
+import io.github.verbs4j.tool.measure.Workload;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+
+/** Whether a device opens, and whether its ports can carry traffic. */
+final class DeviceChecks {
+    private static final int SIZE = 8192;
+    private static final int MESSAGES = 8;
+    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    static final String LOOPBACK = "loopback";
+
+    private DeviceChecks() {}
+
+    static List<Finding> of(String device, DeviceOptions options) throws InterruptedException {
+        List<Finding> findings = new ArrayList<>();
+        try (Context context = Verbs.open(device)) {
+            findings.add(Finding.ok("nodes", device + " can be opened"));
+            for (Port port : options.ports(context)) {
+                findings.add(state(port));
+                if (port.isActive()) {
+                    findings.add(gids(port));
+                    findings.add(mtu(port));
+                }
+                if (port.isActive() && port.defaultGid().isPresent()) {
+                    findings.add(
+                            loopback(Site.of(context, port, port.defaultGid().get())));
+                }
+            }
+        } catch (VerbsException e) {
+            findings.add(Finding.failed("nodes", e, "Check /dev/infiniband, and see `dmesg`."));
+        }
+        return findings;
+    }
+
+    private static Finding state(Port port) {
+        if (port.isActive()) {
+            return Finding.ok("port", port + " is ACTIVE");
+        }
+        String fix = port.linkLayer() == LinkLayer.ETHERNET
+                ? "Check the cable, and bring its interface up with `ip link set INTERFACE up`."
+                : "Check the cable, and that a subnet manager such as opensm is running.";
+        return Finding.failed("port", port + " is " + port.state() + ".", fix);
+    }
+
+    private static Finding gids(Port port) {
+        String fix = "Give its interface an address with `ip addr add`.";
+        GidEntry gid = port.defaultGid().orElse(null);
+        if (gid == null) {
+            return Finding.failed("gids", port + " has no GID.", fix);
+        }
+        return gid.transport() == Transport.ROCE_V2 && gid.gid().isLinkLocal()
+                ? Finding.warning("gids", port + " has only link-local GIDs, which do not cross routers.", fix)
+                : Finding.ok("gids", port + " uses GID " + gid);
+    }
+
+    private static Finding mtu(Port port) {
+        String detail = port + " has an MTU of " + port.activeMtu().bytes();
+        return port.activeMtu().bytes() >= port.maxMtu().bytes()
+                ? Finding.ok("mtu", detail)
+                : Finding.warning(
+                        "mtu",
+                        detail + ", and could have " + port.maxMtu().bytes() + ".",
+                        "For full bandwidth, raise the interface's and the switch's; on Ethernet, to 4200 or more.");
+    }
+
+    private static Finding loopback(Site site) throws InterruptedException {
+        Workload workload = new Workload(
+                Benchmark.WRITE_BW, Service.RC, Atomic.FETCH_AND_ADD, List.of(SIZE), MESSAGES, 0, 1, false, true);
+        Tuning tuning = new Tuning(MESSAGES, 1, 1, 1, OptionalInt.of(0), 0, false, false, false);
+        try (Loopback loopback = new Loopback(site, workload, tuning, PATIENCE)) {
+            return Finding.ok(LOOPBACK, site.port() + " delivered " + loopback.run(SIZE) + " writes intact");
+        } catch (PeerFailure e) {
+            return Finding.failed(
+                    LOOPBACK,
+                    site.port() + " could not write to itself.",
+                    "See `dmesg`, and check that no firewall drops UDP port 4791.");
+        } catch (VerbsException | Failure e) {
+            return Finding.failed(LOOPBACK, e, "See `dmesg`.");
+        }
+    }
+}

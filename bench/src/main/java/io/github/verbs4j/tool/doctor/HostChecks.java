@@ -1,0 +1,161 @@
+package io.github.verbs4j.tool.doctor;
+
+import io.github.verbs4j.Device;
+import io.github.verbs4j.Verbs;
+import io.github.verbs4j.cm.ConnectionManager;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.tool.cli.Failure;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** What must be right before a device can be opened, and the limits of this process. */
+final class HostChecks {
+    private static final int CAP_NET_RAW = 13;
+    private static final int CAP_IPC_LOCK = 14;
+    private static final long AMPLE_LOCKED_BYTES = 64 << 20;
+    private static final String PROVIDERS = "Install ibverbs-providers (Debian, Ubuntu) or libibverbs (Fedora, RHEL).";
+
+    private HostChecks() {}
+
+    /** Stops at the first failure, which would only cause more. */
+    static List<Finding> prerequisites() {
+        List<Finding> findings = new ArrayList<>();
+        List<Supplier<Finding>> checks =
+                List.of(HostChecks::java, HostChecks::library, HostChecks::modules, HostChecks::providers);
+        for (Supplier<Finding> check : checks) {
+            findings.add(check.get());
+            if (findings.getLast().isFailure()) {
+                break;
+            }
+        }
+        return findings;
+    }
+
+    private static Finding java() {
+        String version = "Java " + Runtime.version();
+        return Verbs.class.getModule().isNativeAccessEnabled()
+                ? Finding.ok("java", version + ", with native access")
+                : Finding.failed(
+                        "java",
+                        version + " has no native access.",
+                        "Start it with --enable-native-access=ALL-UNNAMED.");
+    }
+
+    private static Finding library() {
+        try {
+            return Finding.ok(
+                    "libibverbs", "loaded; devices listed: " + Verbs.devices().size());
+        } catch (VerbsException e) {
+            return Finding.failed("libibverbs", e, PROVIDERS);
+        }
+    }
+
+    private static Finding modules() {
+        List<String> devices = list("infiniband");
+        if (devices.isEmpty()) {
+            return Finding.failed(
+                    "modules",
+                    "The kernel has no RDMA device.",
+                    "Load the adapter's driver, or add soft-RoCE with "
+                            + "`modprobe rdma_rxe && rdma link add rxe0 type rxe netdev eth0`.");
+        }
+        return nodes().isEmpty()
+                ? Finding.failed("modules", "The kernel offers no verbs to user space.", "Run `modprobe ib_uverbs`.")
+                : Finding.ok("modules", "the kernel has " + String.join(", ", devices));
+    }
+
+    /** libibverbs leaves out a device that has no node just as one that has no provider. */
+    private static Finding providers() {
+        List<String> names = Verbs.devices().stream().map(Device::name).toList();
+        if (!names.isEmpty()) {
+            List<String> missing = list("infiniband").stream()
+                    .filter(name -> !names.contains(name))
+                    .toList();
+            return missing.isEmpty()
+                    ? Finding.ok("providers", "every device has one")
+                    : Finding.warning("providers", "There is no provider or no node for " + missing + ".", PROVIDERS);
+        }
+        return nodes().stream().anyMatch(node -> Files.exists(Path.of("/dev/infiniband", node)))
+                ? Finding.failed("providers", "libibverbs has no provider for any device.", PROVIDERS)
+                : Finding.failed(
+                        "nodes",
+                        "/dev/infiniband has no device node.",
+                        "In a container, pass it in with `--device /dev/infiniband`.");
+    }
+
+    static List<Finding> extras() {
+        return List.of(connectionManager(), lockedMemory(), rawPackets());
+    }
+
+    private static Finding connectionManager() {
+        try (ConnectionManager _ = ConnectionManager.open()) {
+            return Finding.ok("librdmacm", "the connection manager works");
+        } catch (VerbsException e) {
+            return Finding.warning(
+                    "librdmacm",
+                    "-R and iWARP cannot work: " + e.getMessage(),
+                    "Install librdmacm, run `modprobe rdma_ucm`, and let this user open /dev/infiniband/rdma_cm.");
+        }
+    }
+
+    private static Finding lockedMemory() {
+        String limit = field("limits", "Max locked memory");
+        if (limit.equals("unlimited") || has(CAP_IPC_LOCK)) {
+            return Finding.ok("memlock", "no limit on locked memory");
+        }
+        String detail = "Only " + Long.parseLong(limit) / 1024 + " KiB can be registered.";
+        return Long.parseLong(limit) >= AMPLE_LOCKED_BYTES
+                ? Finding.ok("memlock", detail)
+                : Finding.warning("memlock", detail, "Raise `ulimit -l`, or LimitMEMLOCK= in the systemd unit.");
+    }
+
+    private static Finding rawPackets() {
+        return has(CAP_NET_RAW)
+                ? Finding.ok("CAP_NET_RAW", "held")
+                : Finding.warning(
+                        "CAP_NET_RAW",
+                        "Without it there are no raw packet queue pairs and no hardware RSS.",
+                        "If you need them, run as root, or set AmbientCapabilities=CAP_NET_RAW in the systemd unit.");
+    }
+
+    private static boolean has(int capability) {
+        return ((HexFormat.fromHexDigitsToLong(field("status", "CapEff:")) >>> capability) & 1) != 0;
+    }
+
+    /** The first word after a label in a file of /proc/self. */
+    private static String field(String file, String label) {
+        try (Stream<String> lines = Files.lines(Path.of("/proc/self", file), StandardCharsets.ISO_8859_1)) {
+            return lines.filter(line -> line.startsWith(label))
+                    .map(line -> line.substring(label.length()).strip().replaceFirst("\\s.*", ""))
+                    .findFirst()
+                    .orElseThrow(() -> new Failure("/proc/self/" + file + " has no " + label));
+        } catch (IOException e) {
+            throw new Failure("/proc/self/" + file + " cannot be read. Mount /proc.", e);
+        }
+    }
+
+    private static List<String> nodes() {
+        return list("infiniband_verbs").stream()
+                .filter(name -> name.startsWith("uverbs"))
+                .toList();
+    }
+
+    /** libibverbs honours SYSFS_PATH too. */
+    private static List<String> list(String kind) {
+        try (Stream<Path> entries =
+                Files.list(Path.of(System.getenv().getOrDefault("SYSFS_PATH", "/sys"), "class", kind))) {
+            return entries.map(entry -> String.valueOf(entry.getFileName()))
+                    .sorted()
+                    .toList();
+        } catch (IOException absent) {
+            return List.of();
+        }
+    }
+}
