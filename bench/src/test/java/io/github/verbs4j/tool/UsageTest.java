@@ -1,0 +1,50 @@
+package io.github.verbs4j.tool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class UsageTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            write_bw --run_infinitely   | perftest's --run_infinitely is not supported
+            write_bw --tclass=4         | perftest's --tclass is not supported
+            write_bw -f 2               | perftest's -f is not supported
+            write_bw --nonsense         | Unknown option
+            write_bw one two            | One argument too many
+            send_lat -q 2               | -q does not apply to send_lat
+            write_bw --use-srq          | --use-srq does not apply to write_bw
+            read_bw -c UD               | cannot run on UD
+            send_bw -c UD -s 8K         | at most 4096
+            send_bw -s 64Q              | a size is like
+            send_bw -s 9999999999G      | a size is like
+            send_bw -n 4                | -n is from 5
+            send_bw -l 7                | multiple of -l
+            send_bw -a -D 1             | cannot go with -a
+            send_bw -T 4                | -T needs -R
+            send_bw --html /no/such/x   | --html cannot write
+            atomic_bw -s 16             | can only be 8
+            """)
+    void badUsageIsRefusedByNameWithStatus2(String line, String words) {
+        Invocation.of(line).failWith(2, words);
+    }
+
+    @Test
+    void helpHasExamplesAndOnlyTheFlagsThatApply() {
+        assertThat(Invocation.of("read_lat --help").succeed())
+                .contains("Examples", "--outs")
+                .doesNotContain("--use-srq");
+    }
+
+    @Test
+    void completionKnowsEveryCommand() {
+        assertThat(Invocation.of("completion").succeed()).contains("atomic_bw", "doctor", "--report_gbits");
+    }
+
+    @Test
+    void aWrongDeviceIsOneLine() {
+        Invocation.of("send_lat -d nonesuch").failWith(1, "device");
+    }
+}
