@@ -68,6 +68,7 @@ public final class Driver {
         }
     }
 
+    @SuppressWarnings("ThreadPriorityCheck")
     private void idle(Loop loop, long nanos) {
         if (nanos > SUSPICIOUS_NANOS && peerHasGone.getAsBoolean()) {
             throw PeerFailure.gone();

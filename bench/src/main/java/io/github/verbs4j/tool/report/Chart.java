@@ -15,6 +15,7 @@ final class Chart {
     private static final int TOP = 32;
     private static final int HEIGHT = 230;
     private static final int LEGEND_STEP = 150;
+    private static final int MOST_LABELS = 12;
     private static final double SMALLEST = 1e-3;
 
     private final String title;
@@ -56,7 +57,7 @@ final class Chart {
             String label = String.format(Locale.ROOT, "%.4f", tick).replaceFirst("\\.?0*$", "");
             svg.append(text(LEFT - 8, y(tick) + 4, "end", label));
         }
-        for (int i = 0; i < sizes.size(); i++) {
+        for (int i = 0; i < sizes.size(); i += Math.ceilDiv(sizes.size(), MOST_LABELS)) {
             svg.append(text(x(i), TOP + HEIGHT + 18, "middle", ByteSize.format(sizes.get(i))));
         }
         svg.append(text(LEFT + WIDTH / 2, TOP + HEIGHT + 38, "middle", "message size, bytes"));
