@@ -20,8 +20,8 @@
   <modules>
     <module>bindings</module>
     <module>core</module>
-    <module>bench</module>
     <module>rss</module>
+    <module>bench</module>
     <module>bench/overhead</module>
     <module>examples</module>
   </modules>

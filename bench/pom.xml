@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>io.github.verbs4j</groupId>
-      <artifactId>verbs4j-core</artifactId>
+      <artifactId>verbs4j-rss</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -8,6 +8,8 @@ import io.github.verbs4j.tool.devinfo.DevinfoCommand;
 import io.github.verbs4j.tool.doctor.DoctorCommand;
 import io.github.verbs4j.tool.measure.Benchmark;
 import io.github.verbs4j.tool.perftest.PerftestCommand;
+import io.github.verbs4j.tool.rss.RssBandwidthCommand;
+import io.github.verbs4j.tool.rss.RssHashCommand;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -82,6 +84,8 @@ public final class Main {
         for (Benchmark benchmark : Benchmark.values()) {
             commands.put(benchmark.command(), () -> PerftestCommand.of(benchmark));
         }
+        commands.put("rss_bw", RssBandwidthCommand::new);
+        commands.put("rss_hash", RssHashCommand::new);
         commands.put("devinfo", DevinfoCommand::new);
         commands.put("doctor", DoctorCommand::new);
         commands.put("completion", CompletionCommand::new);

@@ -71,8 +71,8 @@ final class Waiters {
     }
 
     /** The caller loops. */
-@SuppressWarnings("WaitNotInLoop")
-private void follow(Inbox inbox, long nanos) throws InterruptedException {
+    @SuppressWarnings("WaitNotInLoop")
+    private void follow(Inbox inbox, long nanos) throws InterruptedException {
         Follower follower = new Follower(inbox, lock.newCondition());
         followers.add(follower);
         try {

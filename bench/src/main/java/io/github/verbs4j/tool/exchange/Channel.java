@@ -1,5 +1,6 @@
 package io.github.verbs4j.tool.exchange;
 
+import io.github.verbs4j.tool.cli.Failure;
 import java.time.Duration;
 
 /** Carries the records of an {@link Exchange}. Every method fails with a {@link Failure} that names the cause. */
