@@ -1,5 +1,9 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.error.VerbsException;
+import java.nio.file.Path;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Ibv;
@@ -60,9 +64,7 @@ public final class MemoryRegion extends DomainResource {
     static MemoryRegion register(ProtectionDomain domain, Access[] rights, Function<Boolean, Mapping> source) {
         Set<Access> access = EnumSet.noneOf(Access.class);
         Collections.addAll(access, rights);
-        if (access.contains(Access.REMOTE_WRITE) || access.contains(Access.REMOTE_ATOMIC)) {
-            access.add(Access.LOCAL_WRITE);
-        }
+        for (Access right : rights) { if (right.writes()) { access.add(Access.LOCAL_WRITE); } }
         boolean writable = access.contains(Access.LOCAL_WRITE);
         return create(List.of(domain), () -> {
             Mapping mapping = source.apply(writable);
@@ -79,7 +81,16 @@ public final class MemoryRegion extends DomainResource {
         });
     }
 
-    private static String cause(long result, long size, Context context) {
+    static MemoryRegion map(ProtectionDomain domain, Access[] rights, Path file, long offset, OptionalLong size) {
+ try { return register(domain, rights, writable -> Mapping.file(file, offset, size, writable)); }
+ catch (VerbsException e) {
+  // Before Linux 6.2 the kernel pins every page for writing, which a read-only mapping allows only if it is private.
+  if (e.errno() != Errno.EFAULT.value() || Stream.of(rights).anyMatch(Access::writes)) { throw e; }
+  return register(domain, rights, _ -> Mapping.privateFile(file, offset, size));
+ }
+}
+
+private static String cause(long result, long size, Context context) {
         long limit = Libc.lockedMemoryLimit();
         if ((Errno.ENOMEM.is(result) || Errno.EPERM.is(result)) && limit >= 0) {
             long held = context.registeredBytes();

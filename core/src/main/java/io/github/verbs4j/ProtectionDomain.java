@@ -46,16 +46,15 @@ public final class ProtectionDomain extends Resource {
 
     /**
      * Maps a whole file and registers it. The mapping is read-only unless {@code access} allows writing. The file must
-     * not be truncated while the region is open.
+     * not be truncated while the region is open. Linux before 6.2 copies a read-only file as it pins it, so there later changes are not seen.
      */
     public MemoryRegion map(Path file, Access... access) {
-        return MemoryRegion.register(this, access, writable -> Mapping.file(file, 0, OptionalLong.empty(), writable));
+        return MemoryRegion.map(this, access, file, 0, OptionalLong.empty());
     }
 
     /** As {@link #map(Path, Access...)}, for a part of the file. */
     public MemoryRegion map(Path file, long offset, long size, Access... access) {
-        return MemoryRegion.register(
-                this, access, writable -> Mapping.file(file, offset, OptionalLong.of(size), writable));
+        return MemoryRegion.map(this, access, file, offset, OptionalLong.of(size));
     }
 
     /**

@@ -74,8 +74,8 @@ final class Buffers {
         return starts[piece] + (long) slot * strides[piece];
     }
 
-    void addReceive(ReceiveBatch batch, int slot) {
-        batch.receive(slot, region, start(slot), sizes[0]);
+    /** The lower half of the id is the slot. */
+void addReceive(ReceiveBatch batch, long id) { int slot = (int) id; batch.receive(id, region, start(slot), sizes[0]);
         for (int piece = 1; piece < sizes.length; piece++) {
             batch.and(region, start(slot, piece), sizes[piece]);
         }

@@ -41,11 +41,12 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
     private final int batchSize;
     private final Waiters waiters;
 
-    /** While set, nothing is posted, and flushed receives are no surprise. */
+    /** While set, nothing is posted. */
     private volatile boolean halted;
 
-    private final AtomicLong completed = new AtomicLong();
-    private long posted;
+    /** Counts the halts, and is the upper half of each receive's id: one from before the last halt is no surprise when it comes back flushed. */
+private volatile int epoch;
+
     private volatile boolean restartNeeded;
     private volatile @Nullable CompletionStatus failure;
 
@@ -96,27 +97,13 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
 
     @Override
     public final void onCompletion(Completion completion) {
-        int slot = (int) completion.id();
-        try {
-            if (completion.isSuccess()) {
-                dispatch(slot, completion);
-            } else {
-                fail(slot, completion.status());
-            }
-        } finally {
-            completed.setRelease(completed.getPlain() + 1);
-        }
+        long id = completion.id(); if (completion.isSuccess()) { dispatch((int) id, completion); } else { fail(id, completion.status()); }
     }
 
-    private void fail(int slot, CompletionStatus status) {
+    private void fail(long id, CompletionStatus status) { boolean current = (int) (id >>> Integer.SIZE) == epoch;
         if (status == CompletionStatus.LOCAL_LENGTH_ERROR) {
             // The device fails the whole queue for it. A peer must not be able to do that for good.
-            countOversized();
-            restartNeeded = true;
-        } else if (!halted && !restartNeeded && failure == null) {
-            failure = status;
-        }
-        spare.add(slot);
+            countOversized(); if (current) { restartNeeded = true; } } else if (current && !restartNeeded && failure == null) { failure = status; } spare.add((int) id);
     }
 
     /** Dispatches what the device has, without blocking. */
@@ -151,13 +138,13 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
             return;
         }
         try {
-            for (int count = Math.min(slots.size(), batchSize); count > 0; count = Math.min(slots.size(), batchSize)) {
+            long upper = (long) epoch << Integer.SIZE;
+for (int count = Math.min(slots.size(), batchSize); count > 0; count = Math.min(slots.size(), batchSize)) {
                 for (int i = 0; i < count; i++) {
-                    buffers.addReceive(batch, slots.peek(i));
+                    buffers.addReceive(batch, upper | slots.peek(i));
                 }
                 batch.post();
                 slots.skip(count);
-                posted += count;
             }
         } catch (ResourceClosedException closing) {
             // A handler or another thread has closed the group, which the next poll reports.
@@ -168,15 +155,11 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
     }
 
     /** Under the lock: stops receiving, and takes back every buffer that the device had. */
-    final void halt() {
-        halted = true;
-        resetSource();
-        // Another thread may be dispatching, so an empty poll does not show that all are back.
-        while (completed.getAcquire() != posted) {
-            if (completions.poll(this, BURST) == 0) {
-                LockSupport.parkNanos(1);
-            }
-        }
+    @SuppressWarnings("NonAtomicVolatileUpdate")
+final void halt() {
+        halted = true; epoch = epoch + 1; resetSource();
+// If another thread is dispatching, that one gets the rest, and posts them.
+int taken; do { taken = completions.poll(this, BURST); } while (taken > 0);
         waiters.wakeThose(false);
     }
 

@@ -93,8 +93,8 @@ final class Overhead {
         double[] empty = new double[2 * rounds - 1];
         double[] first = new double[empty.length];
         for (int i = 0; i < empty.length; i++) {
-            empty[i] = programs.wallNanos(StartUp.class);
-            first[i] = programs.wallNanos(StartUp.FirstCompletion.class);
+            empty[i] = programs.nanosToOutput(StartUp.class);
+            first[i] = programs.nanosToOutput(StartUp.FirstCompletion.class);
         }
         return List.of(
                 Report.Scale.atMost("software RSS over hardware, a packet", java("software-2") / java("rss-16"), 2),

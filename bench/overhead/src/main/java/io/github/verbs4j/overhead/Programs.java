@@ -1,5 +1,6 @@
 package io.github.verbs4j.overhead;
 
+import java.util.concurrent.atomic.AtomicLong;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -23,7 +24,7 @@ record Programs(Path baseline, int millis) {
     record Baseline(double nanos, double modelNanos, String variant) {}
 
     Baseline inC(String name) {
-        List<String> fields = List.of(run(List.of(baseline.toString(), name, Integer.toString(millis)))
+        List<String> fields = List.of(run(List.of(baseline.toString(), name, Integer.toString(millis)), () -> {})
                 .strip()
                 .split(" ", -1));
         return new Baseline(Double.parseDouble(fields.get(0)), Double.parseDouble(fields.get(1)), fields.get(2));
@@ -50,16 +51,16 @@ record Programs(Path baseline, int millis) {
         }
     }
 
-    String java(List<String> options, Class<?> main, Object... arguments) {
-        List<String> command = new ArrayList<>(List.of(
+    String java(List<String> options, Class<?> main, Object... arguments) { return run(command(options, main, arguments), () -> {}); }
+
+private static List<String> command(List<String> options, Class<?> main, Object... arguments) { List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 NATIVE_ACCESS,
                 "-cp",
                 System.getProperty("java.class.path")));
         command.addAll(options);
         command.add(main.getName());
-        Stream.of(arguments).map(String::valueOf).forEach(command::add);
-        return run(command);
+        Stream.of(arguments).map(String::valueOf).forEach(command::add); return command;
     }
 
     /** For a program that prints one number. */
@@ -67,18 +68,14 @@ record Programs(Path baseline, int millis) {
         return Double.parseDouble(java(List.of(), main, arguments));
     }
 
-    double wallNanos(Class<?> main) {
-        long start = System.nanoTime();
-        java(List.of(), main);
-        return (double) (System.nanoTime() - start);
-    }
+    double nanosToOutput(Class<?> main) { AtomicLong first = new AtomicLong(); long start = System.nanoTime(); run(command(List.of(), main), () -> first.set(System.nanoTime())); return (double) (first.get() - start); }
 
-    private static String run(List<String> command) {
+    private static String run(List<String> command, Runnable atFirstByte) {
         try {
             Process process = new ProcessBuilder(command)
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();
-            String output = new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+            String output = new String(process.getInputStream().readNBytes(1), StandardCharsets.UTF_8); atFirstByte.run(); output += new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
             if (process.onExit().join().exitValue() != 0) {
                 throw new IllegalStateException("This failed: " + String.join(" ", command));
             }
