@@ -15,6 +15,7 @@ import java.util.Map;
 
 /** A run as one HTML file that loads nothing and runs no script. */
 public final class HtmlReport {
+    @SuppressWarnings("InlineFormatString")
     private static final String PAGE = """
             <!DOCTYPE html>
             <html lang="en">
