@@ -87,6 +87,11 @@ class PerftestPeerTest {
     }
 
     private static void compare(String test, String java, String c) {
+        if (test.matches("(read|atomic)_lat.*")) {
+            // Only the client has a table.
+            assertThat(Invocation.rows(java + c)).singleElement().matches(row -> row.size() == 9 && row.get(1) == 20);
+            return;
+        }
         assertThat(headings(java)).isEqualTo(headings(c));
         List<List<Double>> ours = Invocation.rows(java);
         List<List<Double>> theirs = Invocation.rows(c);

@@ -25,6 +25,7 @@ import io.github.verbs4j.tool.exchange.QueuePairChannel;
 import io.github.verbs4j.tool.measure.Site;
 import io.github.verbs4j.tool.measure.Station;
 import io.github.verbs4j.tool.measure.Workload;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
@@ -38,6 +39,7 @@ final class ManagedMeeting implements Meeting {
     private final @Nullable Listener listener;
     private final QueuePairChannel channel;
     private final Port port;
+    private @Nullable InetAddress calledAt;
 
     private ManagedMeeting(PeerOptions options, ConnectionManager manager, Runnable listening)
             throws InterruptedException {
@@ -54,6 +56,7 @@ final class ManagedMeeting implements Meeting {
             while (request.isEmpty()) {
                 request = listener.requests().await(Duration.ofDays(1));
             }
+            calledAt = request.get().localAddress().getAddress();
             channel = channelOn(request.get());
             request.get().accept(channel.queuePair(), path);
         }
@@ -196,7 +199,8 @@ final class ManagedMeeting implements Meeting {
         if (serverSends) {
             introduction.expect();
         }
-        manager.publish(new InetSocketAddress(options.port), pair, path);
+        // On every address it would clash with the listener on any iWARP device, where both take the TCP port.
+        manager.publish(new InetSocketAddress(calledAt, options.port), pair, path);
         exchange.swap(Keys.NONE);
         if (serverSends) {
             station.aim(0, Meeting.withServiceLevel(pair, introduction.take(), options.serviceLevel));
