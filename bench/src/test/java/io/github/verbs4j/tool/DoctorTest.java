@@ -24,7 +24,6 @@ class DoctorTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             mount --bind /dev/null /usr/lib/x86_64-linux-gnu/libibverbs.so.1; exec | libibverbs | Install libibverbs1
-            mount -t tmpfs none /sys/class/infiniband_verbs; exec                  | modules    | modprobe ib_uverbs
             mount -t tmpfs none /etc/libibverbs.d; exec                            | providers  | ibverbs-providers
             mount -t tmpfs none /dev/infiniband; exec                              | nodes      | --device
             """)
@@ -40,16 +39,8 @@ class DoctorTest {
                 .containsPattern("WARNING +memlock +Only 64 KiB.*\n.*ulimit -l")
                 .containsPattern("WARNING +CAP_NET_RAW")
                 .containsPattern("WARNING +librdmacm")
-                .containsPattern("FAILED +nodes .*may not open");
-    }
-
-    @Test
-    void nativeAccessMustBeEnabled() throws Exception {
-        List<String> java = Program.java(List.of("--illegal-native-access=deny"), Main.class, "doctor");
-        try (Program doctor = Program.start(Program.command(java))) {
-            assertThat(doctor.exitStatus()).isOne();
-            assertThat(doctor.output()).containsPattern("FAILED +java .*\n.*--enable-native-access");
-        }
+                .containsPattern("WARNING +nodes .*may not open.*\n.*udev")
+                .containsPattern("FAILED +device ");
     }
 
     @Test

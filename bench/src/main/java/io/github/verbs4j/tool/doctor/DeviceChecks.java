@@ -34,7 +34,7 @@ final class DeviceChecks {
     static List<Finding> of(String device, DeviceOptions options) throws InterruptedException {
         List<Finding> findings = new ArrayList<>();
         try (Context context = Verbs.open(device)) {
-            findings.add(Finding.ok("nodes", device + " can be opened"));
+            findings.add(Finding.ok("device", device + " can be opened"));
             for (Port port : options.ports(context)) {
                 findings.add(state(port));
                 if (port.isActive()) {
@@ -47,7 +47,7 @@ final class DeviceChecks {
                 }
             }
         } catch (VerbsException e) {
-            findings.add(Finding.failed("nodes", e, "Check /dev/infiniband, and see `dmesg`."));
+            findings.add(Finding.failed("device", e, "Check /dev/infiniband, and see `dmesg`."));
         }
         return findings;
     }

@@ -27,8 +27,12 @@ final class HostChecks {
     /** Stops at the first failure, which would only cause more. */
     static List<Finding> prerequisites() {
         List<Finding> findings = new ArrayList<>();
-        List<Supplier<Finding>> checks =
-                List.of(HostChecks::java, HostChecks::library, HostChecks::modules, HostChecks::providers);
+        List<Supplier<Finding>> checks = List.of(
+                HostChecks::java,
+                HostChecks::library,
+                HostChecks::modules,
+                HostChecks::deviceNodes,
+                HostChecks::providers);
         for (Supplier<Finding> check : checks) {
             findings.add(check.get());
             if (findings.getLast().isFailure()) {
@@ -71,23 +75,41 @@ final class HostChecks {
                 : Finding.ok("modules", "the kernel has " + String.join(", ", devices));
     }
 
-    /** libibverbs leaves out a device that has no node just as one that has no provider. */
-    private static Finding providers() {
-        List<String> names = Verbs.devices().stream().map(Device::name).toList();
-        if (!names.isEmpty()) {
-            List<String> missing = list("infiniband").stream()
-                    .filter(name -> !names.contains(name))
-                    .toList();
-            return missing.isEmpty()
-                    ? Finding.ok("providers", "every device has one")
-                    : Finding.warning("providers", "There is no provider or no node for " + missing + ".", PROVIDERS);
+    /** libibverbs reports a node that is forbidden as one that is missing, so this looks for itself. */
+    private static Finding deviceNodes() {
+        List<Path> present = nodes().stream()
+                .map(node -> Path.of("/dev/infiniband", node))
+                .filter(Files::exists)
+                .toList();
+        List<Path> forbidden = present.stream()
+                .filter(node -> !Files.isReadable(node) || !Files.isWritable(node))
+                .toList();
+        if (!forbidden.isEmpty()) {
+            return Finding.warning(
+                    "nodes",
+                    "This user may not open " + forbidden + ".",
+                    "Make them readable and writable, as rdma-core's udev rules do.");
         }
-        return nodes().stream().anyMatch(node -> Files.exists(Path.of("/dev/infiniband", node)))
-                ? Finding.failed("providers", "libibverbs has no provider for any device.", PROVIDERS)
-                : Finding.failed(
+        // A provider need not use these nodes, so their absence is a fault only if it leaves no device.
+        return present.isEmpty() && Verbs.devices().isEmpty()
+                ? Finding.failed(
                         "nodes",
                         "/dev/infiniband has no device node.",
-                        "In a container, pass it in with `--device /dev/infiniband`.");
+                        "In a container, pass it in with `--device /dev/infiniband`.")
+                : Finding.ok("nodes", "none is forbidden");
+    }
+
+    private static Finding providers() {
+        List<String> names = Verbs.devices().stream().map(Device::name).toList();
+        if (names.isEmpty()) {
+            return Finding.failed("providers", "libibverbs has no provider for any device.", PROVIDERS);
+        }
+        List<String> missing = list("infiniband").stream()
+                .filter(name -> !names.contains(name))
+                .toList();
+        return missing.isEmpty()
+                ? Finding.ok("providers", "every device has one")
+                : Finding.warning("providers", "There is no provider or no node for " + missing + ".", PROVIDERS);
     }
 
     static List<Finding> extras() {
