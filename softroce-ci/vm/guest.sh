@@ -39,6 +39,7 @@ mkfifo /run/stdout /run/stderr
 cat /run/stdout >"$(port stdout)" &
 cat /run/stderr >"$(port stderr)" &
 status=0
+touch $job/started
 setsid env -i "${environment[@]}" "${command[@]}" </dev/null >/run/stdout 2>/run/stderr || status=$?
 
 # What the command left running may hold the pipes open, so the wait for them is short.

@@ -3,12 +3,8 @@
  * Usage: ud_flood DEVICE GID_INDEX QP_NUMBER Q_KEY SENDERS COUNT
  */
 #include <endian.h>
-#include <infiniband/verbs.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#define NEED(condition) ((condition) ? (void)0 : (perror(#condition), exit(1)))
+#include "peer.h"
 
 static struct ibv_qp *ready_queue_pair(struct ibv_pd *pd, struct ibv_cq *cq) {
   struct ibv_qp_init_attr init = {.send_cq = cq, .recv_cq = cq, .cap = {1, 1, 1, 1, 0}, .qp_type = IBV_QPT_UD};
@@ -26,18 +22,11 @@ static struct ibv_qp *ready_queue_pair(struct ibv_pd *pd, struct ibv_cq *cq) {
 int main(int argc, char **argv) {
   NEED(argc == 7);
   int gid_index = atoi(argv[2]), senders = atoi(argv[5]), count = atoi(argv[6]);
-  struct ibv_device **device = ibv_get_device_list(NULL);
-  NEED(device);
-  while (*device && strcmp(ibv_get_device_name(*device), argv[1])) device++;
-  NEED(*device);
-  struct ibv_context *context = ibv_open_device(*device);
-  NEED(context);
-  struct ibv_pd *pd = ibv_alloc_pd(context);
-  struct ibv_cq *cq = ibv_create_cq(context, 2 * senders, NULL, NULL, 0);
-  NEED(pd && cq);
+  struct ibv_pd *pd = open_domain(argv[1]);
+  struct ibv_cq *cq = ibv_create_cq(pd->context, 2 * senders, NULL, NULL, 0);
+  NEED(cq);
 
-  struct ibv_ah_attr path = {.is_global = 1, .port_num = 1, .grh = {.sgid_index = gid_index, .hop_limit = 1}};
-  NEED(!ibv_query_gid(context, 1, gid_index, &path.grh.dgid));
+  struct ibv_ah_attr path = path_to_self(pd, gid_index);
   uint32_t number;
   struct ibv_mr *mr = ibv_reg_mr(pd, &number, sizeof number, 0);
   struct ibv_ah *ah = ibv_create_ah(pd, &path);
@@ -54,9 +43,6 @@ int main(int argc, char **argv) {
   for (int sent = 0; sent < senders * count; sent++) {
     number = htobe32(sent / senders);
     NEED(!ibv_post_send(pairs[sent % senders], &send, &refused));
-    struct ibv_wc done;
-    while (!ibv_poll_cq(cq, 1, &done)) {
-    }
-    NEED(done.status == IBV_WC_SUCCESS);
+    await_success(cq);
   }
 }

@@ -20,9 +20,11 @@ public enum Access {
      */
     RELAXED_ORDERING;
 
-    boolean writes() { return this == LOCAL_WRITE || this == REMOTE_WRITE || this == REMOTE_ATOMIC; }
+    boolean writes() {
+        return this == LOCAL_WRITE || this == REMOTE_WRITE || this == REMOTE_ATOMIC;
+    }
 
-/** The flags of rights that a queue pair or a window grants to its peer. */
+    /** The flags of rights that a queue pair or a window grants to its peer. */
     static int remoteFlags(Access... rights) {
         for (Access right : rights) {
             if (right != REMOTE_WRITE && right != REMOTE_READ && right != REMOTE_ATOMIC) {

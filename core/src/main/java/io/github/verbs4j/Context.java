@@ -4,12 +4,12 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_VALUES_MASK_RAW
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.address.Transport;
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_values_ex;
 import io.github.verbs4j.bindings.generated.timespec;
 import io.github.verbs4j.internal.Background;
+import io.github.verbs4j.internal.Diagnosis;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Failures;
 import io.github.verbs4j.internal.Lifetime;
@@ -48,15 +48,13 @@ public final class Context extends Resource {
 
     static Context open(Device device, long pointer) {
         long handle = Ibv.openDevice(pointer);
-        if (Errno.EACCES.is(handle) || Errno.EPERM.is(handle)) {
+        if (handle < 0) {
             throw Errors.failure(
                     handle,
                     "ibv_open_device",
                     device,
-                    "this user may not open its node in /dev/infiniband. "
-                            + "Make the node readable and writable, as rdma-core's udev rules do.");
+                    Diagnosis.forbiddenNode("uverbs").orElse(Errors.usualCause(handle)));
         }
-        Errors.check(handle, "ibv_open_device", device);
         try (Undo undo = new Undo()) {
             undo.add(() -> Ibv.closeDevice(handle));
             return undo.keep(new Context(device, handle));

@@ -1,15 +1,12 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.error.VerbsException;
-import java.nio.file.Path;
-import java.util.OptionalLong;
-import java.util.stream.Stream;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_mr;
+import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Failures;
 import io.github.verbs4j.internal.Lifetime;
@@ -19,12 +16,15 @@ import io.github.verbs4j.internal.Sizes;
 import io.github.verbs4j.internal.View;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,7 +64,11 @@ public final class MemoryRegion extends DomainResource {
     static MemoryRegion register(ProtectionDomain domain, Access[] rights, Function<Boolean, Mapping> source) {
         Set<Access> access = EnumSet.noneOf(Access.class);
         Collections.addAll(access, rights);
-        for (Access right : rights) { if (right.writes()) { access.add(Access.LOCAL_WRITE); } }
+        for (Access right : rights) {
+            if (right.writes()) {
+                access.add(Access.LOCAL_WRITE);
+            }
+        }
         boolean writable = access.contains(Access.LOCAL_WRITE);
         return create(List.of(domain), () -> {
             Mapping mapping = source.apply(writable);
@@ -82,15 +86,19 @@ public final class MemoryRegion extends DomainResource {
     }
 
     static MemoryRegion map(ProtectionDomain domain, Access[] rights, Path file, long offset, OptionalLong size) {
- try { return register(domain, rights, writable -> Mapping.file(file, offset, size, writable)); }
- catch (VerbsException e) {
-  // Before Linux 6.2 the kernel pins every page for writing, which a read-only mapping allows only if it is private.
-  if (e.errno() != Errno.EFAULT.value() || Stream.of(rights).anyMatch(Access::writes)) { throw e; }
-  return register(domain, rights, _ -> Mapping.privateFile(file, offset, size));
- }
-}
+        try {
+            return register(domain, rights, writable -> Mapping.file(file, offset, size, writable));
+        } catch (VerbsException e) {
+            // Before Linux 6.2 the kernel pins every page for writing, which a read-only mapping allows only if it is
+            // private.
+            if (e.errno() != Errno.EFAULT.value() || Stream.of(rights).anyMatch(Access::writes)) {
+                throw e;
+            }
+            return register(domain, rights, _ -> Mapping.privateFile(file, offset, size));
+        }
+    }
 
-private static String cause(long result, long size, Context context) {
+    private static String cause(long result, long size, Context context) {
         long limit = Libc.lockedMemoryLimit();
         if ((Errno.ENOMEM.is(result) || Errno.EPERM.is(result)) && limit >= 0) {
             long held = context.registeredBytes();

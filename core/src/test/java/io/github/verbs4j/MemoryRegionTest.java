@@ -17,6 +17,7 @@ import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
 import java.nio.file.Files;
@@ -193,6 +194,19 @@ class MemoryRegionTest extends DeviceFixture {
 
         assertThat(succeed(link.far().receiveCompletions()).byteCount()).isEqualTo(16);
         result(target.released());
+    }
+
+    @Test
+    void unreachableMemoryStaysUntilItsRequestsEnd() throws Exception {
+        Link<RcQueuePair> link = link();
+        ByteBuffer buffer = ByteBuffer.allocateDirect(16);
+        WeakReference<ByteBuffer> weak = new WeakReference<>(buffer);
+        link.far().receive(1, domain.registerUnchecked(buffer, Access.LOCAL_WRITE), 0, 16);
+        buffer = null;
+        System.gc();
+        link.near().send(1, filled(random(16, 4)), 0, 16);
+        succeed(link.far().receiveCompletions());
+        assertThat(weak.get()).isEqualTo(ByteBuffer.wrap(random(16, 4)));
     }
 
     @Test

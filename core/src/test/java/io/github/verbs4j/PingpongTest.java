@@ -1,5 +1,6 @@
 package io.github.verbs4j;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.verbs4j.address.Gid;
@@ -22,6 +23,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -78,6 +80,30 @@ class PingpongTest extends DeviceFixture {
         // The programs send from the buffer that they receive into, so after their first message they echo ours.
         assertThat(bytes(target, (ROUNDS - 1L) * (SIZE + header) + header, SIZE))
                 .isEqualTo(random(SIZE, serve ? ROUNDS - 2 : ROUNDS - 1));
+    }
+
+    @Test
+    @OnRig(Rig.VM)
+    void immediateDataAndAtomicsHaveCsByteOrder() throws Exception {
+        RcQueuePair pair = domain.rcQueuePair().create();
+        MemoryRegion counter = blank(8);
+        counter.segment().set(JAVA_LONG, 0, 0x0a0b0c0000L);
+        pair.receive(1, counter, 0, 0);
+        try (Program peer = Program.start(
+                Program.compiled("byte_order"),
+                Rig.deviceName(),
+                "" + context.defaultPort().defaultGid().orElseThrow().index(),
+                "" + pair.number(),
+                "" + counter.remoteBuffer().address(),
+                "" + counter.remoteBuffer().key())) {
+            eventually("the peer tells its number", () -> peer.output().contains("\n"));
+            pair.connect(QueuePairAddress.builder(Integer.parseInt(peer.output().strip()))
+                    .gid(pair.localAddress().gid())
+                    .build());
+            assertThat(succeed(pair.receiveCompletions()).immediate()).isEqualTo(0x01020304);
+            assertThat(counter.segment().get(JAVA_LONG, 0)).isEqualTo(0x0a0b0c0102L);
+            assertThat(peer.succeed()).contains("old value a0b0c0000");
+        }
     }
 
     private void play(QueuePair pair, Consumer<MemoryRegion> send, boolean serve, int header) throws Exception {

@@ -81,6 +81,12 @@ class UnavailableTest {
     }
 
     @Test
+    void developmentPackageIsNotNeeded() throws Exception {
+        Files.createFile(scratch.resolve("libibverbs.so"));
+        assertThat(probe(Map.of("LD_LIBRARY_PATH", scratch.toString()))).containsPattern("^(available|No RDMA device)");
+    }
+
+    @Test
     void hostWithoutDevicesIsToldHowToGetOne() throws Exception {
         assumeTrue(Verbs.devices().isEmpty());
         assertThat(probe(Map.of()))

@@ -40,17 +40,20 @@ public final class Libc {
     }
 
     /** A private, read-only mapping of a file, from an offset that is a multiple of the page size. */
-public static long mapPrivately(String file, long offset, long size) {
- try (Arena arena = Arena.ofConfined()) {
-  int descriptor = NativeCall.intResult(symbol("open"), arena.allocateFrom(file).address(), O_CLOEXEC);
-  if (descriptor < 0) { return descriptor; }
-  long address = NativeCall.longResult(symbol("mmap"), 0, size, PROT_READ, MAP_PRIVATE, descriptor, offset);
-  close(descriptor);
-  return address;
- }
-}
+    public static long mapPrivately(String file, long offset, long size) {
+        try (Arena arena = Arena.ofConfined()) {
+            int descriptor = NativeCall.intResult(
+                    symbol("open"), arena.allocateFrom(file).address(), O_CLOEXEC);
+            if (descriptor < 0) {
+                return descriptor;
+            }
+            long address = NativeCall.longResult(symbol("mmap"), 0, size, PROT_READ, MAP_PRIVATE, descriptor, offset);
+            close(descriptor);
+            return address;
+        }
+    }
 
-public static int unmap(long address, long size) {
+    public static int unmap(long address, long size) {
         return NativeCall.intResult(symbol("munmap"), address, size);
     }
 

@@ -46,7 +46,8 @@ final class EventChannel {
                     "this host",
                     !absent
                             ? Errors.usualCause(handle)
-                            : Verbs.whyUnavailable()
+                            : Diagnosis.forbiddenNode("rdma_cm")
+                                    .or(Verbs::whyUnavailable)
                                     .orElse("/dev/infiniband/rdma_cm is missing. "
                                             + "Run `modprobe rdma_ucm`, and in a container pass the node in."));
         }

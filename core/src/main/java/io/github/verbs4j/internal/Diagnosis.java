@@ -41,6 +41,18 @@ public final class Diagnosis {
         };
     }
 
+    /** Why a node of /dev/infiniband would not open, if it is for its permissions. rdma-core reports that as ENOENT. */
+    public static Optional<String> forbiddenNode(String prefix) {
+        Path folder = Path.of("/dev/infiniband");
+        return Sysfs.list(folder).stream()
+                .filter(name -> name.startsWith(prefix))
+                .map(folder::resolve)
+                .filter(node -> !Files.isReadable(node) || !Files.isWritable(node))
+                .findFirst()
+                .map(node -> "this user may not open " + node
+                        + ". Make it readable and writable, as rdma-core's udev rules do.");
+    }
+
     /** For when libibverbs lists no device. */
     public static String noDevice() {
         Path classes = Sysfs.root().resolve("class");

@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
 public record Mapping(long address, long size, boolean readOnly, Runnable release) {
     private static final long PAGE = 4096;
 
-/** Fresh pages: zeroed, aligned, shared with nothing, and inaccessible once released. */
+    /** Fresh pages: zeroed, aligned, shared with nothing, and inaccessible once released. */
     public static Mapping anonymous(long size) {
         long address = Libc.mapAnonymous(requirePositive(size), 0);
         if (address < 0) {
@@ -66,13 +66,16 @@ public record Mapping(long address, long size, boolean readOnly, Runnable releas
     }
 
     /** As {@link #file}, read-only and mapped so that the kernel may copy its pages. */
-public static Mapping privateFile(Path file, long offset, OptionalLong size) {
- Mapping shared = file(file, offset, size, false); shared.release().run(); long lead = offset % PAGE;
- long address = Errors.check(Libc.mapPrivately(file.toAbsolutePath().toString(), offset - lead, lead + shared.size()), "mmap", file);
- return new Mapping(address + lead, shared.size(), true, () -> Libc.unmap(address, lead + shared.size()));
-}
+    public static Mapping privateFile(Path file, long offset, OptionalLong size) {
+        Mapping shared = file(file, offset, size, false);
+        shared.release().run();
+        long lead = offset % PAGE;
+        long address = Errors.check(
+                Libc.mapPrivately(file.toAbsolutePath().toString(), offset - lead, lead + shared.size()), "mmap", file);
+        return new Mapping(address + lead, shared.size(), true, () -> Libc.unmap(address, lead + shared.size()));
+    }
 
-/** A caller's memory, kept reachable so that at least the collector does not free it. */
+    /** A caller's memory, kept reachable so that at least the collector does not free it. */
     public static Mapping borrowed(MemorySegment memory) {
         if (!memory.isNative()) {
             throw new IllegalArgumentException(

@@ -1,9 +1,10 @@
 package io.github.verbs4j.internal;
 
 import java.util.concurrent.atomic.AtomicLong;
+
 /**
- * Has the {@link Watcher} call back when a descriptor becomes readable. It is edge-triggered, so a callback reads until nothing is left.
- * Callbacks are the library's own and never block.
+ * Has the {@link Watcher} call back when a descriptor becomes readable. It is edge-triggered, so a callback reads until
+ * nothing is left. Callbacks are the library's own and never block.
  */
 public final class Watch implements AutoCloseable {
     private static final AtomicLong TOKENS = new AtomicLong();

@@ -1,12 +1,14 @@
 package io.github.verbs4j.internal;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 import io.github.verbs4j.bindings.Libc;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
 /** The library's one thread for watching descriptors. It starts with the first {@link Watch}. */
 final class Watcher {
     private static final String NAME = "the watcher thread";
@@ -16,7 +18,10 @@ final class Watcher {
     private final int epoll;
     private final Map<Long, Watch> watches = new ConcurrentHashMap<>();
 
-    /** Set while nothing is watched, to bring the thread out of native code: a JVM that exits waits 300 ms for a thread there. */
+    /**
+     * Set while nothing is watched, to bring the thread out of native code: a JVM that exits waits 300 ms for a thread
+     * there.
+     */
     private final ReadyFlag idle;
 
     private Watcher() {
@@ -25,14 +30,21 @@ final class Watcher {
             undo.add(() -> Libc.close(epoll));
             idle = new ReadyFlag(NAME);
             undo.add(idle::close);
-            undo.keep(Errors.check(Libc.epollControl(epoll, Libc.EPOLL_CTL_ADD, idle.descriptor(), Libc.EPOLLIN, 0), "epoll_ctl", NAME));
+            undo.keep(Errors.check(
+                    Libc.epollControl(epoll, Libc.EPOLL_CTL_ADD, idle.descriptor(), Libc.EPOLLIN, 0),
+                    "epoll_ctl",
+                    NAME));
         }
     }
 
     static synchronized Watcher get() {
         if (instance == null) {
             instance = new Watcher();
-            Thread.ofPlatform().name("verbs4j-watcher").daemon().inheritInheritableThreadLocals(false).start(instance::run);
+            Thread.ofPlatform()
+                    .name("verbs4j-watcher")
+                    .daemon()
+                    .inheritInheritableThreadLocals(false)
+                    .start(instance::run);
         }
         return instance;
     }
@@ -62,7 +74,8 @@ final class Watcher {
                 awaitWork();
                 int ready = Libc.epollWait(epoll, events, -1);
                 for (int i = 0; i < ready; i++) {
-                    fire(watches.get(events.get(JAVA_LONG_UNALIGNED, i * Libc.EPOLL_EVENT_SIZE + Libc.EPOLL_DATA_OFFSET)));
+                    fire(watches.get(
+                            events.get(JAVA_LONG_UNALIGNED, i * Libc.EPOLL_EVENT_SIZE + Libc.EPOLL_DATA_OFFSET)));
                 }
             } catch (InterruptedException ignored) {
                 // Every waiter in the process depends on this thread, so nothing ends it.

@@ -105,6 +105,21 @@ class WireFormTest {
         assertThat(RouteHeader.isIpv4(stale, 0)).isFalse();
     }
 
+    @Test
+    void anyRouteHeaderIsReadWithinItsFortyBytes() {
+        Random random = new Random(2);
+        byte[] bytes = new byte[RouteHeader.BYTES];
+        MemorySegment header = MemorySegment.ofArray(bytes);
+        for (int round = 0; round < 20_000; round++) {
+            random.nextBytes(bytes);
+            bytes[20] = random.nextBoolean() ? 0x45 : bytes[20];
+            int size = RouteHeader.isIpv4(header, 0) ? 4 : 16;
+            assertThat(RouteHeader.source(header, 0).toBytes())
+                    .endsWith(Arrays.copyOfRange(bytes, 40 - 2 * size, 40 - size));
+            assertThat(RouteHeader.destination(header, 0).toBytes()).endsWith(Arrays.copyOfRange(bytes, 40 - size, 40));
+        }
+    }
+
     private static Gid gid(String address) {
         return Gid.of(InetAddress.ofLiteral(address));
     }

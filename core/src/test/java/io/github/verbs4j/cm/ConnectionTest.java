@@ -3,6 +3,7 @@ package io.github.verbs4j.cm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.github.verbs4j.Access;
@@ -31,7 +32,9 @@ import io.github.verbs4j.testing.Rig;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -95,6 +98,21 @@ class ConnectionTest extends CmFixture {
         client.queuePair().send(1, earlier, 0, 8);
         assertThat(succeed(shared.receiveCompletions()).queue()).isSameAs(server.queuePair());
         assertThat(bytes(earlier, 8, 8)).isEqualTo(random(8, 2));
+    }
+
+    @ParameterizedTest
+    @MethodSource("ipv4Hosts")
+    void anyPrivateDataArrivesWholeAndBounded(String host) throws Exception {
+        Listener listener = listen(host);
+        Random random = new Random(1);
+        for (int round = 0; round < 8; round++) {
+            byte[] data = random(round == 0 ? 0 : random.nextInt(isIwarp(host) ? 256 : 57), round);
+            Future<Connection> attempt = manager.connectAsync(listener.localAddress(), OPTIONS.withPrivateData(data));
+            ConnectionRequest request = listener.requests().await(PATIENCE).orElseThrow();
+            assertThat(request.privateData()).isEqualTo(Arrays.copyOf(data, isIwarp(host) ? data.length : 56));
+            request.reject(data);
+            assertThatThrownBy(() -> result(attempt)).hasCauseInstanceOf(ConnectionException.class);
+        }
     }
 
     @Test

@@ -75,7 +75,9 @@ final class Buffers {
     }
 
     /** The lower half of the id is the slot. */
-void addReceive(ReceiveBatch batch, long id) { int slot = (int) id; batch.receive(id, region, start(slot), sizes[0]);
+    void addReceive(ReceiveBatch batch, long id) {
+        int slot = (int) id;
+        batch.receive(id, region, start(slot), sizes[0]);
         for (int piece = 1; piece < sizes.length; piece++) {
             batch.and(region, start(slot, piece), sizes[piece]);
         }

@@ -10,8 +10,6 @@ import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import java.util.OptionalLong;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -44,8 +42,11 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
     /** While set, nothing is posted. */
     private volatile boolean halted;
 
-    /** Counts the halts, and is the upper half of each receive's id: one from before the last halt is no surprise when it comes back flushed. */
-private volatile int epoch;
+    /**
+     * Counts the halts, and is the upper half of each receive's id: one from before the last halt is no surprise when
+     * it comes back flushed.
+     */
+    private volatile int epoch;
 
     private volatile boolean restartNeeded;
     private volatile @Nullable CompletionStatus failure;
@@ -97,13 +98,26 @@ private volatile int epoch;
 
     @Override
     public final void onCompletion(Completion completion) {
-        long id = completion.id(); if (completion.isSuccess()) { dispatch((int) id, completion); } else { fail(id, completion.status()); }
+        long id = completion.id();
+        if (completion.isSuccess()) {
+            dispatch((int) id, completion);
+        } else {
+            fail(id, completion.status());
+        }
     }
 
-    private void fail(long id, CompletionStatus status) { boolean current = (int) (id >>> Integer.SIZE) == epoch;
+    private void fail(long id, CompletionStatus status) {
+        boolean current = (int) (id >>> Integer.SIZE) == epoch;
         if (status == CompletionStatus.LOCAL_LENGTH_ERROR) {
             // The device fails the whole queue for it. A peer must not be able to do that for good.
-            countOversized(); if (current) { restartNeeded = true; } } else if (current && !restartNeeded && failure == null) { failure = status; } spare.add((int) id);
+            countOversized();
+            if (current) {
+                restartNeeded = true;
+            }
+        } else if (current && !restartNeeded && failure == null) {
+            failure = status;
+        }
+        spare.add((int) id);
     }
 
     /** Dispatches what the device has, without blocking. */
@@ -139,7 +153,7 @@ private volatile int epoch;
         }
         try {
             long upper = (long) epoch << Integer.SIZE;
-for (int count = Math.min(slots.size(), batchSize); count > 0; count = Math.min(slots.size(), batchSize)) {
+            for (int count = Math.min(slots.size(), batchSize); count > 0; count = Math.min(slots.size(), batchSize)) {
                 for (int i = 0; i < count; i++) {
                     buffers.addReceive(batch, upper | slots.peek(i));
                 }
@@ -156,10 +170,15 @@ for (int count = Math.min(slots.size(), batchSize); count > 0; count = Math.min(
 
     /** Under the lock: stops receiving, and takes back every buffer that the device had. */
     @SuppressWarnings("NonAtomicVolatileUpdate")
-final void halt() {
-        halted = true; epoch = epoch + 1; resetSource();
-// If another thread is dispatching, that one gets the rest, and posts them.
-int taken; do { taken = completions.poll(this, BURST); } while (taken > 0);
+    final void halt() {
+        halted = true;
+        epoch = epoch + 1;
+        resetSource();
+        // If another thread is dispatching, that one gets the rest, and posts them.
+        int taken;
+        do {
+            taken = completions.poll(this, BURST);
+        } while (taken > 0);
         waiters.wakeThose(false);
     }
 

@@ -1,6 +1,5 @@
 package io.github.verbs4j.overhead;
 
-import java.util.concurrent.atomic.AtomicLong;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -8,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Mode;
 import org.openjdk.jmh.runner.Runner;
@@ -51,16 +51,20 @@ record Programs(Path baseline, int millis) {
         }
     }
 
-    String java(List<String> options, Class<?> main, Object... arguments) { return run(command(options, main, arguments), () -> {}); }
+    String java(List<String> options, Class<?> main, Object... arguments) {
+        return run(command(options, main, arguments), () -> {});
+    }
 
-private static List<String> command(List<String> options, Class<?> main, Object... arguments) { List<String> command = new ArrayList<>(List.of(
+    private static List<String> command(List<String> options, Class<?> main, Object... arguments) {
+        List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 NATIVE_ACCESS,
                 "-cp",
                 System.getProperty("java.class.path")));
         command.addAll(options);
         command.add(main.getName());
-        Stream.of(arguments).map(String::valueOf).forEach(command::add); return command;
+        Stream.of(arguments).map(String::valueOf).forEach(command::add);
+        return command;
     }
 
     /** For a program that prints one number. */
@@ -68,14 +72,21 @@ private static List<String> command(List<String> options, Class<?> main, Object.
         return Double.parseDouble(java(List.of(), main, arguments));
     }
 
-    double nanosToOutput(Class<?> main) { AtomicLong first = new AtomicLong(); long start = System.nanoTime(); run(command(List.of(), main), () -> first.set(System.nanoTime())); return (double) (first.get() - start); }
+    double nanosToOutput(Class<?> main) {
+        AtomicLong first = new AtomicLong();
+        long start = System.nanoTime();
+        run(command(List.of(), main), () -> first.set(System.nanoTime()));
+        return (double) (first.get() - start);
+    }
 
     private static String run(List<String> command, Runnable atFirstByte) {
         try {
             Process process = new ProcessBuilder(command)
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();
-            String output = new String(process.getInputStream().readNBytes(1), StandardCharsets.UTF_8); atFirstByte.run(); output += new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+            String output = new String(process.getInputStream().readNBytes(1), StandardCharsets.UTF_8);
+            atFirstByte.run();
+            output += new String(process.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
             if (process.onExit().join().exitValue() != 0) {
                 throw new IllegalStateException("This failed: " + String.join(" ", command));
             }
