@@ -62,15 +62,15 @@ conda_prefix() {
   echo "$prefix"
 }
 
-# Prints the library path that puts conda-forge's rdma-core before the system's. It holds nothing but rdma-core, so
-# that other programs keep their own libraries.
-latest_rdma_core() {
-  local prefix
+# Puts conda-forge's rdma-core before the system's: its libraries, and the programs that use their private symbols.
+# Nothing else of conda's is put on the paths, so that other programs keep their own libraries.
+use_latest_rdma_core() {
+  local prefix file
   prefix=$(conda_prefix rdma-core rdma-core) || exit
-  mkdir -p "$prefix/verbs-only"
-  local library
-  for library in "$prefix"/lib/lib{ibverbs,rdmacm,mlx5}.so.1; do
-    [ -e "$prefix/verbs-only/${library##*/}" ] || ln -s "$library" "$prefix/verbs-only/"
+  mkdir -p "$prefix"/chosen/{bin,lib}
+  for file in "$prefix"/lib/lib{ibverbs,rdmacm,mlx5,efa}.so.1 "$prefix"/lib/libnl{,-route}-3.so.200 \
+    "$prefix"/bin/{ibv_*,rping}; do
+    [ -e "$prefix/chosen/${file#"$prefix"/}" ] || ln -s "$file" "$prefix/chosen/${file#"$prefix"/}"
   done
-  echo "$prefix/verbs-only"
+  export LD_LIBRARY_PATH=$prefix/chosen/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} PATH=$prefix/chosen/bin:$PATH
 }
