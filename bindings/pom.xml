@@ -6,19 +6,27 @@
   <parent>
     <groupId>io.github.verbs4j</groupId>
     <artifactId>verbs4j-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>${revision}</version>
   </parent>
 
   <artifactId>verbs4j-bindings</artifactId>
+  <name>verbs4j bindings</name>
   <description>jextract's view of libibverbs and librdmacm, and the inline verbs. Not an API.</description>
+
+  <properties>
+    <unpublished>false</unpublished>
+  </properties>
 
   <build>
     <plugins>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>build-helper-maven-plugin</artifactId>
-        <version>3.6.2</version>
         <executions>
+          <execution>
+            <id>fixtures</id>
+            <phase>none</phase>
+          </execution>
           <execution>
             <goals>
               <goal>add-source</goal>

@@ -6,17 +6,28 @@
   <parent>
     <groupId>io.github.verbs4j</groupId>
     <artifactId>verbs4j-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>${revision}</version>
   </parent>
 
   <artifactId>verbs4j-core</artifactId>
+  <name>verbs4j core</name>
   <description>The safe facade over libibverbs and librdmacm</description>
+
+  <properties>
+    <unpublished>false</unpublished>
+  </properties>
 
   <dependencies>
     <dependency>
       <groupId>io.github.verbs4j</groupId>
       <artifactId>verbs4j-bindings</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <!-- The compiler needs it for any module that requires this one. -->
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
+      <scope>compile</scope>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
@@ -28,25 +39,4 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <executions>
-          <execution>
-            <id>fixtures-for-other-modules</id>
-            <goals>
-              <goal>test-jar</goal>
-            </goals>
-            <configuration>
-              <includes>
-                <include>io/github/verbs4j/testing/**</include>
-              </includes>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
-  </build>
 </project>

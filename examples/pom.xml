@@ -6,15 +6,11 @@
   <parent>
     <groupId>io.github.verbs4j</groupId>
     <artifactId>verbs4j-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>${revision}</version>
   </parent>
 
   <artifactId>verbs4j-examples</artifactId>
   <description>Small programs that the manual shows and CI runs</description>
-
-  <properties>
-    <maven.install.skip>true</maven.install.skip>
-  </properties>
 
   <dependencies>
     <dependency>
@@ -22,12 +18,14 @@
       <artifactId>verbs4j-rss</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <dependency>
-      <groupId>io.github.verbs4j</groupId>
-      <artifactId>verbs4j-core</artifactId>
-      <version>${project.version}</version>
-      <type>test-jar</type>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -6,11 +6,16 @@
   <parent>
     <groupId>io.github.verbs4j</groupId>
     <artifactId>verbs4j-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>${revision}</version>
   </parent>
 
   <artifactId>verbs4j-rss</artifactId>
+  <name>verbs4j RSS</name>
   <description>Receive-side scaling: many queues as one object, steered by hardware or software</description>
+
+  <properties>
+    <unpublished>false</unpublished>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -18,12 +23,14 @@
       <artifactId>verbs4j-core</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <dependency>
-      <groupId>io.github.verbs4j</groupId>
-      <artifactId>verbs4j-core</artifactId>
-      <version>${project.version}</version>
-      <type>test-jar</type>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

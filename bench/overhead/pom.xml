@@ -6,16 +6,12 @@
   <parent>
     <groupId>io.github.verbs4j</groupId>
     <artifactId>verbs4j-parent</artifactId>
-    <version>0.1.0-SNAPSHOT</version>
+    <version>${revision}</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>verbs4j-overhead</artifactId>
   <description>JMH benchmarks of verbs4j beside C, on the mlx5 model</description>
-
-  <properties>
-    <maven.install.skip>true</maven.install.skip>
-  </properties>
 
   <dependencies>
     <dependency>

@@ -4,8 +4,8 @@
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 # shellcheck source=softroce-ci/lib/host.sh
 . "$root/softroce-ci/lib/host.sh"
-# shellcheck source=scripts/lib/jdk.sh
-. "$root/scripts/lib/jdk.sh"
+# shellcheck source=softroce-ci/lib/jdk.sh
+. "$root/softroce-ci/lib/jdk.sh"
 
 # Sets JAVA_HOME and PATH, after installing a JDK if the host has none that will do.
 need_jdk() {
@@ -28,8 +28,8 @@ maven() {
   mvn --batch-mode --no-transfer-progress --file "$root/pom.xml" "$@"
 }
 
-# Builds the tool and the benchmarks, without linting or testing.
+# Builds the tool and the benchmarks, without linting, testing or Javadoc.
 build() {
   say 'Building'
-  maven --quiet -DskipTests package
+  maven --quiet -DskipTests -Dmaven.javadoc.skip package
 }
