@@ -135,6 +135,15 @@ public final class Context extends Resource {
         return registeredBytes.get();
     }
 
+    /** The resources made from this context that are open now, including those made on the caller's behalf. */
+    public List<Resource> openResources() {
+        List<Resource> found = lifetime.dependants(Resource.class);
+        for (int next = 0; next < found.size(); next++) {
+            found.addAll(found.get(next).lifetime.dependants(Resource.class));
+        }
+        return found.stream().filter(Resource::isOpen).distinct().toList();
+    }
+
     /** Chooses where the futures of this context's resources complete. By default each has a new virtual thread. */
     public void completeFuturesOn(Executor executor) {
         callbackExecutor = requireNonNull(executor, "executor");
