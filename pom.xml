@@ -33,6 +33,7 @@
     <module>bindings</module>
     <module>core</module>
     <module>rss</module>
+    <module>softroce-ci/junit</module>
     <module>bom</module>
     <module>bench</module>
     <module>bench/overhead</module>
@@ -361,6 +362,7 @@
               <sourceDirectories>
                 <directory>src/main/java</directory>
                 <directory>src/test/java</directory>
+                <directory>outside/src</directory>
               </sourceDirectories>
               <excludes>**/module-info.java</excludes>
               <consoleOutput>true</consoleOutput>

@@ -1,0 +1,94 @@
+package io.github.verbs4j.junit;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.Context;
+import io.github.verbs4j.ProtectionDomain;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ConditionEvaluationResult;
+import org.junit.jupiter.api.extension.ExecutionCondition;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolver;
+import org.junit.platform.commons.support.AnnotationSupport;
+
+/** What {@link WithRdma} does. */
+final class RdmaExtension implements ExecutionCondition, BeforeEachCallback, ParameterResolver {
+    private static final Namespace NAMESPACE = Namespace.create(RdmaExtension.class);
+    private static final Set<Class<?>> LENT = Set.of(Context.class, ProtectionDomain.class, ConnectedPair.class);
+
+    @Override
+    public ExtensionContextScope getTestInstantiationExtensionContextScope(ExtensionContext root) {
+        return ExtensionContextScope.TEST_METHOD;
+    }
+
+    @Override
+    public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext test) {
+        return device(test)
+                .reasonTo(IfNoDevice.SKIP, settings(test).ifNoDevice())
+                .map(ConditionEvaluationResult::disabled)
+                .orElse(ConditionEvaluationResult.enabled("It has a device, or is to fail without one"));
+    }
+
+    @Override
+    public void beforeEach(ExtensionContext test) {
+        requireDevice(test);
+    }
+
+    @Override
+    public boolean supportsParameter(ParameterContext parameter, ExtensionContext test) {
+        return LENT.contains(parameter.getParameter().getType());
+    }
+
+    @Override
+    public Object resolveParameter(ParameterContext parameter, ExtensionContext test) {
+        requireDevice(test);
+        // A store falls back on its parent's, and the key keeps a test from getting its class's lease.
+        Lease lease = requireNonNull(test.getStore(NAMESPACE)
+                .getOrComputeIfAbsent(
+                        test.getUniqueId(),
+                        _ -> new Lease(device(test).open(), leaks -> report(leaks, test)),
+                        Lease.class));
+        Class<?> type = parameter.getParameter().getType();
+        if (type == ConnectedPair.class) {
+            Class<?>[] types = parameter.getDeclaringExecutable().getParameterTypes();
+            return lease.pair((int) Arrays.stream(types, 0, parameter.getIndex())
+                    .filter(type::equals)
+                    .count());
+        }
+        return type == Context.class ? lease.context() : lease.domain();
+    }
+
+    private static void requireDevice(ExtensionContext test) {
+        device(test).reasonTo(IfNoDevice.FAIL, settings(test).ifNoDevice()).ifPresent(reason -> {
+            throw new AssertionError(reason);
+        });
+    }
+
+    private static void report(List<String> leaks, ExtensionContext test) {
+        // A test that was cut short had no chance to tidy up, and its own failure is the news.
+        if (test.getExecutionException().isPresent()) {
+            return;
+        }
+        if (settings(test).failOnLeak()) {
+            throw new AssertionError(test.getDisplayName() + " left open:\n  " + String.join("\n  ", leaks)
+                    + "\nClose what a test makes, or use @WithRdma(failOnLeak = false).");
+        }
+        test.publishReportEntry("verbs4j.leaks", String.join("; ", leaks));
+    }
+
+    private static DeviceChoice device(ExtensionContext test) {
+        ExtensionContext run = test.getRoot();
+        return requireNonNull(run.getStore(NAMESPACE)
+                .getOrComputeIfAbsent(DeviceChoice.class, _ -> new DeviceChoice(run), DeviceChoice.class));
+    }
+
+    private static WithRdma settings(ExtensionContext test) {
+        return AnnotationSupport.findAnnotation(test.getElement(), WithRdma.class)
+                .orElseGet(() -> settings(test.getParent().orElseThrow()));
+    }
+}

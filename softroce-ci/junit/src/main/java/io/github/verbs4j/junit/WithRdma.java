@@ -1,0 +1,44 @@
+package io.github.verbs4j.junit;
+
+import io.github.verbs4j.Context;
+import io.github.verbs4j.ProtectionDomain;
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Inherited;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+/**
+ * Marks a test, or a class of them, as needing an RDMA device, and tags it {@code rdma}. It may then take parameters of
+ * the types {@link Context}, {@link ProtectionDomain} and {@link ConnectedPair}.
+ *
+ * <p>Each test has a context of its own, so tests can run in parallel. It shares that context, its domain and its pairs
+ * with its {@code @BeforeEach} and {@code @AfterEach} methods, and with the constructor of an instance that is made for
+ * it alone. {@code @BeforeAll} and {@code @AfterAll} methods share another, which lasts as long as their class does.
+ *
+ * <p>The device is the one named by the configuration parameter {@code verbs4j.device}, or else by the environment
+ * variable {@code VERBS4J_DEVICE}, or else the first with an active port. JUnit takes configuration parameters from
+ * system properties and from {@code junit-platform.properties}.
+ *
+ * <p>Of several annotations, the one nearest to a test applies whole: its method's, its class's, then an enclosing
+ * class's.
+ */
+@Documented
+@Inherited
+@Retention(RetentionPolicy.RUNTIME)
+@Target({ElementType.TYPE, ElementType.METHOD})
+@Tag("rdma")
+@ExtendWith(RdmaExtension.class)
+public @interface WithRdma {
+    /** What becomes of the test if the device is absent or cannot be opened. */
+    IfNoDevice ifNoDevice() default IfNoDevice.AS_CONFIGURED;
+
+    /**
+     * Whether a test that would pass fails if it leaves open a resource that it made from the given context. If not,
+     * the leaks are published as the report entry {@code verbs4j.leaks}. They are closed either way.
+     */
+    boolean failOnLeak() default true;
+}
