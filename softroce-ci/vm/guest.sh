@@ -38,9 +38,10 @@ cd "$(<$job/folder)"
 mkfifo /run/stdout /run/stderr
 cat /run/stdout >"$(port stdout)" &
 cat /run/stderr >"$(port stderr)" &
+input() { if grep -qx stdin /sys/class/virtio-ports/*/name; then cat "$(port stdin)"; fi; }
 status=0
 touch $job/started
-setsid env -i "${environment[@]}" "${command[@]}" </dev/null >/run/stdout 2>/run/stderr || status=$?
+setsid env -i "${environment[@]}" "${command[@]}" < <(input) >/run/stdout 2>/run/stderr || status=$?
 
 # What the command left running may hold the pipes open, so the wait for them is short.
 for _ in {1..40}; do
