@@ -13,7 +13,7 @@
   </module>
   <module name="SuppressionSingleFilter">
     <property name="checks" value="MissingJavadoc"/>
-    <property name="files" value="src/test/|/bench/|/examples/src/|/bindings/src/|/internal/"/>
+    <property name="files" value="src/test/|/bench/|/examples/|/scripts/checks/|/bindings/src/|/internal/"/>
   </module>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>

@@ -27,5 +27,22 @@
         <artifactId>build-helper-maven-plugin</artifactId>
       </plugin>
     </plugins>
+    <!-- The outside project is no module, so it is formatted and linted from here. -->
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <groupId>com.diffplug.spotless</groupId>
+          <artifactId>spotless-maven-plugin</artifactId>
+          <configuration>
+            <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <include>outside/src/*/java/**/*.java</include>
+              </includes>
+            </java>
+          </configuration>
+        </plugin>
+      </plugins>
+    </pluginManagement>
   </build>
 </project>
