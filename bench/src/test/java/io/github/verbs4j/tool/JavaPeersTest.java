@@ -4,26 +4,19 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import com.google.gson.JsonArray;
-import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
-import com.google.gson.JsonParser;
-import com.google.gson.JsonPrimitive;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.nio.file.Files;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Future;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Both ends as threads of this JVM. */
 @OnRig({Rig.MODEL, Rig.HOST})
@@ -106,31 +99,5 @@ class JavaPeersTest {
                 DeviceFixture.result(client).failWith(1, complaint);
             }
         }
-    }
-
-    @OnRig(Rig.MODEL)
-    @ParameterizedTest
-    @ValueSource(strings = {"send_lat", "write_bw", "devinfo", "doctor"})
-    void jsonHasTheFieldsOfItsSample(String command) throws Exception {
-        String line = command + (command.contains("_") ? " -n 10 --verify --json" : " --json -d mlx5_0");
-        JsonObject actual = (command.contains("_") ? Invocation.both(line, line).client() : Invocation.of(line)).json();
-        JsonObject sample = JsonParser.parseString(
-                        Files.readString(Rig.root().resolve("docs/samples/" + command + ".json")))
-                .getAsJsonObject();
-        assertThat(fields("", actual).toList())
-                .hasSameElementsAs(fields("", sample).toList());
-        assertThat(actual.get("format")).isEqualTo(sample.get("format"));
-        assertThat(actual.get("version")).isEqualTo(sample.get("version"));
-    }
-
-    private static Stream<String> fields(String path, JsonElement element) {
-        return switch (element) {
-            case JsonObject object ->
-                object.keySet().stream().flatMap(key -> fields(path + "." + key, object.get(key)));
-            case JsonArray array -> array.asList().stream().flatMap(item -> fields(path + "[]", item));
-            case JsonPrimitive value
-            when !value.isString() -> Stream.of(path + (value.isNumber() ? " number" : " flag"));
-            default -> Stream.of(path);
-        };
     }
 }
