@@ -1,0 +1,45 @@
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  # Lints, and runs every test on soft-RoCE and on the model.
+  verbs4j:
+    runs-on: ubuntu-24.04
+    # The VM boots Debian's kernels, which it gets with apt.
+    container: debian:12
+    timeout-minutes: 45
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates curl git
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory '*'
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 25
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/run
+
+  # What a project that uses verbs4j does: one command runs its tests on soft-RoCE.
+  outside:
+    runs-on: ubuntu-24.04
+    container: debian:12
+    timeout-minutes: 20
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git maven
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 25
+      - name: Get verbs4j
+        run: mvn --batch-mode -DskipTests install
+      - name: Test on soft-RoCE
+        working-directory: examples/outside
+        run: mvn --batch-mode test -Dverbs4j.ifNoDevice=fail -Djvm="$GITHUB_WORKSPACE/softroce-ci/jdk/bin/java"
