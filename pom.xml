@@ -38,6 +38,7 @@
     <module>bench</module>
     <module>bench/overhead</module>
     <module>examples</module>
+    <module>scripts/checks</module>
   </modules>
 
   <properties>

@@ -56,13 +56,7 @@ public final class Main {
 
     /** Returns the exit status: 0, 1 for a failure, or 2 for bad usage. */
     public static int run(PrintWriter out, PrintWriter err, String... arguments) {
-        CommandLine line = new CommandLine(new Main());
-        Map<String, Supplier<Object>> commands = commands();
-        // Reading a command's annotations is much of the start-up, so the others are left out where they cannot matter.
-        if (arguments.length > 0 && commands.containsKey(arguments[0]) && !arguments[0].equals("completion")) {
-            commands.keySet().retainAll(Set.of(arguments[0]));
-        }
-        commands.forEach((name, command) -> line.addSubcommand(name, command.get()));
+        CommandLine line = parser(arguments);
         Stream.concat(Stream.of(line), line.getSubcommands().values().stream())
                 .forEach(command -> command.getCommandSpec().version("verbs4j " + Release.version()));
         int status = line.setOut(out)
@@ -77,6 +71,18 @@ public final class Main {
                 .execute(arguments);
         out.flush();
         return status;
+    }
+
+    /** A parser with the commands that these arguments could need. With no arguments, that is all of them. */
+    public static CommandLine parser(String... arguments) {
+        CommandLine line = new CommandLine(new Main());
+        Map<String, Supplier<Object>> commands = commands();
+        // Reading a command's annotations is much of the start-up, so the others are left out where they cannot matter.
+        if (arguments.length > 0 && commands.containsKey(arguments[0]) && !arguments[0].equals("completion")) {
+            commands.keySet().retainAll(Set.of(arguments[0]));
+        }
+        commands.forEach((name, command) -> line.addSubcommand(name, command.get()));
+        return line;
     }
 
     private static Map<String, Supplier<Object>> commands() {

@@ -1,3 +1,5 @@
+package io.github.verbs4j.checks;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,7 +26,7 @@ final class Tally {
         Path reports = Path.of(rest.removeFirst());
         Tally tally = new Tally();
         for (String outcome : rest) {
-            String[] parts = outcome.split("=");
+            String[] parts = outcome.split("=", 2);
             tally.add(parts[0], parts[1], reports.resolve(parts[0], "TEST-junit-jupiter.xml"));
         }
         tally.seen.removeAll(tally.ran);
@@ -50,18 +52,16 @@ final class Tally {
                 add(rig, (Element) cases.item(i));
             }
         }
-        boolean junit = !rig.equals("benchmarks");
-        if (failures.size() == failedBefore && (!status.equals("0") || (junit && !Files.exists(report)))) {
+        if (failures.size() == failedBefore && (!status.equals("0") || !Files.exists(report))) {
             failures.add(rig + " ended with status " + status);
-        } else if (!junit) {
-            passed++;
         }
         System.out.println(rig + ": " + (passed - passedBefore) + " ok, " + (failures.size() - failedBefore) + " not");
     }
 
     private void add(String rig, Element test) {
         // A parameterised test that is skipped has one entry, without its cases' numbers.
-        String name = test.getAttribute("classname") + "." + test.getAttribute("name").replaceFirst("\\(.*", "");
+        String name =
+                test.getAttribute("classname") + "." + test.getAttribute("name").replaceFirst("\\(.*", "");
         seen.add(name);
         if (has(test, "skipped")) {
             return;
