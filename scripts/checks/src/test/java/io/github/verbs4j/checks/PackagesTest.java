@@ -63,7 +63,7 @@ class PackagesTest {
         clone = workshop.cloneCheckout();
         installed = workshop.localRepository("installed");
         ProcessBuilder install = maven(clone, "-Dmaven.repo.local=" + installed, "-DskipTests", "install");
-        install.command().addAll(0, List.of("sh", "-c", "umask 002 && TZ=Asia/Tokyo exec \"$@\"", "sh"));
+        install.command().addAll(0, List.of("sh", "-c", "umask g+w && TZ=Asia/Tokyo exec \"$@\"", "sh"));
         run(install);
     }
 
