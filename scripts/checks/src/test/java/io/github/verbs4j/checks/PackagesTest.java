@@ -55,7 +55,9 @@ class PackagesTest {
         run(maven(
                 Rig.root(),
                 "-DskipTests",
-                "-Dmaven.install.skip",
+                "-Dmaven.repo.local=" + workshop.localRepository("deployer"),
+                // The rigs' class paths must not come to name that repository.
+                "-Dmdep.skip",
                 "-DaltDeploymentRepository=built::" + deployed.toUri(),
                 "deploy"));
         archive = workshop.unpack(archiveOf(Rig.root()));
