@@ -65,16 +65,20 @@ public abstract class Batch<B extends Batch<B>> {
 
     /** Lets the next thread that uses the batch have it, with any requests that are in it. */
     public final void disown() {
-        requests();
+        requireOwner();
         OWNER.setRelease(this, (Thread) null);
     }
 
-    @SuppressWarnings("ReferenceEquality")
     final RequestList requests() {
+        requireOwner();
+        return requests;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    final void requireOwner() {
         if (owner != Thread.currentThread()) {
             claim();
         }
-        return requests;
     }
 
     private void claim() {

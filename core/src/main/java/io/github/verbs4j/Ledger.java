@@ -28,8 +28,10 @@ final class Ledger {
 
     private final int mask;
     private final int width;
-    private final long[] ids;
-    private final long[] notes;
+
+    /** For each slot, the caller's id and then the {@link RequestNote}. */
+    private final long[] entries;
+
     private final int[] further;
     private final int @Nullable [] freeTickets;
     private final int[] liveTickets;
@@ -44,8 +46,7 @@ final class Ledger {
         this.width = width;
         int slots = Integer.highestOneBit(Math.max(depth, 2) * 2 - 1);
         mask = slots - 1;
-        ids = new long[slots];
-        notes = new long[slots];
+        entries = new long[2 * slots];
         further = new int[slots * width];
         liveTickets = new int[inOrder ? 0 : slots];
         int[] free = new int[liveTickets.length];
@@ -83,11 +84,13 @@ final class Ledger {
         if (requests.hasFurther || freeTickets != null) {
             enterAny(requests);
         } else {
+            // The first stands apart, since setting up the loop would cost a single request more than entering it.
             int ticket = (int) head;
-            for (long item = requests.first, end = requests.item(requests.count);
+            enter(requests.first, ticket);
+            for (long item = requests.item(1), end = requests.item(requests.count);
                     item != end;
                     item += requests.stride) {
-                enter(item, ticket++);
+                enter(item, ++ticket);
             }
         }
         HEAD.setRelease(this, head + requests.count);
@@ -95,10 +98,18 @@ final class Ledger {
 
     private void enter(long item, int ticket) {
         long note = RequestList.note(item);
-        // Masking by an array's own length spares its bounds check.
-        ids[ticket & (ids.length - 1)] = RequestList.callersId(item);
-        notes[ticket & (notes.length - 1)] = note;
+        entries[idPlace(ticket)] = RequestList.callersId(item);
+        entries[notePlace(ticket)] = note;
         RequestList.setNativeId(item, RequestId.of(tag, note, ticket));
+    }
+
+    /** Masking by the array's own length spares its bounds check. */
+    private int idPlace(int ticket) {
+        return (2 * ticket) & (entries.length - 1);
+    }
+
+    private int notePlace(int ticket) {
+        return (2 * ticket + 1) & (entries.length - 1);
     }
 
     private void enterAny(RequestList requests) {
@@ -110,7 +121,7 @@ final class Ledger {
                     i * width,
                     further,
                     (ticket & mask) * width,
-                    RequestNote.furtherCount(notes[ticket & mask]));
+                    RequestNote.furtherCount(entries[notePlace(ticket)]));
             if (freeTickets != null) {
                 liveTickets[ticket & mask] = ticket;
             }
@@ -147,7 +158,7 @@ final class Ledger {
 
     /** Ends an outstanding request, and returns the caller's id for it. */
     long retire(int ticket) {
-        long id = ids[ticket & mask];
+        long id = entries[idPlace(ticket)];
         if (freeTickets == null) {
             TAIL.setRelease(this, tail + (ticket - (int) tail) + 1);
         } else {
@@ -174,7 +185,7 @@ final class Ledger {
             if (!RequestId.isReported(id, tag) || !CompletionBuffer.isSuccess(entry) || passed >= limit - position) {
                 break;
             }
-            CompletionBuffer.finish(entry, ids[RequestId.ticket(id) & (ids.length - 1)], id);
+            CompletionBuffer.finish(entry, entries[idPlace(RequestId.ticket(id))], id);
             position += passed + 1;
         }
         TAIL.setRelease(this, position);
@@ -183,7 +194,7 @@ final class Ledger {
 
     /** The native id that an outstanding request was posted with. */
     long nativeId(int ticket) {
-        return RequestId.of(tag, notes[ticket & mask], ticket);
+        return RequestId.of(tag, entries[notePlace(ticket)], ticket);
     }
 
     /** The outstanding tickets that pass a test, oldest first if the queue is in order. Posting must be held off. */
@@ -203,12 +214,12 @@ final class Ledger {
     }
 
     boolean names(int ticket, int serial) {
-        int slot = ticket & mask;
-        for (int i = 0; i < RequestNote.furtherCount(notes[slot]); i++) {
-            if (further[slot * width + i] == serial) {
+        long note = entries[notePlace(ticket)];
+        for (int i = 0; i < RequestNote.furtherCount(note); i++) {
+            if (further[(ticket & mask) * width + i] == serial) {
                 return true;
             }
         }
-        return RequestNote.serial(notes[slot]) == serial;
+        return RequestNote.serial(note) == serial;
     }
 }

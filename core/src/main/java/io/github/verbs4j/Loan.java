@@ -1,7 +1,7 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.error.ResourceClosedException;
-import java.lang.invoke.VarHandle;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -56,9 +56,8 @@ final class Loan {
     /** When this returns, no post that names it is in progress and none can start. Follow it with {@link #release}. */
     void recall() {
         lentTo = null;
-        // A queue that joins the domain after this look must see the store above.
-        VarHandle.fullFence();
-        for (NativeQueue queue : owner.domain.queues) {
+        // A queue that joins the domain after this look takes the set's lock, and so sees the store above.
+        for (NativeQueue queue : List.copyOf(owner.domain.queues)) {
             queue.holdWhileNamed(this);
         }
     }

@@ -19,7 +19,9 @@ final class NativeQueue extends Guard {
     final CompletionQueue completions;
 
     private final RequestQueue owner;
-    private final Entry entry;
+    private final String verb;
+    private final MemorySegment function;
+    private final long handle;
 
     /** The list for requests that are posted singly, which only the guard's holder touches. */
     private final RequestList single;
@@ -41,7 +43,9 @@ final class NativeQueue extends Guard {
             CompletionQueue completions,
             @Nullable Supplier<RuntimeException> refusal) {
         this.owner = owner;
-        this.entry = entry;
+        verb = entry.verb();
+        function = entry.function();
+        handle = entry.handle();
         this.single = single;
         this.completions = completions;
         this.refusal = refusal;
@@ -109,22 +113,27 @@ final class NativeQueue extends Guard {
             throw full(requests.count);
         }
         ledger.enter(requests);
-        // Unsignalled requests keep their slots until a later one completes, so a long run of them ends in a signal.
-        int run = requests.unsignalledRun(unsignalled);
-        if (run > maxUnsignalled) {
-            ((SendList) requests).signalLast();
-            run = 0;
-        }
-        int result = requests.post(entry.function(), entry.handle());
+
+        unsignalled = requests.endsReported() ? 0 : limitRun((SendList) requests);
+        int result = requests.post(function, handle);
         if (result != 0) {
             throw refused(requests, result);
         }
-        unsignalled = run;
+    }
+
+    /** Unsignalled requests keep their slots until a later one completes, so a long run of them ends in a signal. */
+    private int limitRun(SendList requests) {
+        int run = requests.unsignalledRun(unsignalled);
+        if (run <= maxUnsignalled) {
+            return run;
+        }
+        requests.signalLast();
+        return 0;
     }
 
     private QueueFullException full(int count) {
         return new QueueFullException(owner + " has room for " + space() + " more of its " + limits.depth()
-                + " requests, not " + count + " (" + entry.verb() + "). Poll its completions first.");
+                + " requests, not " + count + " (" + verb + "). Poll its completions first.");
     }
 
     private VerbsException refused(RequestList requests, int result) {
@@ -136,7 +145,7 @@ final class NativeQueue extends Guard {
         int failure = -Math.abs(result);
         return Errors.failure(
                 failure,
-                entry.verb(),
+                verb,
                 owner,
                 Errors.usualCause(failure) + " The first " + accepted + " of " + count + " requests were posted.");
     }

@@ -9,15 +9,19 @@ import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** Memory and queues that may be used together: {@code struct ibv_pd}. */
 public final class ProtectionDomain extends Resource {
-    /** Every queue that could hold a request naming something of this domain. */
-    final Set<NativeQueue> queues = ConcurrentHashMap.newKeySet();
+    /**
+     * Every queue that could hold a request naming something of this domain. Linked, since a hash table that was once
+     * large stays slow to go through.
+     */
+    final Set<NativeQueue> queues = Collections.synchronizedSet(new LinkedHashSet<>());
 
     private final Context context;
 

@@ -40,14 +40,17 @@ record QueueLimits(int depth, int scatter, int furtherSerials, int inline, int m
     }
 
     void checkSend(long length, boolean inlined) {
-        if (length > message) {
-            throw new IllegalArgumentException("A message of " + length + " bytes is over "
-                    + (datagrams ? "the MTU of " : "the port's limit of ") + message);
+        if (length > message || (inlined && length > inline)) {
+            throw tooLong(length);
         }
+    }
 
-        if (inlined && length > inline) {
-            throw new IllegalArgumentException(length + " bytes of inline data are over this queue pair's limit of "
-                    + inline + ". Raise maxInline when creating it.");
-        }
+    IllegalArgumentException tooLong(long length) {
+        return new IllegalArgumentException(
+                length > message
+                        ? "A message of " + length + " bytes is over "
+                                + (datagrams ? "the MTU of " : "the port's limit of ") + message
+                        : length + " bytes of inline data are over this queue pair's limit of " + inline
+                                + ". Raise maxInline when creating it.");
     }
 }

@@ -46,7 +46,7 @@ final class RequestId {
     }
 
     static long kind(long operation, SendFlags flags) {
-        return operation | (flags.has(SendFlags.UNSIGNALLED_BIT) ? QUIET : 0);
+        return operation | ((SendBits.bits(flags) & SendBits.QUIET) * (QUIET / SendBits.QUIET));
     }
 
     static boolean isReported(long id) {

@@ -13,7 +13,8 @@ import java.lang.ref.Reference;
  * {@link RequestNote}, and after it its scatter list. On its own it holds receives; an {@code ibv_send_wr} starts with
  * the same four fields.
  *
- * <p>A method checks everything before it changes anything, so a refused request leaves the list as it was.
+ * <p>A request is written past the end of the list, each field as soon as it is checked, which keeps few values alive
+ * for the JIT. It joins the list last of all, so a refused request leaves the list as it was.
  */
 sealed class RequestList permits SendList {
 
@@ -52,6 +53,7 @@ sealed class RequestList permits SendList {
      */
     private final Loan[] loans;
 
+    private final boolean guarded;
     private int loanCount;
 
     /** The {@link Loan#id} that was last checked, or 0. Requests tend to name what the one before did. */
@@ -67,6 +69,7 @@ sealed class RequestList permits SendList {
         this.limits = limits;
         this.capacity = capacity;
         this.entries = entries;
+        this.guarded = guarded;
         further = new int[capacity * limits.furtherSerials()];
         loans = new Loan[guarded ? 0 : capacity * (limits.furtherSerials() + 1)];
         stride = entries + limits.scatter() * ENTRY_SIZE;
@@ -96,10 +99,11 @@ sealed class RequestList permits SendList {
     }
 
     final void addReceive(long id, MemoryRegion region, long offset, int length) {
-        long address = region.locate(offset, length, true);
-        long item = add(id, RECEIVE, region.loan);
+        long item = begin(id);
+        writeEntry(item, RECEIVE_ENTRIES, region, region.locate(offset, length, true), length);
         Memory.putInt(item, REQUEST + SCATTER_COUNT, entryCount(length));
-        writeEntry(item, RECEIVE_ENTRIES, region, address, length);
+        append(item, RECEIVE, region.loan);
+
         Reference.reachabilityFence(this);
     }
 
@@ -108,18 +112,21 @@ sealed class RequestList permits SendList {
         return length == 0 ? 0 : 1;
     }
 
-    /** Makes the last checks, and appends an item for the caller to fill in. */
-    final long add(long id, long kind, Loan loan) {
-        int index = count;
-        if (index == capacity) {
+    /** Returns the item after the last, for the caller to fill in and then {@link #append}. */
+    final long begin(long id) {
+        if (count == capacity) {
             throw full();
         }
-        admit(loan);
-        count = index + 1;
-        long item = item(index);
+        long item = item(count);
         Memory.putLong(item, CALLERS_ID, id);
-        Memory.putLong(item, NOTE, RequestNote.of(kind, loan.serial()));
         return item;
+    }
+
+    /** Makes the last check, and only then makes the item a part of the list. */
+    final void append(long item, long kind, Loan loan) {
+        Memory.putLong(item, NOTE, RequestNote.of(kind, loan.serial()));
+        admit(loan);
+        count++;
     }
 
     private IllegalStateException full() {
@@ -127,15 +134,18 @@ sealed class RequestList permits SendList {
     }
 
     private void admit(Loan loan) {
-        if (loan.id != admitted) {
+        if (loan.id != admitted || loan.lentTo == null) {
             loan.requireLentTo(domain);
+            // What was kept from before the last clearing is not named after all.
+            loanCount = count == 0 ? 0 : loanCount;
             remember(loan);
         }
     }
 
     @SuppressWarnings("ReferenceEquality")
     private void remember(Loan loan) {
-        if (loans.length == 0) {
+        admitted = loan.id;
+        if (guarded) {
             return;
         }
         // A batch tends to name what it did last time, and a store of a reference costs a barrier of the collector.
@@ -143,7 +153,6 @@ sealed class RequestList permits SendList {
             loans[loanCount] = loan;
         }
         loanCount++;
-        admitted = loan.id;
     }
 
     /** Notes that the last request names something more, which has been checked. */
@@ -200,13 +209,8 @@ sealed class RequestList permits SendList {
         }
     }
 
-    /** How many requests in a row are unsignalled after these, if {@code before} were. */
-    final int unsignalledRun(int before) {
-        int run = 0;
-        while (run < count && !RequestId.isReported(note(item(count - 1 - run)))) {
-            run++;
-        }
-        return run == count ? before + run : run;
+    final boolean endsReported() {
+        return RequestId.isReported(note(item(count - 1)));
     }
 
     /** Hands the list to a provider, and returns its errno. */
@@ -234,8 +238,11 @@ sealed class RequestList permits SendList {
 
     final void clear() {
         count = 0;
-        loanCount = 0;
-        admitted = 0;
         hasFurther = false;
+        // A list that names one region over and over then never leaves the shortest path.
+        if (loanCount > 1) {
+            loanCount = 0;
+            admitted = 0;
+        }
     }
 }

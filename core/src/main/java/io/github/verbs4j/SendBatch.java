@@ -7,11 +7,16 @@ package io.github.verbs4j;
  * @param <B> the kind of batch, for chaining
  */
 public abstract class SendBatch<B extends SendBatch<B>> extends Batch<B> {
+    private final SendList sends;
+
     SendBatch(QueuePair pair, int capacity) {
-        super(pair.sends, new SendList(pair.domain, pair.sends.limits, pair.sends.admitBatch(capacity), false));
+        SendList list = new SendList(pair.domain, pair.sends.limits, pair.sends.admitBatch(capacity), false);
+        super(pair.sends, list);
+        sends = list;
     }
 
     final SendList sends() {
-        return (SendList) requests();
+        requireOwner();
+        return sends;
     }
 }

@@ -21,6 +21,10 @@ final class SendList extends RequestList {
     private static final long ATOMIC = REQUEST + ibv_send_wr.wr$offset() + ibv_send_wr.wr.atomic$offset();
     private static final long DATAGRAM = REQUEST + ibv_send_wr.wr$offset() + ibv_send_wr.wr.ud$offset();
     private static final long BIND = REQUEST + ibv_send_wr.bind_mw$offset();
+
+    /** The room in the peer's buffer, should a scatter list grow. It is kept in a field that only atomics have. */
+    private static final long REMOTE_ROOM = ATOMIC + ibv_send_wr.wr.atomic.swap$offset();
+
     private static final long ENTRIES = REQUEST + ibv_send_wr.sizeof();
 
     private final int maxMessage;
@@ -28,9 +32,6 @@ final class SendList extends RequestList {
 
     /** The flag that every send and write must have and no read may, if the driver has such a rule. */
     private final int orderingFlag;
-
-    /** The room in the peer's buffer for the last request, should its scatter list grow. */
-    private long remoteRoom;
 
     SendList(ProtectionDomain domain, QueueLimits limits, int capacity, boolean guarded) {
         super(domain, limits, capacity, guarded, ENTRIES);
@@ -41,7 +42,10 @@ final class SendList extends RequestList {
 
     /** {@code immediate} is as it goes on the wire. */
     void addSend(long id, Opcode opcode, MemoryRegion region, long offset, int length, int immediate, SendFlags flags) {
-        Memory.putInt(addData(id, opcode, region, offset, length, flags), IMMEDIATE, immediate);
+        long item = begin(id);
+        Memory.putInt(item, IMMEDIATE, immediate);
+        appendData(item, opcode, region, offset, length, flags);
+
         Reference.reachabilityFence(this);
     }
 
@@ -55,12 +59,12 @@ final class SendList extends RequestList {
             long remoteOffset,
             int immediate,
             SendFlags flags) {
-        long target = locate(remote, remoteOffset, length);
-        long item = addData(id, opcode, region, offset, length, flags);
-        Memory.putInt(item, IMMEDIATE, immediate);
-        Memory.putLong(item, RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), target);
+        long item = begin(id);
+        Memory.putLong(item, RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), locate(remote, remoteOffset, length));
         Memory.putInt(item, RDMA + ibv_send_wr.wr.rdma.rkey$offset(), remote.key());
-        remoteRoom = remote.size() - remoteOffset;
+        Memory.putLong(item, REMOTE_ROOM, remote.size() - remoteOffset);
+        Memory.putInt(item, IMMEDIATE, immediate);
+        appendData(item, opcode, region, offset, length, flags);
         Reference.reachabilityFence(this);
     }
 
@@ -82,11 +86,12 @@ final class SendList extends RequestList {
         if (!domain.context().attributes().supportsAtomics()) {
             throw Errors.lacks(domain.context(), "atomics", "ibv_post_send");
         }
-        long item = addData(id, opcode, result, offset, Long.BYTES, flags);
+        long item = begin(id);
         Memory.putLong(item, ATOMIC + ibv_send_wr.wr.atomic.remote_addr$offset(), target);
         Memory.putLong(item, ATOMIC + ibv_send_wr.wr.atomic.compare_add$offset(), operand);
         Memory.putLong(item, ATOMIC + ibv_send_wr.wr.atomic.swap$offset(), swap);
         Memory.putInt(item, ATOMIC + ibv_send_wr.wr.atomic.rkey$offset(), remote.key());
+        appendData(item, opcode, result, offset, Long.BYTES, flags);
         Reference.reachabilityFence(this);
     }
 
@@ -101,12 +106,13 @@ final class SendList extends RequestList {
             SendFlags flags) {
         AddressHandle handle = to.handle();
         handle.loan.requireLentTo(domain);
-        long item = addData(id, opcode, region, offset, length, flags);
-        name(handle.loan);
+        long item = begin(id);
         Memory.putInt(item, IMMEDIATE, immediate);
         Memory.putLong(item, DATAGRAM + ibv_send_wr.wr.ud.ah$offset(), handle.handle);
         Memory.putInt(item, DATAGRAM + ibv_send_wr.wr.ud.remote_qpn$offset(), to.queuePairNumber());
         Memory.putInt(item, DATAGRAM + ibv_send_wr.wr.ud.remote_qkey$offset(), to.queueKey());
+        appendData(item, opcode, region, offset, length, flags);
+        name(handle.loan);
         Reference.reachabilityFence(this);
     }
 
@@ -137,35 +143,34 @@ final class SendList extends RequestList {
     }
 
     private long addLocal(long id, Opcode opcode, Loan loan, int key) {
-        long item = add(id, opcode.kind(), loan);
+        long item = begin(id);
         describe(item, opcode, 0, SendFlags.NONE);
         Memory.putInt(item, IMMEDIATE, key);
+        append(item, opcode.kind(), loan);
         return item;
     }
 
-    private long addData(long id, Opcode opcode, MemoryRegion region, long offset, int length, SendFlags flags) {
-        long address = region.locate(offset, length, opcode.fetches());
-        boolean inline = flags.has(SendFlags.INLINE_BIT);
+    private void appendData(long item, Opcode opcode, MemoryRegion region, long offset, int length, SendFlags flags) {
+        writeEntry(item, ENTRIES, region, region.locate(offset, length, opcode.fetches()), length);
+        boolean inline = (SendBits.bits(flags) & SendBits.INLINED) != 0;
         if (inline ? opcode.fetches() || length > maxInline : length > maxMessage) {
-            refuse(opcode, length, inline);
+            throw refusal(opcode, length, inline);
         }
-        long item = add(id, RequestId.kind(opcode.kind(), flags), region.loan);
         describe(item, opcode, entryCount(length), flags);
-        writeEntry(item, ENTRIES, region, address, length);
-        return item;
+        append(item, RequestId.kind(opcode.kind(), flags), region.loan);
     }
 
-    private void refuse(Opcode opcode, int length, boolean inline) {
-        if (inline && opcode.fetches()) {
-            throw new IllegalArgumentException("A read or an atomic has no data to send inline");
-        }
-        limits.checkSend(length, inline);
+    private IllegalArgumentException refusal(Opcode opcode, int length, boolean inline) {
+        return inline && opcode.fetches()
+                ? new IllegalArgumentException("A read or an atomic has no data to send inline")
+                : limits.tooLong(length);
     }
 
     private void describe(long item, Opcode opcode, int entries, SendFlags flags) {
         Memory.putInt(item, REQUEST + SCATTER_COUNT, entries);
         Memory.putInt(item, OPCODE, opcode.code());
-        Memory.putInt(item, FLAGS, opcode.fetches() ? flags.code() & ~orderingFlag : flags.code() | orderingFlag);
+        int code = SendBits.code(flags);
+        Memory.putInt(item, FLAGS, opcode.fetches() ? code & ~orderingFlag : code | orderingFlag);
     }
 
     private static long locate(RemoteBuffer remote, long offset, long length) {
@@ -185,11 +190,21 @@ final class SendList extends RequestList {
         if (!rdma && operation != Operation.SEND) {
             throw new IllegalArgumentException(operation + " takes no scatter list");
         }
+        long remoteRoom = Memory.getLong(item, REMOTE_ROOM);
         if (rdma && total > remoteRoom) {
             throw new IndexOutOfBoundsException(
                     total + " bytes do not fit in the " + remoteRoom + " that are left of the remote buffer");
         }
         limits.checkSend(total, (Memory.getInt(item, FLAGS) & IBV_SEND_INLINE()) != 0);
+    }
+
+    /** How many requests in a row are unsignalled after these, if {@code before} were. */
+    int unsignalledRun(int before) {
+        int run = 0;
+        while (run < count && !RequestId.isReported(note(item(count - 1 - run)))) {
+            run++;
+        }
+        return run == count ? before + run : run;
     }
 
     /** Asks for a completion of the last request, which the caller will not see unless it fails. */

@@ -28,6 +28,25 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Every signalled request and every receive ends exactly once, and no queue can wedge or overrun. */
 class AccountingTest extends DeviceFixture {
     @Test
+    void reusedBatchMindsOnlyTheRegionsThatItNamesNow() throws Exception {
+        RcQueuePair pair = link().near();
+        RemoteBuffer target = blank(8).remoteBuffer();
+        RcBatch batch = pair.newBatch(2);
+        MemoryRegion first = blank(8);
+        MemoryRegion second = blank(8);
+        batch.write(1, first, 0, 8, target, 0).post();
+        first.close();
+        assertThatExceptionOfType(ResourceClosedException.class)
+                .isThrownBy(() -> batch.write(0, first, 0, 8, target, 0));
+        batch.write(2, second, 0, 8, target, 0).post();
+
+        batch.write(3, second, 0, 8, target, 0);
+        second.close();
+        assertThatExceptionOfType(ResourceClosedException.class).isThrownBy(batch::post);
+        assertThat(pair.sendCounters().posted()).isEqualTo(2);
+    }
+
+    @Test
     void fullQueueIsAStateAndABatchThatDoesNotFitPostsNothing() throws Exception {
         RcQueuePair pair = Link.of(domain.rcQueuePair().sendDepth(5)).near();
         MemoryRegion region = blank(8);

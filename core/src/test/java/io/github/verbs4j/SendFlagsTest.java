@@ -12,9 +12,9 @@ import org.junit.jupiter.api.Test;
 class SendFlagsTest {
     @Test
     void bitsAreCs() {
-        assertThat(SendFlags.NONE.code()).isEqualTo(IBV_SEND_SIGNALED());
+        assertThat(SendBits.code(SendFlags.NONE)).isEqualTo(IBV_SEND_SIGNALED());
         assertThat(Stream.of(SendFlags.NONE, SendFlags.FENCE, SendFlags.SOLICITED, SendFlags.INLINE)
-                        .map(flag -> flag.and(SendFlags.UNSIGNALLED).code()))
+                        .map(flag -> SendBits.code(flag.and(SendFlags.UNSIGNALLED))))
                 .containsExactly(0, IBV_SEND_FENCE(), IBV_SEND_SOLICITED(), IBV_SEND_INLINE());
         assertThat(SendFlags.INLINE.and(SendFlags.FENCE))
                 .hasToString("FENCE|INLINE")

@@ -12,12 +12,17 @@ import io.github.verbs4j.bindings.generated.ibv_wq;
 import io.github.verbs4j.bindings.generated.ibv_wq_init_attr;
 import io.github.verbs4j.bindings.generated.verbs_context;
 import java.lang.foreign.MemorySegment;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * The header's {@code static inline} verbs that are off the fast path. A verb that the provider lacks gives EOPNOTSUPP.
  */
 public final class InlineVerbs {
     private static final long ABI_IS_EXTENDED = -1;
+
+    private static final Map<Long, MemorySegment> FUNCTIONS = new ConcurrentHashMap<>();
 
     private InlineVerbs() {}
 
@@ -108,9 +113,10 @@ public final class InlineVerbs {
         return function(context + ibv_context.ops$offset() + slot);
     }
 
-    /** The function whose pointer is stored at {@code slot}. */
+    /** The function whose pointer is stored at {@code slot}. Queues share the object, so it stays in the cache. */
     public static MemorySegment function(long slot) {
-        return MemorySegment.ofAddress(Memory.getLong(slot));
+        MemorySegment function = MemorySegment.ofAddress(Memory.getLong(slot));
+        return Objects.requireNonNullElse(FUNCTIONS.putIfAbsent(function.address(), function), function);
     }
 
     /**

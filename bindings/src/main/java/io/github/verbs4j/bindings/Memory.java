@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
 
 /** Loads and stores at raw addresses, through one constant segment whose checks the JIT folds away. */
 public final class Memory {
@@ -17,30 +18,34 @@ public final class Memory {
      */
     private static final long USER_SPACE = (1L << 57) - 1;
 
+    // C2 inlines 15 calls deep, and an access takes 7 of them. MemorySegment.get would take another.
+    private static final VarHandle INT = JAVA_INT_UNALIGNED.varHandle();
+    private static final VarHandle LONG = JAVA_LONG_UNALIGNED.varHandle();
+
     private Memory() {}
 
     public static int getInt(long struct, long offset) {
-        return ALL.get(JAVA_INT_UNALIGNED, (struct & USER_SPACE) + offset);
+        return (int) INT.get(ALL, (struct & USER_SPACE) + offset);
     }
 
     public static long getLong(long struct, long offset) {
-        return ALL.get(JAVA_LONG_UNALIGNED, (struct & USER_SPACE) + offset);
+        return (long) LONG.get(ALL, (struct & USER_SPACE) + offset);
     }
 
     public static void putInt(long struct, long offset, int value) {
-        ALL.set(JAVA_INT_UNALIGNED, (struct & USER_SPACE) + offset, value);
+        INT.set(ALL, (struct & USER_SPACE) + offset, value);
     }
 
     public static void putLong(long struct, long offset, long value) {
-        ALL.set(JAVA_LONG_UNALIGNED, (struct & USER_SPACE) + offset, value);
+        LONG.set(ALL, (struct & USER_SPACE) + offset, value);
     }
 
     public static int getInt(long address) {
-        return ALL.get(JAVA_INT_UNALIGNED, address);
+        return getInt(address, 0);
     }
 
     public static long getLong(long address) {
-        return ALL.get(JAVA_LONG_UNALIGNED, address);
+        return getLong(address, 0);
     }
 
     public static String getString(long address) {
@@ -56,11 +61,11 @@ public final class Memory {
     }
 
     public static void putInt(long address, int value) {
-        ALL.set(JAVA_INT_UNALIGNED, address, value);
+        putInt(address, 0, value);
     }
 
     public static void putLong(long address, long value) {
-        ALL.set(JAVA_LONG_UNALIGNED, address, value);
+        putLong(address, 0, value);
     }
 
     /** Views memory that something else owns. */

@@ -10,6 +10,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -45,34 +46,49 @@ public record Mapping(long address, long size, boolean readOnly, Runnable releas
 
     /** Maps {@code size} bytes from {@code offset}, or with no size the rest of the file. It never grows the file. */
     public static Mapping file(Path file, long offset, OptionalLong size, boolean writable) {
-        if (Files.exists(file) && !Files.isRegularFile(file)) {
-            throw new IllegalArgumentException(file + " is not a regular file");
-        }
+        long length = lengthWithin(file, offset, size);
         Set<StandardOpenOption> options =
                 writable ? Set.of(StandardOpenOption.READ, StandardOpenOption.WRITE) : Set.of(StandardOpenOption.READ);
         try (FileChannel channel = FileChannel.open(file, options)) {
-            long length = size.orElse(channel.size() - offset);
-            if (length == 0 || Ranges.isOutside(offset, length, channel.size())) {
-                throw new IllegalArgumentException("Cannot map " + length + " bytes from offset " + offset + " of "
-                        + file + ", which has " + channel.size());
-            }
+
             Arena arena = Arena.ofShared();
             MemorySegment mapped = channel.map(
                     writable ? FileChannel.MapMode.READ_WRITE : FileChannel.MapMode.READ_ONLY, offset, length, arena);
             return new Mapping(mapped.address(), length, !writable, arena::close);
         } catch (IOException e) {
-            throw new UncheckedIOException("Cannot map " + file + ": " + e, e);
+            throw cannotMap(file, e);
         }
     }
 
     /** As {@link #file}, read-only and mapped so that the kernel may copy its pages. */
     public static Mapping privateFile(Path file, long offset, OptionalLong size) {
-        Mapping shared = file(file, offset, size, false);
-        shared.release().run();
+        long length = lengthWithin(file, offset, size);
         long lead = offset % PAGE;
         long address = Errors.check(
-                Libc.mapPrivately(file.toAbsolutePath().toString(), offset - lead, lead + shared.size()), "mmap", file);
-        return new Mapping(address + lead, shared.size(), true, () -> Libc.unmap(address, lead + shared.size()));
+                Libc.mapPrivately(file.toAbsolutePath().toString(), offset - lead, lead + length), "mmap", file);
+        return new Mapping(address + lead, length, true, () -> Libc.unmap(address, lead + length));
+    }
+
+    private static long lengthWithin(Path file, long offset, OptionalLong size) {
+        BasicFileAttributes found;
+        try {
+            found = Files.readAttributes(file, BasicFileAttributes.class);
+        } catch (IOException e) {
+            throw cannotMap(file, e);
+        }
+        if (!found.isRegularFile()) {
+            throw new IllegalArgumentException(file + " is not a regular file");
+        }
+        long length = size.orElse(found.size() - offset);
+        if (length == 0 || Ranges.isOutside(offset, length, found.size())) {
+            throw new IllegalArgumentException("Cannot map " + length + " bytes from offset " + offset + " of " + file
+                    + ", which has " + found.size());
+        }
+        return length;
+    }
+
+    private static UncheckedIOException cannotMap(Path file, IOException cause) {
+        return new UncheckedIOException("Cannot map " + file + ": " + cause, cause);
     }
 
     /** A caller's memory, kept reachable so that at least the collector does not free it. */
