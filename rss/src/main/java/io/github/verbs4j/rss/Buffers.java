@@ -25,7 +25,6 @@ final class Buffers {
     /** The bytes before a packet's payload. */
     final int header;
 
-    final int[] lengths;
     final long[] timestamps;
 
     /** For frames, the VLAN tag and above it the checksum's verdict. For datagrams, see {@link #source}. */
@@ -34,6 +33,11 @@ final class Buffers {
     private final int[] sizes;
     private final long[] starts;
     private final int[] strides;
+
+    // The first piece's, which most buffers have alone.
+    private final int firstSize;
+    private final long firstStride;
+
     private final boolean datagrams;
     private final boolean detailed;
 
@@ -55,9 +59,11 @@ final class Buffers {
             starts[piece] = size;
             size += (long) strides[piece] * count;
         }
+        firstSize = sizes[0];
+        firstStride = strides[0];
         region = resources.adopt(plan.domain().allocate(size, Access.LOCAL_WRITE));
         memory = region.segment();
-        lengths = new int[count];
+
         timestamps = new long[fields.contains(PacketField.TIMESTAMP) ? count : 0];
         details = new long[detailed ? count : 0];
     }
@@ -67,7 +73,7 @@ final class Buffers {
     }
 
     long start(int slot) {
-        return (long) slot * strides[0];
+        return slot * firstStride;
     }
 
     long start(int slot, int piece) {
@@ -77,7 +83,7 @@ final class Buffers {
     /** The lower half of the id is the slot. */
     void addReceive(ReceiveBatch batch, long id) {
         int slot = (int) id;
-        batch.receive(id, region, start(slot), sizes[0]);
+        batch.receive(id, region, start(slot), firstSize);
         for (int piece = 1; piece < sizes.length; piece++) {
             batch.and(region, start(slot, piece), sizes[piece]);
         }
@@ -85,12 +91,11 @@ final class Buffers {
 
     /** Keeps what a completion tells of its packet, and returns the payload's length. */
     int record(int slot, Completion received) {
-        int length = received.byteCount() - header;
-        lengths[slot] = length;
+
         if (detailed) {
             recordDetails(slot, received);
         }
-        return length;
+        return received.byteCount() - header;
     }
 
     private void recordDetails(int slot, Completion received) {

@@ -18,23 +18,25 @@ import org.jspecify.annotations.Nullable;
  * engine.
  *
  * <p>Whichever queue polls dispatches. A completion queue lets in one poll at a time, so that is the only lock that
- * dispatching needs, and it is over before any caller's handler runs. The lock here covers posting, restarting and
- * waiting.
+ * dispatching needs. A dispatcher for several queues is done before any caller's handler runs. The lock here covers
+ * posting, restarting and waiting.
  */
 abstract sealed class Feed implements CompletionHandler permits HardwareFeed, SoftwareFeed {
-    private static final int BURST = 64;
+    static final int BURST = 64;
+
     private static final int EIO = 5;
 
     final Buffers buffers;
     final Plan plan;
+    final CompletionQueue completions;
+    final ResourceGroup resources;
     final ReentrantLock lock = new ReentrantLock();
 
     /** Slots that the dispatcher has found for the device. */
     final Ring spare;
 
     private final RequestQueue source;
-    private final CompletionQueue completions;
-    private final ResourceGroup resources;
+
     private final ReceiveBatch batch;
     private final int batchSize;
     private final Waiters waiters;
@@ -46,7 +48,7 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
      * Counts the halts, and is the upper half of each receive's id: one from before the last halt is no surprise when
      * it comes back flushed.
      */
-    private volatile int epoch;
+    volatile int epoch;
 
     private volatile boolean restartNeeded;
     private volatile @Nullable CompletionStatus failure;
@@ -72,8 +74,11 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
     /** Counts a packet that did not fit in the buffer that it was given. */
     abstract void countOversized();
 
-    /** Under the lock: takes up what a queue has just added to its free ring. */
-    abstract void freed(Inbox inbox);
+    /** Takes what the device has to the inboxes, or up to {@code limit} of it to {@code delivery}. It never blocks. */
+    abstract void pump(Delivery delivery, int limit);
+
+    /** Takes up the slots that a queue has just freed. */
+    abstract void freed();
 
     /** Moves the device's queue to RESET, which flushes it. */
     abstract void resetSource();
@@ -120,18 +125,6 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
         spare.add((int) id);
     }
 
-    /** Dispatches what the device has, without blocking. */
-    final void pump() {
-        if (completions.poll(this, BURST) > 0 && needsSettling()) {
-            settle();
-        }
-    }
-
-    /** Whether a burst can have left anything to post, restart or announce. */
-    boolean needsSettling() {
-        return spare.size() > 0;
-    }
-
     /** Posts what is free, restarts the queue if a packet has failed it, and wakes those that have a reason to. */
     final void settle() {
         lock.lock();
@@ -148,7 +141,7 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
 
     /** Under the lock. */
     final void post(Ring slots) {
-        if (halted || failure != null || slots.size() == 0 || !resources.isOpen()) {
+        if (slots.size() == 0 || halted || failure != null || !resources.isOpen()) {
             return;
         }
         try {
@@ -174,12 +167,16 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
         halted = true;
         epoch = epoch + 1;
         resetSource();
-        // If another thread is dispatching, that one gets the rest, and posts them.
+        drain();
+        waiters.wakeThose(false);
+    }
+
+    /** Dispatches all that the device has. If another poll is in progress, that one gets the rest, and posts them. */
+    final void drain() {
         int taken;
         do {
             taken = completions.poll(this, BURST);
         } while (taken > 0);
-        waiters.wakeThose(false);
     }
 
     /** Under the lock. */

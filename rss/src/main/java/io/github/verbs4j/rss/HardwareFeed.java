@@ -23,8 +23,7 @@ final class HardwareFeed extends Feed {
 
     @Override
     void dispatch(int slot, Completion received) {
-        buffers.record(slot, received);
-        inbox.ready.add(slot);
+        inbox.add(slot, buffers.record(slot, received));
     }
 
     @Override
@@ -33,14 +32,33 @@ final class HardwareFeed extends Feed {
     }
 
     @Override
-    void freed(Inbox own) {
-        post(own.free);
+    void pump(Delivery delivery, int limit) {
+        int before = epoch;
+        completions.poll(delivery, limit);
+        if (epoch != before && resources.isOpen()) {
+            // The queue was halted while the handler ran, so the halt could not take its buffers back.
+            drain();
+        }
+        if (spare.size() > 0) {
+            settle();
+        }
+    }
+
+    @Override
+    void freed() {
+        lock.lock();
+        try {
+            refill();
+        } finally {
+            lock.unlock();
+        }
     }
 
     @Override
     void refill() {
         super.refill();
-        post(inbox.free);
+        post(inbox.finished);
+        post(inbox.released);
     }
 
     @Override

@@ -6,11 +6,14 @@ final class Inbox {
     final QueueOptions options;
     final int bufferSize;
 
-    /** Slots with packets. The feed's dispatcher adds them and the queue's thread takes them. */
+    /** Packets, each a slot and a length. The feed's dispatcher adds them and the queue's thread takes them. */
     final Ring ready;
 
-    /** Slots that are free again. They are added under the feed's lock. */
-    final Ring free;
+    /** Slots that are free again, which the queue's thread adds. */
+    final Ring finished;
+
+    /** The same for retained packets, which any thread adds under this ring's monitor. */
+    final Ring released;
 
     volatile boolean stopped;
 
@@ -27,6 +30,26 @@ final class Inbox {
         this.options = options;
         bufferSize = options.bufferSize();
         ready = new Ring(options.depth);
-        free = new Ring(options.depth);
+        finished = new Ring(options.depth);
+        released = new Ring(options.depth);
+    }
+
+    /** The length travels with the slot, so that the queue's thread reads nothing else that the dispatcher wrote. */
+    void add(int slot, int length) {
+        ready.add(((long) length << Integer.SIZE) | slot);
+    }
+
+    static int slot(long packet) {
+        return (int) packet;
+    }
+
+    static int length(long packet) {
+        return (int) (packet >>> Integer.SIZE);
+    }
+
+    /** Takes a free slot, or returns {@link Ring#NONE}. */
+    long takeFree() {
+        long slot = finished.poll();
+        return slot == Ring.NONE ? released.poll() : slot;
     }
 }

@@ -17,6 +17,7 @@ public final class Packet {
     static final int NONE = -1;
 
     private final RssQueue queue;
+    private final Delivery delivery;
     private final Buffers buffers;
     private final Plan plan;
     private final int[] sizes;
@@ -25,9 +26,10 @@ public final class Packet {
     private final int[] positions;
 
     int slot = NONE;
-    boolean retained;
+    int length;
 
-    Packet(RssQueue queue, Feed feed, int[] sizes) {
+    Packet(RssQueue queue, Delivery delivery, Feed feed, int[] sizes) {
+        this.delivery = delivery;
         this.queue = queue;
         this.sizes = sizes;
         buffers = feed.buffers;
@@ -44,7 +46,8 @@ public final class Packet {
 
     /** Its size: a whole frame without its checksum, or a datagram's payload. */
     public int length() {
-        return buffers.lengths[slot()];
+        slot();
+        return length;
     }
 
     /** The memory of all the queue's buffers. It is the same for every packet, and is revoked when the group closes. */
@@ -94,10 +97,7 @@ public final class Packet {
      */
     public long retain() {
         int held = slot();
-        if (retained) {
-            throw new IllegalStateException("This packet is retained already");
-        }
-        retained = true;
+        delivery.withhold(held);
         return queue.retain(held);
     }
 

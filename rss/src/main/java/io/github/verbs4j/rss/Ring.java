@@ -4,54 +4,76 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
 /**
- * A queue of ints from one producer to one consumer. It is made large enough for all the buffers that could be in it.
+ * A queue of numbers from one producer to one consumer. It is made large enough for all the buffers that could be in
+ * it.
  */
 final class Ring {
     /** From {@link #poll}: it is empty. */
-    static final int NONE = -1;
+    static final long NONE = -1;
 
-    /** The two counts are this many ints apart, and from the entries, so that each has a cache line to itself. */
-    private static final int APART = 16;
+    private static final VarHandle ADDED = handle();
 
-    private static final int ADDED = APART;
-    private static final int TAKEN = 2 * APART;
-    private static final int ENTRIES = 3 * APART;
-    private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(int[].class);
+    private final long[] entries;
+    private long added;
 
-    private final int[] cells;
-    private final int mask;
+    /** The producer and the consumer each write a cache line of their own. */
+    @SuppressWarnings("UnusedVariable")
+    private long p1, p2, p3, p4, p5, p6, p7;
+
+    private long taken;
+
+    @SuppressWarnings("UnusedVariable")
+    private long q1, q2, q3, q4, q5, q6, q7;
 
     Ring(int capacity) {
-        mask = Integer.highestOneBit(2 * capacity - 1) - 1;
-        cells = new int[ENTRIES + mask + 1];
+        entries = new long[Integer.highestOneBit(2 * capacity - 1)];
     }
 
-    void add(int value) {
-        int added = cells[ADDED];
-        cells[ENTRIES + (added & mask)] = value;
-        CELL.setRelease(cells, ADDED, added + 1);
+    private static VarHandle handle() {
+        try {
+            return MethodHandles.lookup().findVarHandle(Ring.class, "added", long.class);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("Ring.added", e);
+        }
     }
 
-    int poll() {
+    void add(long value) {
+        entries[place(added)] = value;
+        ADDED.setRelease(this, added + 1);
+    }
+
+    void addAll(int[] values, int count) {
+        for (int i = 0; i < count; i++) {
+            entries[place(added + i)] = values[i];
+        }
+        ADDED.setRelease(this, added + count);
+    }
+
+    long poll() {
         if (size() == 0) {
             return NONE;
         }
-        int value = peek(0);
+        long value = peek(0);
         skip(1);
         return value;
     }
 
     /** For the consumer; to anyone else it is a hint. */
     int size() {
-        return (int) CELL.getAcquire(cells, ADDED) - cells[TAKEN];
+        return (int) ((long) ADDED.getAcquire(this) - taken);
     }
 
     /** An entry within {@link #size}, without taking it. */
-    int peek(int index) {
-        return cells[ENTRIES + ((cells[TAKEN] + index) & mask)];
+    long peek(int index) {
+        return entries[place(taken + index)];
     }
 
     void skip(int count) {
-        cells[TAKEN] += count;
+        taken += count;
+    }
+
+    /** Masking by the array's own length spares its bounds check. */
+    private int place(long position) {
+        return (int) position & (entries.length - 1);
     }
 }

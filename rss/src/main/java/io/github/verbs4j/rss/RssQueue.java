@@ -33,23 +33,17 @@ public final class RssQueue {
     private final Feed feed;
     private final @Nullable RssSender sender;
     private final ResourceGroup resources;
-    private final Packet packet;
+    private final Delivery delivery;
     private final AtomicBoolean polling = new AtomicBoolean();
 
-    /** The slots that one poll has finished with. */
-    private final int[] finished;
-
     private final Retentions retentions;
-    private long packets;
-    private long bytes;
 
     RssQueue(Inbox inbox, Feed feed, @Nullable RssSender sender, ResourceGroup resources) {
         this.inbox = inbox;
         this.feed = feed;
         this.sender = sender;
         this.resources = resources;
-        packet = new Packet(this, feed, inbox.options.pieces);
-        finished = new int[Math.min(inbox.options.depth, 64)];
+        delivery = new Delivery(this, inbox, feed, resources);
         retentions = new Retentions(inbox.options.depth);
     }
 
@@ -68,61 +62,18 @@ public final class RssQueue {
     public int poll(PacketHandler handler, int limit) {
         requireNonNull(handler, "handler");
         int most = Math.min(
-                limit > 0 ? limit : QueueOptions.check("A limit", limit, 1, Integer.MAX_VALUE), finished.length);
+                limit > 0 ? limit : QueueOptions.check("A limit", limit, 1, Integer.MAX_VALUE), Delivery.MAX_PACKETS);
         if (!polling.compareAndSet(false, true)) {
             return 0;
         }
         try {
-            if (inbox.ready.size() < most) {
-                feed.pump();
-            }
-            int count = Math.min(inbox.ready.size(), most);
-            if (count == 0 || !resources.isOpen()) {
+            int count = delivery.run(handler, most);
+            if (count == 0) {
                 feed.requireHealthy(this);
-                return 0;
             }
-            return deliver(handler, count);
+            return count;
         } finally {
             polling.setRelease(false);
-        }
-    }
-
-    private int deliver(PacketHandler handler, int count) {
-        int given = 0;
-        int free = 0;
-        long size = 0;
-        try {
-            while (given < count && resources.isOpen()) {
-                int slot = inbox.ready.peek(given++);
-                size += feed.buffers.lengths[slot];
-                packet.slot = slot;
-                packet.retained = false;
-                try {
-                    handler.onPacket(packet);
-                } finally {
-                    finished[free] = slot;
-                    free += packet.retained ? 0 : 1;
-                }
-            }
-            return given;
-        } finally {
-            packet.slot = Packet.NONE;
-            inbox.ready.skip(given);
-            packets += given;
-            bytes += size;
-            recycle(free);
-        }
-    }
-
-    private void recycle(int count) {
-        feed.lock.lock();
-        try {
-            for (int i = 0; i < count; i++) {
-                inbox.free.add(finished[i]);
-            }
-            feed.freed(inbox);
-        } finally {
-            feed.lock.unlock();
         }
     }
 
@@ -156,13 +107,10 @@ public final class RssQueue {
      */
     public void release(long ticket) {
         int slot = retentions.remove(ticket);
-        feed.lock.lock();
-        try {
-            inbox.free.add(slot);
-            feed.freed(inbox);
-        } finally {
-            feed.lock.unlock();
+        synchronized (inbox.released) {
+            inbox.released.add(slot);
         }
+        feed.freed();
     }
 
     /** Drops its packets from now on. Those that it has can still be polled. */
@@ -218,7 +166,12 @@ public final class RssQueue {
     /** A snapshot, for metrics. */
     public RssCounters counters() {
         return new RssCounters(
-                packets, bytes, feed.dropped(inbox), inbox.oversized, inbox.malformed, retentions.size());
+                delivery.packets,
+                delivery.bytes,
+                feed.dropped(inbox),
+                inbox.oversized,
+                inbox.malformed,
+                retentions.size());
     }
 
     /** The number of the work queue or queue pair that feeds it, for the device's own tools. */

@@ -33,7 +33,7 @@ final class SoftwareFeed extends Feed {
         int slot = plan.parentDepth();
         for (Inbox inbox : inboxes) {
             for (int i = 0; i < inbox.options.depth; i++) {
-                inbox.free.add(slot++);
+                inbox.finished.add(slot++);
             }
         }
     }
@@ -48,13 +48,13 @@ final class SoftwareFeed extends Feed {
         if (verdict >= Steering.MALFORMED) {
             inbox.malformed++;
         }
-        int exchange = length > inbox.bufferSize || inbox.stopped ? Ring.NONE : inbox.free.poll();
+        long exchange = length > inbox.bufferSize || inbox.stopped ? Ring.NONE : inbox.takeFree();
         if (exchange == Ring.NONE) {
             inbox.dropped++;
             inbox.oversized += length > inbox.bufferSize ? 1 : 0;
             spare.add(slot);
         } else {
-            inbox.ready.add(slot);
+            inbox.add(slot, length);
             spare.add(exchange);
         }
     }
@@ -68,12 +68,14 @@ final class SoftwareFeed extends Feed {
     }
 
     @Override
-    boolean needsSettling() {
-        return true;
+    void pump(Delivery delivery, int limit) {
+        if (completions.poll(this, BURST) > 0) {
+            settle();
+        }
     }
 
     @Override
-    void freed(Inbox inbox) {}
+    void freed() {}
 
     @Override
     void resetSource() {

@@ -222,6 +222,22 @@ abstract class Behaviour extends DeviceFixture {
     }
 
     @Test
+    void queueThatItsOwnHandlerResetsKeepsItsOrderAndAllItsBuffers() throws Exception {
+        open(options -> options.queues(1));
+        RssQueue queue = group.queue(0);
+        for (int sequence = 0; sequence < 3; sequence++) {
+            send(0, sequence);
+        }
+        eventually("the first packet comes", () -> queue.poll(packet -> queue.reset(), 1) == 1);
+        for (int sequence = 3; sequence < 32; sequence++) {
+            send(0, sequence);
+        }
+        assertThat(collect(31, group.queues()))
+                .extracting(Got::sequence)
+                .isEqualTo(IntStream.range(1, 32).boxed().toList());
+    }
+
+    @Test
     void retainedPacketsCountAgainstTheirOwnQueueUntilAnyThreadReleasesThem() throws Exception {
         open(options -> options.eachQueue(SMALL.withDepth(2)));
         RssQueue holder = busyQueues().get(0);
