@@ -50,7 +50,7 @@ final class Card {
         call(MODEL.findOrThrow("model_delay_commands"), microseconds, 0, 0);
     }
 
-    private static long call(MemorySegment function, long first, long second, long third) {
+    static long call(MemorySegment function, long first, long second, long third) {
         try {
             return (long) CALL.invokeExact(function, first, second, third);
         } catch (Throwable e) {

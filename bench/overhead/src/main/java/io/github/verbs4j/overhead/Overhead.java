@@ -11,6 +11,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.stream.Stream;
 
 /**
@@ -21,6 +22,8 @@ final class Overhead {
     private static final List<String> TARGETED = List.of("write-1", "write-16", "send-16", "receive-16", "rss-16");
     private static final List<String> SCALED = List.of("write-1-pairs", "write-1-regions");
     private static final List<String> JAVA_ONLY = List.of("software-2", "software-64");
+    private static final List<String> FLOORED = List.of("write-1", "write-16", "receive-16");
+    private static final String BARE = "bare-";
     private static final int COMMAND_MICROS = 200;
 
     private final Programs programs;
@@ -50,9 +53,16 @@ final class Overhead {
                 if (!JAVA_ONLY.contains(name)) {
                     inC.computeIfAbsent(name, _ -> new ArrayList<>()).add(programs.inC(name));
                 }
-                inJava.computeIfAbsent(name, _ -> new ArrayList<>()).add(programs.inJava(name));
+                measureJava(name);
+                if (FLOORED.contains(name)) {
+                    measureJava(BARE + name);
+                }
             }
         }
+    }
+
+    private void measureJava(String name) {
+        inJava.computeIfAbsent(name, _ -> new ArrayList<>()).add(programs.inJava(name));
     }
 
     private double java(String name) {
@@ -83,6 +93,7 @@ final class Overhead {
                 .map(name -> new Report.Case(
                         name,
                         java(name),
+                        FLOORED.contains(name) ? OptionalDouble.of(java(BARE + name)) : OptionalDouble.empty(),
                         c(name),
                         name.equals("write-1") ? 1.5 : 1.25,
                         requireNonNull(allocated.get(name))))

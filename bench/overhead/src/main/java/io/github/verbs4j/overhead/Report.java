@@ -2,11 +2,19 @@ package io.github.verbs4j.overhead;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.OptionalDouble;
 import java.util.stream.Collectors;
 
 /** The results, as a table, as JSON and as a chart. */
 record Report(List<Case> cases, List<Scale> scales) {
-    record Case(String name, double javaNanos, Programs.Baseline c, double target, double bytesPerMessage) {
+    /** {@code bareNanos} is the time of {@link BareCalls}. */
+    record Case(
+            String name,
+            double javaNanos,
+            OptionalDouble bareNanos,
+            Programs.Baseline c,
+            double target,
+            double bytesPerMessage) {
         double ratio() {
             return javaNanos / c.nanos();
         }
@@ -30,17 +38,22 @@ record Report(List<Case> cases, List<Scale> scales) {
         StringBuilder table = new StringBuilder(
                 "On the mlx5 model, not hardware. Nanoseconds for each 64-byte message, post and poll.\n\n");
         table.append(format(
-                "%-11s %7s %7s %6s %7s %-7s %6s %15s  %s%n",
-                "case", "Java", "C", "ratio", "target", "", "bytes", "model, untimed", "C's fastest"));
+                "%-11s %7s %7s %6s %7s %-7s %10s %6s %15s  %s%n",
+                "case", "Java", "C", "ratio", "target", "", "bare calls", "bytes", "model, untimed", "C's fastest"));
         for (Case row : cases) {
             table.append(format(
-                    "%-11s %7.1f %7.1f %6.2f %7.2f %-7s %6.2f %15.1f  %s%n",
+                    "%-11s %7.1f %7.1f %6.2f %7.2f %-7s %10s %6.2f %15.1f  %s%n",
                     row.name(),
                     row.javaNanos(),
                     row.c().nanos(),
                     row.ratio(),
                     row.target(),
                     verdict(row.ratio() <= row.target()),
+                    row.bareNanos().isPresent()
+                            ? format(
+                                    "%.2f",
+                                    row.bareNanos().getAsDouble() / row.c().nanos())
+                            : "",
                     row.bytesPerMessage(),
                     row.c().modelNanos(),
                     row.c().variant()));

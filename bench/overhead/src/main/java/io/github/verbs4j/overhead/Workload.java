@@ -30,6 +30,9 @@ interface Workload {
             case "rss-16" -> new Packets(Engine.HARDWARE, 1);
             case "software-2" -> new Packets(Engine.SOFTWARE, 2);
             case "software-64" -> new Packets(Engine.SOFTWARE, 64);
+            case "bare-write-1" -> new BareCalls(1, false);
+            case "bare-write-16" -> new BareCalls(BATCH, false);
+            case "bare-receive-16" -> new BareCalls(BATCH, true);
             default -> throw new IllegalArgumentException("There is no case named " + name);
         };
     }
