@@ -1,4 +1,5 @@
 /** The examples, as a module so that they can use only what is exported. */
 module io.github.verbs4j.examples {
     requires io.github.verbs4j.rss;
+    requires static org.jspecify;
 }

@@ -4,9 +4,9 @@ import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.generated.ibv_ah_attr;
-import io.github.verbs4j.internal.AddressVectors;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.structs.AddressVectors;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -50,6 +50,11 @@ public final class AddressHandle extends DomainResource {
     /** What datagrams through it speak. */
     public Transport transport() {
         return transport;
+    }
+
+    /** A queue pair on the port that it leads to. The destination borrows this handle, and needs no closing. */
+    public Destination destination(int queuePairNumber, int queueKey) {
+        return new Destination(this, queuePairNumber, queueKey, false);
     }
 
     @Override

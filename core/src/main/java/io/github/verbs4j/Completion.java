@@ -6,10 +6,8 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_SUCCESS;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_IMM;
 
 import io.github.verbs4j.address.RouteHeader;
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_wc;
-import io.github.verbs4j.error.VerbsException;
 import java.lang.ref.Reference;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -54,17 +52,13 @@ public final class Completion {
     /**
      * Returns this completion if the request succeeded.
      *
-     * @throws VerbsException with the likely cause if it did not
+     * @throws RequestFailedException with the likely cause if it did not
      */
     public Completion requireSuccess() {
         if (!isSuccess()) {
-            throw failure();
+            throw new RequestFailedException(this);
         }
         return this;
-    }
-
-    private VerbsException failure() {
-        return new VerbsException("ibv_poll_cq", Errno.EIO.value(), this + ": " + status().meaning());
     }
 
     /** What the request was. */

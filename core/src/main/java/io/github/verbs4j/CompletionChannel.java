@@ -124,7 +124,7 @@ public final class CompletionChannel extends Resource {
      * @return how many it gave; 0 after the timeout or a {@link #wake}
      */
     public int await(CompletionHandler handler, int limit, Duration timeout) throws InterruptedException {
-        Deadline deadline = Deadline.after(timeout);
+        Deadline deadline = Deadline.ofWait(timeout);
         startWatching();
         while (true) {
             long ticket = signal.ticket();

@@ -17,6 +17,7 @@ import io.github.verbs4j.internal.Signal;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -98,7 +99,7 @@ public final class CompletionQueue extends Resource {
         if (channel != null) {
             throw new IllegalStateException("The events of " + this + " go to its CompletionChannel. Wait on that.");
         }
-        Deadline deadline = Deadline.after(timeout);
+        Deadline deadline = Deadline.ofWait(timeout);
         int result = poller.poll(requireNonNull(handler, "handler"), checkLimit(limit), false);
         while (result == 0 || result == Poller.BUSY) {
             long ticket = signal.ticket();
@@ -109,6 +110,21 @@ public final class CompletionQueue extends Resource {
             }
         }
         return handled(result);
+    }
+
+    /**
+     * Waits for exactly one completion, and gives it to {@code handler}. Unlike {@link #await}, it never returns
+     * without one, so {@link #wake} does not end it.
+     *
+     * @throws TimeoutException if none came in time. The requests are still outstanding.
+     */
+    public void awaitOne(CompletionHandler handler, Duration timeout) throws InterruptedException, TimeoutException {
+        Deadline deadline = Deadline.after(timeout);
+        while (await(handler, 1, deadline.remaining()) == 0) {
+            if (deadline.remainingNanos() <= 0) {
+                throw new TimeoutException("No completion came to " + this + " within " + timeout);
+            }
+        }
     }
 
     private int handled(int result) {

@@ -45,6 +45,7 @@ public final class CompletionQueueBuilder {
     /** Makes it an extended queue, with these optional fields: {@code ibv_create_cq_ex}. */
     public CompletionQueueBuilder extended(CompletionField... optional) {
         extended = true;
+        fields.clear();
         Collections.addAll(fields, optional);
         return this;
     }

@@ -1,29 +1,58 @@
 package io.github.verbs4j;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.verbs4j.internal.Ranges;
 
 /**
- * Where a datagram goes. Many destinations on one port can share a handle.
+ * Where a datagram goes: an address handle, and a queue pair behind it.
  *
- * @param handle the way to the port
- * @param queuePairNumber the queue pair there
- * @param queueKey its Q_Key
+ * <p>One from a {@code create} method has a handle of its own, and is closed when no longer needed. One from
+ * {@link AddressHandle#destination} borrows its handle, so that many on one port can share it.
  */
-public record Destination(AddressHandle handle, int queuePairNumber, int queueKey) implements AutoCloseable {
+public final class Destination implements AutoCloseable {
     /** The queue pair number that stands for every member of a multicast group. */
     public static final int MULTICAST = 0xffffff;
 
-    /** Checks the parts. */
-    public Destination {
-        requireNonNull(handle, "handle");
-        Ranges.check("A queue pair number", queuePairNumber, 0, MULTICAST);
+    private final AddressHandle handle;
+    private final int queuePairNumber;
+    private final int queueKey;
+    private final boolean ownsHandle;
+
+    Destination(AddressHandle handle, int queuePairNumber, int queueKey, boolean ownsHandle) {
+        this.handle = handle;
+        this.queuePairNumber = checkNumber(queuePairNumber);
+        this.queueKey = queueKey;
+        this.ownsHandle = ownsHandle;
     }
 
-    /** Closes the handle. */
+    static int checkNumber(int queuePairNumber) {
+        return Ranges.check("A queue pair number", queuePairNumber, 0, MULTICAST);
+    }
+
+    /** The way to the port. */
+    public AddressHandle handle() {
+        return handle;
+    }
+
+    /** The queue pair there. */
+    public int queuePairNumber() {
+        return queuePairNumber;
+    }
+
+    /** Its Q_Key. */
+    public int queueKey() {
+        return queueKey;
+    }
+
+    /** Closes the handle, unless that is borrowed. */
     @Override
     public void close() {
-        handle.close();
+        if (ownsHandle) {
+            handle.close();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "queue pair " + queuePairNumber + " at " + handle.path();
     }
 }

@@ -4,8 +4,8 @@ import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.FlowSpecs;
 import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.structs.FlowSpecs;
 import java.lang.foreign.Arena;
 import java.util.List;
 

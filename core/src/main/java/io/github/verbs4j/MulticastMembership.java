@@ -7,6 +7,7 @@ import io.github.verbs4j.bindings.generated.ibv_gid;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.Ranges;
 import io.github.verbs4j.internal.Undo;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -32,10 +33,7 @@ public final class MulticastMembership extends DomainResource {
     }
 
     static Gid gidOf(InetAddress group) {
-        if (!group.isMulticastAddress()) {
-            throw new IllegalArgumentException(group.getHostAddress() + " is not a multicast address");
-        }
-        return Gid.of(group);
+        return Gid.of(Ranges.checkMulticast(group));
     }
 
     /** Attaches a queue pair, and if given a GID announces the group on its interface. */
@@ -104,8 +102,8 @@ public final class MulticastMembership extends DomainResource {
         }
     }
 
-    /** The group. */
-    public Gid group() {
+    /** The group. On RoCE v2, {@link Gid#toInetAddress} gives its IP address. */
+    public Gid gid() {
         return group;
     }
 

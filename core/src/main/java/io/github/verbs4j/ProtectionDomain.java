@@ -36,8 +36,8 @@ public final class ProtectionDomain extends Resource {
     }
 
     /**
-     * Allocates zeroed, page-aligned memory and registers it: {@code ibv_reg_mr}. Peers have no access unless it is
-     * given.
+     * Allocates zeroed, page-aligned memory and registers it: {@code ibv_reg_mr}. It can be sent from. To receive or
+     * read into it, give {@link Access#LOCAL_WRITE}; peers too have no access unless it is given.
      */
     public MemoryRegion allocate(long size, Access... access) {
         return MemoryRegion.register(this, access, _ -> Mapping.anonymous(size));
@@ -49,9 +49,9 @@ public final class ProtectionDomain extends Resource {
     }
 
     /**
-     * Maps a whole file and registers it. The mapping is read-only unless {@code access} allows writing. The file must
-     * not be truncated while the region is open. Linux before 6.2 copies a read-only file as it pins it, so there later
-     * changes are not seen.
+     * Maps a whole file, which must not be empty, and registers it. The mapping is read-only unless {@code access}
+     * allows writing. The file must not be truncated while the region is open. Linux before 6.2 copies a read-only file
+     * as it pins it, so there later changes are not seen.
      */
     public MemoryRegion map(Path file, Access... access) {
         return MemoryRegion.map(this, access, file, 0, OptionalLong.empty());
@@ -119,11 +119,19 @@ public final class ProtectionDomain extends Resource {
     }
 
     /**
-     * Makes an address handle: {@code ibv_create_ah}. {@link UdQueuePair#destination(QueuePairAddress)} works out the
-     * vector for you.
+     * Makes an address handle: {@code ibv_create_ah}. {@link UdQueuePair#createDestination(QueuePairAddress)} works out
+     * the vector for you.
      */
     public AddressHandle createAddressHandle(AddressVector path) {
         return AddressHandle.open(this, path);
+    }
+
+    /**
+     * Makes an address handle, and a destination that owns it. The path can have any service level or traffic class.
+     */
+    public Destination createDestination(AddressVector path, int queuePairNumber, int queueKey) {
+        Destination.checkNumber(queuePairNumber);
+        return new Destination(createAddressHandle(path), queuePairNumber, queueKey, true);
     }
 
     /**

@@ -8,7 +8,7 @@ import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.generated.ibv_qp_attr;
-import io.github.verbs4j.internal.AddressVectors;
+import io.github.verbs4j.internal.structs.AddressVectors;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Collections;

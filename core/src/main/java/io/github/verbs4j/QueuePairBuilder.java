@@ -22,8 +22,6 @@ import org.jspecify.annotations.Nullable;
  * @param <P> the kind of queue pair
  */
 public final class QueuePairBuilder<P extends QueuePair> {
-    /** The Q_Key of a UD queue pair unless it is given another. It is the one that rdma-core's examples use. */
-    public static final int DEFAULT_QUEUE_KEY = 0x11111111;
 
     private static final int DEFAULT_DEPTH = 128;
     private static final int DEFAULT_INLINE = 64;
@@ -43,7 +41,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
     private int port;
     private int gidIndex = -1;
     private int partitionKeyIndex;
-    private int queueKey = DEFAULT_QUEUE_KEY;
+    private int queueKey = UdQueuePair.DEFAULT_QUEUE_KEY;
     private int remoteAccess;
     private int readDepth;
     private boolean stripVlan;
@@ -145,7 +143,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
         return this;
     }
 
-    /** The Q_Key that datagrams to a UD queue pair must carry. */
+    /** The Q_Key that datagrams to a UD queue pair must carry; {@link UdQueuePair#DEFAULT_QUEUE_KEY} by default. */
     public QueuePairBuilder<P> queueKey(int key) {
         requireType("queueKey", QueuePairType.UD);
         queueKey = key;

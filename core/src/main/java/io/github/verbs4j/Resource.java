@@ -35,8 +35,8 @@ public abstract class Resource implements AutoCloseable {
     }
 
     /**
-     * The C object, for {@code mlx5dv} and the like; null if there is none. The safety promise does not cover what is
-     * done with it.
+     * The C object, for {@code mlx5dv} and the like; {@link MemorySegment#NULL} if there is none. The safety promise
+     * does not cover what is done with it.
      */
     public final MemorySegment nativePointer() {
         lifetime.requireOpen();

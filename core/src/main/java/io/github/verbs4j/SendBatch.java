@@ -10,9 +10,12 @@ public abstract class SendBatch<B extends SendBatch<B>> extends Batch<B> {
     private final SendList sends;
 
     SendBatch(QueuePair pair, int capacity) {
-        SendList list = new SendList(pair.domain, pair.sends.limits, pair.sends.admitBatch(capacity), false);
-        super(pair.sends, list);
-        sends = list;
+        this(pair.sends, new SendList(pair.domain, pair.sends.limits, pair.sends.admitBatch(capacity), false));
+    }
+
+    private SendBatch(NativeQueue queue, SendList sends) {
+        super(queue, sends);
+        this.sends = sends;
     }
 
     final SendList sends() {

@@ -35,7 +35,7 @@ record SendBits(int bits) implements SendFlags {
     }
 
     @Override
-    public SendFlags and(SendFlags other) {
+    public SendFlags with(SendFlags other) {
         return ALL[bits | bits(other)];
     }
 

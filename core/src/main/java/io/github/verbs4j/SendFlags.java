@@ -1,6 +1,6 @@
 package io.github.verbs4j;
 
-/** How a request is sent: {@code enum ibv_send_flags}. Combine them with {@link #and}, which allocates nothing. */
+/** How a request is sent: {@code enum ibv_send_flags}. Combine them with {@link #with}, which allocates nothing. */
 public sealed interface SendFlags permits SendBits {
     /** Signalled, and nothing else. */
     SendFlags NONE = SendBits.of(0);
@@ -21,5 +21,5 @@ public sealed interface SendFlags permits SendBits {
     SendFlags SOLICITED = SendBits.of(4);
 
     /** These flags and those. */
-    SendFlags and(SendFlags other);
+    SendFlags with(SendFlags other);
 }

@@ -16,6 +16,12 @@ import java.util.concurrent.ConcurrentHashMap;
  * more than its payload, which starts after them. A datagram that finds no receive posted is lost.
  */
 public final class UdQueuePair extends QueuePair {
+    /**
+     * The Q_Key unless another is given. It is the one that the connection manager uses, {@code RDMA_UDP_QKEY}.
+     * perftest and rdma-core's examples use 0x11111111.
+     */
+    public static final int DEFAULT_QUEUE_KEY = 0x01234567;
+
     /** The multicast groups that it is attached to. */
     final Set<Gid> groups = ConcurrentHashMap.newKeySet();
 
@@ -39,8 +45,8 @@ public final class UdQueuePair extends QueuePair {
     }
 
     /** Makes an address handle for a peer, with the transport that its address names, or else this queue pair's. */
-    public Destination destination(QueuePairAddress peer) {
-        return destination(
+    public Destination createDestination(QueuePairAddress peer) {
+        return createDestination(
                 peer,
                 peer.transport() == Transport.UNKNOWN ? setup.path().source().transport() : peer.transport());
     }
@@ -50,26 +56,26 @@ public final class UdQueuePair extends QueuePair {
      *
      * @throws UnsupportedVerbException if the port lacks it, naming what is on offer
      */
-    public Destination destination(QueuePairAddress peer, Transport transport) {
+    public Destination createDestination(QueuePairAddress peer, Transport transport) {
         AddressVector path = currentPath().suiting(peer.gid(), transport).to(peer.lid(), peer.gid(), transport);
-        return new Destination(domain.createAddressHandle(path), peer.number(), peer.queueKey());
+        return domain.createDestination(path, peer.number(), peer.queueKey());
     }
 
     /**
      * Makes an address handle for a RoCE v2 multicast group, whose members have this queue pair's Q_Key. Sending needs
      * no membership.
      */
-    public Destination destination(InetAddress group) {
+    public Destination createDestination(InetAddress group) {
         Gid gid = MulticastMembership.gidOf(group);
         AddressVector path = currentPath().suiting(gid, Transport.ROCE_V2).to(0, gid, Transport.ROCE_V2);
-        return new Destination(domain.createAddressHandle(path), Destination.MULTICAST, setup.queueKey());
+        return domain.createDestination(path, Destination.MULTICAST, setup.queueKey());
     }
 
     /**
      * Makes an address handle for answering a datagram that was received at {@code offset} of {@code buffer}, with this
      * queue pair's Q_Key: {@code ibv_create_ah_from_wc}. Unlike that, it can also answer one that came by multicast.
      */
-    public Destination sender(Completion received, MemoryRegion buffer, long offset) {
+    public Destination createReplyDestination(Completion received, MemoryRegion buffer, long offset) {
         if (received.requireSuccess().operation() != Operation.RECEIVE) {
             throw new IllegalArgumentException("Only a received datagram has a sender, unlike " + received);
         }
@@ -79,8 +85,7 @@ public final class UdQueuePair extends QueuePair {
         if (setup.port().linkLayer() == LinkLayer.INFINIBAND) {
             path = path.withLid(received.sourceLid()).withServiceLevel(received.serviceLevel());
         }
-        return new Destination(
-                domain.createAddressHandle(path), received.sourceQueuePair() & Destination.MULTICAST, setup.queueKey());
+        return domain.createDestination(path, received.sourceQueuePair() & Destination.MULTICAST, setup.queueKey());
     }
 
     private LocalPath currentPath() {

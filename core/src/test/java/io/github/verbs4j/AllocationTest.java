@@ -32,7 +32,7 @@ class AllocationTest extends DeviceFixture {
             link.far().receive(1, region, 0, 64);
             for (int i = 0; i < 29; i++) {
                 receives.receive(1, region, 0, 64);
-                sends.send(1, region, 0, 32, SendFlags.UNSIGNALLED.and(SendFlags.INLINE));
+                sends.send(1, region, 0, 32, SendFlags.UNSIGNALLED.with(SendFlags.INLINE));
             }
             receives.post();
             sends.write(1, region, 0, 64, remote, 64, SendFlags.UNSIGNALLED)

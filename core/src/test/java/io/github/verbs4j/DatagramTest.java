@@ -30,7 +30,7 @@ class DatagramTest extends DeviceFixture {
         server.receive(1, request, 100, HEADER + 500);
         client.receive(2, answer, 0, HEADER + 500);
         client.sendWithImmediate(
-                3, filled(data), 0, 500, client.destination(server.localAddress()), 99, SendFlags.NONE);
+                3, filled(data), 0, 500, client.createDestination(server.localAddress()), 99, SendFlags.NONE);
 
         server.receiveCompletions()
                 .await(
@@ -38,7 +38,7 @@ class DatagramTest extends DeviceFixture {
                             assertThat(Done.of(done))
                                     .extracting(Done::byteCount, Done::immediate, Done::sourceQueuePair)
                                     .containsExactly(HEADER + 500, 99, client.number());
-                            try (Destination back = server.sender(done, request, 100)) {
+                            try (Destination back = server.createReplyDestination(done, request, 100)) {
                                 server.send(4, request, 100 + HEADER, 500, back);
                             }
                         },
@@ -59,9 +59,10 @@ class DatagramTest extends DeviceFixture {
         first.receive(1, target, 0, 100);
         second.receive(2, target, 100, 100);
         sender.newBatch(2)
-                .send(1, source, 4, 2, sender.destination(first.localAddress()), SendFlags.UNSIGNALLED)
+                .send(1, source, 4, 2, sender.createDestination(first.localAddress()), SendFlags.UNSIGNALLED)
                 .and(source, 0, 1)
-                .sendWithImmediate(2, source, 1, 3, sender.destination(second.localAddress()), 5, SendFlags.INLINE)
+                .sendWithImmediate(
+                        2, source, 1, 3, sender.createDestination(second.localAddress()), 5, SendFlags.INLINE)
                 .post();
 
         succeed(first.receiveCompletions());
@@ -73,7 +74,7 @@ class DatagramTest extends DeviceFixture {
     @Test
     void oversizedDatagramOrClosedHandleIsRefused() {
         UdQueuePair pair = domain.udQueuePair().create();
-        Destination self = pair.destination(pair.localAddress());
+        Destination self = pair.createDestination(pair.localAddress());
         int mtu = context.defaultPort().activeMtu().bytes();
         MemoryRegion region = blank(mtu + 1);
         assertThatIllegalArgumentException()
@@ -89,7 +90,7 @@ class DatagramTest extends DeviceFixture {
     @OnRig(Rig.MODEL)
     void addressHandleOutlivesItsRequests() throws Exception {
         UdQueuePair pair = domain.udQueuePair().create();
-        Destination self = pair.destination(pair.localAddress());
+        Destination self = pair.createDestination(pair.localAddress());
         pair.send(1, blank(8), 0, 8, self);
         int live = Model.liveObjects();
         self.close();
@@ -102,7 +103,7 @@ class DatagramTest extends DeviceFixture {
     void queuePairWorksAgainAfterResetAndActivation() throws Exception {
         UdQueuePair pair = domain.udQueuePair().create();
         MemoryRegion region = blank(100);
-        Destination self = pair.destination(pair.localAddress());
+        Destination self = pair.createDestination(pair.localAddress());
         pair.reset();
         assertThatIllegalStateException()
                 .isThrownBy(() -> pair.send(1, region, 0, 1, self))
@@ -122,7 +123,7 @@ class DatagramTest extends DeviceFixture {
         UdQueuePair leaving = domain.udQueuePair().create();
         MemoryRegion source = filled(random(20, 2));
         MemoryRegion target = blank(200);
-        Destination everyone = sender.destination(group);
+        Destination everyone = sender.createDestination(group);
         staying.joinMulticast(group);
         MulticastMembership membership = leaving.joinMulticast(group);
         assertThatIllegalStateException().isThrownBy(() -> staying.joinMulticast(group));
@@ -137,12 +138,25 @@ class DatagramTest extends DeviceFixture {
 
         sender.receive(1, target, 100, 100);
         staying.receiveCompletions()
-                .await(done -> staying.send(1, source, 0, 1, staying.sender(done, target, 0)), 1, PATIENCE);
+                .await(
+                        done -> staying.send(1, source, 0, 1, staying.createReplyDestination(done, target, 0)),
+                        1,
+                        PATIENCE);
         succeed(sender.receiveCompletions());
 
         membership.close();
         sender.send(2, source, 0, 20, everyone);
         succeed(staying.receiveCompletions());
         assertQuiet(leaving.receiveCompletions());
+    }
+
+    @Test
+    void onlyTheDestinationThatOwnsAHandleClosesIt() {
+        UdQueuePair pair = domain.udQueuePair().create();
+        Destination owner = pair.createDestination(pair.localAddress());
+        owner.handle().destination(1, 2).close();
+        assertThat(owner.handle().isOpen()).isTrue();
+        owner.close();
+        assertThat(owner.handle().isOpen()).isFalse();
     }
 }

@@ -32,6 +32,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class PingpongTest extends DeviceFixture {
     private static final int ROUNDS = 20;
     private static final int SIZE = 1000;
+    private static final int QUEUE_KEY = 0x11111111;
     private static final int RECORD = "0000:000000:000000:00000000000000000000000000000000\0".length();
     private static final AtomicInteger PORTS = new AtomicInteger(18_600);
 
@@ -55,7 +56,7 @@ class PingpongTest extends DeviceFixture {
         command.addAll(kind.equals("srq") ? List.of("-q", "1") : List.of());
         command.addAll(serve ? List.of("127.0.0.1") : List.of());
         QueuePair pair = switch (kind) {
-            case "ud" -> domain.udQueuePair().create();
+            case "ud" -> domain.udQueuePair().queueKey(QUEUE_KEY).create();
             case "uc" -> domain.ucQueuePair().create();
             case "srq" ->
                 domain.rcQueuePair()
@@ -152,14 +153,14 @@ class PingpongTest extends DeviceFixture {
                 .lid(Integer.parseInt(fields[0], 16))
                 .sequenceNumber(Integer.parseInt(fields[2], 16))
                 .gid(Gid.of(HexFormat.of().parseHex(fields[3])))
-                .queueKey(QueuePairBuilder.DEFAULT_QUEUE_KEY)
+                .queueKey(QUEUE_KEY)
                 .build();
         Consumer<MemoryRegion> send;
         if (pair instanceof ConnectedQueuePair connected) {
             connected.connect(peer, Link.OPTIONS);
             send = source -> connected.send(0, source, 0, SIZE);
         } else {
-            Destination destination = ((UdQueuePair) pair).destination(peer);
+            Destination destination = ((UdQueuePair) pair).createDestination(peer);
             send = source -> ((UdQueuePair) pair).send(0, source, 0, SIZE, destination);
         }
         socket.getOutputStream().write(serve ? message : "done\0".getBytes(StandardCharsets.US_ASCII));

@@ -14,10 +14,10 @@ class SendFlagsTest {
     void bitsAreCs() {
         assertThat(SendBits.code(SendFlags.NONE)).isEqualTo(IBV_SEND_SIGNALED());
         assertThat(Stream.of(SendFlags.NONE, SendFlags.FENCE, SendFlags.SOLICITED, SendFlags.INLINE)
-                        .map(flag -> SendBits.code(flag.and(SendFlags.UNSIGNALLED))))
+                        .map(flag -> SendBits.code(flag.with(SendFlags.UNSIGNALLED))))
                 .containsExactly(0, IBV_SEND_FENCE(), IBV_SEND_SOLICITED(), IBV_SEND_INLINE());
-        assertThat(SendFlags.INLINE.and(SendFlags.FENCE))
+        assertThat(SendFlags.INLINE.with(SendFlags.FENCE))
                 .hasToString("FENCE|INLINE")
-                .isSameAs(SendFlags.FENCE.and(SendFlags.INLINE));
+                .isSameAs(SendFlags.FENCE.with(SendFlags.INLINE));
     }
 }

@@ -49,17 +49,18 @@ class TransportTest extends DeviceFixture {
         UdQueuePair receiver = domain.udQueuePair().create();
         MemoryRegion region = blank(100);
         for (Transport transport : List.of(Transport.ROCE_V1, Transport.ROCE_V2)) {
-            Destination to = sender.destination(receiver.localAddress(), transport);
+            Destination to = sender.createDestination(receiver.localAddress(), transport);
             receiver.receive(1, region, 0, 100);
             sender.send(1, region, 50, 8, to);
             List<Destination> back = new ArrayList<>();
-            receiver.receiveCompletions().await(done -> back.add(receiver.sender(done, region, 0)), 1, PATIENCE);
+            receiver.receiveCompletions()
+                    .await(done -> back.add(receiver.createReplyDestination(done, region, 0)), 1, PATIENCE);
             assertThat(to.handle().transport())
                     .isEqualTo(transport)
                     .isEqualTo(back.getFirst().handle().transport());
         }
         assertThatExceptionOfType(UnsupportedVerbException.class)
-                .isThrownBy(() -> sender.destination(receiver.localAddress(), Transport.INFINIBAND))
+                .isThrownBy(() -> sender.createDestination(receiver.localAddress(), Transport.INFINIBAND))
                 .withMessageContaining("[ROCE_V1, ROCE_V2]");
     }
 
@@ -79,9 +80,12 @@ class TransportTest extends DeviceFixture {
             MemoryRegion region = there.allocate(100, Access.LOCAL_WRITE);
             pair.receive(1, region, 0, 50);
             pair.receive(2, region, 50, 50);
-            pair.send(1, region, 0, 1, pair.destination(pair.localAddress()));
+            pair.send(1, region, 0, 1, pair.createDestination(pair.localAddress()));
             pair.receiveCompletions()
-                    .await(done -> pair.send(2, region, 0, 2, pair.sender(done, region, 0)), 1, PATIENCE);
+                    .await(
+                            done -> pair.send(2, region, 0, 2, pair.createReplyDestination(done, region, 0)),
+                            1,
+                            PATIENCE);
             assertThat(succeed(pair.receiveCompletions()).byteCount()).isEqualTo(42);
         }
     }

@@ -1,13 +1,16 @@
 package io.github.verbs4j;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.testing.Descriptors;
 import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Done;
 import io.github.verbs4j.testing.Link;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Program;
@@ -20,8 +23,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
 class WaitingTest extends DeviceFixture {
@@ -192,14 +197,15 @@ class WaitingTest extends DeviceFixture {
                         + " ms while idle");
 
                 UdQueuePair sender = builder.create();
-                AddressHandle here = sender.destination(sender.localAddress()).handle();
+                AddressHandle here =
+                        sender.createDestination(sender.localAddress()).handle();
                 for (UdQueuePair pair : pairs) {
                     sender.sendWithImmediate(
                             0,
                             region,
                             0,
                             0,
-                            new Destination(here, pair.number(), QueuePairBuilder.DEFAULT_QUEUE_KEY),
+                            here.destination(pair.number(), UdQueuePair.DEFAULT_QUEUE_KEY),
                             pair.number(),
                             SendFlags.NONE);
                     succeed(sender.sendCompletions());
@@ -217,5 +223,39 @@ class WaitingTest extends DeviceFixture {
                     .mapToLong(thread -> ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.threadId()))
                     .sum();
         }
+    }
+
+    @Test
+    void pendingInterruptEndsAWaitThatWouldFindWork() throws Exception {
+        RcQueuePair pair = link().near();
+        pair.receive(7, blank(8), 0, 8);
+        pair.reset();
+        CompletionChannel channel = context.createCompletionChannel();
+        context.completionQueue(1).channel(channel).create();
+        List<ThrowingCallable> waits = List.of(
+                () -> pair.receiveCompletions().await(_ -> {}, 1, PATIENCE),
+                () -> channel.await(_ -> {}, 1, Duration.ZERO));
+        for (ThrowingCallable wait : waits) {
+            Thread.currentThread().interrupt();
+            assertThatExceptionOfType(InterruptedException.class).isThrownBy(wait);
+        }
+        assertThat(take(pair.receiveCompletions(), 1)).extracting(Done::id).containsExactly(7L);
+    }
+
+    @Test
+    void waitForOneEndsOnlyInACompletionOrAnException() throws Exception {
+        RcQueuePair pair = link().near();
+        CompletionQueue receives = pair.receiveCompletions();
+        assertThatExceptionOfType(TimeoutException.class).isThrownBy(() -> receives.awaitOne(_ -> {}, MOMENT));
+
+        pair.receive(7, blank(8), 0, 8);
+        receives.wake();
+        Future<RequestFailedException> failure = blocked(() -> catchThrowableOfType(
+                RequestFailedException.class, () -> receives.awaitOne(Completion::requireSuccess, PATIENCE)));
+        pair.reset();
+        assertThat(result(failure))
+                .extracting(
+                        RequestFailedException::id, RequestFailedException::operation, RequestFailedException::status)
+                .containsExactly(7L, Operation.RECEIVE, CompletionStatus.FLUSHED);
     }
 }

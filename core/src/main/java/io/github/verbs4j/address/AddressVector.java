@@ -3,6 +3,8 @@ package io.github.verbs4j.address;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.internal.Ranges;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The way to a destination from a local port: {@code struct ibv_ah_attr}. Immutable; each {@code with} gives a copy.
@@ -121,6 +123,20 @@ public final class AddressVector {
     /** The flow label. */
     public int flowLabel() {
         return flowLabel;
+    }
+
+    private List<Object> parts() {
+        return List.of(port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, hopLimit, flowLabel);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof AddressVector that && parts().equals(that.parts());
+    }
+
+    @Override
+    public int hashCode() {
+        return parts().hashCode();
     }
 
     @Override

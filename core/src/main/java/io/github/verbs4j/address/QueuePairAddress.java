@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * 3 RoCE v2, 4 iWARP, 5 usNIC), big-endian.
  */
 public final class QueuePairAddress {
-    /** The size of the wire form that this release writes. */
+    /** The size of {@link #toBytes}, in this release and every later one. */
     public static final int BYTES = 36;
 
     private static final WireForm FORM = new WireForm("queue pair address", 'Q', 1, BYTES);
@@ -71,6 +71,16 @@ public final class QueuePairAddress {
         int transport = Byte.toUnsignedInt(fields.get());
         return builder.transport(TRANSPORTS.get(transport < TRANSPORTS.size() ? transport : 0))
                 .build();
+    }
+
+    /**
+     * Reads the wire form out of a longer message, such as padded private data, and moves the buffer's position past
+     * it.
+     *
+     * @throws IllegalArgumentException if something else is there
+     */
+    public static QueuePairAddress readFrom(ByteBuffer source) {
+        return FORM.read(source, QueuePairAddress::fromBytes);
     }
 
     /** The wire form. */

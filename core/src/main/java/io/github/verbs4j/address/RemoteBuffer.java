@@ -15,7 +15,7 @@ import java.util.Objects;
  * @param key the remote key of its region or window
  */
 public record RemoteBuffer(long address, long size, int key) {
-    /** The size of the wire form that this release writes. */
+    /** The size of {@link #toBytes}, in this release and every later one. */
     public static final int BYTES = 22;
 
     private static final WireForm FORM = new WireForm("remote buffer", 'B', 1, BYTES);
@@ -36,6 +36,16 @@ public record RemoteBuffer(long address, long size, int key) {
     public static RemoteBuffer fromBytes(byte[] bytes) {
         ByteBuffer fields = FORM.open(bytes);
         return new RemoteBuffer(fields.getLong(), fields.getLong(), fields.getInt());
+    }
+
+    /**
+     * Reads the wire form out of a longer message, such as padded private data, and moves the buffer's position past
+     * it.
+     *
+     * @throws IllegalArgumentException if something else is there
+     */
+    public static RemoteBuffer readFrom(ByteBuffer source) {
+        return FORM.read(source, RemoteBuffer::fromBytes);
     }
 
     /** The wire form. */

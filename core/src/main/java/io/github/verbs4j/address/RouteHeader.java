@@ -41,7 +41,7 @@ public final class RouteHeader {
     }
 
     /** Where the source address starts, from the start of the header. The destination address follows it to the end. */
-    public static int addressesOffset(boolean ipv4) {
+    private static int addressesOffset(boolean ipv4) {
         return BYTES - 2 * (ipv4 ? Integer.BYTES : Gid.BYTES);
     }
 

@@ -14,8 +14,8 @@ import io.github.verbs4j.bindings.generated.rdma_cm_event;
 import io.github.verbs4j.bindings.generated.rdma_cm_id;
 import io.github.verbs4j.bindings.generated.rdma_conn_param;
 import io.github.verbs4j.bindings.generated.rdma_ud_param;
-import io.github.verbs4j.internal.AddressVectors;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.structs.AddressVectors;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 
@@ -65,7 +65,6 @@ record CmEvent(
     Destination destination(UdQueuePair pair) {
         AddressVector way = path.orElseThrow(
                 () -> Errors.failure(-Errno.EPROTO.value(), "rdma_get_cm_event", pair, "the answer names no path."));
-        return new Destination(
-                pair.domain().createAddressHandle(way), queuePairNumber & Destination.MULTICAST, queueKey);
+        return pair.domain().createDestination(way, queuePairNumber & Destination.MULTICAST, queueKey);
     }
 }

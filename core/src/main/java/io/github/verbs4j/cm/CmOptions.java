@@ -26,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The options of the connection manager's operations. The defaults work. Immutable; each {@code with} gives a copy.
  * Read depths are the queue pair's, lowered to what the peer offers.
+ *
+ * <p>One set serves both ends and every stage, each of which reads the options that concern it. For connecting without
+ * the manager, see {@link io.github.verbs4j.ConnectOptions}.
  */
 public final class CmOptions {
     private static final int MAX_PRIVATE_DATA = 255;
@@ -53,7 +56,10 @@ public final class CmOptions {
 
     /** How long one operation may take in all. */
     public CmOptions withTimeout(Duration value) {
-        return with(copy -> copy.timeout = requireNonNull(value, "timeout"));
+        if (value.isNegative()) {
+            throw new IllegalArgumentException("A timeout cannot be negative, as " + value + " is");
+        }
+        return with(copy -> copy.timeout = value);
     }
 
     /**
@@ -86,7 +92,7 @@ public final class CmOptions {
     }
 
     /** How often the peer sends again when no receive is posted here: from 0 to 6, or 7 for ever. */
-    public CmOptions withRnrRetries(int count) {
+    public CmOptions withPeerRnrRetries(int count) {
         return with(copy -> copy.rnrRetries = Ranges.check("An RNR retry count", count, 0, MOST_RETRIES));
     }
 

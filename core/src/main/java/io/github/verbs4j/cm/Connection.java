@@ -19,6 +19,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /**
  * An established connection and its queue pair. When either end disconnects, outstanding requests are flushed, which
  * wakes their waiters. Closing the connection closes the queue pair, and the other way round.
+ *
+ * <p>An end with no send outstanding is not told that its peer's host has died. Where that matters, send now and then,
+ * or time the peer out.
  */
 public final class Connection extends Endpoint {
     private final RcQueuePair pair;
@@ -39,8 +42,17 @@ public final class Connection extends Endpoint {
             ConnectionManager manager, Identifier id, RcQueuePair pair, byte[] privateData, CmOptions options) {
         Connection connection = new Connection(manager, id, pair, privateData, options.executor());
         id.beforeDestroying(connection::end);
-        id.events.listen(connection::observe, Background.commands());
         return connection;
+    }
+
+    /** Starts to look out for the peer's end of it. Subscribers must have been told of its start by now. */
+    Connection watched() {
+        try {
+            id.events.listen(this::observe, Background.commands());
+        } catch (ResourceClosedException closed) {
+            // There is nothing left to look out for.
+        }
+        return this;
     }
 
     /** The queue pair, ready to send. */

@@ -16,7 +16,8 @@ public final class ConnectionException extends VerbsException {
         ADDRESS_UNRESOLVED(
                 Errno.EHOSTUNREACH,
                 "the address could not be resolved. "
-                        + "Check that it answers a ping from an interface that has an RDMA device."),
+                        + "Check that it answers a ping from an interface that has an RDMA device, which "
+                        + "loopback has not."),
         /** The fabric has no path to it. */
         ROUTE_UNRESOLVED(
                 Errno.ENETUNREACH,
@@ -46,11 +47,17 @@ public final class ConnectionException extends VerbsException {
 
     private static final int UNSUPPORTED_SERVICE = 1;
 
+    /** Its reason when the peer's application has said no. */
+    private static final int CONSUMER_REJECT = 28;
+
     private final Reason reason;
     private final byte[] privateData;
 
-    private ConnectionException(String verb, Object peer, Reason reason, String detail, byte[] privateData) {
-        super(verb, reason.errno.value(), verb + " for " + peer + " failed" + detail + ": " + reason.meaning);
+    private ConnectionException(String verb, Object peer, Reason reason, int status, byte[] privateData) {
+        super(
+                verb,
+                status < 0 ? -status : reason.errno.value(),
+                verb + " for " + peer + " failed" + detail(status) + ": " + reason.meaning);
         this.reason = reason;
         this.privateData = privateData;
     }
@@ -61,18 +68,28 @@ public final class ConnectionException extends VerbsException {
             case Route.RESOLVE_ROUTE -> Reason.ROUTE_UNRESOLVED;
             default -> Reason.TIMED_OUT;
         };
-        return new ConnectionException(verb, peer, reason, " with ETIMEDOUT", new byte[0]);
+        return new ConnectionException(verb, peer, reason, -Errno.ETIMEDOUT.value(), new byte[0]);
     }
 
     static ConnectionException of(String verb, Object peer, CmEvent event) {
-        String detail = event.status() < 0
-                ? " with " + Errno.nameOf(-event.status())
-                : event.status() > 0 ? " with status " + event.status() : "";
-        return new ConnectionException(verb, peer, reason(event.type(), event.status()), detail, event.privateData());
+
+        return new ConnectionException(
+                verb, peer, reason(event.type(), event.status()), event.status(), event.privateData());
+    }
+
+    /** A status is a negated errno, or one of InfiniBand's reasons. */
+    private static String detail(int status) {
+        if (status < 0) {
+            return " with " + Errno.nameOf(-status);
+        }
+        return status == 0 || status == INVALID_SERVICE || status == CONSUMER_REJECT
+                ? ""
+                : " with the CM's reason " + status;
     }
 
     private static Reason reason(int type, int status) {
-        if (type == RDMA_CM_EVENT_ADDR_ERROR()) {
+        // The kernel lets loopback through address resolution, and finds only with the route that it has no device.
+        if (type == RDMA_CM_EVENT_ADDR_ERROR() || (type == RDMA_CM_EVENT_ROUTE_ERROR() && Errno.ENODEV.is(status))) {
             return Reason.ADDRESS_UNRESOLVED;
         }
         if (type == RDMA_CM_EVENT_ROUTE_ERROR()) {

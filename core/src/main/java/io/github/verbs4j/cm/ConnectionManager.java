@@ -33,8 +33,6 @@ import java.util.concurrent.Executor;
  * works on a connection.
  */
 public final class ConnectionManager implements AutoCloseable {
-    /** The Q_Key that a UD queue pair needs for {@link #publish} and {@link #join}: {@code RDMA_UDP_QKEY}. */
-    public static final int QUEUE_KEY = 0x01234567;
 
     private static final int EVENT_BACKLOG = 1 << 16;
 
@@ -66,6 +64,11 @@ public final class ConnectionManager implements AutoCloseable {
         return Listener.open(this, local, options, RDMA_PS_TCP());
     }
 
+    /** Resolves with the default options. */
+    public Route resolve(InetSocketAddress peer) throws InterruptedException {
+        return resolve(peer, CmOptions.defaults());
+    }
+
     /**
      * Finds the device and the path to a peer: {@code rdma_resolve_addr} and {@code rdma_resolve_route}.
      *
@@ -91,24 +94,28 @@ public final class ConnectionManager implements AutoCloseable {
      * @throws ConnectionException saying what failed
      */
     public Connection connect(InetSocketAddress peer, CmOptions options) throws InterruptedException {
+        return establish(peer, options).watched();
+    }
+
+    private Connection establish(InetSocketAddress peer, CmOptions options) throws InterruptedException {
         Deadline deadline = options.deadline();
         try (Undo undo = new Undo()) {
             Route route = Route.resolve(this, peer, options, RDMA_PS_TCP(), deadline);
             undo.add(route::close);
             RcQueuePair pair = route.rcQueuePair().create();
             undo.add(() -> route.cleanUp(pair::close));
-            return undo.keep(route.connect(pair, options, deadline));
+            return undo.keep(route.run(route.connecting(pair, options, deadline)));
         }
     }
 
     /** As {@link #connect}, without blocking. */
     public CompletableFuture<Connection> connectAsync(InetSocketAddress peer, CmOptions options) {
-        return start(() -> connect(peer, options), ConnectionEvent.Kind.ESTABLISHED, peer, options);
+        return start(() -> establish(peer, options), ConnectionEvent.Kind.ESTABLISHED, peer, options);
     }
 
     /**
      * Answers every {@link #lookUp} of {@code local} with the number of {@code pair}, until the result or the pair is
-     * closed.
+     * closed. The pair must have the {@linkplain UdQueuePair#DEFAULT_QUEUE_KEY default Q_Key}, as for {@link #join}.
      */
     public Publication publish(InetSocketAddress local, UdQueuePair pair, CmOptions options) {
         return Publication.open(this, local, pair, options);
@@ -126,8 +133,8 @@ public final class ConnectionManager implements AutoCloseable {
     }
 
     /** Joins a multicast group and attaches {@code pair} to it, on InfiniBand or RoCE: {@code rdma_join_multicast}. */
-    public MulticastGroup join(InetAddress group, UdQueuePair pair, CmOptions options) throws InterruptedException {
-        return MulticastGroup.join(this, group, pair, options);
+    public CmMembership join(InetAddress group, UdQueuePair pair, CmOptions options) throws InterruptedException {
+        return CmMembership.join(this, group, pair, options);
     }
 
     /**
@@ -162,6 +169,9 @@ public final class ConnectionManager implements AutoCloseable {
             try {
                 E endpoint = stage.call();
                 announce(new ConnectionEvent(success, peer, endpoint, null));
+                if (endpoint instanceof Connection connection) {
+                    connection.watched();
+                }
 
                 Background.submit(executor, () -> {
                     if (!outcome.complete(endpoint)) {

@@ -19,15 +19,22 @@ public final class ConnectionRequest extends Endpoint {
     private static final int MAX_ANSWER_DATA = 136;
 
     private final CmEvent request;
+    private final CmOptions listeners;
 
-    ConnectionRequest(ConnectionManager manager, Identifier id, CmEvent request) {
+    ConnectionRequest(ConnectionManager manager, Identifier id, CmEvent request, CmOptions listeners) {
         super(manager, id);
+        this.listeners = listeners;
         this.request = request;
     }
 
     /** What the peer sent with its request, perhaps padded with zeros. */
     public byte[] privateData() {
         return request.privateData().clone();
+    }
+
+    /** Accepts with the listener's options. */
+    public Connection accept(RcQueuePair pair) throws InterruptedException {
+        return accept(pair, listeners);
     }
 
     /**
@@ -37,10 +44,24 @@ public final class ConnectionRequest extends Endpoint {
      * @throws ConnectionException if the peer has given up
      */
     public Connection accept(RcQueuePair pair, CmOptions options) throws InterruptedException {
+        return proceed(accepting(pair, options));
+    }
+
+    /** As {@link #accept(RcQueuePair)}, without blocking. */
+    public CompletableFuture<Connection> acceptAsync(RcQueuePair pair) {
+        return acceptAsync(pair, listeners);
+    }
+
+    /** As {@link #accept(RcQueuePair, CmOptions)}, without blocking. */
+    public CompletableFuture<Connection> acceptAsync(RcQueuePair pair, CmOptions options) {
+        return proceedAsync(accepting(pair, options), options);
+    }
+
+    private Stage accepting(RcQueuePair pair, CmOptions options) {
         requireOwn(pair);
         requireRoom(options.privateData(), MAX_ACCEPT_DATA);
         Deadline deadline = options.deadline();
-        return proceed(() -> {
+        return () -> {
             Steps steps = new Steps(id, pair, options);
             int responderDepth = Math.min(pair.readDepth(), request.responderDepth());
             int initiatorDepth = steps.initiatorDepth(request.initiatorDepth());
@@ -55,12 +76,7 @@ public final class ConnectionRequest extends Endpoint {
             }
             id.expect(ACCEPT, remoteAddress(), deadline, RDMA_CM_EVENT_ESTABLISHED());
             return Connection.established(manager, id, pair, request.privateData(), options);
-        });
-    }
-
-    /** As {@link #accept}, without blocking. */
-    public CompletableFuture<Connection> acceptAsync(RcQueuePair pair, CmOptions options) {
-        return manager.start(() -> accept(pair, options), ConnectionEvent.Kind.ESTABLISHED, remoteAddress(), options);
+        };
     }
 
     /** Says no, with up to 148 bytes for the peer (255 on iWARP), and closes this request: {@code rdma_reject}. */

@@ -32,6 +32,10 @@ final class Domains {
             throw new ResourceClosedException("the connection manager");
         }
         ProtectionDomain domain = byDevice.get(device);
+        if (domain != null && !domain.isOpen() && !opened.contains(domain.context())) {
+            // The caller's regions would be of no use in any other.
+            throw new ResourceClosedException(domain + ", which the connection manager was given,");
+        }
         if (domain == null || !domain.isOpen()) {
             try (Undo undo = new Undo()) {
                 Context context = Verbs.open(device);

@@ -12,10 +12,11 @@ import io.github.verbs4j.internal.Ranges;
 import io.github.verbs4j.internal.Undo;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** This end of a connection, at any stage, once its device is known: a bound {@code struct rdma_cm_id}. */
-public abstract sealed class Endpoint implements AutoCloseable permits Route, ConnectionRequest, Connection {
+public abstract class Endpoint implements AutoCloseable {
     private static final int MAX_IWARP_DATA = 255;
 
     final ConnectionManager manager;
@@ -57,8 +58,8 @@ public abstract sealed class Endpoint implements AutoCloseable permits Route, Co
         return domain().context();
     }
 
-    /** The number of the local port. */
-    public final int port() {
+    /** The number of the device's port, which is not the port in {@link #localAddress}. */
+    public final int devicePort() {
         return port;
     }
 
@@ -80,7 +81,10 @@ public abstract sealed class Endpoint implements AutoCloseable permits Route, Co
         return id.with((handle, _) -> MemorySegment.ofAddress(handle));
     }
 
-    /** Gives up the attempt, unless it has become a {@link Connection}, which is closed on its own. */
+    /**
+     * Gives up the attempt, unless it has become a {@link Connection}, which is closed on its own, or a future, which
+     * can be cancelled.
+     */
     @Override
     public void close() {
         if (!handedOver) {
@@ -91,6 +95,17 @@ public abstract sealed class Endpoint implements AutoCloseable permits Route, Co
     /** Runs the one next stage that an endpoint has. If that fails, the endpoint is closed. */
     final Connection proceed(Stage stage) throws InterruptedException {
         spend();
+        return run(stage).watched();
+    }
+
+    /** As {@link #proceed}. From here on the future owns the attempt. */
+    final CompletableFuture<Connection> proceedAsync(Stage stage, CmOptions options) {
+        spend();
+        handedOver = true;
+        return manager.start(() -> run(stage), ConnectionEvent.Kind.ESTABLISHED, remote, options);
+    }
+
+    final Connection run(Stage stage) throws InterruptedException {
         try (Undo undo = new Undo()) {
             undo.add(this::abandon);
             Connection connection = stage.run();

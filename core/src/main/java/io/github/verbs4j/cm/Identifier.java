@@ -24,7 +24,6 @@ import io.github.verbs4j.internal.Lifetime;
 import io.github.verbs4j.internal.Mailbox;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -150,8 +149,8 @@ final class Identifier {
      */
     CmEvent expect(String verb, Object peer, Deadline deadline, int... expected) throws InterruptedException {
         while (true) {
-            CmEvent event = events.await(Duration.ofNanos(deadline.remainingNanos()))
-                    .orElseThrow(() -> ConnectionException.timedOut(verb, peer));
+            CmEvent event =
+                    events.await(deadline.remaining()).orElseThrow(() -> ConnectionException.timedOut(verb, peer));
             if (event.status() == 0 && Arrays.stream(expected).anyMatch(type -> type == event.type())) {
                 return event;
             }

@@ -23,7 +23,7 @@ public final class Listener implements AutoCloseable {
         this.id = id;
         this.options = options;
         address = id.localAddress();
-        requests = new Mailbox<>("the listener on " + address, options.backlog());
+        requests = new Mailbox<>("the listener on " + address, options.backlog(), id.lifetime::close);
     }
 
     static Listener open(ConnectionManager manager, InetSocketAddress local, CmOptions options, int portSpace) {
@@ -42,14 +42,14 @@ public final class Listener implements AutoCloseable {
 
     private boolean offer(ConnectionManager manager, Identifier request, CmEvent event) {
         try {
-            return requests.offer(new ConnectionRequest(manager, request, event));
+            return requests.offer(new ConnectionRequest(manager, request, event, options));
         } catch (ResourceClosedException closing) {
             return false;
         }
     }
 
     private void rejectWaiting() {
-        requests.close();
+        requests.lifetime().close();
         for (ConnectionRequest request = requests.take(); request != null; request = requests.take()) {
             request.close();
         }
@@ -60,7 +60,9 @@ public final class Listener implements AutoCloseable {
         return address;
     }
 
-    /** The requests, to poll, wait for or watch. Closing the listener wakes a waiter, which throws. */
+    /**
+     * The requests, to poll, wait for or watch. It and the listener close together, which wakes a waiter, who throws.
+     */
     public EventQueue<ConnectionRequest> requests() {
         return requests;
     }
@@ -75,7 +77,7 @@ public final class Listener implements AutoCloseable {
     public Optional<Connection> accept(Duration timeout) throws InterruptedException {
         Deadline deadline = Deadline.after(timeout);
         while (true) {
-            Optional<ConnectionRequest> next = requests.await(Duration.ofNanos(deadline.remainingNanos()));
+            Optional<ConnectionRequest> next = requests.await(deadline.remaining());
             if (next.isEmpty()) {
                 return Optional.empty();
             }
@@ -83,7 +85,7 @@ public final class Listener implements AutoCloseable {
                     Undo undo = new Undo()) {
                 RcQueuePair pair = request.rcQueuePair().create();
                 undo.add(pair::close);
-                return undo.keep(Optional.of(request.accept(pair, options)));
+                return undo.keep(Optional.of(request.accept(pair)));
             } catch (ConnectionException peerGaveUp) {
                 // One peer's failure is not the listener's.
             }

@@ -27,9 +27,9 @@ public final class Publication implements AutoCloseable {
     }
 
     static void requireQueueKey(UdQueuePair pair) {
-        if (pair.localAddress().queueKey() != ConnectionManager.QUEUE_KEY) {
+        if (pair.localAddress().queueKey() != UdQueuePair.DEFAULT_QUEUE_KEY) {
             throw new IllegalArgumentException("Peers would send to " + pair
-                    + " with the wrong Q_Key. Build it with queueKey(ConnectionManager.QUEUE_KEY).");
+                    + " with the wrong Q_Key. Leave its queueKey at UdQueuePair.DEFAULT_QUEUE_KEY.");
         }
     }
 

@@ -35,10 +35,12 @@ public final class Route extends Endpoint {
     private static final int MAX_REQUEST_DATA = 56;
     private static final int MAX_LOOK_UP_DATA = 180;
 
+    private final CmOptions resolvedWith;
     private volatile boolean pendingOnIwarp;
 
-    private Route(ConnectionManager manager, Identifier id) {
+    private Route(ConnectionManager manager, Identifier id, CmOptions resolvedWith) {
         super(manager, id);
+        this.resolvedWith = resolvedWith;
     }
 
     static Route resolve(
@@ -57,7 +59,7 @@ public final class Route extends Endpoint {
                     RDMA_CM_EVENT_ROUTE_RESOLVED(),
                     RDMA_CM_EVENT_ROUTE_ERROR(),
                     (handle, _) -> Rdma.resolveRoute(handle, millis(deadline)));
-            Route route = new Route(manager, id);
+            Route route = new Route(manager, id, options);
             if (options.transport().isPresent()) {
                 route.requireTransport(options, route.transport());
             }
@@ -102,6 +104,11 @@ public final class Route extends Endpoint {
         return Math.clamp(TimeUnit.NANOSECONDS.toMillis(deadline.remainingNanos()), 1, Integer.MAX_VALUE);
     }
 
+    /** Connects with the options that it was resolved with. */
+    public Connection connect(RcQueuePair pair) throws InterruptedException {
+        return connect(pair, resolvedWith);
+    }
+
     /**
      * Connects {@code pair}, which may have receives posted: {@code rdma_connect}. On success the connection owns it.
      * On failure this route is closed, and the pair can be used again after a reset.
@@ -109,18 +116,23 @@ public final class Route extends Endpoint {
      * @throws ConnectionException saying what failed
      */
     public Connection connect(RcQueuePair pair, CmOptions options) throws InterruptedException {
-        return connect(pair, options, options.deadline());
+        return proceed(connecting(pair, options, options.deadline()));
     }
 
-    /** As {@link #connect}, without blocking. */
+    /** As {@link #connect(RcQueuePair)}, without blocking. */
+    public CompletableFuture<Connection> connectAsync(RcQueuePair pair) {
+        return connectAsync(pair, resolvedWith);
+    }
+
+    /** As {@link #connect(RcQueuePair, CmOptions)}, without blocking. */
     public CompletableFuture<Connection> connectAsync(RcQueuePair pair, CmOptions options) {
-        return manager.start(() -> connect(pair, options), ConnectionEvent.Kind.ESTABLISHED, remoteAddress(), options);
+        return proceedAsync(connecting(pair, options, options.deadline()), options);
     }
 
-    Connection connect(RcQueuePair pair, CmOptions options, Deadline deadline) throws InterruptedException {
+    Stage connecting(RcQueuePair pair, CmOptions options, Deadline deadline) {
         requireOwn(pair);
         requireRoom(options.privateData(), MAX_REQUEST_DATA);
-        return proceed(() -> {
+        return () -> {
             Steps steps = new Steps(id, pair, options);
             steps.initialize();
             request(
@@ -137,7 +149,7 @@ public final class Route extends Endpoint {
                 id.call("rdma_establish", (handle, _) -> Rdma.establish(handle));
             }
             return Connection.established(manager, id, pair, answer.privateData(), options);
-        });
+        };
     }
 
     private CmEvent awaitAnswer(Deadline deadline) throws InterruptedException {

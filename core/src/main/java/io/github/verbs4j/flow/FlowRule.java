@@ -83,6 +83,9 @@ public final class FlowRule {
 
     /** Only TCP, or only UDP. */
     public FlowRule withProtocol(Protocol protocol) {
+        if (protocol().orElse(protocol) != protocol) {
+            throw new IllegalArgumentException("One rule cannot match both TCP and UDP: " + this);
+        }
         return with(Part.PROTOCOL, protocol);
     }
 
@@ -177,9 +180,6 @@ public final class FlowRule {
     }
 
     private FlowRule withPort(Part part, Protocol protocol, int port) {
-        if (protocol().orElse(protocol) != protocol) {
-            throw new IllegalArgumentException("One rule cannot match both TCP and UDP: " + this);
-        }
         return withProtocol(protocol).with(part, Ranges.check("A port", port, 0, MAX_16_BITS));
     }
 

@@ -1,18 +1,31 @@
 package io.github.verbs4j.flow;
 
 import io.github.verbs4j.internal.Ranges;
+import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.UnknownHostException;
 
 /**
  * The IP addresses that start with the same bits.
  *
- * @param address any of them
+ * @param address the first of them
  * @param prefixLength how many bits they share
  */
 public record Subnet(InetAddress address, int prefixLength) {
-    /** Checks the length against the address. */
+    /** Takes any of the addresses, and clears its bits after the prefix. */
     public Subnet {
         Ranges.check("A prefix length", prefixLength, 0, address.getAddress().length * Byte.SIZE);
+        byte[] bytes = address.getAddress();
+        for (int i = 0; i < bytes.length; i++) {
+            bytes[i] &= maskByte(prefixLength, i);
+        }
+        try {
+            address = address instanceof Inet6Address
+                    ? Inet6Address.getByAddress(null, bytes, -1)
+                    : InetAddress.getByAddress(bytes);
+        } catch (UnknownHostException wrongLength) {
+            throw new IllegalArgumentException(wrongLength);
+        }
     }
 
     /** One address alone. */
@@ -24,9 +37,13 @@ public record Subnet(InetAddress address, int prefixLength) {
     public byte[] mask() {
         byte[] mask = new byte[address.getAddress().length];
         for (int i = 0; i < mask.length; i++) {
-            mask[i] = (byte) (0xff00 >>> Math.clamp(prefixLength - i * (long) Byte.SIZE, 0, Byte.SIZE));
+            mask[i] = maskByte(prefixLength, i);
         }
         return mask;
+    }
+
+    private static byte maskByte(int prefixLength, int index) {
+        return (byte) (0xff00 >>> Math.clamp(prefixLength - index * (long) Byte.SIZE, 0, Byte.SIZE));
     }
 
     @Override

@@ -11,6 +11,18 @@ public record Deadline(long nanoTime) {
         return new Deadline(System.nanoTime() + Math.clamp(TimeUnit.NANOSECONDS.convert(timeout), 0, FOREVER));
     }
 
+    /** As {@link #after}, at the start of a wait, which an interrupt must end even if it would find work at once. */
+    public static Deadline ofWait(Duration timeout) throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        return after(timeout);
+    }
+
+    public Duration remaining() {
+        return Duration.ofNanos(remainingNanos());
+    }
+
     public long remainingNanos() {
         return nanoTime - System.nanoTime();
     }

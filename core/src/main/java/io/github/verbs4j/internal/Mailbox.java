@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class Mailbox<E> implements EventQueue<E> {
     private final String name;
     private final int capacity;
+    private final Runnable closeSource;
     private final Lifetime lifetime = new Lifetime(this, Lifetime.Rank.ORDINARY, this::destroy);
     private final ArrayDeque<E> events = new ArrayDeque<>(2);
     private final Signal signal = new Signal();
@@ -23,6 +24,12 @@ public final class Mailbox<E> implements EventQueue<E> {
     private boolean listenerRunning;
 
     public Mailbox(String name, int capacity) {
+        this(name, capacity, () -> {});
+    }
+
+    /** For a source that has no other outlet, and so closes with it. */
+    public Mailbox(String name, int capacity, Runnable closeSource) {
+        this.closeSource = closeSource;
         this.name = name;
         this.capacity = capacity;
     }
@@ -77,7 +84,7 @@ public final class Mailbox<E> implements EventQueue<E> {
 
     @Override
     public Optional<E> await(Duration timeout) throws InterruptedException {
-        Deadline deadline = Deadline.after(timeout);
+        Deadline deadline = Deadline.ofWait(timeout);
         while (true) {
             long ticket = signal.ticket();
             Optional<E> event = poll();
@@ -133,6 +140,7 @@ public final class Mailbox<E> implements EventQueue<E> {
     @Override
     public void close() {
         lifetime.close();
+        closeSource.run();
     }
 
     private synchronized void destroy() {

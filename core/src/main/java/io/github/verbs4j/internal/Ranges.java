@@ -1,6 +1,8 @@
 package io.github.verbs4j.internal;
 
-/** Checks numbers that callers give. */
+import java.net.InetAddress;
+
+/** Checks numbers and addresses that callers give. */
 public final class Ranges {
     public static final int MAX_24_BITS = (1 << 24) - 1;
 
@@ -11,6 +13,13 @@ public final class Ranges {
             throw new IllegalArgumentException(name + " must be from " + least + " to " + most + ", not " + value);
         }
         return value;
+    }
+
+    public static InetAddress checkMulticast(InetAddress group) {
+        if (!group.isMulticastAddress()) {
+            throw new IllegalArgumentException(group.getHostAddress() + " is not a multicast address");
+        }
+        return group;
     }
 
     /** Whether {@code length} bytes from {@code offset} are not all within {@code size}, which is not negative. */

@@ -1,6 +1,7 @@
 package io.github.verbs4j.internal;
 
 import java.nio.ByteBuffer;
+import java.util.function.Function;
 
 /** The frame around a serialised value: a letter for its type, a version, then fields in network byte order. */
 public record WireForm(String name, char letter, int version, int size) {
@@ -18,8 +19,18 @@ public record WireForm(String name, char letter, int version, int size) {
                     + ", but this release reads version " + version + ". Upgrade verbs4j.");
         }
         if (bytes.length != size) {
-            throw new IllegalArgumentException("A serialised " + name + " has " + size + " bytes, not " + bytes.length);
+            throw new IllegalArgumentException("A serialised " + name + " has " + size + " bytes, not " + bytes.length
+                    + (bytes.length > size ? ". To read one from the start of more, use readFrom." : ""));
         }
         return ByteBuffer.wrap(bytes).position(2);
+    }
+
+    /** Parses the value at the position of {@code source}, and only then moves past it. */
+    public <T> T read(ByteBuffer source, Function<byte[], T> parser) {
+        byte[] bytes = new byte[Math.min(size, source.remaining())];
+        source.get(source.position(), bytes);
+        T value = parser.apply(bytes);
+        source.position(source.position() + size);
+        return value;
     }
 }

@@ -6,9 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Random;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 class WireFormTest {
@@ -122,5 +125,32 @@ class WireFormTest {
 
     private static Gid gid(String address) {
         return Gid.of(InetAddress.ofLiteral(address));
+    }
+
+    @Test
+    void valuesAreReadInTurnOutOfALongerMessage() {
+        RemoteBuffer buffer = new RemoteBuffer(1, 2, 3);
+        QueuePairAddress address = QueuePairAddress.builder(4).lid(5).build();
+        ByteBuffer message = ByteBuffer.allocate(70)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .put(buffer.toBytes())
+                .put(address.toBytes())
+                .put((byte) 'B')
+                .put((byte) 1)
+                .clear();
+        assertThat(RemoteBuffer.readFrom(message)).isEqualTo(buffer);
+        assertThat(QueuePairAddress.readFrom(message)).isEqualTo(address);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> RemoteBuffer.readFrom(message))
+                .withMessageContaining("22 bytes, not 12");
+        assertThat(message.remaining()).isEqualTo(12);
+    }
+
+    @Test
+    void equalPathsCanKeyACache() {
+        AddressVector path = AddressVector.local(1, 7).withServiceLevel(3);
+        assertThat(Set.of(path, path.withFlowLabel(1), path.withLid(8)))
+                .contains(AddressVector.local(1, 7).withServiceLevel(3));
+        assertThat(path).hasSameHashCodeAs(path.withLid(7));
     }
 }

@@ -57,6 +57,7 @@ class ConnectionFailureTest extends CmFixture {
         request.reject(random(20, 1));
 
         assertThat(failure(attempt).reason()).isEqualTo(ConnectionException.Reason.REJECTED);
+        assertThat(failure(attempt)).hasMessageNotContaining("28:");
         assertThat(failure(attempt).privateData()).startsWith(random(20, 1));
         assertThatIllegalStateException().isThrownBy(() -> request.reject(new byte[0]));
     }
@@ -76,6 +77,30 @@ class ConnectionFailureTest extends CmFixture {
         deaf.close();
         assertThat(failure(stalled).reason())
                 .isIn(ConnectionException.Reason.REJECTED, ConnectionException.Reason.ABORTED);
+    }
+
+    @Test
+    void loopbackIsSaidToHaveNoDevice() {
+        assertThat(failure(manager.connectAsync(at("127.0.0.1", 9), OPTIONS)))
+                .hasMessageContaining("loopback")
+                .extracting(ConnectionException::reason)
+                .isEqualTo(ConnectionException.Reason.ADDRESS_UNRESOLVED);
+    }
+
+    @Test
+    void closingTheRequestsFreesThePort() {
+        Listener listener = listen("192.0.2.1");
+        listener.requests().close();
+        assertThat(manager.listen(listener.localAddress()).localAddress()).isEqualTo(listener.localAddress());
+    }
+
+    @Test
+    void closedDomainIsNotReplacedByAnother() {
+        Listener listener = listen("192.0.2.1");
+        domain.close();
+        assertThatExceptionOfType(ResourceClosedException.class)
+                .isThrownBy(() -> manager.connect(listener.localAddress(), OPTIONS))
+                .withMessageContaining("was given");
     }
 
     @Test

@@ -20,6 +20,7 @@ import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SharedReceiveQueue;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.Verbs;
+import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.event.EventQueue;
@@ -31,6 +32,7 @@ import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -141,10 +143,28 @@ class ConnectionTest extends CmFixture {
     }
 
     @Test
+    void stagesInheritTheirOptionsAndOutliveTheirTryBlocks() throws Exception {
+        RemoteBuffer offer = blank(8).remoteBuffer();
+        Listener listener = manager.listen(at("192.0.2.1", 0), OPTIONS.withPrivateData(offer.toBytes()));
+        Future<Connection> client;
+        try (Route route = manager.resolve(listener.localAddress(), OPTIONS.withPrivateData(random(9, 1)))) {
+            client = route.connectAsync(route.rcQueuePair().create());
+        }
+        Future<Connection> server;
+        try (ConnectionRequest request = listener.requests().await(PATIENCE).orElseThrow()) {
+            server = request.acceptAsync(request.rcQueuePair().create());
+        }
+
+        assertThat(RemoteBuffer.readFrom(ByteBuffer.wrap(result(client).privateData())))
+                .isEqualTo(offer);
+        assertThat(result(server).privateData()).startsWith(random(9, 1));
+        assertCarries(result(client), result(server));
+    }
+
+    @Test
     void datagramServiceIsLookedUp() throws Exception {
-        UdQueuePair server =
-                domain.udQueuePair().queueKey(ConnectionManager.QUEUE_KEY).create();
-        UdQueuePair client = domain.udQueuePair().create();
+        UdQueuePair server = domain.udQueuePair().create();
+        UdQueuePair client = domain.udQueuePair().queueKey(1).create();
         MemoryRegion region = filled(random(100, 5));
         server.receive(1, region, 10, 50);
         InetSocketAddress address =
@@ -164,12 +184,12 @@ class ConnectionTest extends CmFixture {
 
     @Test
     void multicastGroupDeliversUntilItIsLeft() throws Exception {
-        QueuePairBuilder<UdQueuePair> builder = domain.udQueuePair().queueKey(ConnectionManager.QUEUE_KEY);
+        QueuePairBuilder<UdQueuePair> builder = domain.udQueuePair();
         UdQueuePair sender = builder.create();
         UdQueuePair member = builder.create();
         InetAddress address = InetAddress.ofLiteral("239.4.5.6");
         Destination everyone = manager.join(address, sender, OPTIONS).destination();
-        MulticastGroup group = manager.join(address, member, OPTIONS);
+        CmMembership group = manager.join(address, member, OPTIONS);
         MemoryRegion region = filled(random(100, 6));
         member.receive(1, region, 10, 50);
         member.receive(2, region, 10, 50);

@@ -54,7 +54,7 @@ class FaultTest extends DeviceFixture {
                     .query();
             domain.ucQueuePair().create().receive(1, region, 0, 8);
             UdQueuePair datagrams = domain.udQueuePair().create();
-            datagrams.destination(datagrams.localAddress());
+            datagrams.createDestination(datagrams.localAddress());
             datagrams.joinMulticast(InetAddress.ofLiteral("239.1.1.1"));
             domain.createMemoryWindow();
             domain.rawPacketQueuePair().create().createFlow(FlowRule.all());

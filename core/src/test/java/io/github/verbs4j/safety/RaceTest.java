@@ -214,7 +214,7 @@ class RaceTest extends DeviceFixture {
             try (UdQueuePair datagrams = domain.udQueuePair().create();
                     RcQueuePair pair = domain.rcQueuePair().create()) {
                 pair.connect(pair.localAddress());
-                Destination self = datagrams.destination(datagrams.localAddress());
+                Destination self = datagrams.createDestination(datagrams.localAddress());
                 race(() -> whenRoom(datagrams, () -> datagrams.send(0, region, 0, 8, self)), self::close);
                 MemoryWindow window = domain.createMemoryWindow();
                 race(

@@ -10,7 +10,6 @@ import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.ConnectedQueuePair;
 import io.github.verbs4j.Context;
-import io.github.verbs4j.Destination;
 import io.github.verbs4j.IndirectionTable;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.MemoryWindow;
@@ -53,7 +52,7 @@ final class RandomProgram implements AutoCloseable {
             SendFlags.NONE,
             SendFlags.UNSIGNALLED,
             SendFlags.INLINE,
-            SendFlags.FENCE.and(SendFlags.SOLICITED));
+            SendFlags.FENCE.with(SendFlags.SOLICITED));
 
     /** There is no resource of the kind that a call needs. */
     private static final class NothingToUse extends RuntimeException {}
@@ -201,7 +200,7 @@ final class RandomProgram implements AutoCloseable {
             }
             default -> {
                 UdQueuePair pair = any(UdQueuePair.class);
-                reference.created(pair.destination(pair.localAddress()).handle(), pair.domain());
+                reference.created(pair.createDestination(pair.localAddress()).handle(), pair.domain());
             }
         }
     }
@@ -249,7 +248,7 @@ final class RandomProgram implements AutoCloseable {
                 region,
                 number(99),
                 (int) number(40),
-                new Destination(handle, any(UdQueuePair.class).number(), QueuePairBuilder.DEFAULT_QUEUE_KEY));
+                handle.destination(any(UdQueuePair.class).number(), UdQueuePair.DEFAULT_QUEUE_KEY));
         reference.posted(lastId, pair, true, region, handle);
     }
 
@@ -260,7 +259,7 @@ final class RandomProgram implements AutoCloseable {
         MemoryRegion second = any(MemoryRegion.class);
         long id = lastId += 2;
         RcBatch batch = pair.newBatch(size(3))
-                .send(id - 1, first, number(99), size(20), SendFlags.INLINE.and(SendFlags.UNSIGNALLED))
+                .send(id - 1, first, number(99), size(20), SendFlags.INLINE.with(SendFlags.UNSIGNALLED))
                 .and(second, number(99), 1)
                 .send(id, first, 0, (int) number(20));
         deferred.add(() -> {

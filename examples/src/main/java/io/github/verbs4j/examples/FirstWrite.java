@@ -8,12 +8,13 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Verbs;
 import java.time.Duration;
+import java.util.concurrent.TimeoutException;
 
 /** Writes a greeting from one queue pair to another. Its argument is a device. */
 public final class FirstWrite {
     private FirstWrite() {}
 
-    public static void main(String[] arguments) throws InterruptedException {
+    public static void main(String[] arguments) throws InterruptedException, TimeoutException {
         try (Context context = Verbs.open(arguments[0])) {
             ProtectionDomain domain = context.createProtectionDomain();
             MemoryRegion source = domain.allocate(4096);
@@ -27,7 +28,7 @@ public final class FirstWrite {
 
             source.segment().setString(0, "Hello, RDMA");
             near.write(1, source, 0, 12, target.remoteBuffer(), 0);
-            near.sendCompletions().await(Completion::requireSuccess, 1, Duration.ofSeconds(5));
+            near.sendCompletions().awaitOne(Completion::requireSuccess, Duration.ofSeconds(5));
             System.out.println(target.segment().getString(0));
         }
     }

@@ -6,12 +6,12 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.error.ResourceClosedException;
-import io.github.verbs4j.rss.Engine;
 import io.github.verbs4j.rss.PacketHandler;
-import io.github.verbs4j.rss.QueueOptions;
+import io.github.verbs4j.rss.RssEngine;
 import io.github.verbs4j.rss.RssGroup;
 import io.github.verbs4j.rss.RssQueue;
-import io.github.verbs4j.rss.Traffic;
+import io.github.verbs4j.rss.RssQueueOptions;
+import io.github.verbs4j.rss.RssTraffic;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -30,9 +30,9 @@ public final class SpreadDatagrams {
             ProtectionDomain domain = context.createProtectionDomain();
             CountDownLatch arrived = new CountDownLatch(SENDERS);
 
-            RssGroup group = RssGroup.builder(domain, Traffic.DATAGRAMS, Engine.SOFTWARE)
+            RssGroup group = RssGroup.builder(domain, RssTraffic.DATAGRAMS, RssEngine.SOFTWARE)
                     .queues(4)
-                    .eachQueue(QueueOptions.defaults().withDepth(64))
+                    .eachQueue(RssQueueOptions.defaults().withDepth(64))
                     .create();
             for (RssQueue queue : group.queues()) {
                 threads.execute(() -> drain(queue, packet -> arrived.countDown()));
@@ -41,7 +41,7 @@ public final class SpreadDatagrams {
             MemoryRegion message = domain.allocate(32);
             for (int i = 0; i < SENDERS; i++) {
                 UdQueuePair sender = domain.udQueuePair().create();
-                sender.send(i, message, 0, 32, sender.destination(group.localAddress()));
+                sender.send(i, message, 0, 32, sender.createDestination(group.localAddress()));
             }
             boolean all = arrived.await(30, TimeUnit.SECONDS);
             group.close();

@@ -6,10 +6,12 @@ import io.github.verbs4j.Destination;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ReceiveBatch;
 import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.address.Transport;
 import java.lang.foreign.MemorySegment;
+import java.util.Optional;
 import java.util.Set;
 
 /** The receive buffers behind one receive queue, by slot number, and what is known of the packet in each. */
@@ -44,10 +46,10 @@ final class Buffers {
     /** {@code sizes} are those of the scatter entries that are really posted. */
     Buffers(Plan plan, ResourceGroup resources, long slots, int[] sizes) {
         this.sizes = sizes;
-        int count = QueueOptions.check(
+        int count = RssQueueOptions.check(
                 "The number of buffers in a group", (int) Math.min(slots, Integer.MAX_VALUE), 1, MAX_SLOTS);
         fields = plan.fields();
-        datagrams = plan.traffic() == Traffic.DATAGRAMS;
+        datagrams = plan.traffic() == RssTraffic.DATAGRAMS;
         detailed = datagrams || !fields.isEmpty();
         header = datagrams ? RouteHeader.BYTES : 0;
         starts = new long[sizes.length];
@@ -110,11 +112,19 @@ final class Buffers {
                         | (received.isChecksumValid() ? Long.MIN_VALUE : 0);
     }
 
-    int sourceQueuePair(int slot) {
+    private long datagramDetails(int slot) {
         if (!datagrams) {
-            throw new IllegalStateException("An Ethernet frame has its source in its headers");
+            throw new IllegalStateException("An Ethernet frame has its addresses in its headers");
         }
-        return (int) details[slot] & Destination.MULTICAST;
+        return details[slot];
+    }
+
+    int sourceQueuePair(int slot) {
+        return (int) datagramDetails(slot) & Destination.MULTICAST;
+    }
+
+    Optional<Gid> destination(int slot) {
+        return datagramDetails(slot) < 0 ? Optional.of(RouteHeader.destination(memory, start(slot))) : Optional.empty();
     }
 
     /**

@@ -122,7 +122,8 @@ abstract sealed class Feed implements CompletionHandler permits HardwareFeed, So
         } else if (current && !restartNeeded && failure == null) {
             failure = status;
         }
-        spare.add((int) id);
+        int slot = (int) id;
+        spare.add(slot);
     }
 
     /** Posts what is free, restarts the queue if a packet has failed it, and wakes those that have a reason to. */

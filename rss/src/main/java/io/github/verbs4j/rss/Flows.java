@@ -44,7 +44,7 @@ final class Flows {
     }
 
     /** Tells the switch of a multicast group, and returns the filter for its packets. */
-    FlowRule announce(InetAddress group, Membership membership) {
+    FlowRule announce(InetAddress group, RssMembership membership) {
         membership.onLeaving(resources.adopt(plan.domain().announceMulticast(plan.port(), group))::close);
         return FlowRule.all().withDestination(Subnet.of(group));
     }

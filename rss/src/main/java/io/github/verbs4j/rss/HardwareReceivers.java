@@ -103,7 +103,7 @@ final class HardwareReceivers implements Receivers {
     }
 
     @Override
-    public void join(InetAddress group, OptionalInt queue, Membership membership) {
+    public void join(InetAddress group, OptionalInt queue, RssMembership membership) {
         FlowRule filter = flows.announce(group, membership);
         Map<FlowRule, RssQueuePair> rules = queue.isPresent()
                 ? Map.of(filter.withPriority(Flows.PINNED), pairFor(queue.getAsInt()))

@@ -3,7 +3,7 @@ package io.github.verbs4j.rss;
 /** Where a feed leaves one queue's packets, and finds the buffers that it has finished with. */
 final class Inbox {
     final int index;
-    final QueueOptions options;
+    final RssQueueOptions options;
     final int bufferSize;
 
     /** Packets, each a slot and a length. The feed's dispatcher adds them and the queue's thread takes them. */
@@ -25,7 +25,7 @@ final class Inbox {
     long oversized;
     long malformed;
 
-    Inbox(int index, QueueOptions options) {
+    Inbox(int index, RssQueueOptions options) {
         this.index = index;
         this.options = options;
         bufferSize = options.bufferSize();

@@ -5,8 +5,11 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.LinkLayer;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.error.ResourceClosedException;
 import java.lang.foreign.MemorySegment;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
@@ -80,11 +83,27 @@ public final class Packet {
         return Math.clamp(length() - positions[piece], 0, sizes[piece]);
     }
 
-    /** A copy of its bytes. */
+    /**
+     * Its first piece, in place, which with one piece is all of it. The slice is an object that the JIT may not remove;
+     * {@link #memory} and {@link #offset()} allocate nothing.
+     */
+    public MemorySegment payload() {
+        return buffers.memory.asSlice(offset(), length(0));
+    }
+
+    /**
+     * A copy of its bytes.
+     *
+     * @throws ResourceClosedException if the group has been closed meanwhile
+     */
     public byte[] toBytes() {
         byte[] bytes = new byte[length()];
-        for (int piece = 0; piece < sizes.length && length(piece) > 0; piece++) {
-            MemorySegment.copy(buffers.memory, JAVA_BYTE, offset(piece), bytes, positions[piece], length(piece));
+        try {
+            for (int piece = 0; piece < sizes.length && length(piece) > 0; piece++) {
+                MemorySegment.copy(buffers.memory, JAVA_BYTE, offset(piece), bytes, positions[piece], length(piece));
+            }
+        } catch (IllegalStateException revoked) {
+            throw new ResourceClosedException(queue);
         }
         return bytes;
     }
@@ -122,11 +141,19 @@ public final class Packet {
     }
 
     /**
-     * The sender of a datagram, with the group's Q_Key, for {@link RssGroup#destination(QueuePairAddress)}. This
+     * The sender of a datagram, with the group's Q_Key, for {@link RssGroup#createDestination(QueuePairAddress)}. This
      * allocates.
      */
     public QueuePairAddress source() {
         return buffers.source(slot(), plan.queueKey(), plan.linkLayer() == LinkLayer.INFINIBAND);
+    }
+
+    /**
+     * The local address or multicast group that a datagram was sent to. Nothing within an InfiniBand subnet, where a
+     * datagram may have no route header. This allocates.
+     */
+    public Optional<Gid> destination() {
+        return buffers.destination(slot());
     }
 
     private int slotFor(PacketField field) {

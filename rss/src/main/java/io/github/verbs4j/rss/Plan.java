@@ -14,14 +14,15 @@ import io.github.verbs4j.rss.hash.RssTable;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** What a group is made with, once the builder's defaults are worked out. */
 record Plan(
         ProtectionDomain domain,
-        Traffic traffic,
+        RssTraffic traffic,
         int port,
         LinkLayer linkLayer,
-        List<QueueOptions> queues,
+        List<RssQueueOptions> queues,
         List<FlowRule> filters,
         Set<PacketField> fields,
         RssKey key,
@@ -33,13 +34,14 @@ record Plan(
 
     CompletionQueue createCompletionQueue(int capacity) {
         CompletionQueueBuilder builder = domain.context().completionQueue(capacity);
-        if (fields.contains(PacketField.TIMESTAMP)) {
-            builder.extended(CompletionField.TIMESTAMP);
-        }
-        if (fields.contains(PacketField.VLAN)) {
-            builder.extended(CompletionField.VLAN);
-        }
-        return builder.create();
+        CompletionField[] optional = fields.stream()
+                .flatMap(field -> switch (field) {
+                    case TIMESTAMP -> Stream.of(CompletionField.TIMESTAMP);
+                    case VLAN -> Stream.of(CompletionField.VLAN);
+                    case CHECKSUM -> Stream.empty();
+                })
+                .toArray(CompletionField[]::new);
+        return (optional.length == 0 ? builder : builder.extended(optional)).create();
     }
 
     /** Makes a part of one queue, so that a failure names the queue. */

@@ -18,5 +18,5 @@ sealed interface Receivers permits HardwareReceivers, SoftwareReceivers {
     void start();
 
     /** Takes a multicast group's packets, and tells {@code membership} how to leave. */
-    void join(InetAddress group, OptionalInt queue, Membership membership);
+    void join(InetAddress group, OptionalInt queue, RssMembership membership);
 }

@@ -11,19 +11,14 @@ final class Ring {
     /** From {@link #poll}: it is empty. */
     static final long NONE = -1;
 
+    private static final int APART = 8;
     private static final VarHandle ADDED = handle();
 
     private final long[] entries;
     private long added;
 
-    /** The producer and the consumer each write a cache line of their own. */
-    @SuppressWarnings("UnusedVariable")
-    private long p1, p2, p3, p4, p5, p6, p7;
-
-    private long taken;
-
-    @SuppressWarnings("UnusedVariable")
-    private long q1, q2, q3, q4, q5, q6, q7;
+    /** The consumer's count, at {@link #APART}, so that it has a cache line to itself. */
+    private final long[] taken = new long[2 * APART];
 
     Ring(int capacity) {
         entries = new long[Integer.highestOneBit(2 * capacity - 1)];
@@ -60,16 +55,16 @@ final class Ring {
 
     /** For the consumer; to anyone else it is a hint. */
     int size() {
-        return (int) ((long) ADDED.getAcquire(this) - taken);
+        return (int) ((long) ADDED.getAcquire(this) - taken[APART]);
     }
 
     /** An entry within {@link #size}, without taking it. */
     long peek(int index) {
-        return entries[place(taken + index)];
+        return entries[place(taken[APART] + index)];
     }
 
     void skip(int count) {
-        taken += count;
+        taken[APART] += count;
     }
 
     /** Masking by the array's own length spares its bounds check. */

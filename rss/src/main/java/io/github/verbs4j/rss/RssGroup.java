@@ -26,20 +26,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RssGroup implements AutoCloseable {
     private final Plan plan;
-    private final Engine engine;
+    private final RssEngine engine;
     private final ResourceGroup resources;
     private final Steering steering;
     private final Receivers receivers;
     private final List<RssQueue> queues;
     private final Set<InetAddress> joined = ConcurrentHashMap.newKeySet();
 
-    RssGroup(Plan plan, Engine engine) {
+    RssGroup(Plan plan, RssEngine engine) {
         this.plan = plan;
         this.engine = engine;
         steering = new Steering(plan);
         resources = plan.domain().createResourceGroup();
         try {
-            receivers = engine == Engine.HARDWARE
+            receivers = engine == RssEngine.HARDWARE
                     ? new HardwareReceivers(plan, resources)
                     : new SoftwareReceivers(plan, resources, steering);
             List<@Nullable RssSender> senders = RssSender.forQueues(plan, resources, receivers.datagramPair());
@@ -55,18 +55,18 @@ public final class RssGroup implements AutoCloseable {
         }
     }
 
-    /** Starts a group. {@link Engine#whyUnavailable} tells beforehand whether a port has the engine. */
-    public static RssGroupBuilder builder(ProtectionDomain domain, Traffic traffic, Engine engine) {
+    /** Starts a group. {@link RssEngine#whyUnavailable} tells beforehand whether a port has the engine. */
+    public static RssGroupBuilder builder(ProtectionDomain domain, RssTraffic traffic, RssEngine engine) {
         return new RssGroupBuilder(domain, traffic, engine);
     }
 
     /** What steers it. */
-    public Engine engine() {
+    public RssEngine engine() {
         return engine;
     }
 
     /** What it receives. */
-    public Traffic traffic() {
+    public RssTraffic traffic() {
         return plan.traffic();
     }
 
@@ -103,13 +103,13 @@ public final class RssGroup implements AutoCloseable {
     }
 
     /** For datagrams: makes an address handle for a peer, such as {@link Packet#source}. */
-    public Destination destination(QueuePairAddress peer) {
-        return datagramPair().destination(peer);
+    public Destination createDestination(QueuePairAddress peer) {
+        return datagramPair().createDestination(peer);
     }
 
     /** For datagrams: makes an address handle for a multicast group. */
-    public Destination destination(InetAddress group) {
-        return datagramPair().destination(group);
+    public Destination createDestination(InetAddress group) {
+        return datagramPair().createDestination(group);
     }
 
     private UdQueuePair datagramPair() {
@@ -119,23 +119,23 @@ public final class RssGroup implements AutoCloseable {
     }
 
     /** Takes an IP multicast group's packets from now on, spread as any others are, and tells the switch. */
-    public Membership join(InetAddress group) {
+    public RssMembership join(InetAddress group) {
         return join(group, OptionalInt.empty());
     }
 
     /** As {@link #join(InetAddress)}, but gives all of them to one queue. */
-    public Membership join(InetAddress group, int queue) {
-        return join(group, OptionalInt.of(QueueOptions.check("The index of a queue", queue, 0, queues.size() - 1)));
+    public RssMembership join(InetAddress group, int queue) {
+        return join(group, OptionalInt.of(RssQueueOptions.check("The index of a queue", queue, 0, queues.size() - 1)));
     }
 
-    private Membership join(InetAddress group, OptionalInt queue) {
+    private RssMembership join(InetAddress group, OptionalInt queue) {
         if (!isOpen()) {
             throw new ResourceClosedException(this);
         }
         if (!joined.add(group)) {
             throw new IllegalStateException(this + " is in " + group.getHostAddress() + " already");
         }
-        Membership membership = new Membership(group);
+        RssMembership membership = new RssMembership(group);
         membership.onLeaving(() -> joined.remove(group));
         try {
             queue.ifPresent(index -> steering.pin(Gid.of(group), index));

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.DeviceAttributes;
 import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.QueuePairBuilder;
+import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.Protocol;
@@ -22,28 +22,30 @@ import java.util.stream.IntStream;
 
 /** The options of a group. Get it from {@link RssGroup#builder}. */
 public final class RssGroupBuilder {
+    private static final int FRAME_BUFFER = 2048;
+
     private final ProtectionDomain domain;
-    private final Traffic traffic;
-    private final Engine engine;
-    private final Map<Integer, QueueOptions> exceptions = new HashMap<>();
+    private final RssTraffic traffic;
+    private final RssEngine engine;
+    private final Map<Integer, RssQueueOptions> exceptions = new HashMap<>();
     private final List<FlowRule> filters = new ArrayList<>();
     private RssTable table = RssTable.even(1);
     private RssKey key = RssKey.standard();
-    private QueueOptions options = QueueOptions.defaults();
+    private RssQueueOptions options = RssQueueOptions.defaults();
     private Set<Protocol> hashedPorts = Set.of(Protocol.values());
     private Set<PacketField> fields = Set.of();
     private int port;
     private int parentDepth;
     private int gidIndex = -1;
-    private int queueKey = QueuePairBuilder.DEFAULT_QUEUE_KEY;
+    private int queueKey = UdQueuePair.DEFAULT_QUEUE_KEY;
 
-    RssGroupBuilder(ProtectionDomain domain, Traffic traffic, Engine engine) {
+    RssGroupBuilder(ProtectionDomain domain, RssTraffic traffic, RssEngine engine) {
         this.domain = requireNonNull(domain, "domain");
         this.traffic = requireNonNull(traffic, "traffic");
         this.engine = requireNonNull(engine, "engine");
     }
 
-    /** This many queues with equal shares, up to {@link Engine#maxQueues}; 1 by default. */
+    /** This many queues with equal shares, up to {@link RssEngine#maxQueues}; 1 by default. */
     public RssGroupBuilder queues(int count) {
         return table(RssTable.even(count));
     }
@@ -55,13 +57,13 @@ public final class RssGroupBuilder {
     }
 
     /** The sizes of every queue that is given none of its own. */
-    public RssGroupBuilder eachQueue(QueueOptions sizes) {
+    public RssGroupBuilder eachQueue(RssQueueOptions sizes) {
         options = requireNonNull(sizes, "sizes");
         return this;
     }
 
     /** The sizes of one queue. */
-    public RssGroupBuilder queue(int index, QueueOptions sizes) {
+    public RssGroupBuilder queue(int index, RssQueueOptions sizes) {
         exceptions.put(index, requireNonNull(sizes, "sizes"));
         return this;
     }
@@ -86,7 +88,7 @@ public final class RssGroupBuilder {
      * With no filter, a group takes only the multicast groups that it joins.
      */
     public RssGroupBuilder filter(FlowRule rule) {
-        if (traffic != Traffic.ETHERNET || rule.priority() != 0 || rule.tag().isPresent()) {
+        if (traffic != RssTraffic.ETHERNET || rule.priority() != 0 || rule.tag().isPresent()) {
             throw new IllegalArgumentException(
                     "A filter is for Ethernet frames, and has no priority or tag, which the group sets itself: "
                             + rule);
@@ -103,18 +105,18 @@ public final class RssGroupBuilder {
 
     /** The local port; by default the first that is active. */
     public RssGroupBuilder port(int number) {
-        port = QueueOptions.check(
+        port = RssQueueOptions.check(
                 "A port number", number, 1, domain.context().attributes().portCount());
         return this;
     }
 
     /** For datagrams, the GID of the group's address; by default the port's best. */
     public RssGroupBuilder gidIndex(int index) {
-        gidIndex = QueueOptions.check("A GID index", index, 0, 255);
+        gidIndex = RssQueueOptions.check("A GID index", index, 0, 255);
         return this;
     }
 
-    /** For datagrams, the Q_Key that they must carry. */
+    /** For datagrams, the Q_Key that they must carry; {@link UdQueuePair#DEFAULT_QUEUE_KEY} by default. */
     public RssGroupBuilder queueKey(int value) {
         queueKey = value;
         return this;
@@ -125,7 +127,7 @@ public final class RssGroupBuilder {
      * from 64 to 1024.
      */
     public RssGroupBuilder parentDepth(int packets) {
-        parentDepth = QueueOptions.check(
+        parentDepth = RssQueueOptions.check(
                 "The parent's depth", packets, 1, domain.context().attributes().maxQueueDepth());
         return this;
     }
@@ -143,11 +145,14 @@ public final class RssGroupBuilder {
         if (obstacle.isPresent()) {
             throw new UnsupportedVerbException("ibv_create_qp", obstacle.get());
         }
-        int count = QueueOptions.check(
+        int count = RssQueueOptions.check(
                 "The number of queues on " + context, table.queueCount(), 1, engine.maxQueues(context));
-        exceptions.keySet().forEach(index -> QueueOptions.check("The index of a queue", index, 0, count - 1));
-        List<QueueOptions> queues = IntStream.range(0, count)
-                .mapToObj(index -> exceptions.getOrDefault(index, options))
+        exceptions.keySet().forEach(index -> RssQueueOptions.check("The index of a queue", index, 0, count - 1));
+        int bufferSize = traffic == RssTraffic.DATAGRAMS
+                ? context.port(local).activeMtu().bytes()
+                : FRAME_BUFFER;
+        List<RssQueueOptions> queues = IntStream.range(0, count)
+                .mapToObj(index -> exceptions.getOrDefault(index, options).orBufferSize(bufferSize))
                 .toList();
         int parent = parentDepth != 0
                 ? parentDepth
@@ -176,8 +181,8 @@ public final class RssGroupBuilder {
                 .filter(field -> !switch (field) {
                     case TIMESTAMP -> device.supportsTimestamps();
                     case CHECKSUM ->
-                        traffic == Traffic.ETHERNET && engine == Engine.SOFTWARE && device.supportsChecksums();
-                    case VLAN -> traffic == Traffic.ETHERNET && device.supportsVlanStripping();
+                        traffic == RssTraffic.ETHERNET && engine == RssEngine.SOFTWARE && device.supportsChecksums();
+                    case VLAN -> traffic == RssTraffic.ETHERNET && device.supportsVlanStripping();
                 })
                 .findFirst()
                 .map(field -> domain.context() + " cannot tell " + field + " for " + traffic + " with the " + engine

@@ -62,7 +62,8 @@ public final class RssQueue {
     public int poll(PacketHandler handler, int limit) {
         requireNonNull(handler, "handler");
         int most = Math.min(
-                limit > 0 ? limit : QueueOptions.check("A limit", limit, 1, Integer.MAX_VALUE), Delivery.MAX_PACKETS);
+                limit > 0 ? limit : RssQueueOptions.check("A limit", limit, 1, Integer.MAX_VALUE),
+                Delivery.MAX_PACKETS);
         if (!polling.compareAndSet(false, true)) {
             return 0;
         }
@@ -83,6 +84,9 @@ public final class RssQueue {
      * @return how many it gave; 0 after the timeout or a {@link #wake}
      */
     public int await(PacketHandler handler, int limit, Duration timeout) throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
         long deadline = System.nanoTime() + Math.clamp(TimeUnit.NANOSECONDS.convert(timeout), 0, FOREVER);
         int count = poll(handler, limit);
         while (count == 0 && deadline - System.nanoTime() > 0 && feed.await(inbox, deadline)) {
@@ -155,10 +159,10 @@ public final class RssQueue {
         return feed.hasFailed() ? State.FAILED : inbox.stopped ? State.STOPPED : State.RUNNING;
     }
 
-    /** Its sending side, which {@link QueueOptions#withSendDepth} gives it. */
+    /** Its sending side, which {@link RssQueueOptions#withSendDepth} gives it. */
     public RssSender sender() {
         if (sender == null) {
-            throw new IllegalStateException(this + " has no send queue. Create it with QueueOptions.withSendDepth.");
+            throw new IllegalStateException(this + " has no send queue. Create it with RssQueueOptions.withSendDepth.");
         }
         return sender;
     }

@@ -55,7 +55,7 @@ public final class RssSender {
         List<@Nullable RssSender> senders = new ArrayList<>();
         CompletionHandler sorter =
                 done -> requireNonNull(senders.get((int) done.id())).end(done.status());
-        for (QueueOptions options : plan.queues()) {
+        for (RssQueueOptions options : plan.queues()) {
             int index = senders.size();
             Supplier<QueuePair> own = () -> resources.adopt(plan.domain()
                     .rawPacketQueuePair()
@@ -106,7 +106,7 @@ public final class RssSender {
      */
     public int poll(Handler handler, int limit) {
         requireNonNull(handler, "handler");
-        QueueOptions.check("A limit", limit, 1, Integer.MAX_VALUE);
+        RssQueueOptions.check("A limit", limit, 1, Integer.MAX_VALUE);
         if (!hasEnded()) {
             pair.sendCompletions().poll(sorter, BURST);
         }

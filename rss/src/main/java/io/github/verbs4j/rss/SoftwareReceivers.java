@@ -28,7 +28,7 @@ final class SoftwareReceivers implements Receivers {
         inboxes = IntStream.range(0, plan.queues().size())
                 .mapToObj(index -> new Inbox(index, plan.queues().get(index)))
                 .toList();
-        boolean datagrams = plan.traffic() == Traffic.DATAGRAMS;
+        boolean datagrams = plan.traffic() == RssTraffic.DATAGRAMS;
         // No datagram is over the MTU, so none can fail the queue pair.
         int size = datagrams
                 ? RouteHeader.BYTES
@@ -89,7 +89,7 @@ final class SoftwareReceivers implements Receivers {
     }
 
     @Override
-    public void join(InetAddress group, OptionalInt queue, Membership membership) {
+    public void join(InetAddress group, OptionalInt queue, RssMembership membership) {
         membership.onLeaving(
                 pair instanceof UdQueuePair datagrams
                         ? resources.adopt(datagrams.joinMulticast(group))::close

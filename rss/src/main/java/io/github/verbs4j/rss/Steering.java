@@ -132,7 +132,9 @@ final class Steering {
                     ^ toeplitz.share(2 * Integer.BYTES, received.sourceQueuePair()));
         }
         boolean ipv4 = RouteHeader.isIpv4(memory, start);
-        return queueForAddresses(memory, start + RouteHeader.addressesOffset(ipv4), ipv4, received.sourceQueuePair());
+        // Either header ends with its two addresses.
+        long addresses = start + RouteHeader.BYTES - 2L * (ipv4 ? Integer.BYTES : Gid.BYTES);
+        return queueForAddresses(memory, addresses, ipv4, received.sourceQueuePair());
     }
 
     private int queueForAddresses(MemorySegment memory, long addresses, boolean ipv4, int lastWord) {

@@ -41,7 +41,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 abstract class Behaviour extends DeviceFixture {
     static final int FLOWS = 24;
     static final InetAddress MULTICAST = InetAddress.ofLiteral("239.9.9.9");
-    static final QueueOptions SMALL = QueueOptions.defaults().withDepth(32).withBuffer(256);
+    static final RssQueueOptions SMALL =
+            RssQueueOptions.defaults().withDepth(32).withBufferSize(256);
 
     record Got(int queue, int flow, int sequence) {}
 
@@ -109,7 +110,7 @@ abstract class Behaviour extends DeviceFixture {
     }
 
     void assertDropped(RssQueue queue, long count) throws Exception {
-        if (group.engine() == Engine.HARDWARE) {
+        if (group.engine() == RssEngine.HARDWARE) {
             assertThat(queue.counters().dropped()).isEmpty();
         } else {
             assertThat(queue.counters().dropped()).hasValue(count);
@@ -165,7 +166,7 @@ abstract class Behaviour extends DeviceFixture {
 
     @Test
     void failedCreationLeavesNothing() {
-        QueueOptions impossible = SMALL.withSendDepth(1 << 16);
+        RssQueueOptions impossible = SMALL.withSendDepth(1 << 16);
         long before = context.registeredBytes();
         assertThatIllegalArgumentException().isThrownBy(() -> open(options -> options.queue(2, impossible)));
         assertThat(context.registeredBytes()).isEqualTo(before);
@@ -275,8 +276,8 @@ abstract class Behaviour extends DeviceFixture {
     void eachQueueHasItsOwnBufferSizeAndPieces() throws Exception {
         open(options -> options.queues(2)
                 .table(RssTable.weighted(1, 0))
-                .queue(0, SMALL.withBuffer(16, 40, 72))
-                .queue(1, SMALL.withBuffer(1024)));
+                .queue(0, SMALL.withPieces(16, 40, 72))
+                .queue(1, SMALL.withBufferSize(1024)));
         RssQueue queue = group.queue(0);
         transmit(0, false, random(129, 1));
         eventually(
@@ -306,7 +307,7 @@ abstract class Behaviour extends DeviceFixture {
     void multicastIsJoinedPinnedAndLeftWhileRunning() throws Exception {
         open(options -> options);
         transmit(0, true, payload(0, 0, 24));
-        try (Membership spread = group.join(MULTICAST)) {
+        try (RssMembership spread = group.join(MULTICAST)) {
             assertThat(Files.readString(Path.of("/proc/net/igmp")))
                     .as("the kernel reports the group")
                     .contains("090909EF");
@@ -314,7 +315,7 @@ abstract class Behaviour extends DeviceFixture {
             assertMulticastReaches(flow -> group.queueFor(key(flow, true)).index());
         }
         assertThat(Files.readString(Path.of("/proc/net/igmp"))).doesNotContain("090909EF");
-        try (Membership pinned = group.join(MULTICAST, 3)) {
+        try (RssMembership pinned = group.join(MULTICAST, 3)) {
             assertThat(group.queueFor(key(0, true)).index())
                     .as(pinned.toString())
                     .isEqualTo(3);
@@ -384,7 +385,7 @@ abstract class Behaviour extends DeviceFixture {
     void closingTheGroupOrItsDomainWakesWaitersAndFreesEverything(boolean viaDomain) throws Exception {
         long others = viaDomain ? 0 : context.registeredBytes();
         open(options -> options.eachQueue(SMALL.withSendDepth(2)));
-        Membership membership = group.join(MULTICAST, 1);
+        RssMembership membership = group.join(MULTICAST, 1);
         List<Future<Integer>> waiting = blockAll();
         (viaDomain ? (AutoCloseable) domain : group).close();
 
@@ -415,11 +416,14 @@ abstract class Behaviour extends DeviceFixture {
                         PATIENCE))
                 .isInstanceOf(ArithmeticException.class);
         assertThatIllegalStateException().isThrownBy(kept.getFirst()::length);
+        Thread.currentThread().interrupt();
+        assertThatExceptionOfType(InterruptedException.class).isThrownBy(() -> queue.await(this::note, 8, PATIENCE));
 
         queue.await(
                 packet -> {
                     note(packet);
                     group.close();
+                    assertThatExceptionOfType(ResourceClosedException.class).isThrownBy(packet::toBytes);
                 },
                 8,
                 PATIENCE);
@@ -452,9 +456,9 @@ abstract class Behaviour extends DeviceFixture {
 
     @Test
     void reliableConnectionsAreRefusedWithTheReason() {
-        for (Engine engine : Engine.values()) {
+        for (RssEngine engine : RssEngine.values()) {
             assertThatExceptionOfType(UnsupportedVerbException.class)
-                    .isThrownBy(RssGroup.builder(domain, Traffic.RELIABLE_CONNECTIONS, engine)::create)
+                    .isThrownBy(RssGroup.builder(domain, RssTraffic.RELIABLE_CONNECTIONS, engine)::create)
                     .withMessageContaining("shared receive queue");
         }
     }

@@ -1,5 +1,6 @@
 package io.github.verbs4j.rss;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -18,10 +19,12 @@ import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -34,7 +37,7 @@ class DatagramEngineTest extends Behaviour {
 
     @BeforeEach
     void createSenders() {
-        scratch = blank(1024);
+        scratch = blank(4096);
         Stream.generate(domain.udQueuePair().sendDepth(2).receiveDepth(2)::create)
                 .limit(FLOWS)
                 .forEach(senders::add);
@@ -42,7 +45,7 @@ class DatagramEngineTest extends Behaviour {
 
     @Override
     RssGroupBuilder builder() {
-        return RssGroup.builder(domain, Traffic.DATAGRAMS, Engine.SOFTWARE);
+        return RssGroup.builder(domain, RssTraffic.DATAGRAMS, RssEngine.SOFTWARE);
     }
 
     @Override
@@ -57,7 +60,8 @@ class DatagramEngineTest extends Behaviour {
     @Override
     void transmit(int flow, boolean multicast, byte[] payload) throws Exception {
         UdQueuePair sender = senders.get(flow);
-        try (Destination to = multicast ? sender.destination(MULTICAST) : sender.destination(group.localAddress())) {
+        try (Destination to =
+                multicast ? sender.createDestination(MULTICAST) : sender.createDestination(group.localAddress())) {
             scratch.buffer(0, payload.length).put(payload);
             sender.send(0, scratch, 0, payload.length, to);
             succeed(sender.sendCompletions());
@@ -70,7 +74,7 @@ class DatagramEngineTest extends Behaviour {
     byte[] sendFrom(RssSender sender, long id, byte[] payload) throws Exception {
         try (UdQueuePair peer = domain.udQueuePair().create()) {
             peer.receive(0, scratch, 0, 1024);
-            sender.send(id, filled(payload), 0, payload.length, group.destination(peer.localAddress()));
+            sender.send(id, filled(payload), 0, payload.length, group.createDestination(peer.localAddress()));
             Done done = succeed(peer.receiveCompletions());
             assertThat(done.sourceQueuePair()).isEqualTo(group.localAddress().number());
             return bytes(scratch, 0, done.byteCount());
@@ -104,7 +108,7 @@ class DatagramEngineTest extends Behaviour {
                                     packet.region(),
                                     packet.offset(),
                                     packet.length(),
-                                    group.destination(packet.source()));
+                                    group.createDestination(packet.source()));
                 },
                 1,
                 PATIENCE);
@@ -115,13 +119,13 @@ class DatagramEngineTest extends Behaviour {
 
     @Test
     void enginesThatThePortLacksAreRefusedNotEmulated() {
-        assertThat(Engine.SOFTWARE.whyUnavailable(context, 1, Traffic.DATAGRAMS))
+        assertThat(RssEngine.SOFTWARE.whyUnavailable(context, 1, RssTraffic.DATAGRAMS))
                 .isEmpty();
         assertThatExceptionOfType(UnsupportedVerbException.class)
-                .isThrownBy(RssGroup.builder(domain, Traffic.DATAGRAMS, Engine.HARDWARE)::create)
+                .isThrownBy(RssGroup.builder(domain, RssTraffic.DATAGRAMS, RssEngine.HARDWARE)::create)
                 .withMessageContaining("software engine");
-        for (Engine engine : Engine.values()) {
-            assertThat(engine.whyUnavailable(context, 1, Traffic.ETHERNET).isPresent())
+        for (RssEngine engine : RssEngine.values()) {
+            assertThat(engine.whyUnavailable(context, 1, RssTraffic.ETHERNET).isPresent())
                     .isEqualTo(Rig.current() == Rig.VM);
         }
     }
@@ -171,5 +175,21 @@ class DatagramEngineTest extends Behaviour {
         assertThat(group.queues().subList(0, 3))
                 .allMatch(queue -> queue.counters().dropped().orElseThrow() == 0
                         && queue.counters().packets() >= 8L * each);
+    }
+
+    @Test
+    void defaultBuffersTakeAWholeMtuAndPacketsTellWhereTheyCameTo() throws Exception {
+        group = builder().create();
+        byte[] payload = random(context.defaultPort().activeMtu().bytes(), 1);
+        group.join(MULTICAST);
+        transmit(0, true, payload);
+        List<Object> seen = new ArrayList<>();
+        group.queue(0)
+                .await(
+                        packet -> Collections.addAll(
+                                seen, packet.destination(), packet.payload().toArray(JAVA_BYTE)),
+                        1,
+                        PATIENCE);
+        assertThat(seen).containsExactly(Optional.of(Gid.of(MULTICAST)), payload);
     }
 }

@@ -42,15 +42,15 @@ import org.junit.jupiter.api.Test;
 abstract class EthernetBehaviour extends Behaviour {
     private static final InetSocketAddress SERVER = at("192.0.2.7", 4000);
 
-    private final Engine engine;
+    private final RssEngine engine;
 
-    EthernetBehaviour(Engine engine) {
+    EthernetBehaviour(RssEngine engine) {
         this.engine = engine;
     }
 
     @Override
     RssGroupBuilder builder() {
-        return RssGroup.builder(domain, Traffic.ETHERNET, engine)
+        return RssGroup.builder(domain, RssTraffic.ETHERNET, engine)
                 .filter(FlowRule.all().withDestination(Subnet.of(SERVER.getAddress())));
     }
 
@@ -90,7 +90,7 @@ abstract class EthernetBehaviour extends Behaviour {
     }
 
     private void openForEverything(UnaryOperator<RssGroupBuilder> options) {
-        group = options.apply(RssGroup.builder(domain, Traffic.ETHERNET, engine)
+        group = options.apply(RssGroup.builder(domain, RssTraffic.ETHERNET, engine)
                         .filter(FlowRule.all())
                         .eachQueue(SMALL))
                 .create();
@@ -157,7 +157,7 @@ abstract class EthernetBehaviour extends Behaviour {
     @Test
     void groupTakesOnlyWhatItsFiltersMatch() {
         FlowRule port = FlowRule.all().withDestinationPort(Protocol.UDP, 4000);
-        group = RssGroup.builder(domain, Traffic.ETHERNET, engine)
+        group = RssGroup.builder(domain, RssTraffic.ETHERNET, engine)
                 .queues(2)
                 .filter(port)
                 .filter(port.withIpVersion(IpVersion.V4))
@@ -201,7 +201,7 @@ abstract class EthernetBehaviour extends Behaviour {
         assertThat(group.queues().stream()
                         .mapToLong(queue -> queue.counters().malformed())
                         .sum())
-                .isBetween(engine == Engine.SOFTWARE ? 7000L : 0, engine == Engine.SOFTWARE ? 9999L : 0);
+                .isBetween(engine == RssEngine.SOFTWARE ? 7000L : 0, engine == RssEngine.SOFTWARE ? 9999L : 0);
     }
 
     @Test
@@ -226,7 +226,8 @@ abstract class EthernetBehaviour extends Behaviour {
         assertThatExceptionOfType(VerbsException.class)
                 .isThrownBy(() -> failed.await(this::note, 8, PATIENCE))
                 .withMessageContainingAll("queue " + failed.index(), "reset()");
-        assertThat(other.state()).isEqualTo(engine == Engine.HARDWARE ? RssQueue.State.RUNNING : RssQueue.State.FAILED);
+        assertThat(other.state())
+                .isEqualTo(engine == RssEngine.HARDWARE ? RssQueue.State.RUNNING : RssQueue.State.FAILED);
 
         failed.reset();
         for (int sequence = 0; sequence < 32; sequence++) {
@@ -238,7 +239,7 @@ abstract class EthernetBehaviour extends Behaviour {
 
     @Test
     void timestampsVlanAndChecksumAreToldIfAskedFor() throws Exception {
-        boolean software = engine == Engine.SOFTWARE;
+        boolean software = engine == RssEngine.SOFTWARE;
         open(options -> options.queues(1)
                 .fields(PacketField.TIMESTAMP, PacketField.VLAN, software ? PacketField.CHECKSUM : PacketField.VLAN));
         long before = context.readClock();
@@ -256,7 +257,7 @@ abstract class EthernetBehaviour extends Behaviour {
                                 PATIENCE))
                 .isEqualTo(1);
         assertThatExceptionOfType(UnsupportedVerbException.class)
-                .isThrownBy(RssGroup.builder(domain, Traffic.ETHERNET, Engine.HARDWARE)
+                .isThrownBy(RssGroup.builder(domain, RssTraffic.ETHERNET, RssEngine.HARDWARE)
                         .fields(PacketField.CHECKSUM)::create);
     }
 

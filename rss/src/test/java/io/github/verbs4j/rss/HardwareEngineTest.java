@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Test;
 
 class HardwareEngineTest extends EthernetBehaviour {
     HardwareEngineTest() {
-        super(Engine.HARDWARE);
+        super(RssEngine.HARDWARE);
     }
 
     @Test

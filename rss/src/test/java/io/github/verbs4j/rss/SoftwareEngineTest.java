@@ -2,6 +2,6 @@ package io.github.verbs4j.rss;
 
 class SoftwareEngineTest extends EthernetBehaviour {
     SoftwareEngineTest() {
-        super(Engine.SOFTWARE);
+        super(RssEngine.SOFTWARE);
     }
 }

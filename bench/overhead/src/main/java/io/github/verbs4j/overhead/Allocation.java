@@ -53,7 +53,7 @@ final class Allocation {
                 .create();
         private final UdQueuePair datagrams =
                 domain.udQueuePair().completions(completions).create();
-        private final Destination self = datagrams.destination(datagrams.localAddress());
+        private final Destination self = datagrams.createDestination(datagrams.localAddress());
         private final long queue = Card.queue(datagrams.number());
 
         @Override

@@ -75,7 +75,7 @@ abstract class BatchedSends implements Workload, CompletionHandler {
     }
 
     static final class InlineSends extends BatchedSends {
-        private static final SendFlags QUIET = SendFlags.INLINE.and(SendFlags.UNSIGNALLED);
+        private static final SendFlags QUIET = SendFlags.INLINE.with(SendFlags.UNSIGNALLED);
 
         InlineSends() {
             super(SIZE);

@@ -2,7 +2,7 @@ package io.github.verbs4j.overhead;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.verbs4j.rss.Engine;
+import io.github.verbs4j.rss.RssEngine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -112,11 +112,11 @@ final class Overhead {
                 Report.Scale.atMost("software RSS, 64 queues over 2", java("software-64") / java("software-2"), 1.2),
                 Report.Scale.atLeast(
                         "two cores over one, hardware RSS",
-                        programs.figure(TwoCores.class, Engine.HARDWARE, programs.millis()),
+                        programs.figure(TwoCores.class, RssEngine.HARDWARE, programs.millis()),
                         1.7),
                 Report.Scale.atLeast(
                         "two cores over one, software RSS",
-                        programs.figure(TwoCores.class, Engine.SOFTWARE, programs.millis()),
+                        programs.figure(TwoCores.class, RssEngine.SOFTWARE, programs.millis()),
                         1.7),
                 growth("1,000 queue pairs over 1 (target: C's)", "write-1-pairs"),
                 growth("10,000 regions over 1 (target: C's)", "write-1-regions"),

@@ -2,13 +2,13 @@ package io.github.verbs4j.overhead;
 
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.Protocol;
-import io.github.verbs4j.rss.Engine;
 import io.github.verbs4j.rss.Packet;
 import io.github.verbs4j.rss.PacketHandler;
-import io.github.verbs4j.rss.QueueOptions;
+import io.github.verbs4j.rss.RssEngine;
 import io.github.verbs4j.rss.RssGroup;
 import io.github.verbs4j.rss.RssQueue;
-import io.github.verbs4j.rss.Traffic;
+import io.github.verbs4j.rss.RssQueueOptions;
+import io.github.verbs4j.rss.RssTraffic;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -25,7 +25,7 @@ final class Packets implements Workload, PacketHandler {
     private int next;
     long sum;
 
-    Packets(Engine engine, int queueCount) {
+    Packets(RssEngine engine, int queueCount) {
         RssGroup group = group(engine, queueCount, Math.max(MESSAGES / queueCount, 4 * BATCH));
         queues = group.queues().toArray(RssQueue[]::new);
         source = Card.queue(queues[0].deviceQueueNumber());
@@ -34,13 +34,13 @@ final class Packets implements Workload, PacketHandler {
     /**
      * The model's quick completions move no data, so first every buffer is given a real frame, which then stays in it.
      */
-    static RssGroup group(Engine engine, int queueCount, int depth) {
+    static RssGroup group(RssEngine engine, int queueCount, int depth) {
         // Groups share the model's one port, so each takes its own.
         int port = PORTS.incrementAndGet();
-        RssGroup group = RssGroup.builder(Card.open(), Traffic.ETHERNET, engine)
+        RssGroup group = RssGroup.builder(Card.open(), RssTraffic.ETHERNET, engine)
                 .queues(queueCount)
                 .parentDepth(MESSAGES)
-                .eachQueue(QueueOptions.defaults().withDepth(depth).withBuffer(SIZE))
+                .eachQueue(RssQueueOptions.defaults().withDepth(depth).withBufferSize(SIZE))
                 .filter(FlowRule.all().withDestinationPort(Protocol.UDP, port))
                 .create();
         try (Arena arena = Arena.ofConfined()) {

@@ -1,7 +1,7 @@
 package io.github.verbs4j.overhead;
 
-import io.github.verbs4j.rss.Engine;
 import io.github.verbs4j.rss.Packet;
+import io.github.verbs4j.rss.RssEngine;
 import io.github.verbs4j.rss.RssGroup;
 import io.github.verbs4j.rss.RssQueue;
 import java.time.Duration;
@@ -17,7 +17,7 @@ final class TwoCores {
 
     static void main(String[] arguments) throws InterruptedException {
         Duration each = Duration.ofMillis(Long.parseLong(arguments[1]));
-        Engine engine = Engine.valueOf(arguments[0]);
+        RssEngine engine = RssEngine.valueOf(arguments[0]);
         double[] ratios = new double[5];
         for (int round = 0; round < ratios.length; round++) {
             ratios[round] = (double) handled(engine, 2, each) / handled(engine, 1, each);
@@ -25,7 +25,7 @@ final class TwoCores {
         System.out.println(Samples.median(ratios));
     }
 
-    private static long handled(Engine engine, int queues, Duration time) throws InterruptedException {
+    private static long handled(RssEngine engine, int queues, Duration time) throws InterruptedException {
         try (RssGroup group = Packets.group(engine, queues, Workload.MESSAGES)) {
             long before = packets(group);
             long end = System.nanoTime() + time.toNanos();
@@ -33,7 +33,8 @@ final class TwoCores {
             AtomicBoolean shared = new AtomicBoolean();
             List<Thread> threads = group.queues().stream()
                     .map(queue -> Thread.ofPlatform()
-                            .start(() -> drain(queue, engine == Engine.SOFTWARE ? shared : new AtomicBoolean(), end)))
+                            .start(() ->
+                                    drain(queue, engine == RssEngine.SOFTWARE ? shared : new AtomicBoolean(), end)))
                     .toList();
             for (Thread thread : threads) {
                 thread.join();

@@ -2,7 +2,7 @@ package io.github.verbs4j.overhead;
 
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcQueuePair;
-import io.github.verbs4j.rss.Engine;
+import io.github.verbs4j.rss.RssEngine;
 
 /**
  * A steady stream of messages. A queue is kept full, the model completes all of it outside the timed part, and the
@@ -27,9 +27,9 @@ interface Workload {
             case "write-16" -> new BatchedSends.Writes();
             case "send-16" -> new BatchedSends.InlineSends();
             case "receive-16" -> new Receives();
-            case "rss-16" -> new Packets(Engine.HARDWARE, 1);
-            case "software-2" -> new Packets(Engine.SOFTWARE, 2);
-            case "software-64" -> new Packets(Engine.SOFTWARE, 64);
+            case "rss-16" -> new Packets(RssEngine.HARDWARE, 1);
+            case "software-2" -> new Packets(RssEngine.SOFTWARE, 2);
+            case "software-64" -> new Packets(RssEngine.SOFTWARE, 64);
             case "bare-write-1" -> new BareCalls(1, false);
             case "bare-write-16" -> new BareCalls(BATCH, false);
             case "bare-receive-16" -> new BareCalls(BATCH, true);

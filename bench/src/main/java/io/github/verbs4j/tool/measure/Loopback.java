@@ -40,7 +40,7 @@ public final class Loopback implements AutoCloseable {
 
     private void join(Station from, Station to, int lane) {
         if (from.pairs().get(lane) instanceof UdQueuePair datagrams) {
-            from.aim(lane, datagrams.destination(to.address(lane)));
+            from.aim(lane, datagrams.createDestination(to.address(lane)));
             return;
         }
         if (manager == null) {

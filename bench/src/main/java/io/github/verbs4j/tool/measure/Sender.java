@@ -32,7 +32,7 @@ final class Sender {
         local = fetches ? station.buffers.inSink(size) : station.buffers.inSource(size);
         remote = fetches ? station.buffers.inSource(size) : station.buffers.inSink(size);
         signalled = !fetches && size <= station.inline() ? SendFlags.INLINE : SendFlags.NONE;
-        unsignalled = signalled.and(SendFlags.UNSIGNALLED);
+        unsignalled = signalled.with(SendFlags.UNSIGNALLED);
         posted = new long[station.lanes.length];
         completed = new long[posted.length];
         nextSignal = new long[posted.length];

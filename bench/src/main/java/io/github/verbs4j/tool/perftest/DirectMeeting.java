@@ -8,7 +8,6 @@ import io.github.verbs4j.Context;
 import io.github.verbs4j.GidEntry;
 import io.github.verbs4j.LinkLayer;
 import io.github.verbs4j.Port;
-import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.QueuePairAddress;
@@ -26,6 +25,8 @@ import io.github.verbs4j.tool.measure.Workload;
 
 /** Meets over TCP, and connects each queue pair with the keys that the peer sends. */
 final class DirectMeeting implements Meeting {
+    private static final int PERFTEST_QUEUE_KEY = 0x11111111;
+
     private final PeerOptions options;
     private final Context context;
     private final Port port;
@@ -67,14 +68,7 @@ final class DirectMeeting implements Meeting {
 
     @Override
     public Site site(Greeting agreed) {
-        return new Site(
-                context,
-                port,
-                gid,
-                agreed.mtu(),
-                agreed.page(),
-                agreed.cacheLine(),
-                QueuePairBuilder.DEFAULT_QUEUE_KEY);
+        return new Site(context, port, gid, agreed.mtu(), agreed.page(), agreed.cacheLine(), PERFTEST_QUEUE_KEY);
     }
 
     @Override
@@ -101,10 +95,10 @@ final class DirectMeeting implements Meeting {
                 .gid(peer.gid().orElse(Gid.ZERO))
                 .mtu(station.address(lane).mtu())
                 .readDepth(peer.readDepth())
-                .queueKey(QueuePairBuilder.DEFAULT_QUEUE_KEY)
+                .queueKey(PERFTEST_QUEUE_KEY)
                 .build();
         if (station.pairs().get(lane) instanceof UdQueuePair pair) {
-            station.aim(lane, Meeting.withServiceLevel(pair, pair.destination(address), options.serviceLevel));
+            station.aim(lane, Meeting.withServiceLevel(pair, pair.createDestination(address), options.serviceLevel));
         } else {
             ConnectOptions path = ConnectOptions.defaults()
                     .withAckTimeout(options.ackTimeout())

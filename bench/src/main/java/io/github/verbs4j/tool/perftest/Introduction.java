@@ -42,7 +42,7 @@ final class Introduction {
 
     Destination take() throws InterruptedException {
         List<Destination> sender = new ArrayList<>();
-        await(pair.receiveCompletions(), received -> sender.add(pair.sender(received, buffer, 0)));
+        await(pair.receiveCompletions(), received -> sender.add(pair.createReplyDestination(received, buffer, 0)));
         return sender.getFirst();
     }
 

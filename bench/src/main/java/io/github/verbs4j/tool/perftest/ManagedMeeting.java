@@ -97,9 +97,9 @@ final class ManagedMeeting implements Meeting {
     private QueuePairChannel channelOn(Endpoint endpoint) {
         String device = endpoint.context().device().name();
         if (!options.device.name().orElse(device).equals(device)
-                || options.device.portNumber().orElse(endpoint.port()) != endpoint.port()) {
-            throw new Failure("With -R the address chooses the device, and it chose port " + endpoint.port() + " of "
-                    + device + ". Use another address, or leave out -d and -i.");
+                || options.device.portNumber().orElse(endpoint.devicePort()) != endpoint.devicePort()) {
+            throw new Failure("With -R the address chooses the device, and it chose port " + endpoint.devicePort()
+                    + " of " + device + ". Use another address, or leave out -d and -i.");
         }
         return new QueuePairChannel(endpoint, options.patience());
     }
@@ -145,7 +145,7 @@ final class ManagedMeeting implements Meeting {
                 agreed.mtu(),
                 agreed.page(),
                 agreed.cacheLine(),
-                ConnectionManager.QUEUE_KEY);
+                UdQueuePair.DEFAULT_QUEUE_KEY);
     }
 
     @Override

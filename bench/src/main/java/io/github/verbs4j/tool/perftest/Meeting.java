@@ -38,7 +38,6 @@ interface Meeting extends AutoCloseable {
             return destination;
         }
         AddressVector path = destination.handle().path().withServiceLevel(level);
-        return new Destination(
-                pair.domain().createAddressHandle(path), destination.queuePairNumber(), destination.queueKey());
+        return pair.domain().createDestination(path, destination.queuePairNumber(), destination.queueKey());
     }
 }

@@ -6,14 +6,14 @@ import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.Subnet;
-import io.github.verbs4j.rss.Engine;
 import io.github.verbs4j.rss.PacketHandler;
-import io.github.verbs4j.rss.QueueOptions;
 import io.github.verbs4j.rss.RssCounters;
+import io.github.verbs4j.rss.RssEngine;
 import io.github.verbs4j.rss.RssGroup;
 import io.github.verbs4j.rss.RssGroupBuilder;
 import io.github.verbs4j.rss.RssQueue;
-import io.github.verbs4j.rss.Traffic;
+import io.github.verbs4j.rss.RssQueueOptions;
+import io.github.verbs4j.rss.RssTraffic;
 import io.github.verbs4j.rss.hash.RssKey;
 import io.github.verbs4j.rss.hash.RssTable;
 import io.github.verbs4j.tool.cli.Failure;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** An RSS group with a thread for each queue. */
 final class Drain implements AutoCloseable {
     /** What a run came to. */
-    record Outcome(Engine engine, Traffic traffic, long sent, double seconds, List<RssCounters> queues) {}
+    record Outcome(RssEngine engine, RssTraffic traffic, long sent, double seconds, List<RssCounters> queues) {}
 
     private static final int BURST = 64;
     private static final int DEPTH = 256;
@@ -40,17 +40,17 @@ final class Drain implements AutoCloseable {
     private final AtomicReference<@Nullable VerbsException> failure = new AtomicReference<>();
     private long writtenOff;
 
-    Drain(ProtectionDomain domain, Port port, Traffic traffic, Engine engine, RssTable table, RssKey key) {
+    Drain(ProtectionDomain domain, Port port, RssTraffic traffic, RssEngine engine, RssTable table, RssKey key) {
         RssGroupBuilder builder = RssGroup.builder(domain, traffic, engine)
                 .port(port.number())
                 .table(table)
                 .key(key)
-                .eachQueue(QueueOptions.defaults().withDepth(DEPTH).withBuffer(Flows.MAX_SIZE));
-        if (traffic == Traffic.ETHERNET) {
+                .eachQueue(RssQueueOptions.defaults().withDepth(DEPTH).withBufferSize(Flows.MAX_SIZE));
+        if (traffic == RssTraffic.ETHERNET) {
             builder.filter(FlowRule.all().withDestination(Subnet.of(Flows.DESTINATION)));
         }
         group = builder.parentDepth(DEPTH).create();
-        target = traffic == Traffic.ETHERNET
+        target = traffic == RssTraffic.ETHERNET
                 ? new Target.Frames(Flows.macOf(port))
                 : new Target.Datagrams(group.localAddress());
         threads = group.queues().stream()

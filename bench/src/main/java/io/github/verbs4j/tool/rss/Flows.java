@@ -63,7 +63,7 @@ final class Flows {
                                 .completions(completions)::create)
                         .limit(count)
                         .toList();
-                Destination to = pairs.getFirst().destination(address);
+                Destination to = pairs.getFirst().createDestination(address);
                 post = flow -> pairs.get(flow).send(flow, packets, 0, size, to);
             }
             case Target.Frames(MacAddress address) -> {

@@ -3,8 +3,8 @@ package io.github.verbs4j.tool.rss;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.Port;
 import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.rss.Engine;
-import io.github.verbs4j.rss.Traffic;
+import io.github.verbs4j.rss.RssEngine;
+import io.github.verbs4j.rss.RssTraffic;
 import io.github.verbs4j.rss.hash.RssKey;
 import io.github.verbs4j.rss.hash.RssTable;
 import io.github.verbs4j.tool.cli.BadUsage;
@@ -46,7 +46,7 @@ public final class RssBandwidthCommand extends Subcommand {
     private int flows = 64;
 
     @Option(names = "--engine", paramLabel = "hardware|software", description = "What steers (default: software).")
-    private Engine engine = Engine.SOFTWARE;
+    private RssEngine engine = RssEngine.SOFTWARE;
 
     @Option(
             names = "--ethernet",
@@ -99,7 +99,7 @@ public final class RssBandwidthCommand extends Subcommand {
                 send(domain, local, server, time);
                 return 0;
             }
-            Traffic traffic = ethernet || engine == Engine.HARDWARE ? Traffic.ETHERNET : Traffic.DATAGRAMS;
+            RssTraffic traffic = ethernet || engine == RssEngine.HARDWARE ? RssTraffic.ETHERNET : RssTraffic.DATAGRAMS;
             try (Drain drain = new Drain(domain, local, traffic, engine, table, key)) {
                 long sent = listen
                         ? serve(drain)

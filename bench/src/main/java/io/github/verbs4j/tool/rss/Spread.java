@@ -1,7 +1,7 @@
 package io.github.verbs4j.tool.rss;
 
 import io.github.verbs4j.rss.RssCounters;
-import io.github.verbs4j.rss.Traffic;
+import io.github.verbs4j.rss.RssTraffic;
 import java.util.List;
 import java.util.Locale;
 
@@ -25,7 +25,7 @@ final class Spread {
                 Locale.ROOT,
                 "RSS on %s: %s, %s engine, %d queues%n",
                 device,
-                run.traffic() == Traffic.ETHERNET ? "Ethernet frames" : "UD datagrams",
+                run.traffic() == RssTraffic.ETHERNET ? "Ethernet frames" : "UD datagrams",
                 run.engine().name().toLowerCase(Locale.ROOT),
                 queues.size()));
         text.append(String.format(

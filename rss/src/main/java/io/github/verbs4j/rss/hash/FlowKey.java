@@ -9,6 +9,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +56,11 @@ public final class FlowKey {
         return new FlowKey(source.toInetAddress(), destination.toInetAddress(), OptionalInt.of(sourceQueuePair), null);
     }
 
+    /** Where it comes from. */
+    public InetAddress source() {
+        return source;
+    }
+
     /** Where it goes. */
     public InetAddress destination() {
         return destination;
@@ -75,6 +81,20 @@ public final class FlowKey {
                 ByteBuffer.allocate(Toeplitz.MAX_INPUT).put(source.getAddress()).put(destination.getAddress());
         lastWord.ifPresent(input::putInt);
         return Arrays.copyOf(input.array(), input.position());
+    }
+
+    private List<Object> parts() {
+        return List.of(source, destination, lastWord, protocol());
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof FlowKey that && parts().equals(that.parts());
+    }
+
+    @Override
+    public int hashCode() {
+        return parts().hashCode();
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.github.verbs4j.rss.hash;
 
 import java.util.Arrays;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The queue for each value of a hash's low bits. Its size is a power of two. Immutable. */
 public final class RssTable {
@@ -80,6 +81,16 @@ public final class RssTable {
     /** The queue for a hash, or for an entry's index. */
     public int queueFor(int hash) {
         return entries[hash & (entries.length - 1)];
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof RssTable that && queueCount == that.queueCount && Arrays.equals(entries, that.entries);
+    }
+
+    @Override
+    public int hashCode() {
+        return Arrays.hashCode(entries);
     }
 
     @Override

@@ -92,4 +92,18 @@ class HashTest {
                         .count())
                 .toList();
     }
+
+    @Test
+    void tablesAndFlowsAreValues() {
+        InetAddress one = InetAddress.ofLiteral("192.0.2.1");
+        InetAddress two = InetAddress.ofLiteral("192.0.2.2");
+        assertThat(FlowKey.of(one, two))
+                .isEqualTo(FlowKey.of(one, two))
+                .hasSameHashCodeAs(FlowKey.of(one, two))
+                .isNotEqualTo(FlowKey.of(two, one));
+        assertThat(RssTable.even(3))
+                .isEqualTo(RssTable.even(3))
+                .hasSameHashCodeAs(RssTable.even(3))
+                .isNotEqualTo(RssTable.weighted(1, 1, 2));
+    }
 }

@@ -8,19 +8,19 @@ import io.github.verbs4j.rss.hash.RssTable;
 import java.util.Optional;
 
 /** What steers a group's packets. The caller chooses; nothing is emulated silently. */
-public enum Engine {
+public enum RssEngine {
     /** The adapter, through work queues, an indirection table and RSS queue pairs. */
     HARDWARE,
     /** Whichever queue polls, from one queue pair. It copies no payload and has no thread. */
     SOFTWARE;
 
     /** Why this engine cannot steer {@code traffic} on a port; nothing if it can. */
-    public Optional<String> whyUnavailable(Context context, int port, Traffic traffic) {
-        if (traffic == Traffic.RELIABLE_CONNECTIONS) {
+    public Optional<String> whyUnavailable(Context context, int port, RssTraffic traffic) {
+        if (traffic == RssTraffic.RELIABLE_CONNECTIONS) {
             return Optional.of("An RC connection has one ordered receive stream, which cannot be spread. "
                     + "Use a queue pair for each connection, with a shared receive queue.");
         }
-        if (traffic == Traffic.DATAGRAMS) {
+        if (traffic == RssTraffic.DATAGRAMS) {
             if (this == HARDWARE) {
                 return Optional.of("No adapter has RSS for UD datagrams. Use the software engine.");
             }

@@ -5,11 +5,11 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /** An {@link RssGroup}'s being in a multicast group. Closing it leaves that. */
-public final class Membership implements AutoCloseable {
+public final class RssMembership implements AutoCloseable {
     private final InetAddress group;
     private final Deque<Runnable> steps = new ArrayDeque<>();
 
-    Membership(InetAddress group) {
+    RssMembership(InetAddress group) {
         this.group = group;
     }
 
@@ -26,7 +26,7 @@ public final class Membership implements AutoCloseable {
     public synchronized void close() {
         Runnable step = steps.poll();
         if (step != null) {
-            try (Membership _ = this) {
+            try (RssMembership _ = this) {
                 step.run();
             }
         }

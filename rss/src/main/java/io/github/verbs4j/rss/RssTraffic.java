@@ -1,7 +1,7 @@
 package io.github.verbs4j.rss;
 
 /** What a group receives. */
-public enum Traffic {
+public enum RssTraffic {
     /** Ethernet frames, hashed by their IP addresses and TCP or UDP ports. It needs {@code CAP_NET_RAW}. */
     ETHERNET,
     /** UD datagrams, hashed by their addresses and the sender's queue pair number. */

@@ -10,6 +10,7 @@ import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.internal.Deadline;
+import io.github.verbs4j.internal.Ranges;
 import io.github.verbs4j.internal.Undo;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -17,22 +18,22 @@ import java.net.InetSocketAddress;
 import java.util.Optional;
 
 /** A UD queue pair's membership of a group. See {@link ConnectionManager#join}. It closes with the queue pair. */
-public final class MulticastGroup implements AutoCloseable {
+public final class CmMembership implements AutoCloseable {
     private static final String JOIN = "rdma_join_multicast";
 
+    private final InetAddress group;
     private final MulticastMembership membership;
     private final Destination destination;
 
-    private MulticastGroup(MulticastMembership membership, Destination destination) {
+    private CmMembership(InetAddress group, MulticastMembership membership, Destination destination) {
+        this.group = group;
         this.membership = membership;
         this.destination = destination;
     }
 
-    static MulticastGroup join(ConnectionManager manager, InetAddress group, UdQueuePair pair, CmOptions options)
+    static CmMembership join(ConnectionManager manager, InetAddress group, UdQueuePair pair, CmOptions options)
             throws InterruptedException {
-        if (!group.isMulticastAddress()) {
-            throw new IllegalArgumentException(group.getHostAddress() + " is not a multicast address");
-        }
+        Ranges.checkMulticast(group);
         Publication.requireQueueKey(pair);
         Deadline deadline = options.deadline();
         InetSocketAddress address = new InetSocketAddress(group, 0);
@@ -53,7 +54,7 @@ public final class MulticastGroup implements AutoCloseable {
             MulticastMembership membership = pair.attachMulticast(path.gid(), path.lid());
             undo.add(membership::close);
             id.dependOn(membership);
-            return undo.keep(new MulticastGroup(membership, destination));
+            return undo.keep(new CmMembership(group, membership, destination));
         }
     }
 
@@ -65,6 +66,11 @@ public final class MulticastGroup implements AutoCloseable {
                         && entry.gid().isIpv4() == group instanceof Inet4Address)
                 .map(entry -> entry.gid().toInetAddress())
                 .findFirst();
+    }
+
+    /** The multicast address. */
+    public InetAddress group() {
+        return group;
     }
 
     /** Where to send to reach every member. */

@@ -1,4 +1,4 @@
-package io.github.verbs4j.internal;
+package io.github.verbs4j.internal.structs;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
@@ -7,6 +7,7 @@ import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.generated.ibv_ah_attr;
 import io.github.verbs4j.bindings.generated.ibv_global_route;
+import io.github.verbs4j.internal.Errors;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 

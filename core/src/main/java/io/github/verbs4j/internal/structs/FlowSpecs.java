@@ -1,4 +1,4 @@
-package io.github.verbs4j.internal;
+package io.github.verbs4j.internal.structs;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_FLOW_ATTR_NORMAL;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_FLOW_SPEC_ACTION_DROP;
