@@ -3,6 +3,7 @@ package io.github.verbs4j.overhead;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcQueuePair;
+import java.util.stream.DoubleStream;
 
 /**
  * Prints how many times as long it takes to create and close 10,000 resources as 1,000: regions, queue pairs and
@@ -15,7 +16,12 @@ final class ManyResources {
         double[] ratios = new double[Integer.parseInt(arguments[0])];
         nanos(10_000);
         for (int round = 0; round < ratios.length; round++) {
-            ratios[round] = nanos(10_000) / Samples.median(nanos(1000), nanos(1000), nanos(1000));
+            // As many resources on each side, so that both pay their share of the collector's work.
+            ratios[round] = nanos(10_000)
+                    / DoubleStream.generate(() -> nanos(1000))
+                            .limit(10)
+                            .average()
+                            .orElseThrow();
         }
         System.out.println(Samples.median(ratios));
     }
@@ -23,7 +29,7 @@ final class ManyResources {
     private static double nanos(int resources) {
         ProtectionDomain domain = Card.open();
         QueuePairBuilder<RcQueuePair> pairs = domain.rcQueuePair().sendDepth(4).receiveDepth(4);
-        System.gc();
+
         long start = System.nanoTime();
         // A queue pair comes with two completion queues.
         for (int made = 0; made < resources; made += 4) {
