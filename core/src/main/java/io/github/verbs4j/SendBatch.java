@@ -7,11 +7,19 @@ package io.github.verbs4j;
  * @param <B> the kind of batch, for chaining
  */
 public abstract class SendBatch<B extends SendBatch<B>> extends Batch<B> {
+    private final SendList sends;
+
     SendBatch(QueuePair pair, int capacity) {
-        super(pair.sends, new SendList(pair.domain, pair.sends.limits, pair.sends.admitBatch(capacity), false));
+        this(pair.sends, new SendList(pair.domain, pair.sends.limits, pair.sends.admitBatch(capacity), false));
+    }
+
+    private SendBatch(NativeQueue queue, SendList sends) {
+        super(queue, sends);
+        this.sends = sends;
     }
 
     final SendList sends() {
-        return (SendList) requests();
+        requireOwner();
+        return sends;
     }
 }

@@ -6,10 +6,12 @@ import io.github.verbs4j.Destination;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ReceiveBatch;
 import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.address.Transport;
 import java.lang.foreign.MemorySegment;
+import java.util.Optional;
 import java.util.Set;
 
 /** The receive buffers behind one receive queue, by slot number, and what is known of the packet in each. */
@@ -25,7 +27,6 @@ final class Buffers {
     /** The bytes before a packet's payload. */
     final int header;
 
-    final int[] lengths;
     final long[] timestamps;
 
     /** For frames, the VLAN tag and above it the checksum's verdict. For datagrams, see {@link #source}. */
@@ -34,16 +35,21 @@ final class Buffers {
     private final int[] sizes;
     private final long[] starts;
     private final int[] strides;
+
+    // The first piece's, which most buffers have alone.
+    private final int firstSize;
+    private final long firstStride;
+
     private final boolean datagrams;
     private final boolean detailed;
 
     /** {@code sizes} are those of the scatter entries that are really posted. */
     Buffers(Plan plan, ResourceGroup resources, long slots, int[] sizes) {
         this.sizes = sizes;
-        int count = QueueOptions.check(
+        int count = RssQueueOptions.check(
                 "The number of buffers in a group", (int) Math.min(slots, Integer.MAX_VALUE), 1, MAX_SLOTS);
         fields = plan.fields();
-        datagrams = plan.traffic() == Traffic.DATAGRAMS;
+        datagrams = plan.traffic() == RssTraffic.DATAGRAMS;
         detailed = datagrams || !fields.isEmpty();
         header = datagrams ? RouteHeader.BYTES : 0;
         starts = new long[sizes.length];
@@ -55,9 +61,11 @@ final class Buffers {
             starts[piece] = size;
             size += (long) strides[piece] * count;
         }
+        firstSize = sizes[0];
+        firstStride = strides[0];
         region = resources.adopt(plan.domain().allocate(size, Access.LOCAL_WRITE));
         memory = region.segment();
-        lengths = new int[count];
+
         timestamps = new long[fields.contains(PacketField.TIMESTAMP) ? count : 0];
         details = new long[detailed ? count : 0];
     }
@@ -67,7 +75,7 @@ final class Buffers {
     }
 
     long start(int slot) {
-        return (long) slot * strides[0];
+        return slot * firstStride;
     }
 
     long start(int slot, int piece) {
@@ -77,7 +85,7 @@ final class Buffers {
     /** The lower half of the id is the slot. */
     void addReceive(ReceiveBatch batch, long id) {
         int slot = (int) id;
-        batch.receive(id, region, start(slot), sizes[0]);
+        batch.receive(id, region, start(slot), firstSize);
         for (int piece = 1; piece < sizes.length; piece++) {
             batch.and(region, start(slot, piece), sizes[piece]);
         }
@@ -85,12 +93,11 @@ final class Buffers {
 
     /** Keeps what a completion tells of its packet, and returns the payload's length. */
     int record(int slot, Completion received) {
-        int length = received.byteCount() - header;
-        lengths[slot] = length;
+
         if (detailed) {
             recordDetails(slot, received);
         }
-        return length;
+        return received.byteCount() - header;
     }
 
     private void recordDetails(int slot, Completion received) {
@@ -105,11 +112,19 @@ final class Buffers {
                         | (received.isChecksumValid() ? Long.MIN_VALUE : 0);
     }
 
-    int sourceQueuePair(int slot) {
+    private long datagramDetails(int slot) {
         if (!datagrams) {
-            throw new IllegalStateException("An Ethernet frame has its source in its headers");
+            throw new IllegalStateException("An Ethernet frame has its addresses in its headers");
         }
-        return (int) details[slot] & Destination.MULTICAST;
+        return details[slot];
+    }
+
+    int sourceQueuePair(int slot) {
+        return (int) datagramDetails(slot) & Destination.MULTICAST;
+    }
+
+    Optional<Gid> destination(int slot) {
+        return datagramDetails(slot) < 0 ? Optional.of(RouteHeader.destination(memory, start(slot))) : Optional.empty();
     }
 
     /**
