@@ -75,11 +75,6 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
-      <dependency>
-        <groupId>org.jspecify</groupId>
-        <artifactId>jspecify</artifactId>
-        <version>1.0.1</version>
-      </dependency>
     </dependencies>
   </dependencyManagement>
 
@@ -87,6 +82,7 @@
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>
+      <version>1.0.1</version>
       <scope>provided</scope>
     </dependency>
     <dependency>

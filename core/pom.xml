@@ -24,12 +24,6 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <!-- The compiler needs it for any module that requires this one. -->
-      <groupId>org.jspecify</groupId>
-      <artifactId>jspecify</artifactId>
-      <scope>compile</scope>
-    </dependency>
-    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
     </dependency>

@@ -44,6 +44,13 @@
       <artifactId>verbs4j-rss</artifactId>
     </dependency>
     <dependency>
+      <!-- For this project's own annotations. verbs4j does not ask for it. -->
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
+      <version>1.0.1</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>io.github.verbs4j</groupId>
       <artifactId>verbs4j-junit</artifactId>
       <scope>test</scope>

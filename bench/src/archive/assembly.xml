@@ -36,7 +36,6 @@
       <outputDirectory>lib</outputDirectory>
       <useProjectArtifact>false</useProjectArtifact>
       <excludes>
-        <exclude>org.jspecify:jspecify</exclude>
         <exclude>com.google.errorprone:error_prone_annotations</exclude>
       </excludes>
       <fileMode>0644</fileMode>

@@ -2,4 +2,5 @@
 module org.example.outside {
     requires io.github.verbs4j;
     requires io.github.verbs4j.rss;
+    requires static org.jspecify;
 }

@@ -2,6 +2,7 @@
 module io.github.verbs4j.junit {
     requires transitive io.github.verbs4j;
     requires transitive org.junit.jupiter.api;
+    requires static org.jspecify;
 
     exports io.github.verbs4j.junit;
 

@@ -28,7 +28,7 @@ import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 
-@OnRig
+@OnRig(mainVmOnly = true)
 class LendingTest {
     private static final Set<Context> LENT = ConcurrentHashMap.newKeySet();
 
