@@ -9,7 +9,6 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SharedReceiveQueue;
 import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.cm.ConnectionRequest;
@@ -66,9 +65,8 @@ public final class FileServer implements AutoCloseable {
                 .sendCompletions(completions)
                 .sharedReceives(receives)
                 .create();
-        CompletableFuture<?> _ = request.acceptAsync(pair, CmOptions.defaults())
-                .thenCompose(Connection::disconnected)
-                .whenComplete((_, _) -> pair.close());
+        CompletableFuture<?> _ =
+                request.acceptAsync(pair).thenCompose(Connection::disconnected).whenComplete((_, _) -> pair.close());
     }
 
     private void serve() {

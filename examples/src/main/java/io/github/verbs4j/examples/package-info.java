@@ -1,4 +1,4 @@
-/** Small programs that the manual shows. Each takes a device's name or an address, and plays both ends. */
+/** Small programs that the manual shows. The comment of each names its arguments. */
 @NullMarked
 package io.github.verbs4j.examples;
 
