@@ -5,6 +5,7 @@ import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.ConnectionManager;
 import java.net.InetSocketAddress;
@@ -21,8 +22,9 @@ public final class HelloClient {
     public static void main(String[] arguments) throws Exception {
         InetSocketAddress server = new InetSocketAddress(arguments[0], Integer.parseInt(arguments[1]));
         byte[] text = arguments[2].getBytes(StandardCharsets.UTF_8);
+        CmOptions options = CmOptions.defaults().withTimeout(Duration.ofMinutes(1));
         try (ConnectionManager manager = ConnectionManager.open()) {
-            Connection connection = manager.connect(server);
+            Connection connection = manager.connect(server, options);
             RemoteBuffer inbox = RemoteBuffer.readFrom(ByteBuffer.wrap(connection.privateData()));
 
             MemoryRegion source = connection.domain().allocate(4096);

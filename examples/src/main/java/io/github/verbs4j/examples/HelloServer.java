@@ -19,6 +19,7 @@ public final class HelloServer {
 
     public static void main(String[] arguments) throws Exception {
         InetSocketAddress address = new InetSocketAddress(arguments[0], Integer.parseInt(arguments[1]));
+        CmOptions options = CmOptions.defaults().withTimeout(Duration.ofMinutes(1));
         try (ConnectionManager manager = ConnectionManager.open()) {
             Listener listener = manager.listen(address);
             System.out.println("Listening on port " + listener.localAddress().getPort());
@@ -29,7 +30,7 @@ public final class HelloServer {
             RcQueuePair pair = request.rcQueuePair().create();
             pair.receive(1, inbox, 0, 0);
             byte[] key = inbox.remoteBuffer().toBytes();
-            Connection connection = request.accept(pair, CmOptions.defaults().withPrivateData(key));
+            Connection connection = request.accept(pair, options.withPrivateData(key));
 
             pair.receiveCompletions().awaitOne(Completion::requireSuccess, Duration.ofSeconds(30));
             System.out.println("The client wrote: " + inbox.segment().getString(0));

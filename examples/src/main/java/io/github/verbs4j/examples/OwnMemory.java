@@ -8,6 +8,7 @@ import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Verbs;
 import java.lang.foreign.Arena;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** Registers an arena's memory, and frees it only when no request names it. Its argument is a device. */
 public final class OwnMemory {
@@ -24,6 +25,7 @@ public final class OwnMemory {
             pair.receive(1, region, 0, 4096);
 
             region.close(); // The keys are revoked, but the receive still names the memory.
+            freed.copy().completeOnTimeout(null, 200, TimeUnit.MILLISECONDS).join();
             System.out.println("After the region closed: " + (arena.scope().isAlive() ? "kept" : "freed"));
             pair.close(); // The receive is flushed.
             freed.join();
