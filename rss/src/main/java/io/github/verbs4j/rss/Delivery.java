@@ -50,12 +50,8 @@ final class Delivery implements CompletionHandler {
             if (inbox.ready.size() == 0) {
                 feed.pump(this, limit);
             }
-            for (int left = given > 0 ? 0 : Math.min(inbox.ready.size(), limit);
-                    left > 0 && resources.isOpen();
-                    left--) {
-                long entry = inbox.ready.peek(0);
-                inbox.ready.skip(1);
-                give(Inbox.slot(entry), Inbox.length(entry));
+            if (given == 0) {
+                giveFromInbox(limit);
             }
             return given;
         } finally {
@@ -65,6 +61,15 @@ final class Delivery implements CompletionHandler {
                 inbox.finished.addAll(finished, free);
                 feed.freed();
             }
+        }
+    }
+
+    /** A method of its own, since inlining the pump can use up the JIT's budget. This is then one call, not many. */
+    private void giveFromInbox(int limit) {
+        for (int left = Math.min(inbox.ready.size(), limit); left > 0 && resources.isOpen(); left--) {
+            long entry = inbox.ready.peek(0);
+            inbox.ready.skip(1);
+            give(Inbox.slot(entry), Inbox.length(entry));
         }
     }
 
