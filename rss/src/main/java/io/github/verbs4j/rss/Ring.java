@@ -7,18 +7,32 @@ import java.lang.invoke.VarHandle;
  * A queue of numbers from one producer to one consumer. It is made large enough for all the buffers that could be in
  * it.
  */
+@SuppressWarnings("UnusedVariable")
 final class Ring {
     /** From {@link #poll}: it is empty. */
     static final long NONE = -1;
 
-    private static final int APART = 8;
     private static final VarHandle ADDED = handle();
 
     private final long[] entries;
     private long added;
 
-    /** The consumer's count, at {@link #APART}, so that it has a cache line to itself. */
-    private final long[] taken = new long[2 * APART];
+    // The consumer writes a cache line of its own. In an array, the count would cost the dispatcher two more misses.
+    private long before1;
+    private long before2;
+    private long before3;
+    private long before4;
+    private long before5;
+    private long before6;
+    private long before7;
+    private long taken;
+    private long after1;
+    private long after2;
+    private long after3;
+    private long after4;
+    private long after5;
+    private long after6;
+    private long after7;
 
     Ring(int capacity) {
         entries = new long[Integer.highestOneBit(2 * capacity - 1)];
@@ -55,16 +69,16 @@ final class Ring {
 
     /** For the consumer; to anyone else it is a hint. */
     int size() {
-        return (int) ((long) ADDED.getAcquire(this) - taken[APART]);
+        return (int) ((long) ADDED.getAcquire(this) - taken);
     }
 
     /** An entry within {@link #size}, without taking it. */
     long peek(int index) {
-        return entries[place(taken[APART] + index)];
+        return entries[place(taken + index)];
     }
 
     void skip(int count) {
-        taken[APART] += count;
+        taken += count;
     }
 
     /** Masking by the array's own length spares its bounds check. */
