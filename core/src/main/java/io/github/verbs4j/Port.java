@@ -215,8 +215,8 @@ public final class Port {
     }
 
     /**
-     * The GID that is used unless another is asked for: routable before link-local, RoCE v2 before v1, IPv4 before
-     * IPv6.
+     * The GID that is used unless another is asked for: RoCE v2 before v1, then routable before link-local, then IPv4
+     * before IPv6.
      */
     public Optional<GidEntry> defaultGid() {
         return Optional.ofNullable(best(null));

@@ -6,6 +6,7 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_W
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.address.Mtu;
+import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.internal.Errors;
@@ -41,7 +42,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
     private int port;
     private int gidIndex = -1;
     private int partitionKeyIndex;
-    private int queueKey = UdQueuePair.DEFAULT_QUEUE_KEY;
+    private int queueKey = QueuePairAddress.DEFAULT_QUEUE_KEY;
     private int remoteAccess;
     private int readDepth;
     private boolean stripVlan;
@@ -143,7 +144,9 @@ public final class QueuePairBuilder<P extends QueuePair> {
         return this;
     }
 
-    /** The Q_Key that datagrams to a UD queue pair must carry; {@link UdQueuePair#DEFAULT_QUEUE_KEY} by default. */
+    /**
+     * The Q_Key that datagrams to a UD queue pair must carry; {@link QueuePairAddress#DEFAULT_QUEUE_KEY} by default.
+     */
     public QueuePairBuilder<P> queueKey(int key) {
         requireType("queueKey", QueuePairType.UD);
         queueKey = key;

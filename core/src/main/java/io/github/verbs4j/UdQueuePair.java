@@ -16,11 +16,6 @@ import java.util.concurrent.ConcurrentHashMap;
  * more than its payload, which starts after them. A datagram that finds no receive posted is lost.
  */
 public final class UdQueuePair extends QueuePair {
-    /**
-     * The Q_Key unless another is given. It is the one that the connection manager uses, {@code RDMA_UDP_QKEY}.
-     * perftest and rdma-core's examples use 0x11111111.
-     */
-    public static final int DEFAULT_QUEUE_KEY = 0x01234567;
 
     /** The multicast groups that it is attached to. */
     final Set<Gid> groups = ConcurrentHashMap.newKeySet();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.testing.Descriptors;
@@ -205,7 +206,7 @@ class WaitingTest extends DeviceFixture {
                             region,
                             0,
                             0,
-                            here.destination(pair.number(), UdQueuePair.DEFAULT_QUEUE_KEY),
+                            here.destination(pair.number(), QueuePairAddress.DEFAULT_QUEUE_KEY),
                             pair.number(),
                             SendFlags.NONE);
                     succeed(sender.sendCompletions());

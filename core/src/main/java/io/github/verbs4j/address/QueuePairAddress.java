@@ -20,6 +20,12 @@ public final class QueuePairAddress {
     /** The size of {@link #toBytes}, in this release and every later one. */
     public static final int BYTES = 36;
 
+    /**
+     * The Q_Key everywhere unless another is given. It is the one that the connection manager uses,
+     * {@code RDMA_UDP_QKEY}. perftest and rdma-core's examples use 0x11111111.
+     */
+    public static final int DEFAULT_QUEUE_KEY = 0x01234567;
+
     private static final WireForm FORM = new WireForm("queue pair address", 'Q', 1, BYTES);
     private static final List<Transport> TRANSPORTS = List.of(
             Transport.UNKNOWN,
@@ -160,7 +166,7 @@ public final class QueuePairAddress {
         private Gid gid = Gid.ZERO;
         private Mtu mtu = Mtu.MTU_1024;
         private int readDepth = 1;
-        private int queueKey;
+        private int queueKey = DEFAULT_QUEUE_KEY;
         private Transport transport = Transport.UNKNOWN;
 
         private Builder(int number) {
@@ -197,7 +203,7 @@ public final class QueuePairAddress {
             return this;
         }
 
-        /** The peer's Q_Key, for UD. */
+        /** The peer's Q_Key, for UD; {@link #DEFAULT_QUEUE_KEY} by default. */
         public Builder queueKey(int key) {
             queueKey = key;
             return this;

@@ -35,7 +35,7 @@ public final class CmOptions {
     private static final int MOST_RETRIES = 7;
     private static final CmOptions DEFAULTS = new CmOptions();
 
-    private Duration timeout = Duration.ofSeconds(10);
+    private Duration timeout = Duration.ofSeconds(30);
     private byte[] privateData = new byte[0];
     private OptionalInt trafficClass = OptionalInt.empty();
     private OptionalInt serviceLevel = OptionalInt.empty();
@@ -49,7 +49,7 @@ public final class CmOptions {
 
     private CmOptions() {}
 
-    /** A timeout of 10 s, no private data, and as many retries as there can be. */
+    /** A timeout of 30 s, no private data, and as many retries as there can be. */
     public static CmOptions defaults() {
         return DEFAULTS;
     }

@@ -8,6 +8,7 @@ import io.github.verbs4j.Destination;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.internal.Background;
 import io.github.verbs4j.internal.Deadline;
@@ -115,7 +116,8 @@ public final class ConnectionManager implements AutoCloseable {
 
     /**
      * Answers every {@link #lookUp} of {@code local} with the number of {@code pair}, until the result or the pair is
-     * closed. The pair must have the {@linkplain UdQueuePair#DEFAULT_QUEUE_KEY default Q_Key}, as for {@link #join}.
+     * closed. The pair must have the {@linkplain QueuePairAddress#DEFAULT_QUEUE_KEY default Q_Key}, as for
+     * {@link #join}.
      */
     public Publication publish(InetSocketAddress local, UdQueuePair pair, CmOptions options) {
         return Publication.open(this, local, pair, options);

@@ -3,6 +3,7 @@ package io.github.verbs4j.cm;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_PS_UDP;
 
 import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.internal.Background;
 import io.github.verbs4j.internal.Undo;
 import java.net.InetSocketAddress;
@@ -27,9 +28,9 @@ public final class Publication implements AutoCloseable {
     }
 
     static void requireQueueKey(UdQueuePair pair) {
-        if (pair.localAddress().queueKey() != UdQueuePair.DEFAULT_QUEUE_KEY) {
+        if (pair.localAddress().queueKey() != QueuePairAddress.DEFAULT_QUEUE_KEY) {
             throw new IllegalArgumentException("Peers would send to " + pair
-                    + " with the wrong Q_Key. Leave its queueKey at UdQueuePair.DEFAULT_QUEUE_KEY.");
+                    + " with the wrong Q_Key. Leave its queueKey at QueuePairAddress.DEFAULT_QUEUE_KEY.");
         }
     }
 

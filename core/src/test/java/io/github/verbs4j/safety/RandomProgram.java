@@ -29,6 +29,7 @@ import io.github.verbs4j.SharedReceiveQueue;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.WorkQueue;
+import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.flow.FlowRule;
@@ -248,7 +249,7 @@ final class RandomProgram implements AutoCloseable {
                 region,
                 number(99),
                 (int) number(40),
-                handle.destination(any(UdQueuePair.class).number(), UdQueuePair.DEFAULT_QUEUE_KEY));
+                handle.destination(any(UdQueuePair.class).number(), QueuePairAddress.DEFAULT_QUEUE_KEY));
         reference.posted(lastId, pair, true, region, handle);
     }
 

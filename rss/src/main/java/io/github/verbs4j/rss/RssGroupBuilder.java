@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.DeviceAttributes;
 import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.Protocol;
@@ -37,7 +37,7 @@ public final class RssGroupBuilder {
     private int port;
     private int parentDepth;
     private int gidIndex = -1;
-    private int queueKey = UdQueuePair.DEFAULT_QUEUE_KEY;
+    private int queueKey = QueuePairAddress.DEFAULT_QUEUE_KEY;
 
     RssGroupBuilder(ProtectionDomain domain, RssTraffic traffic, RssEngine engine) {
         this.domain = requireNonNull(domain, "domain");
@@ -116,7 +116,7 @@ public final class RssGroupBuilder {
         return this;
     }
 
-    /** For datagrams, the Q_Key that they must carry; {@link UdQueuePair#DEFAULT_QUEUE_KEY} by default. */
+    /** For datagrams, the Q_Key that they must carry; {@link QueuePairAddress#DEFAULT_QUEUE_KEY} by default. */
     public RssGroupBuilder queueKey(int value) {
         queueKey = value;
         return this;

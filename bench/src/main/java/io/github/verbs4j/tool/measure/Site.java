@@ -3,8 +3,8 @@ package io.github.verbs4j.tool.measure;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.GidEntry;
 import io.github.verbs4j.Port;
-import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.Mtu;
+import io.github.verbs4j.address.QueuePairAddress;
 
 /**
  * Where an end runs, and what the two ends have settled.
@@ -15,6 +15,6 @@ import io.github.verbs4j.address.Mtu;
 public record Site(Context context, Port port, GidEntry gid, Mtu mtu, int page, int cacheLine, int queueKey) {
     /** With the port's own MTU and the usual sizes. */
     public static Site of(Context context, Port port, GidEntry gid) {
-        return new Site(context, port, gid, port.activeMtu(), 4096, 64, UdQueuePair.DEFAULT_QUEUE_KEY);
+        return new Site(context, port, gid, port.activeMtu(), 4096, 64, QueuePairAddress.DEFAULT_QUEUE_KEY);
     }
 }

@@ -7,6 +7,7 @@ import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.AddressVector;
+import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionException;
@@ -145,7 +146,7 @@ final class ManagedMeeting implements Meeting {
                 agreed.mtu(),
                 agreed.page(),
                 agreed.cacheLine(),
-                UdQueuePair.DEFAULT_QUEUE_KEY);
+                QueuePairAddress.DEFAULT_QUEUE_KEY);
     }
 
     @Override
