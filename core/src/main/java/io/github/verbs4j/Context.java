@@ -136,7 +136,7 @@ public final class Context extends Resource {
     }
 
     /** The resources made from this context that are open now, including those made on the caller's behalf. */
-    public List<Resource> openResources() {
+    public List<Resource> liveResources() {
         List<Resource> found = lifetime.dependants(Resource.class);
         for (int next = 0; next < found.size(); next++) {
             found.addAll(found.get(next).lifetime.dependants(Resource.class));

@@ -20,9 +20,7 @@ final class Postcard {
         try (MemoryRegion source = pair.domain().allocate(bytes.length)) {
             source.buffer(0, bytes.length).put(bytes);
             pair.write(1, source, 0, bytes.length, target, 0);
-            if (pair.sendCompletions().await(Completion::requireSuccess, 1, LIMIT) == 0) {
-                throw new TimeoutException("The write did not complete in " + LIMIT);
-            }
+            pair.sendCompletions().awaitOne(Completion::requireSuccess, LIMIT);
         }
     }
 }

@@ -62,7 +62,7 @@ final class Lease implements AutoCloseable, ExtensionContext.Store.CloseableReso
 
     /** Owners go first, so that what closes with them, such as a queue pair's own completion queues, is not named. */
     private List<String> closeLeaks() {
-        List<Resource> open = new ArrayList<>(context.openResources().reversed());
+        List<Resource> open = new ArrayList<>(context.liveResources().reversed());
         open.remove(domain);
         open.sort(Comparator.comparing((Resource resource) -> !(resource instanceof ResourceGroup))
                 .thenComparing(resource -> !(resource instanceof DomainResource)));

@@ -1,0 +1,5 @@
+/** An RPC server on virtual threads, and its client. */
+@NullMarked
+package org.example.rpc;
+
+import org.jspecify.annotations.NullMarked;
