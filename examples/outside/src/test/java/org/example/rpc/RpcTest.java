@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.github.verbs4j.Context;
+import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.ConnectionManager;
@@ -80,9 +81,9 @@ class RpcTest {
     @Test
     void dropsAClientThatSendsTooMuch() throws Exception {
         try (RpcServer server = reversingServer(Duration.ofHours(1));
-                Connection greedy = manager.connect(server.address())) {
-            int size = RpcClient.MAX_MESSAGE + 1;
-            greedy.queuePair().send(0, greedy.domain().allocate(size), 0, size);
+                Connection greedy = manager.connect(server.address());
+                MemoryRegion message = greedy.domain().allocate(RpcClient.MAX_MESSAGE + 1)) {
+            greedy.queuePair().send(0, message, 0, (int) message.size());
             awaitNoClients(server);
             assertServes(server);
         }
