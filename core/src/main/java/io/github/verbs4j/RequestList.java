@@ -198,8 +198,12 @@ sealed class RequestList permits SendList {
 
     static void writeEntry(long item, long entry, MemoryRegion region, long address, int length) {
         Memory.putLong(item, entry + ibv_sge.addr$offset(), address);
-        Memory.putInt(item, entry + ibv_sge.length$offset(), length);
-        Memory.putInt(item, entry + ibv_sge.lkey$offset(), region.localKey);
+        Memory.putLong(item, entry + ibv_sge.length$offset(), pair(length, region.localKey));
+    }
+
+    /** Two neighbouring fields as one little-endian word. Stores are much of the cost of a request. */
+    static long pair(int first, int second) {
+        return Integer.toUnsignedLong(first) | ((long) second << Integer.SIZE);
     }
 
     /** Checks, under the queue's guard, that nothing was closed since it was added. */

@@ -14,9 +14,9 @@ import java.lang.ref.Reference;
 
 /** A chain of {@code ibv_send_wr}. Each method appends one request, and writes every field that its opcode reads. */
 final class SendList extends RequestList {
-    private static final long OPCODE = REQUEST + ibv_send_wr.opcode$offset();
+
     private static final long FLAGS = REQUEST + ibv_send_wr.send_flags$offset();
-    private static final long IMMEDIATE = REQUEST + ibv_send_wr.imm_data$offset();
+
     private static final long RDMA = REQUEST + ibv_send_wr.wr$offset() + ibv_send_wr.wr.rdma$offset();
     private static final long ATOMIC = REQUEST + ibv_send_wr.wr$offset() + ibv_send_wr.wr.atomic$offset();
     private static final long DATAGRAM = REQUEST + ibv_send_wr.wr$offset() + ibv_send_wr.wr.ud$offset();
@@ -43,8 +43,7 @@ final class SendList extends RequestList {
     /** {@code immediate} is as it goes on the wire. */
     void addSend(long id, Opcode opcode, MemoryRegion region, long offset, int length, int immediate, SendFlags flags) {
         long item = begin(id);
-        Memory.putInt(item, IMMEDIATE, immediate);
-        appendData(item, opcode, region, offset, length, flags);
+        appendData(item, opcode, region, offset, length, flags, immediate);
 
         Reference.reachabilityFence(this);
     }
@@ -63,8 +62,7 @@ final class SendList extends RequestList {
         Memory.putLong(item, RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), locate(remote, remoteOffset, length));
         Memory.putInt(item, RDMA + ibv_send_wr.wr.rdma.rkey$offset(), remote.key());
         Memory.putLong(item, REMOTE_ROOM, remote.size() - remoteOffset);
-        Memory.putInt(item, IMMEDIATE, immediate);
-        appendData(item, opcode, region, offset, length, flags);
+        appendData(item, opcode, region, offset, length, flags, immediate);
         Reference.reachabilityFence(this);
     }
 
@@ -91,7 +89,7 @@ final class SendList extends RequestList {
         Memory.putLong(item, ATOMIC + ibv_send_wr.wr.atomic.compare_add$offset(), operand);
         Memory.putLong(item, ATOMIC + ibv_send_wr.wr.atomic.swap$offset(), swap);
         Memory.putInt(item, ATOMIC + ibv_send_wr.wr.atomic.rkey$offset(), remote.key());
-        appendData(item, opcode, result, offset, Long.BYTES, flags);
+        appendData(item, opcode, result, offset, Long.BYTES, flags, 0);
         Reference.reachabilityFence(this);
     }
 
@@ -107,11 +105,10 @@ final class SendList extends RequestList {
         AddressHandle handle = to.handle();
         handle.loan.requireLentTo(domain);
         long item = begin(id);
-        Memory.putInt(item, IMMEDIATE, immediate);
         Memory.putLong(item, DATAGRAM + ibv_send_wr.wr.ud.ah$offset(), handle.handle);
         Memory.putInt(item, DATAGRAM + ibv_send_wr.wr.ud.remote_qpn$offset(), to.queuePairNumber());
         Memory.putInt(item, DATAGRAM + ibv_send_wr.wr.ud.remote_qkey$offset(), to.queueKey());
-        appendData(item, opcode, region, offset, length, flags);
+        appendData(item, opcode, region, offset, length, flags, immediate);
         name(handle.loan);
         Reference.reachabilityFence(this);
     }
@@ -144,19 +141,19 @@ final class SendList extends RequestList {
 
     private long addLocal(long id, Opcode opcode, Loan loan, int key) {
         long item = begin(id);
-        describe(item, opcode, 0, SendFlags.NONE);
-        Memory.putInt(item, IMMEDIATE, key);
+        describe(item, opcode, 0, SendFlags.NONE, key);
         append(item, opcode.kind(), loan);
         return item;
     }
 
-    private void appendData(long item, Opcode opcode, MemoryRegion region, long offset, int length, SendFlags flags) {
+    private void appendData(
+            long item, Opcode opcode, MemoryRegion region, long offset, int length, SendFlags flags, int immediate) {
         writeEntry(item, ENTRIES, region, region.locate(offset, length, opcode.fetches()), length);
         boolean inline = (SendBits.bits(flags) & SendBits.INLINED) != 0;
         if (inline ? opcode.fetches() || length > maxInline : length > maxMessage) {
             throw refusal(opcode, length, inline);
         }
-        describe(item, opcode, entryCount(length), flags);
+        describe(item, opcode, entryCount(length), flags, immediate);
         append(item, RequestId.kind(opcode.kind(), flags), region.loan);
     }
 
@@ -166,11 +163,11 @@ final class SendList extends RequestList {
                 : limits.tooLong(length);
     }
 
-    private void describe(long item, Opcode opcode, int entries, SendFlags flags) {
-        Memory.putInt(item, REQUEST + SCATTER_COUNT, entries);
-        Memory.putInt(item, OPCODE, opcode.code());
+    /** In C, {@code opcode} follows {@code num_sge}, and {@code imm_data} follows {@code send_flags}. */
+    private void describe(long item, Opcode opcode, int entries, SendFlags flags, int immediate) {
+        Memory.putLong(item, REQUEST + SCATTER_COUNT, pair(entries, opcode.code()));
         int code = SendBits.code(flags);
-        Memory.putInt(item, FLAGS, opcode.fetches() ? code & ~orderingFlag : code | orderingFlag);
+        Memory.putLong(item, FLAGS, pair(opcode.fetches() ? code & ~orderingFlag : code | orderingFlag, immediate));
     }
 
     private static long locate(RemoteBuffer remote, long offset, long length) {
