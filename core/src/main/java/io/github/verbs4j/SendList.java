@@ -14,9 +14,7 @@ import java.lang.ref.Reference;
 
 /** A chain of {@code ibv_send_wr}. Each method appends one request, and writes every field that its opcode reads. */
 final class SendList extends RequestList {
-
     private static final long FLAGS = REQUEST + ibv_send_wr.send_flags$offset();
-
     private static final long RDMA = REQUEST + ibv_send_wr.wr$offset() + ibv_send_wr.wr.rdma$offset();
     private static final long ATOMIC = REQUEST + ibv_send_wr.wr$offset() + ibv_send_wr.wr.atomic$offset();
     private static final long DATAGRAM = REQUEST + ibv_send_wr.wr$offset() + ibv_send_wr.wr.ud$offset();
@@ -44,7 +42,6 @@ final class SendList extends RequestList {
     void addSend(long id, Opcode opcode, MemoryRegion region, long offset, int length, int immediate, SendFlags flags) {
         long item = begin(id);
         appendData(item, opcode, region, offset, length, flags, immediate);
-
         Reference.reachabilityFence(this);
     }
 
