@@ -9,7 +9,10 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 
-/** Loads and stores at raw addresses, through one constant segment whose checks the JIT folds away. */
+/**
+ * Loads and stores at raw addresses, through one constant segment. Given a struct and an offset, the JIT folds its
+ * checks away. Given one address, it keeps them, and so refuses a negated errno that was taken for a pointer.
+ */
 public final class Memory {
     private static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
@@ -41,11 +44,11 @@ public final class Memory {
     }
 
     public static int getInt(long address) {
-        return getInt(address, 0);
+        return (int) INT.get(ALL, address);
     }
 
     public static long getLong(long address) {
-        return getLong(address, 0);
+        return (long) LONG.get(ALL, address);
     }
 
     public static String getString(long address) {
@@ -61,11 +64,11 @@ public final class Memory {
     }
 
     public static void putInt(long address, int value) {
-        putInt(address, 0, value);
+        INT.set(ALL, address, value);
     }
 
     public static void putLong(long address, long value) {
-        putLong(address, 0, value);
+        LONG.set(ALL, address, value);
     }
 
     /** Views memory that something else owns. */

@@ -125,6 +125,7 @@ class ConnectionFailureTest extends CmFixture {
         assertThatExceptionOfType(VerbsException.class)
                 .isThrownBy(() -> manager.listen(listener.localAddress()))
                 .withMessageContaining("listens there already");
+        assertThatIllegalArgumentException().isThrownBy(() -> OPTIONS.withTimeout(Duration.ofSeconds(-1)));
         Route route = manager.resolve(listener.localAddress(), OPTIONS);
         RcQueuePair pair = route.rcQueuePair().create();
         assertThatIllegalArgumentException()

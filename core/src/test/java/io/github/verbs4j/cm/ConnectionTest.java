@@ -137,6 +137,21 @@ class ConnectionTest extends CmFixture {
         assertThat(next(events).failure()).containsInstanceOf(ConnectionException.class);
     }
 
+    @Test
+    void subscribersHearOfAConnectionBeforeItsEnd() throws Exception {
+        EventQueue<ConnectionEvent> events = manager.subscribe();
+        try (ConnectionManager other = ConnectionManager.open(domain);
+                Listener listener = other.listen(at("192.0.2.1", 0), OPTIONS)) {
+            for (int round = 0; round < 5; round++) {
+                manager.connectAsync(listener.localAddress(), OPTIONS);
+                listener.accept(PATIENCE).orElseThrow().close();
+                assertThat(List.of(next(events), next(events)))
+                        .extracting(ConnectionEvent::kind)
+                        .containsExactly(ConnectionEvent.Kind.ESTABLISHED, ConnectionEvent.Kind.DISCONNECTED);
+            }
+        }
+    }
+
     private static <E> E next(EventQueue<E> events) {
         assertThat(Descriptors.isReadable(events.descriptor(), PATIENCE)).isTrue();
         return events.poll().orElseThrow();

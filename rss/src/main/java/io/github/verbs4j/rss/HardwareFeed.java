@@ -35,8 +35,8 @@ final class HardwareFeed extends Feed {
     void pump(Delivery delivery, int limit) {
         int before = epoch;
         completions.poll(delivery, limit);
-        if (epoch != before && resources.isOpen()) {
-            // The queue was halted while the handler ran, so the halt could not take its buffers back.
+        if ((epoch != before || spare.size() > 0) && resources.isOpen()) {
+            // A halt that met a poll could not take the buffers back, and a poll takes only up to its limit.
             drain();
         }
         if (spare.size() > 0) {

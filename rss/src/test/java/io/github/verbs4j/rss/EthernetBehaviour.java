@@ -29,9 +29,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
+import java.util.Queue;
 import java.util.Random;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -366,5 +369,55 @@ abstract class EthernetBehaviour extends Behaviour {
         tickets.forEach(queue::release);
         assertThat(queue.counters().packets()).isPositive();
         return queue;
+    }
+
+    @Test
+    void pollsReleasesAndResetsOnThreeThreadsKeepOrderAndLoseNoBuffer() throws Exception {
+        open(options -> options.queues(1));
+        RssQueue queue = group.queue(0);
+        AtomicBoolean sending = new AtomicBoolean(true);
+        Queue<Long> tickets = new ConcurrentLinkedQueue<>();
+        PacketHandler handler = packet -> {
+            note(packet);
+            if (got.size() % 3 == 0) {
+                tickets.add(packet.retain());
+            }
+        };
+        Future<?> polls = inBackground(() -> repeat(sending, () -> queue.poll(handler, 5)));
+        Future<?> changes = inBackground(() -> repeat(sending, () -> {
+            for (Long ticket = tickets.poll(); ticket != null; ticket = tickets.poll()) {
+                queue.release(ticket);
+            }
+            queue.stop();
+            queue.reset();
+            LockSupport.parkNanos(50_000);
+        }));
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        for (int sequence = 0; got.size() < 20_000 && !polls.isDone() && System.nanoTime() - deadline < 0; sequence++) {
+            send(0, sequence);
+        }
+        sending.set(false);
+        result(polls);
+        result(changes);
+        eventually("the queue is empty", () -> queue.poll(this::note, 64) == 0);
+        tickets.forEach(queue::release);
+        assertThat(got)
+                .extracting(Got::sequence)
+                .hasSizeGreaterThanOrEqualTo(20_000)
+                .isSorted()
+                .doesNotHaveDuplicates();
+
+        got.clear();
+        for (int sequence = 0; sequence < 32; sequence++) {
+            send(0, sequence);
+        }
+        assertThat(collect(32, group.queues())).hasSize(32);
+    }
+
+    private static Void repeat(AtomicBoolean going, Runnable step) {
+        while (going.get()) {
+            step.run();
+        }
+        return null;
     }
 }
