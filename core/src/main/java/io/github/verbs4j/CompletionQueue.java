@@ -213,8 +213,10 @@ public final class CompletionQueue extends Resource {
                 event.kind() == AsyncEvent.Kind.DEVICE_FATAL
                         ? context + " has failed or been removed. Close its context and open it again."
                         : this + " has failed, and its queues with it. Close it.");
-        if (isOpen()) {
-            failure = reason;
+        boolean first = failure == null;
+        failure = reason;
+        // rxe sends an event for each completion that it loses, and a poll that met another ending would return 0.
+        if (first && isOpen()) {
             for (RequestQueue user : lifetime.dependants(RequestQueue.class)) {
                 for (NativeQueue queue : user.queues()) {
                     if (equals(queue.completions)) {

@@ -39,7 +39,15 @@ import org.junit.jupiter.api.Test;
 class OverrunTest extends DeviceFixture {
     @Test
     void overrunIsReportedAndEndsTheRequests() throws Exception {
-        CompletionQueue queue = context.completionQueue(1).create();
+        // On rxe more events follow the first, and race with the poll.
+        for (int round = 0; round < 100; round++) {
+            try (CompletionQueue queue = context.completionQueue(1).create()) {
+                overrun(queue);
+            }
+        }
+    }
+
+    private void overrun(CompletionQueue queue) throws Exception {
         EventQueue<AsyncEvent> events = queue.subscribe();
         RcQueuePair pair = domain.rcQueuePair()
                 .sendDepth(1)
