@@ -10,4 +10,7 @@ module io.github.verbs4j {
     exports io.github.verbs4j.error;
     exports io.github.verbs4j.event;
     exports io.github.verbs4j.flow;
+    exports io.github.verbs4j.internal.support to
+            io.github.verbs4j.junit,
+            io.github.verbs4j.rss;
 }

@@ -2,7 +2,7 @@ package io.github.verbs4j;
 
 import io.github.verbs4j.error.QueueFullException;
 import io.github.verbs4j.error.VerbsException;
-import io.github.verbs4j.internal.Fields;
+import io.github.verbs4j.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.support.Ranges;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicLong;
 

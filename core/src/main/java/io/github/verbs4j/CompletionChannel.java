@@ -3,13 +3,13 @@ package io.github.verbs4j;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.bindings.Libc;
-import io.github.verbs4j.internal.Deadline;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
 import io.github.verbs4j.internal.ReadyFlag;
 import io.github.verbs4j.internal.Signal;
-import io.github.verbs4j.internal.Undo;
 import io.github.verbs4j.internal.Watch;
+import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Undo;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.SequencedSet;
@@ -124,7 +124,7 @@ public final class CompletionChannel extends Resource {
      * @return how many it gave; 0 after the timeout or a {@link #wake}
      */
     public int await(CompletionHandler handler, int limit, Duration timeout) throws InterruptedException {
-        Deadline deadline = Deadline.ofWait(timeout);
+        Deadline deadline = new Deadline(Deadline.ofWait(timeout));
         startWatching();
         while (true) {
             long ticket = signal.ticket();

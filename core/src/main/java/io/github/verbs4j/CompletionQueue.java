@@ -2,18 +2,18 @@ package io.github.verbs4j;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.FastPath;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_context_ops;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
-import io.github.verbs4j.internal.Deadline;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Ranges;
 import io.github.verbs4j.internal.Signal;
+import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Set;
@@ -99,7 +99,7 @@ public final class CompletionQueue extends Resource {
         if (channel != null) {
             throw new IllegalStateException("The events of " + this + " go to its CompletionChannel. Wait on that.");
         }
-        Deadline deadline = Deadline.ofWait(timeout);
+        Deadline deadline = new Deadline(Deadline.ofWait(timeout));
         int result = poller.poll(requireNonNull(handler, "handler"), checkLimit(limit), false);
         while (result == 0 || result == Poller.BUSY) {
             long ticket = signal.ticket();

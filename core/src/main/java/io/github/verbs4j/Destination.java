@@ -1,6 +1,6 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.support.Ranges;
 
 /**
  * Where a datagram goes: an address handle, and a queue pair behind it.

@@ -4,7 +4,6 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_SUCCESS;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_IMM;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_INV;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.FastPath;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.Memory;
@@ -12,6 +11,7 @@ import io.github.verbs4j.bindings.generated.ibv_cq_ex;
 import io.github.verbs4j.bindings.generated.ibv_poll_cq_attr;
 import io.github.verbs4j.bindings.generated.ibv_wc;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;

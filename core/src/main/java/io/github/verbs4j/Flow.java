@@ -1,11 +1,11 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
 import io.github.verbs4j.internal.structs.FlowSpecs;
+import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.Arena;
 import java.util.List;
 

@@ -1,6 +1,6 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.Fields;
+import io.github.verbs4j.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.Arrays;

@@ -1,19 +1,19 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_mr;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Failures;
 import io.github.verbs4j.internal.Lifetime;
 import io.github.verbs4j.internal.Mapping;
-import io.github.verbs4j.internal.Ranges;
-import io.github.verbs4j.internal.Sizes;
 import io.github.verbs4j.internal.View;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Failures;
+import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.internal.support.Sizes;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;

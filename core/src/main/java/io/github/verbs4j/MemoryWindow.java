@@ -6,8 +6,8 @@ import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_mw;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Failures;
 import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.support.Failures;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

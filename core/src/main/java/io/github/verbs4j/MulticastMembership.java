@@ -1,14 +1,14 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.Gid;
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.generated.ibv_gid;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Ranges;
-import io.github.verbs4j.internal.Undo;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.internal.support.Undo;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;

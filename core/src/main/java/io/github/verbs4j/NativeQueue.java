@@ -4,7 +4,7 @@ import io.github.verbs4j.error.QueueFullException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Guard;
-import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;

@@ -1,13 +1,13 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.FastPath;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_context_ops;
 import io.github.verbs4j.bindings.generated.ibv_wc;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Fields;
 import io.github.verbs4j.internal.Guard;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Fields;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;

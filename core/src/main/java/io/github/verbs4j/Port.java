@@ -14,15 +14,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.Transport;
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_port_attr;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Ranges;
 import io.github.verbs4j.internal.Sysfs;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.support.Ranges;
 
 /**
  * What one send or receive queue takes.

@@ -17,7 +17,7 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_SQ_PSN;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_TIMEOUT;
 
 import io.github.verbs4j.bindings.generated.ibv_qp_attr;
-import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.support.Ranges;
 
 /** What a state change can set: {@code enum ibv_qp_attr_mask}. Numbers have the meanings of {@code ibv_modify_qp}. */
 public enum QueuePairAttribute {

@@ -5,8 +5,8 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UD;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.support.Errno;
 
 /** {@code enum ibv_qp_type}. */
 enum QueuePairType {

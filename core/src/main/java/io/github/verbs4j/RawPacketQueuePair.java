@@ -1,7 +1,7 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.flow.FlowRule;
-import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.support.Ranges;
 
 /** Sends and receives whole Ethernet frames. It receives only what its {@linkplain #createFlow flow rules} match. */
 public final class RawPacketQueuePair extends QueuePair {

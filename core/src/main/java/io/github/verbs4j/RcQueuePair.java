@@ -1,7 +1,7 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.internal.Failures;
+import io.github.verbs4j.internal.support.Failures;
 
 /** A reliable connection: every request is carried out once and in order, or the queue pair fails. */
 public final class RcQueuePair extends ConnectedQueuePair {

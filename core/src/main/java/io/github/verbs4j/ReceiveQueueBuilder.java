@@ -2,7 +2,7 @@ package io.github.verbs4j;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.verbs4j.internal.Undo;
+import io.github.verbs4j.internal.support.Undo;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Errno;
 
 /**
  * A request ended with a status other than success. See {@link Completion#requireSuccess}. Its {@link #verb} is

@@ -1,7 +1,7 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.bindings.Errno;
-import io.github.verbs4j.internal.Undo;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Undo;
 import org.jspecify.annotations.Nullable;
 
 /** Room on a completion queue for a queue that is being created: on the caller's, or on one made to fit. */

@@ -1,7 +1,7 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Undo;
+import io.github.verbs4j.internal.support.Undo;
 import java.util.List;
 
 /**

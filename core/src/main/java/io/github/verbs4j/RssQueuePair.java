@@ -7,7 +7,6 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_RX
 import static io.github.verbs4j.bindings.generated.Constants.IBV_RX_HASH_FUNC_TOEPLITZ;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
@@ -16,8 +15,9 @@ import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.HashField;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Ranges;
-import io.github.verbs4j.internal.Undo;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.internal.support.Undo;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;

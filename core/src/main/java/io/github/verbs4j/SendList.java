@@ -9,7 +9,7 @@ import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_mw_bind_info;
 import io.github.verbs4j.bindings.generated.ibv_send_wr;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.support.Ranges;
 import java.lang.ref.Reference;
 
 /** A chain of {@code ibv_send_wr}. Each method appends one request, and writes every field that its opcode reads. */

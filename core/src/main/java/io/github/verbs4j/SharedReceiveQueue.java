@@ -9,7 +9,7 @@ import io.github.verbs4j.bindings.generated.ibv_srq_attr;
 import io.github.verbs4j.bindings.generated.ibv_srq_init_attr;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 

@@ -3,13 +3,13 @@ package io.github.verbs4j;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_STATE;
 
 import io.github.verbs4j.address.Transport;
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.generated.ibv_qp_attr;
 import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
 import io.github.verbs4j.internal.structs.AddressVectors;
+import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Errno;
 
 /** A queue pair could not change its state. The steps before the one that failed have taken effect. */
 public final class TransitionException extends VerbsException {

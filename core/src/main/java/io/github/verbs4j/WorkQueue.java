@@ -9,7 +9,6 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_WQ_ATTR_STATE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WQ_FLAGS_CVLAN_STRIPPING;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WQ_INIT_ATTR_FLAGS;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_wq;
@@ -17,6 +16,7 @@ import io.github.verbs4j.bindings.generated.ibv_wq_attr;
 import io.github.verbs4j.bindings.generated.ibv_wq_init_attr;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.locks.ReentrantLock;

@@ -43,7 +43,7 @@ public final class InlineVerbs {
                 0,
                 attributes.address(),
                 attributes.byteSize());
-        if (Errno.EOPNOTSUPP.is(result) || Errno.ENOSYS.is(result)) {
+        if (result == -Libc.EOPNOTSUPP || result == -Libc.ENOSYS) {
             return Ibv.queryDevice(context, ibv_device_attr_ex.orig_attr(attributes.fill((byte) 0)));
         }
         return result;

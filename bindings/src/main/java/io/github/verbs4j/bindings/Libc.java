@@ -24,6 +24,9 @@ public final class Libc {
     public static final int EPOLL_CTL_ADD = 1;
     public static final int EPOLL_CTL_DEL = 2;
     public static final int RLIMIT_MEMLOCK = 8;
+    public static final int EINVAL = 22;
+    public static final int ENOSYS = 38;
+    public static final int EOPNOTSUPP = 95;
 
     /** {@code struct epoll_event} is packed. */
     public static final long EPOLL_DATA_OFFSET = 4;

@@ -63,7 +63,7 @@ final class NativeCall {
 
     private static long call(Convention convention, MemorySegment function, long[] arguments) {
         if (function.address() == 0) {
-            return -Errno.EOPNOTSUPP.value();
+            return -Libc.EOPNOTSUPP;
         }
         long[] r = Arrays.copyOf(arguments, REGISTERS);
         try (Arena arena = Arena.ofConfined()) {
@@ -71,7 +71,7 @@ final class NativeCall {
             long result = (long) CALL.invokeExact(function, state, r[0], r[1], r[2], r[3], r[4], r[5]);
             int errno = state.get(JAVA_INT, ERRNO);
             // A failure must stay negative even if the callee forgot to set errno.
-            long failure = errno > 0 ? -errno : -Errno.EINVAL.value();
+            long failure = errno > 0 ? -errno : -Libc.EINVAL;
             return switch (convention) {
                 case POINTER -> result == 0 ? failure : result;
                 case STATUS -> (int) result == -1 ? failure : -Math.abs((int) result);

@@ -80,9 +80,6 @@ class AbiTest {
                 claims.add("(int) " + constant.getName() + " == " + constant.invoke(null));
             }
         }
-        for (Errno errno : Errno.values()) {
-            claims.add(errno + " == " + errno.value());
-        }
         for (Field constant : Libc.class.getFields()) {
             if (constant.getType() == int.class) {
                 claims.add("(int) " + constant.getName() + " == " + constant.get(null));

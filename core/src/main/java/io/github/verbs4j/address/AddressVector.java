@@ -2,7 +2,7 @@ package io.github.verbs4j.address;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.support.Ranges;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -2,8 +2,8 @@ package io.github.verbs4j.address;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.verbs4j.internal.Ranges;
 import io.github.verbs4j.internal.WireForm;
+import io.github.verbs4j.internal.support.Ranges;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;

@@ -8,7 +8,6 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.github.verbs4j.Destination;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.AddressVector;
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.rdma_cm_event;
 import io.github.verbs4j.bindings.generated.rdma_cm_id;
@@ -16,6 +15,7 @@ import io.github.verbs4j.bindings.generated.rdma_conn_param;
 import io.github.verbs4j.bindings.generated.rdma_ud_param;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.structs.AddressVectors;
+import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 

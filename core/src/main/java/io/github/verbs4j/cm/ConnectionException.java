@@ -5,8 +5,8 @@ import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_REJEC
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_ROUTE_ERROR;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_UNREACHABLE;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Errno;
 
 /** A stage of connecting failed. */
 public final class ConnectionException extends VerbsException {

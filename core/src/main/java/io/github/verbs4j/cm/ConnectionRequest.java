@@ -7,7 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.bindings.Rdma;
-import io.github.verbs4j.internal.Deadline;
+import io.github.verbs4j.internal.support.Deadline;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
 

@@ -3,7 +3,6 @@ package io.github.verbs4j.cm;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_CONNECT_REQUEST;
 
 import io.github.verbs4j.Verbs;
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.NativeLibrary;
@@ -15,8 +14,9 @@ import io.github.verbs4j.internal.Background;
 import io.github.verbs4j.internal.Diagnosis;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Undo;
 import io.github.verbs4j.internal.Watch;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Undo;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;

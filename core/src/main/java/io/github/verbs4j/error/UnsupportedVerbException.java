@@ -1,6 +1,6 @@
 package io.github.verbs4j.error;
 
-import io.github.verbs4j.bindings.Errno;
+import io.github.verbs4j.internal.support.Errno;
 
 /** The device, its provider or its port lacks what was asked for. */
 public final class UnsupportedVerbException extends VerbsException {

@@ -2,7 +2,7 @@ package io.github.verbs4j.flow;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.support.Ranges;
 import java.util.EnumMap;
 import java.util.Optional;
 import java.util.OptionalInt;

@@ -1,6 +1,6 @@
 package io.github.verbs4j.flow;
 
-import io.github.verbs4j.internal.Ranges;
+import io.github.verbs4j.internal.support.Ranges;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.UnknownHostException;

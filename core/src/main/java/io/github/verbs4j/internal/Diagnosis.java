@@ -1,8 +1,8 @@
 package io.github.verbs4j.internal;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.NativeLibrary;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Errno;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

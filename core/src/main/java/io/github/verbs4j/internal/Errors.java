@@ -1,9 +1,10 @@
 package io.github.verbs4j.internal;
 
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Sizes;
 
 /** Turns the result of a native call into an exception that says what to do next. */
 public final class Errors {

@@ -1,5 +1,6 @@
 package io.github.verbs4j.internal;
 
+import io.github.verbs4j.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;

@@ -1,6 +1,7 @@
 package io.github.verbs4j.internal;
 
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.internal.support.Failures;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

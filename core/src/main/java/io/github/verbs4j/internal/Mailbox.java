@@ -3,6 +3,7 @@ package io.github.verbs4j.internal;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.event.EventQueue;
+import io.github.verbs4j.internal.support.Deadline;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Optional;
@@ -84,7 +85,7 @@ public final class Mailbox<E> implements EventQueue<E> {
 
     @Override
     public Optional<E> await(Duration timeout) throws InterruptedException {
-        Deadline deadline = Deadline.ofWait(timeout);
+        Deadline deadline = new Deadline(Deadline.ofWait(timeout));
         while (true) {
             long ticket = signal.ticket();
             Optional<E> event = poll();

@@ -1,6 +1,8 @@
 package io.github.verbs4j.internal;
 
 import io.github.verbs4j.bindings.Libc;
+import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.internal.support.Sizes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;

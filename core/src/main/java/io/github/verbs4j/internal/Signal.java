@@ -1,5 +1,6 @@
 package io.github.verbs4j.internal;
 
+import io.github.verbs4j.internal.support.Deadline;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 

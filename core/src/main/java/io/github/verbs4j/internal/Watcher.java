@@ -3,6 +3,7 @@ package io.github.verbs4j.internal;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.github.verbs4j.bindings.Libc;
+import io.github.verbs4j.internal.support.Undo;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;

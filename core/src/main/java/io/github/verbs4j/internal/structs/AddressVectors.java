@@ -4,10 +4,10 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Gid;
-import io.github.verbs4j.bindings.Errno;
 import io.github.verbs4j.bindings.generated.ibv_ah_attr;
 import io.github.verbs4j.bindings.generated.ibv_global_route;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 

@@ -19,6 +19,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** The table of docs/architecture.md. Every part may also use the JDK's standard packages, and JSpecify. */
 class ArchitectureTest {
+    private static final String SUPPORT = "io.github.verbs4j.internal.support";
+
     /** A part may use what the {@code modules} export, and the packages of the {@code libraries}. */
     record Part(String folder, List<String> modules, List<String> libraries) {
         JavaClasses load() {
@@ -36,8 +38,8 @@ class ArchitectureTest {
         return Stream.of(
                 new Part("bindings", List.of(), List.of()),
                 new Part("core", List.of(), List.of("io.github.verbs4j.bindings..", "org.slf4j")),
-                new Part("rss", List.of("core"), List.of()),
-                new Part("softroce-ci/junit", List.of("core"), List.of("org.junit..")),
+                new Part("rss", List.of("core"), List.of(SUPPORT)),
+                new Part("softroce-ci/junit", List.of("core"), List.of(SUPPORT, "org.junit..")),
                 new Part("bench", apis, List.of("picocli..", "org.HdrHistogram", "com.google.gson", "jdk.net")),
                 new Part("bench/overhead", apis, List.of("org.openjdk.jmh..", "com.sun.management")),
                 new Part("examples", apis, List.of()));

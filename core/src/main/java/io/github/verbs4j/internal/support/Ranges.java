@@ -1,4 +1,4 @@
-package io.github.verbs4j.internal;
+package io.github.verbs4j.internal.support;
 
 import java.net.InetAddress;
 

@@ -1,4 +1,4 @@
-package io.github.verbs4j.bindings;
+package io.github.verbs4j.internal.support;
 
 /** The errors that RDMA calls give, with Linux's generic numbers. */
 public enum Errno {

@@ -1,4 +1,4 @@
-package io.github.verbs4j.internal;
+package io.github.verbs4j.internal.support;
 
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -8,15 +8,22 @@ public record Deadline(long nanoTime) {
     private static final long FOREVER = Long.MAX_VALUE / 2;
 
     public static Deadline after(Duration timeout) {
-        return new Deadline(System.nanoTime() + Math.clamp(TimeUnit.NANOSECONDS.convert(timeout), 0, FOREVER));
+        return new Deadline(nanoTimeAfter(timeout));
     }
 
-    /** As {@link #after}, at the start of a wait, which an interrupt must end even if it would find work at once. */
-    public static Deadline ofWait(Duration timeout) throws InterruptedException {
+    private static long nanoTimeAfter(Duration timeout) {
+        return System.nanoTime() + Math.clamp(TimeUnit.NANOSECONDS.convert(timeout), 0, FOREVER);
+    }
+
+    /**
+     * The {@link #nanoTime} of a wait that starts now, as a number, so that waiting makes no garbage. An interrupt ends
+     * a wait even if it would find work at once.
+     */
+    public static long ofWait(Duration timeout) throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        return after(timeout);
+        return nanoTimeAfter(timeout);
     }
 
     public Duration remaining() {
