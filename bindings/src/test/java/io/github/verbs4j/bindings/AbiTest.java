@@ -30,6 +30,7 @@ class AbiTest {
     private static final String HEADERS = """
             #define _GNU_SOURCE
             #include <fcntl.h>
+            #include <infiniband/mlx5dv.h>
             #include <infiniband/verbs.h>
             #include <rdma/rdma_cma.h>
             #include <sys/epoll.h>
@@ -50,7 +51,9 @@ class AbiTest {
             "ibv_context_ops",
             "ibv_cq_ex",
             "ibv_qp_init_attr_ex",
-            "ibv_cq_init_attr_ex");
+            "ibv_cq_init_attr_ex",
+            "mlx5dv_context",
+            "mlx5dv_obj");
 
     @TempDir
     Path scratch;

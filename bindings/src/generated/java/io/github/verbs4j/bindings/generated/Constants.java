@@ -1436,6 +1436,42 @@ public class Constants extends Constants$shared {
     public static int IBV_FLOW_SPEC_ACTION_DROP() {
         return IBV_FLOW_SPEC_ACTION_DROP;
     }
+    private static final int IBV_FLOW_SPEC_ACTION_COUNT = (int)4099L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_flow_spec_type.IBV_FLOW_SPEC_ACTION_COUNT = 4099
+     * }
+     */
+    public static int IBV_FLOW_SPEC_ACTION_COUNT() {
+        return IBV_FLOW_SPEC_ACTION_COUNT;
+    }
+    private static final int IBV_COUNTER_PACKETS = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_counter_description.IBV_COUNTER_PACKETS = 0
+     * }
+     */
+    public static int IBV_COUNTER_PACKETS() {
+        return IBV_COUNTER_PACKETS;
+    }
+    private static final int IBV_COUNTER_BYTES = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_counter_description.IBV_COUNTER_BYTES = 1
+     * }
+     */
+    public static int IBV_COUNTER_BYTES() {
+        return IBV_COUNTER_BYTES;
+    }
+    private static final int IBV_READ_COUNTERS_ATTR_PREFER_CACHED = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_read_counters_flags.IBV_READ_COUNTERS_ATTR_PREFER_CACHED = 1
+     * }
+     */
+    public static int IBV_READ_COUNTERS_ATTR_PREFER_CACHED() {
+        return IBV_READ_COUNTERS_ATTR_PREFER_CACHED;
+    }
     private static final int IBV_VALUES_MASK_RAW_CLOCK = (int)1L;
     /**
      * {@snippet lang=c :
@@ -1444,6 +1480,132 @@ public class Constants extends Constants$shared {
      */
     public static int IBV_VALUES_MASK_RAW_CLOCK() {
         return IBV_VALUES_MASK_RAW_CLOCK;
+    }
+    private static final int MLX5DV_CONTEXT_FLAGS_CQE_V1 = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_context_flags.MLX5DV_CONTEXT_FLAGS_CQE_V1 = 1
+     * }
+     */
+    public static int MLX5DV_CONTEXT_FLAGS_CQE_V1() {
+        return MLX5DV_CONTEXT_FLAGS_CQE_V1;
+    }
+    private static final int MLX5DV_CONTEXT_FLAGS_MPW_ALLOWED = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_context_flags.MLX5DV_CONTEXT_FLAGS_MPW_ALLOWED = 4
+     * }
+     */
+    public static int MLX5DV_CONTEXT_FLAGS_MPW_ALLOWED() {
+        return MLX5DV_CONTEXT_FLAGS_MPW_ALLOWED;
+    }
+    private static final int MLX5DV_CONTEXT_FLAGS_ENHANCED_MPW = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_context_flags.MLX5DV_CONTEXT_FLAGS_ENHANCED_MPW = 8
+     * }
+     */
+    public static int MLX5DV_CONTEXT_FLAGS_ENHANCED_MPW() {
+        return MLX5DV_CONTEXT_FLAGS_ENHANCED_MPW;
+    }
+    private static final int MLX5DV_CONTEXT_FLAGS_CQE_128B_COMP = (int)16L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_context_flags.MLX5DV_CONTEXT_FLAGS_CQE_128B_COMP = 16
+     * }
+     */
+    public static int MLX5DV_CONTEXT_FLAGS_CQE_128B_COMP() {
+        return MLX5DV_CONTEXT_FLAGS_CQE_128B_COMP;
+    }
+    private static final int MLX5DV_CONTEXT_FLAGS_CQE_128B_PAD = (int)32L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_context_flags.MLX5DV_CONTEXT_FLAGS_CQE_128B_PAD = 32
+     * }
+     */
+    public static int MLX5DV_CONTEXT_FLAGS_CQE_128B_PAD() {
+        return MLX5DV_CONTEXT_FLAGS_CQE_128B_PAD;
+    }
+    private static final int MLX5DV_CONTEXT_FLAGS_PACKET_BASED_CREDIT_MODE = (int)64L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_context_flags.MLX5DV_CONTEXT_FLAGS_PACKET_BASED_CREDIT_MODE = 64
+     * }
+     */
+    public static int MLX5DV_CONTEXT_FLAGS_PACKET_BASED_CREDIT_MODE() {
+        return MLX5DV_CONTEXT_FLAGS_PACKET_BASED_CREDIT_MODE;
+    }
+    private static final int MLX5DV_CONTEXT_FLAGS_REAL_TIME_TS = (int)128L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_context_flags.MLX5DV_CONTEXT_FLAGS_REAL_TIME_TS = 128
+     * }
+     */
+    public static int MLX5DV_CONTEXT_FLAGS_REAL_TIME_TS() {
+        return MLX5DV_CONTEXT_FLAGS_REAL_TIME_TS;
+    }
+    private static final int MLX5DV_OBJ_QP = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_obj_type.MLX5DV_OBJ_QP = 1
+     * }
+     */
+    public static int MLX5DV_OBJ_QP() {
+        return MLX5DV_OBJ_QP;
+    }
+    private static final int MLX5DV_OBJ_CQ = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_obj_type.MLX5DV_OBJ_CQ = 2
+     * }
+     */
+    public static int MLX5DV_OBJ_CQ() {
+        return MLX5DV_OBJ_CQ;
+    }
+    private static final int MLX5DV_OBJ_SRQ = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_obj_type.MLX5DV_OBJ_SRQ = 4
+     * }
+     */
+    public static int MLX5DV_OBJ_SRQ() {
+        return MLX5DV_OBJ_SRQ;
+    }
+    private static final int MLX5DV_OBJ_RWQ = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_obj_type.MLX5DV_OBJ_RWQ = 8
+     * }
+     */
+    public static int MLX5DV_OBJ_RWQ() {
+        return MLX5DV_OBJ_RWQ;
+    }
+    private static final int MLX5DV_OBJ_DM = (int)16L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_obj_type.MLX5DV_OBJ_DM = 16
+     * }
+     */
+    public static int MLX5DV_OBJ_DM() {
+        return MLX5DV_OBJ_DM;
+    }
+    private static final int MLX5DV_OBJ_AH = (int)32L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_obj_type.MLX5DV_OBJ_AH = 32
+     * }
+     */
+    public static int MLX5DV_OBJ_AH() {
+        return MLX5DV_OBJ_AH;
+    }
+    private static final int MLX5DV_OBJ_PD = (int)64L;
+    /**
+     * {@snippet lang=c :
+     * enum mlx5dv_obj_type.MLX5DV_OBJ_PD = 64
+     * }
+     */
+    public static int MLX5DV_OBJ_PD() {
+        return MLX5DV_OBJ_PD;
     }
     private static final int RDMA_CM_EVENT_ADDR_RESOLVED = (int)0L;
     /**
