@@ -32,6 +32,7 @@
   <modules>
     <module>bindings</module>
     <module>core</module>
+    <module>core/fixtures</module>
     <module>rss</module>
     <module>softroce-ci/junit</module>
     <module>bom</module>
@@ -61,6 +62,12 @@
 
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>io.github.verbs4j</groupId>
+        <artifactId>verbs4j-fixtures</artifactId>
+        <version>${project.version}</version>
+        <scope>test</scope>
+      </dependency>
       <dependency>
         <groupId>org.junit</groupId>
         <artifactId>junit-bom</artifactId>
@@ -135,23 +142,9 @@
           <version>3.1.4</version>
         </plugin>
         <plugin>
-          <!-- A module that names this plugin compiles core's test fixtures with its own tests. -->
           <groupId>org.codehaus.mojo</groupId>
           <artifactId>build-helper-maven-plugin</artifactId>
           <version>3.6.2</version>
-          <executions>
-            <execution>
-              <id>fixtures</id>
-              <goals>
-                <goal>add-test-source</goal>
-              </goals>
-              <configuration>
-                <sources>
-                  <source>${maven.multiModuleProjectDirectory}/core/src/test/java/io/github/verbs4j/testing</source>
-                </sources>
-              </configuration>
-            </execution>
-          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>

@@ -45,15 +45,15 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-fixtures</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
     <finalName>verbs4j</finalName>
     <plugins>
-      <plugin>
-        <groupId>org.codehaus.mojo</groupId>
-        <artifactId>build-helper-maven-plugin</artifactId>
-      </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>

@@ -24,10 +24,6 @@
         <artifactId>build-helper-maven-plugin</artifactId>
         <executions>
           <execution>
-            <id>fixtures</id>
-            <phase>none</phase>
-          </execution>
-          <execution>
             <goals>
               <goal>add-source</goal>
             </goals>

@@ -18,15 +18,13 @@
       <artifactId>verbs4j-rss</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-fixtures</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
-    <plugins>
-      <plugin>
-        <groupId>org.codehaus.mojo</groupId>
-        <artifactId>build-helper-maven-plugin</artifactId>
-      </plugin>
-    </plugins>
     <!-- The outside project is no module, so it is formatted and linted from here. -->
     <pluginManagement>
       <plugins>
