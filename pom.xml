@@ -172,14 +172,38 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <!-- These are launched on their rigs by scripts/test. -->
-            <excludedGroups>device,packages,benchmarks</excludedGroups>
             <useModulePath>false</useModulePath>
             <argLine>--enable-native-access=ALL-UNNAMED</argLine>
             <systemPropertyVariables>
               <verbs4j.root>${maven.multiModuleProjectDirectory}</verbs4j.root>
             </systemPropertyVariables>
           </configuration>
+          <!-- Two of the rigs. scripts/test launches the others. -->
+          <executions>
+            <execution>
+              <id>default-test</id>
+              <configuration>
+                <excludedGroups>device,packages,benchmarks</excludedGroups>
+              </configuration>
+            </execution>
+            <execution>
+              <id>on-the-model</id>
+              <phase>integration-test</phase>
+              <goals>
+                <goal>test</goal>
+              </goals>
+              <configuration>
+                <groups>device</groups>
+                <jvm>${maven.multiModuleProjectDirectory}/scripts/lib/model-jdk/bin/java</jvm>
+                <environmentVariables>
+                  <BUILD_JAVA_HOME>${java.home}</BUILD_JAVA_HOME>
+                </environmentVariables>
+                <reportNameSuffix>model</reportNameSuffix>
+                <!-- A thread that hangs in native code is beyond JUnit's timeouts. -->
+                <forkedProcessTimeoutInSeconds>900</forkedProcessTimeoutInSeconds>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <groupId>com.diffplug.spotless</groupId>

@@ -4,17 +4,19 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: '17 3 * * 1'
 
 permissions:
   contents: read
 
 jobs:
-  # Lints, and runs every test on soft-RoCE and on the model.
+  # Lints, and runs every test on soft-RoCE and on the model. Once a week, on every rig.
   verbs4j:
     runs-on: ubuntu-24.04
     # The VM boots Debian's kernels, which it gets with apt.
     container: debian:12
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates curl git
       - uses: actions/checkout@v4
@@ -24,7 +26,7 @@ jobs:
           distribution: temurin
           java-version: 25
       - uses: mamba-org/setup-micromamba@v2
-      - run: .ci/run
+      - run: .ci/run ${{ github.event_name == 'schedule' && 'all' || '' }}
 
   # What a project that uses verbs4j does: one command runs its tests on soft-RoCE.
   outside:

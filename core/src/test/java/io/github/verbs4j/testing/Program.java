@@ -14,6 +14,7 @@ import java.util.concurrent.TimeUnit;
 /** A child process whose output is kept. Closing it kills it. */
 public final class Program implements AutoCloseable {
     private static final long LIMIT_SECONDS = 150;
+    private static final String DATA_PATH = "verbs4j.dataPath";
 
     private final Process process;
     private final Path output;
@@ -40,7 +41,7 @@ public final class Program implements AutoCloseable {
         return start(command(List.of(words)));
     }
 
-    /** The command for a JVM with the tests' class path. */
+    /** The command for a JVM with the tests' class path and data path. */
     public static List<String> java(List<String> options, Class<?> main, String... arguments) {
         List<String> words = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
@@ -49,6 +50,9 @@ public final class Program implements AutoCloseable {
                 "-XX:-UsePerfData",
                 "-cp",
                 System.getProperty("java.class.path")));
+        if (System.getProperty(DATA_PATH) != null) {
+            words.add("-D" + DATA_PATH + "=" + System.getProperty(DATA_PATH));
+        }
         words.addAll(options.isEmpty() ? List.of("--enable-native-access=ALL-UNNAMED") : options);
         words.add(main.getName());
         words.addAll(List.of(arguments));

@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.FieldSource;
 import org.w3c.dom.Document;
 
-/** Deploys the checkout to a folder, installs a clone of it, and uses both as a stranger would. */
+/** Deploys one clone of the checkout to a folder, installs another, and uses both as a stranger would. */
 @Tag("packages")
 @Timeout(value = 12, unit = TimeUnit.MINUTES)
 class PackagesTest {
@@ -52,17 +52,17 @@ class PackagesTest {
         workshop = new Workshop(scratch);
         version = text(Rig.root().resolve("pom.xml"), "properties/revision");
         deployed = scratch.resolve("deployed");
+        // Not the checkout itself, whose classes other rigs are running meanwhile.
+        Path deployer = workshop.cloneCheckout("deploying");
         run(maven(
-                Rig.root(),
+                deployer,
                 "-DskipTests",
                 "-Dmaven.repo.local=" + workshop.localRepository("deployer"),
-                // The rigs' class paths must not come to name that repository.
-                "-Dmdep.skip",
                 "-DaltDeploymentRepository=built::" + deployed.toUri(),
                 "deploy"));
-        archive = workshop.unpack(archiveOf(Rig.root()));
+        archive = workshop.unpack(archiveOf(deployer));
 
-        clone = workshop.cloneCheckout();
+        clone = workshop.cloneCheckout("a clone");
         installed = workshop.localRepository("installed");
         ProcessBuilder install = maven(clone, "-Dmaven.repo.local=" + installed, "-DskipTests", "install");
         install.command().addAll(0, List.of("sh", "-c", "umask g+w && TZ=Asia/Tokyo exec \"$@\"", "sh"));

@@ -50,8 +50,8 @@ record Workshop(Path folder) {
     }
 
     /** Clones the checkout by its URL, and then adds the changes that are not yet committed. */
-    Path cloneCheckout() throws IOException, InterruptedException {
-        Path clone = folder.resolve("a clone");
+    Path cloneCheckout(String name) throws IOException, InterruptedException {
+        Path clone = folder.resolve(name);
         shell(Rig.root(), """
                 git -c advice.detachedHead=false clone --quiet "$1" "$2"
                 git diff --quiet HEAD || git diff --binary HEAD | git -C "$2" apply
