@@ -50,7 +50,8 @@ junit() {
 
 test_the_model() {
   [ ${#junit_options[@]} -eq 0 ] || return 0
-  softroce-ci/mlx5-model/test | tail -n 5 | sed 's/^/self-test of the model: /'
+  local self_test=softroce-ci/mlx5-model/test
+  "$self_test" | tail -n 5 | sed 's/^/self-test of the model: /'
 }
 
 # on_model RIG [JVM-OPTION]...
