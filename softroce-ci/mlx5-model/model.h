@@ -50,6 +50,75 @@ void model_set_net_raw(int allowed);
 /* Registering beyond this many pinned bytes fails with ENOMEM. Negative, as at the start, means no limit. */
 void model_set_locked_memory_limit(long bytes);
 
+/* Ways in which other adapters differ, each as its driver in Linux 6.12 or its provider has it. */
+enum model_quirk {
+  /* MANA: ibv_query_qp fails with EOPNOTSUPP. */
+  MODEL_NO_QUERY_QP = 1 << 0,
+  /* MANA: the inline size that was asked for comes back as it was, but data sent inline arrives wrong. */
+  MODEL_NO_INLINE_DATA = 1 << 1,
+  /*
+   * ConnectX: a raw packet QP has a state for each direction. After a failed send it is in SQE, still receives, and
+   * cannot go back to RTS. After a failed receive or model_fail_queue it still sends, and a query gives EINVAL.
+   */
+  MODEL_TWO_RAW_STATES = 1 << 2,
+  /* ConnectX: a frame does not reach the context that sent it. */
+  MODEL_NO_SELF_LOOPBACK = 1 << 3,
+  /* irdma: a QP that has been reset after use is refused INIT, with EINVAL. */
+  MODEL_NO_REUSE_AFTER_RESET = 1 << 4,
+  /* mlx4: IPv6, drop and tag specifications, and IPv4 fields other than the addresses, are refused with EINVAL. */
+  MODEL_MLX4_FLOWS = 1 << 5,
+  /* bnxt_re: creating a CQ fails, and leaves errno as it was. Other queues fail too, some with ENOMEM. */
+  MODEL_FAILS_WITHOUT_ERRNO = 1 << 6,
+  /* Hardware iWARP: a read into a region without REMOTE_WRITE fails with LOC_PROT_ERR. */
+  MODEL_READS_NEED_REMOTE_WRITE = 1 << 7,
+  /* EFA: a CQ with a channel is refused with EOPNOTSUPP. */
+  MODEL_NO_CQ_CHANNEL = 1 << 8,
+  /* EFA: every QP but UD is refused with EOPNOTSUPP. */
+  MODEL_DATAGRAMS_ONLY = 1 << 9,
+  /* EFA refuses to post an unsignalled send. Here it is posted, and fails with LOC_QP_OP_ERR. */
+  MODEL_SIGNALLED_SENDS_ONLY = 1 << 10,
+  /* EFA: a datagram has its 40 bytes for a route header, but nothing is written there and IBV_WC_GRH is not set. */
+  MODEL_NO_ROUTE_HEADER = 1 << 11,
+  /* EFA: a query for more than STATE, PKEY_INDEX, PORT, QKEY, SQ_PSN, CAP and RNR_RETRY fails with EOPNOTSUPP. */
+  MODEL_SMALL_QUERY_MASK = 1 << 12,
+  /* A kernel without the ioctl interface. Set it before opening a context. */
+  MODEL_NO_IOCTL = 1 << 13,
+};
+
+/* The sum of the quirks that hold from now on. */
+void model_set_quirks(unsigned quirks);
+
+/* What ibv_query_device reports. libmlx5 caches little of it, but set it before opening a context. */
+void model_set_vendor(uint32_t vendor_id, uint32_t part_id);
+
+/*
+ * As on hns and hfi1, ibv_create_qp grants no more than this, and writes back what it granted. A request with more
+ * entries fails with LOC_QP_OP_ERR, and more inline data arrives wrong. Depths cannot be clamped: libmlx5 decides them.
+ */
+void model_clamp_sends(uint32_t gather_entries, uint32_t inline_bytes);
+
+/*
+ * Sets an entry of mlx5_0's GID table to an IPv4 or IPv6 address, or with NULL empties it, and raises GID_CHANGE. An
+ * even index is RoCE v1 and an odd one v2. For another network namespace's entry, give the name and the index that its
+ * interface has there. Returns 0 or EINVAL.
+ */
+int model_set_gid(uint32_t index, const char *address, const char *interface, uint32_t interface_index);
+
+/* Empties mlx5_0's GID table, as with RoCE off. The port stays active. */
+void model_clear_gids(void);
+
+/* The active MTU of mlx5_0 or mlx5_1, as an ibv_mtu or as Omni-Path's 6 (8192) or 7 (10240). It raises no event. */
+void model_set_active_mtu(int device, int code);
+
+/*
+ * mlx5_1 answers to 2^lmc LIDs from this one, rounded down, and raises LID_CHANGE. A connected QP takes packets only
+ * from the LID that it sends to. Where a GRH is required, addresses without one are refused and packets dropped.
+ */
+void model_set_infiniband_port(uint16_t lid, int lmc, int grh_required);
+
+/* Undoes the seven calls above, without events. */
+void model_restore_host(void);
+
 /* An Ethernet frame, without its FCS, arrives on mlx5_0. It is steered before the call returns, even while paused. */
 void model_inject_frame(const void *frame, uint32_t length);
 

@@ -7,7 +7,7 @@ bool gid_is_ipv4(const uint8_t gid[16]) { return !memcmp(gid, (const uint8_t[12]
 bool gid_is_multicast(const uint8_t gid[16]) { return gid_is_ipv4(gid) ? gid[12] >> 4 == 0xe : gid[0] == 0xff; }
 
 const struct gid *address_source(const struct device *device, const address *to) {
-  return to->sgid_index < device->gid_count ? &device->gids[to->sgid_index] : NULL;
+  return device_gid(device, to->sgid_index);
 }
 
 int address_check(const struct device *device, const address *to) {
@@ -16,7 +16,7 @@ int address_check(const struct device *device, const address *to) {
   if (to->static_rate && (to->static_rate < SLOWEST_RATE || to->static_rate > LAST_RATE)) {
     return refuse(EINVAL, "%u is no static rate", to->static_rate);
   }
-  if (!to->is_global) return device->ethernet ? refuse(EINVAL, "a RoCE address needs a GRH") : 0;
+  if (!to->is_global) return device->grh_required ? refuse(EINVAL, "an address on this port needs a GRH") : 0;
   if (to->sgid_index >= device->gid_table_length) return refuse(EINVAL, "there is no GID index %u", to->sgid_index);
   const struct gid *source = address_source(device, to);
   if (!source) return refuse(ENODATA, "GID index %u is empty", to->sgid_index);
@@ -29,11 +29,12 @@ int address_check(const struct device *device, const address *to) {
 }
 
 bool address_is_local(const struct device *device, const address *to) {
-  if (!device->port_active || (!device->ethernet && to->dlid != device->lid)) return false;
-  if (!to->is_global) return true;
+  if (!device->port_active || (!device->ethernet && to->dlid >> device->lmc != device->lid >> device->lmc))
+    return false;
+  if (!to->is_global) return !device->grh_required;
   if (!address_source(device, to)) return false;
-  for (uint32_t i = 0; i < device->gid_count; i++) {
-    if (!memcmp(device->gids[i].bytes, to->dgid, sizeof to->dgid)) return true;
+  for (uint32_t i = 0; i < device->gid_table_length; i++) {
+    if (!memcmp(device->gids[i].bytes, to->dgid, sizeof to->dgid) && device_gid(device, i)) return true;
   }
   return false;
 }

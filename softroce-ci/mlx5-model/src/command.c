@@ -1,4 +1,4 @@
-/* A device's command descriptor: unpacks each write, applies the failures that a test planned, and dispatches. */
+/* A device's command descriptor: unpacks each command, applies the failures that a test planned, and dispatches. */
 #include "command.h"
 
 #include <sys/mman.h>
@@ -7,6 +7,7 @@
 #include "clock.h"
 #include "descriptor.h"
 #include "events.h"
+#include "ioctl.h"
 #include "settings.h"
 
 enum { PADDED_SIZE = 512 };
@@ -16,12 +17,6 @@ struct command_descriptor {
   struct device *device;
   struct context *context;
   int open_error;
-};
-
-enum trait {
-  DESTROYS = 1,
-  /* The request is the address of the reply and then the start of the extended request, so one handler serves both. */
-  LIKE_EXTENDED = 2,
 };
 
 /* Only plain commands need the sizes, to tell where the driver's part begins. */
@@ -38,7 +33,7 @@ struct method {
 #define NO_REPLY(name) sizeof(struct ib_uverbs_##name), 0
 
 static const struct method methods[] = {
-    {PLAIN(GET_CONTEXT), open_context, WITH_REPLY(get_context), 0},
+    {PLAIN(GET_CONTEXT), open_context, WITH_REPLY(get_context), OPENS_CONTEXT},
     {PLAIN(QUERY_DEVICE), query_device, WITH_REPLY(query_device), LIKE_EXTENDED},
     {PLAIN(QUERY_PORT), query_port, WITH_REPLY(query_port), 0},
     {PLAIN(ALLOC_PD), allocate_domain, WITH_REPLY(alloc_pd), 0},
@@ -77,101 +72,138 @@ static const struct method methods[] = {
     {EXTENDED(DESTROY_FLOW), destroy_flow, 0, 0, DESTROYS},
 };
 
-/* Where the four parts lie in the caller's memory. Each driver part follows its core part. */
-struct layout {
-  const char *request;
-  char *reply;
-  size_t request_size, driver_request_size, reply_size, driver_reply_size;
-};
-
 static long command_count;
 
 long counted_commands(void) { return command_count; }
 
-static bool unpack_extended(const struct ib_uverbs_cmd_hdr *header, size_t length, struct layout *layout) {
-  const struct ib_uverbs_ex_cmd_hdr *extended = (const void *)(header + 1);
-  size_t headers = sizeof *header + sizeof *extended;
-  if (length < headers) return false;
-  *layout = (struct layout){.request = (const char *)(extended + 1),
-                            .reply = POINTER(extended->response),
-                            .request_size = header->in_words * 8,
-                            .driver_request_size = extended->provider_in_words * 8,
-                            .reply_size = header->out_words * 8,
-                            .driver_reply_size = extended->provider_out_words * 8};
-  return length == headers + layout->request_size + layout->driver_request_size;
-}
-
-static bool unpack_plain(const struct method *method, const struct ib_uverbs_cmd_hdr *header, size_t length,
-                         struct layout *layout) {
-  if (length < sizeof *header + method->request_size || header->out_words * 4u < method->reply_size) return false;
-  size_t skipped = method->traits & LIKE_EXTENDED ? sizeof(uint64_t) : 0;
-  *layout = (struct layout){.request = (const char *)(header + 1) + skipped,
-                            .request_size = method->request_size - skipped,
-                            .driver_request_size = length - sizeof *header - method->request_size,
-                            .reply_size = method->reply_size,
-                            .driver_reply_size = header->out_words * 4 - method->reply_size};
-  if (method->reply_size) memcpy(&layout->reply, header + 1, sizeof layout->reply);
-  return true;
-}
-
-static int call(const struct method *method, struct command_descriptor *file, const struct layout *layout) {
-  _Alignas(8) char request[PADDED_SIZE] = {0}, driver_request[PADDED_SIZE] = {0};
-  _Alignas(8) char reply[PADDED_SIZE] = {0}, driver_reply[PADDED_SIZE] = {0};
-  memcpy(request, layout->request, MIN(layout->request_size, sizeof request));
-  memcpy(driver_request, layout->request + layout->request_size, MIN(layout->driver_request_size, sizeof request));
-  struct command command = {.device = file->device,
-                            .context = file->context,
-                            .request = layout->request_size > sizeof request ? layout->request : request,
-                            .driver_request = driver_request,
-                            .reply = reply,
-                            .driver_reply = driver_reply,
-                            .request_size = layout->request_size};
-  int error = method->handler(&command);
-  file->context = command.context;
-  if (error || !layout->reply) return error;
-  memcpy(layout->reply, reply, MIN(layout->reply_size, sizeof reply));
-  memcpy(layout->reply + layout->reply_size, driver_reply, MIN(layout->driver_reply_size, sizeof reply));
-  return 0;
-}
-
-static int planned_error(const struct method *method) {
-  struct planned_failure *plan = method->traits & DESTROYS ? &settings.destroy_failure : &settings.command_failure;
-  if (!(method->traits & DESTROYS)) command_count++;
+static int planned_error(unsigned traits) {
+  if (traits & NEVER_PLANNED) return 0;
+  struct planned_failure *plan = traits & DESTROYS ? &settings.destroy_failure : &settings.command_failure;
+  if (!(traits & DESTROYS)) command_count++;
   if (plan->countdown <= 0 || --plan->countdown) return 0;
   return refuse(plan->error, "the test asked for this command to fail");
 }
 
-static int execute(struct command_descriptor *file, const struct ib_uverbs_cmd_hdr *header, size_t length) {
-  if (length < sizeof *header) return refuse(EINVAL, "the command has no header");
-  const struct method *method = methods;
-  while (method->code != header->command) {
-    if (++method == methods + COUNT(methods)) return refuse(EOPNOTSUPP, "command %#x is not modelled", header->command);
+static int admit(const struct command *command, unsigned traits) {
+  if (traits & OPENS_CONTEXT) {
+    if (command->context) return refuse(EINVAL, "the descriptor has a context already");
+    /* libmlx5 retries with older layouts, which would hide a failure that came only once. */
+    if (!*command->open_error) *command->open_error = planned_error(traits);
+    return *command->open_error;
   }
+  if (!command->context) return refuse(EINVAL, "the descriptor has no context yet");
+  return command->context->removed ? refuse(EIO, "the device has been removed") : planned_error(traits);
+}
+
+static void copy_part(void *target, const void *source, size_t size) {
+  if (size) memcpy(target, source, MIN(size, (size_t)PADDED_SIZE));
+}
+
+int command_run(struct command *command, command_handler *handler, unsigned traits, struct layout layout) {
+  int error = admit(command, traits);
+  if (error) return error;
+  _Alignas(8) char request[PADDED_SIZE] = {0}, driver_request[PADDED_SIZE] = {0};
+  _Alignas(8) char reply[PADDED_SIZE] = {0}, driver_reply[PADDED_SIZE] = {0};
+  copy_part(request, layout.request.bytes, layout.request.size);
+  copy_part(driver_request, layout.driver_request.bytes, layout.driver_request.size);
+  struct command padded = *command;
+  padded.request = layout.request.size > sizeof request ? layout.request.bytes : request;
+  padded.request_size = layout.request.size;
+  padded.driver_request = driver_request;
+  padded.reply = reply;
+  padded.driver_reply = driver_reply;
+  error = handler(&padded);
+  command->context = padded.context;
+  if (error) return error;
+  copy_part(layout.reply.bytes, reply, layout.reply.size);
+  copy_part(layout.driver_reply.bytes, driver_reply, layout.driver_reply.size);
+  return 0;
+}
+
+static const struct method *find_method(uint32_t code) {
+  for (const struct method *method = methods; method < methods + COUNT(methods); method++) {
+    if (method->code == code) return method;
+  }
+  refuse(EOPNOTSUPP, "command %#x is not modelled", code);
+  return NULL;
+}
+
+int command_invoke_write(struct command *command, uint32_t code, struct layout layout) {
+  const struct method *method = find_method(code);
+  if (!method) return EOPNOTSUPP;
+  if (layout.request.size < method->request_size || layout.reply.size < method->reply_size) {
+    return refuse(ENOSPC, "command %#x is cut short", code);
+  }
+  if (method->traits & LIKE_EXTENDED) {
+    layout.request = (struct part){layout.request.bytes + sizeof(uint64_t), layout.request.size - sizeof(uint64_t)};
+  }
+  return command_run(command, method->handler, method->traits, layout);
+}
+
+/* In a write, each driver part follows its core part. */
+static struct layout adjoin(const void *request, size_t request_size, size_t driver_request_size, uint64_t reply,
+                            size_t reply_size, size_t driver_reply_size) {
+  return (struct layout){{(char *)request, request_size},
+                         {(char *)request + request_size, driver_request_size},
+                         {POINTER(reply), reply ? reply_size : 0},
+                         {POINTER(reply + reply_size), reply ? driver_reply_size : 0}};
+}
+
+static bool unpack_extended(const struct ib_uverbs_cmd_hdr *header, size_t length, struct layout *layout) {
+  const struct ib_uverbs_ex_cmd_hdr *extended = (const void *)(header + 1);
+  size_t headers = sizeof *header + sizeof *extended, word = 8;
+  if (length < headers) return false;
+  *layout = adjoin(extended + 1, header->in_words * word, extended->provider_in_words * word, extended->response,
+                   header->out_words * word, extended->provider_out_words * word);
+  return length == headers + layout->request.size + layout->driver_request.size;
+}
+
+static bool unpack_plain(const struct method *method, const struct ib_uverbs_cmd_hdr *header, size_t length,
+                         struct layout *layout) {
+  size_t room = header->out_words * sizeof(uint32_t);
+  if (length < sizeof *header + method->request_size || room < method->reply_size) return false;
+  uint64_t reply = 0;
+  if (method->reply_size) memcpy(&reply, header + 1, sizeof reply);
+  *layout = adjoin(header + 1, method->request_size, length - sizeof *header - method->request_size, reply,
+                   method->reply_size, room - method->reply_size);
+  return true;
+}
+
+static int write_execute(struct command *command, const struct ib_uverbs_cmd_hdr *header, size_t length) {
+  if (length < sizeof *header) return refuse(EINVAL, "the command has no header");
+  const struct method *method = find_method(header->command);
+  if (!method) return EOPNOTSUPP;
   struct layout layout;
   bool extended = method->code & IB_USER_VERBS_CMD_FLAG_EXTENDED;
   if (!(extended ? unpack_extended(header, length, &layout) : unpack_plain(method, header, length, &layout))) {
     return refuse(EINVAL, "command %#x has the wrong size", header->command);
   }
-  if (method->handler == open_context) {
-    if (file->context) return refuse(EINVAL, "the descriptor has a context already");
-    /* libmlx5 retries with older layouts, which would hide a failure that came only once. */
-    if (!file->open_error) file->open_error = planned_error(method);
-    return file->open_error ? file->open_error : call(method, file, &layout);
+  return command_invoke_write(command, method->code, layout);
+}
+
+/* Runs a write of this length, or else the ioctl. Returns 0 or an errno. */
+static int execute(int fd, const void *written, size_t length, struct ib_uverbs_ioctl_hdr *ioctl) {
+  int delay = settings.command_delay_microseconds, error = EBADF;
+  if (delay > 0) usleep(delay);
+  lock();
+  struct command_descriptor *file = (void *)descriptor_find(fd);
+  if (file && file->descriptor.map) {
+    struct command command = {.device = file->device, .context = file->context, .open_error = &file->open_error};
+    error = ioctl ? ioctl_execute(&command, ioctl) : write_execute(&command, written, length);
+    file->context = command.context;
   }
-  if (!file->context) return refuse(EINVAL, "the descriptor has no context yet");
-  if (file->context->removed) return refuse(EIO, "the device has been removed");
-  int error = planned_error(method);
-  return error ? error : call(method, file, &layout);
+  unlock();
+  return error;
 }
 
 static ssize_t write_command(int fd, const void *buffer, size_t length) {
-  int delay = settings.command_delay_microseconds;
-  if (delay > 0) usleep(delay);
-  lock();
-  struct descriptor *file = descriptor_find(fd);
-  int error = file && file->write == write_command ? execute((void *)file, buffer, length) : EBADF;
-  unlock();
+  int error = execute(fd, buffer, length, NULL);
   return error ? fail_with(error) : (ssize_t)length;
+}
+
+static int ioctl_command(int fd, unsigned long request, void *argument) {
+  int error = request != RDMA_VERBS_IOCTL || has_quirk(MODEL_NO_IOCTL) ? ENOTTY : execute(fd, NULL, 0, argument);
+  return error ? fail_with(error) : 0;
 }
 
 static void *map_page(size_t length, int protection, off_t offset) {
@@ -194,7 +226,8 @@ static void close_command_descriptor(struct descriptor *self) {
 
 int command_descriptor_open(int fd, struct device *device) {
   struct command_descriptor *file = allocate(sizeof *file);
-  file->descriptor = (struct descriptor){.write = write_command, .map = map_page, .close = close_command_descriptor};
+  file->descriptor = (struct descriptor){
+      .write = write_command, .ioctl = ioctl_command, .map = map_page, .close = close_command_descriptor};
   file->device = device;
   if (descriptor_register(fd, &file->descriptor)) return 0;
   free(file);

@@ -15,9 +15,37 @@ struct command {
   const void *request, *driver_request;
   void *reply, *driver_reply;
   size_t request_size;
+  struct ib_uverbs_ioctl_hdr *ioctl; /* NULL for a write */
+  int *open_error;                   /* the planned failure of the descriptor's first attempt at a context */
 };
 
 typedef int command_handler(struct command *command);
+
+enum trait {
+  DESTROYS = 1,
+  /* The request is the address of the reply and then the start of the extended request, so one handler serves both. */
+  LIKE_EXTENDED = 2,
+  OPENS_CONTEXT = 4,
+  /* Tests can neither count nor fail it: libmlx5 sends it when it sees fit, and may crash later if it failed. */
+  NEVER_PLANNED = 8,
+  /* An ioctl method whose first two driver attributes are the driver's parts of the write command. */
+  HAS_DRIVER_PARTS = 16,
+};
+
+/* Where the four parts lie in the caller's memory. */
+struct layout {
+  struct part {
+    char *bytes;
+    size_t size;
+  } request, driver_request, reply, driver_reply;
+};
+
+/* Checks the context, applies the failure that a test planned, and calls the handler with padded copies of the parts.
+ */
+int command_run(struct command *command, command_handler *handler, unsigned traits, struct layout layout);
+
+/* The same for the write command with this code. */
+int command_invoke_write(struct command *command, uint32_t code, struct layout layout);
 
 command_handler open_context, query_device, query_port;
 command_handler allocate_domain, deallocate_domain, register_region, deregister_region;

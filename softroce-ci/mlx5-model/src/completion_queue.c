@@ -46,6 +46,7 @@ int create_cq(struct command *command) {
   struct object *channel = request->comp_channel < 0 ? NULL : events_channel(request->comp_channel);
   if (request->comp_channel >= 0 && !channel) return refuse(EBADF, "the descriptor is no completion channel");
   if (channel && channel->context != command->context) return refuse(EBADF, "the channel is of another context");
+  if (channel && has_quirk(MODEL_NO_CQ_CHANNEL)) return refuse(EOPNOTSUPP, "this card raises no completion events");
   int error = check_size(request->cqe);
   if (error) return error;
 

@@ -8,10 +8,11 @@
 #define LONGEST_PEER_WAIT_NANOSECONDS 250000000ull
 #define FOR_EVER UINT64_MAX
 
-static bool same_transport(const struct queue *a, const struct queue *b) {
-  const struct device *device = queue_device(a);
-  if (!device->ethernet) return true;
-  return address_source(device, &a->attributes.dest)->type == address_source(device, &b->attributes.dest)->type;
+/* Whether the end that sends to `back` takes a packet that was sent to `there`. */
+static bool paths_agree(const struct device *device, const address *there, const address *back) {
+  if (!device->ethernet) return back->dlid == address_source_lid(device, there);
+  const struct gid *source = address_source(device, there), *answering = address_source(device, back);
+  return source && answering && source->type == answering->type;
 }
 
 /* The queue pair that would take this one's next packet and, for RC, whose acknowledgement would come back. */
@@ -19,11 +20,14 @@ static struct queue *find_responder(const struct queue *queue) {
   const struct device *device = queue_device(queue);
   struct queue *peer = object_with_number(QUEUE_PAIR, queue->attributes.dest_qp_num);
   if (!peer || queue_device(peer) != device || peer->type != queue->type || !queue_is_receiving(peer)) return NULL;
-  if (!address_is_local(device, &queue->attributes.dest) || !same_transport(queue, peer)) return NULL;
+  if (!address_is_local(device, &queue->attributes.dest) ||
+      !paths_agree(device, &queue->attributes.dest, &peer->attributes.dest))
+    return NULL;
   if (queue->type == IBV_QPT_UC) return peer;
   bool in_step = peer->attributes.dest_qp_num == queue->object.number &&
                  peer->attributes.rq_psn == queue->attributes.sq_psn &&
-                 address_is_local(device, &peer->attributes.dest);
+                 address_is_local(device, &peer->attributes.dest) &&
+                 paths_agree(device, &peer->attributes.dest, &queue->attributes.dest);
   return in_step ? peer : NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "device.h"
 #include "engine.h"
 #include "events.h"
+#include "settings.h"
 
 static void destroy_contents(struct context *context) {
   for (enum kind kind = 0; kind < CONTEXT; kind++) {
@@ -44,13 +45,14 @@ int open_context(struct command *command) {
     object_destroy(context);
     return error;
   }
+  bool allocates_uars = driver_request->lib_caps & MLX5_LIB_CAP_DYN_UAR && !has_quirk(MODEL_NO_IOCTL);
   command->context = context;
   reply->async_fd = fd;
   reply->num_comp_vectors = COMPLETION_VECTORS;
   *(struct mlx5_ib_alloc_ucontext_resp *)command->driver_reply = (struct mlx5_ib_alloc_ucontext_resp){
       .qp_tab_size = MAX_QUEUE_PAIRS,
       .bf_reg_size = 512,
-      .tot_bfregs = driver_request->total_num_bfregs,
+      .tot_bfregs = allocates_uars ? 0 : driver_request->total_num_bfregs,
       .cache_line_size = 64,
       .max_sq_desc_sz = MAX_SEND_WQE_BYTES,
       .max_rq_desc_sz = MAX_RECEIVE_WQE_BYTES,

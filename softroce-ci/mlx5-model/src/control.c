@@ -1,8 +1,4 @@
-/* The controls of model.h, apart from the two in benchmark.c. */
-#pragma GCC visibility push(default)
-#include "../model.h"
-#pragma GCC visibility pop
-
+/* The controls of model.h, apart from those in host.c and benchmark.c. */
 #include <stdio.h>
 
 #include "command.h"
@@ -13,14 +9,13 @@
 #include "queue.h"
 #include "settings.h"
 
-struct settings settings = {.cqs_shareable = true, .net_raw = true, .locked_memory_limit = -1};
-
-#define LOCKED(statement) \
-  do {                    \
-    lock();               \
-    statement;            \
-    unlock();             \
-  } while (0)
+struct settings settings = {.cqs_shareable = true,
+                            .net_raw = true,
+                            .locked_memory_limit = -1,
+                            .vendor_id = MELLANOX,
+                            .part_id = CONNECTX_5,
+                            .gather_limit = UINT32_MAX,
+                            .inline_limit = UINT32_MAX};
 
 static long read_locked(long (*counter)(void)) {
   long value;
@@ -30,7 +25,9 @@ static long read_locked(long (*counter)(void)) {
 
 static long live_objects(void) {
   long count = 0;
-  for (enum kind kind = 0; kind < KIND_COUNT; kind++) count += kind == MULTICAST_ATTACHMENT ? 0 : object_count(kind);
+  for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
+    if (kind != MULTICAST_ATTACHMENT && kind != DOORBELL_PAGE) count += object_count(kind);
+  }
   return count;
 }
 

@@ -4,6 +4,7 @@
 #include "frame.h"
 #include "multicast.h"
 #include "request.h"
+#include "settings.h"
 
 enum { MULTICAST_QPN = LOW_24_BITS, GRH_PRESENT = 1 << 28 };
 
@@ -31,6 +32,7 @@ static address decode_address(const struct device *device, const struct mlx5_wqe
                 .hop_limit = vector->hop_limit,
                 .traffic_class = vector->tclass,
                 .sl = (vector->stat_rate_sl & 0xf) >> (device->ethernet ? 1 : 0),
+                .src_path_bits = vector->fl_mlid & 0x7f,
                 .is_global = device->ethernet || routing >> 30 & 1};
   memcpy(to.dgid, vector->rgid, sizeof to.dgid);
   return to;
@@ -69,7 +71,10 @@ static void deliver(const struct datagram *datagram, struct queue *receiver) {
   if (!queue_is_receiving(receiver) || receiver->attributes.qkey != datagram->qkey || !receives_pending(receiver))
     return;
   struct mlx5_cqe64 arrival = request_arrival(datagram->request, datagram->sender, receiver);
-  arrival.flags_rqpn |= htobe32((datagram->to.is_global ? GRH_PRESENT : 0) | datagram->to.sl << 24);
+  const struct device *device = queue_device(receiver);
+  arrival.slid = htobe16(address_source_lid(device, &datagram->to));
+  arrival.ml_path = datagram->to.dlid & ((1 << device->lmc) - 1);
+  arrival.flags_rqpn |= htobe32((datagram->contents.spans[0].bytes ? GRH_PRESENT : 0) | datagram->to.sl << 24);
   if (receive_message(receiver, &datagram->contents, &arrival, datagram->request->solicited))
     queue_enter_error(receiver);
 }
@@ -98,7 +103,8 @@ int datagram_execute(struct queue *queue, const struct request *request) {
     if (!source) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
     header = network_header(source, &datagram.to, request);
   }
-  buffer_append(&datagram.contents, datagram.to.is_global ? &header : NULL, sizeof header);
+  buffer_append(&datagram.contents, datagram.to.is_global && !has_quirk(MODEL_NO_ROUTE_HEADER) ? &header : NULL,
+                sizeof header);
   for (int i = 0; i < request->data.count; i++) {
     buffer_append(&datagram.contents, request->data.spans[i].bytes, request->data.spans[i].length);
   }

@@ -8,6 +8,7 @@
 struct descriptor {
   ssize_t (*read)(int fd, void *buffer, size_t length);
   ssize_t (*write)(int fd, const void *buffer, size_t length);
+  int (*ioctl)(int fd, unsigned long request, void *argument);
   void *(*map)(size_t length, int protection, off_t offset);
   void (*close)(struct descriptor *self);
 };

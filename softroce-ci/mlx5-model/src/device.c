@@ -3,45 +3,52 @@
 #include "clock.h"
 #include "command.h"
 #include "rss.h"
+#include "settings.h"
 
 /* clang-format off */
 #define LINK_LOCAL {0xfe, 0x80, [8] = 0x00, 0x00, 0x00, 0xff, 0xfe, 0x00, 0x00, 0x01}
 #define IPV4 {[10] = 0xff, 0xff, 192, 0, 2, 1}
 #define IPV6 {0x20, 0x01, 0x0d, 0xb8, [15] = 1}
 
-static const struct gid ethernet_gids[] = {
-    {LINK_LOCAL, IBV_GID_TYPE_ROCE_V1}, {LINK_LOCAL, IBV_GID_TYPE_ROCE_V2},
-    {IPV4, IBV_GID_TYPE_ROCE_V1},       {IPV4, IBV_GID_TYPE_ROCE_V2},
-    {IPV6, IBV_GID_TYPE_ROCE_V1},       {IPV6, IBV_GID_TYPE_ROCE_V2},
-};
+#define ON_LO(...) {__VA_ARGS__, IBV_GID_TYPE_ROCE_V1, "lo", 1}, {__VA_ARGS__, IBV_GID_TYPE_ROCE_V2, "lo", 1}
+
+#define ETHERNET_DEVICE {                                  \
+    .node = "/dev/infiniband/uverbs0",                     \
+    .guid = 0x0002c90300000001,                            \
+    .ethernet = true,                                      \
+    .port_active = true,                                   \
+    .grh_required = true,                                  \
+    .active_mtu = IBV_MTU_4096,                            \
+    .mac = {2, 0, 0, 0, 0, 1},                             \
+    .gids = {ON_LO(LINK_LOCAL), ON_LO(IPV4), ON_LO(IPV6)}, \
+    .gid_table_length = 16,                                \
+    .pkey_table_length = 1}
+
+#define INFINIBAND_DEVICE {                                                                   \
+    .node = "/dev/infiniband/uverbs1",                                                        \
+    .guid = 0x0002c90300000002,                                                               \
+    .port_active = true,                                                                      \
+    .active_mtu = IBV_MTU_2048,                                                               \
+    .lid = 7,                                                                                 \
+    .gids = {{{0xfe, 0x80, [8] = 0x00, 0x02, 0xc9, 0x03, 0, 0, 0, 2}, IBV_GID_TYPE_IB, "", 0}}, \
+    .gid_table_length = 8,                                                                    \
+    .pkey_table_length = 128}
 /* clang-format on */
 
-static const struct gid infiniband_gids[] = {{{0xfe, 0x80, [8] = 0x00, 0x02, 0xc9, 0x03, 0, 0, 0, 2}, IBV_GID_TYPE_IB}};
+struct device ethernet_device = ETHERNET_DEVICE, infiniband_device = INFINIBAND_DEVICE;
 
-struct device ethernet_device = {
-    .node = "/dev/infiniband/uverbs0",
-    .guid = 0x0002c90300000001,
-    .ethernet = true,
-    .port_active = true,
-    .active_mtu = IBV_MTU_4096,
-    .mac = {2, 0, 0, 0, 0, 1},
-    .gids = ethernet_gids,
-    .gid_count = COUNT(ethernet_gids),
-    .gid_table_length = 16,
-    .pkey_table_length = 1,
-};
+static void restore(struct device *device, const struct device *initial) {
+  device->active_mtu = initial->active_mtu;
+  device->lid = initial->lid;
+  device->lmc = initial->lmc;
+  device->grh_required = initial->grh_required;
+  memcpy(device->gids, initial->gids, sizeof device->gids);
+}
 
-struct device infiniband_device = {
-    .node = "/dev/infiniband/uverbs1",
-    .guid = 0x0002c90300000002,
-    .port_active = true,
-    .active_mtu = IBV_MTU_2048,
-    .lid = 7,
-    .gids = infiniband_gids,
-    .gid_count = COUNT(infiniband_gids),
-    .gid_table_length = 8,
-    .pkey_table_length = 128,
-};
+void devices_restore(void) {
+  restore(&ethernet_device, &(struct device)ETHERNET_DEVICE);
+  restore(&infiniband_device, &(struct device)INFINIBAND_DEVICE);
+}
 
 struct device *device_with_node(const char *path) {
   if (!path) return NULL;
@@ -57,8 +64,8 @@ static struct ib_uverbs_query_device_resp basic_attributes(const struct device *
       .sys_image_guid = htobe64(device->guid),
       .max_mr_size = UINT64_MAX,
       .page_size_cap = ~0xfffull,
-      .vendor_id = 0x02c9,
-      .vendor_part_id = 4119,
+      .vendor_id = settings.vendor_id,
+      .vendor_part_id = settings.part_id,
       .max_qp = MAX_QUEUE_PAIRS,
       .max_qp_wr = MAX_QUEUE_DEPTH,
       .device_cap_flags = IBV_DEVICE_PORT_ACTIVE_EVENT | IBV_DEVICE_SYS_IMAGE_GUID | IBV_DEVICE_RC_RNR_NAK_GEN |
@@ -121,9 +128,10 @@ int query_port(struct command *command) {
       .gid_tbl_len = device->gid_table_length,
       .pkey_tbl_len = device->pkey_table_length,
       .lid = device->lid,
+      .lmc = device->lmc,
       .sm_lid = !device->ethernet,
       .state = device->port_active ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
-      .max_mtu = IBV_MTU_4096,
+      .max_mtu = MAX(device->active_mtu, IBV_MTU_4096),
       .active_mtu = device->active_mtu,
       .max_vl_num = device->ethernet ? 0 : 3,
       .subnet_timeout = device->ethernet ? 0 : 18,
@@ -131,7 +139,7 @@ int query_port(struct command *command) {
       .active_speed = SPEED_EDR,
       .phys_state = device->port_active ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED,
       .link_layer = device->ethernet ? IBV_LINK_LAYER_ETHERNET : IBV_LINK_LAYER_INFINIBAND,
-      .flags = device->ethernet ? IBV_QPF_GRH_REQUIRED : 0,
+      .flags = device->grh_required ? IBV_QPF_GRH_REQUIRED : 0,
   };
   return 0;
 }

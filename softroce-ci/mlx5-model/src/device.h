@@ -22,17 +22,19 @@ enum { THE_PORT = 1 };
 struct gid {
   uint8_t bytes[16];
   enum ibv_gid_type type;
+  char interface[16];
+  uint32_t interface_index;
 };
 
 struct device {
   const char *node;
   uint64_t guid;
-  bool ethernet, port_active;
+  bool ethernet, port_active, grh_required;
   enum ibv_mtu active_mtu;
   uint16_t lid;
-  uint8_t mac[6];
-  const struct gid *gids;
-  uint32_t gid_count, gid_table_length, pkey_table_length;
+  uint8_t lmc, mac[6];
+  struct gid gids[16]; /* an empty entry is all zeros */
+  uint32_t gid_table_length, pkey_table_length;
 };
 
 extern struct device ethernet_device, infiniband_device;
@@ -40,7 +42,20 @@ extern struct device ethernet_device, infiniband_device;
 /* The device whose node has this path, or NULL. Needs no lock. */
 struct device *device_with_node(const char *path);
 
-static inline uint32_t mtu_bytes(enum ibv_mtu mtu) { return 128u << mtu; }
+static inline struct device *device_with_index(int index) { return index ? &infiniband_device : &ethernet_device; }
+
+/* Gives both the addresses and the MTU that they started with. */
+void devices_restore(void);
+
+/* NULL for an entry that is empty or beyond the table. */
+static inline const struct gid *device_gid(const struct device *device, uint32_t index) {
+  bool used = index < device->gid_table_length && memcmp(device->gids[index].bytes, (const uint8_t[16]){0}, 16);
+  return used ? &device->gids[index] : NULL;
+}
+
+enum { OMNI_PATH_MTU_10240 = 7 };
+
+static inline uint32_t mtu_bytes(unsigned code) { return code == OMNI_PATH_MTU_10240 ? 10240 : 128u << code; }
 
 /* Empties the context, as the kernel does on hot-unplug. */
 void context_remove(struct context *context);

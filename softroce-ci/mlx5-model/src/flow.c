@@ -52,6 +52,8 @@ static int add_filter(struct rule *rule, uint32_t type, const union filter *valu
     rule->value.has_vlan = rule->mask.has_vlan = mask->ethernet.vlan_tag != 0;
     return 0;
   case IBV_FLOW_SPEC_IPV4:
+    if (has_quirk(MODEL_MLX4_FLOWS) && (mask->ipv4.proto || mask->ipv4.tos))
+      return refuse(EINVAL, "of IPv4 mlx4 matches only the addresses");
     if (mask->ipv4.ttl || mask->ipv4.flags) return refuse(EOPNOTSUPP, "the driver matches neither TTL nor IPv4 flags");
     match_ip_version(rule, 4);
     MATCH(source_ip, ipv4.src_ip);
@@ -77,7 +79,14 @@ static int add_filter(struct rule *rule, uint32_t type, const union filter *valu
   }
 }
 
+static bool mlx4_has(uint32_t type) {
+  return type == IBV_FLOW_SPEC_ETH || type == IBV_FLOW_SPEC_IPV4 || type == IBV_FLOW_SPEC_TCP ||
+         type == IBV_FLOW_SPEC_UDP;
+}
+
 static int add_specification(struct rule *rule, const struct ib_uverbs_flow_spec_hdr *header) {
+  if (has_quirk(MODEL_MLX4_FLOWS) && !mlx4_has(header->type))
+    return refuse(EINVAL, "mlx4 has no specifications of type %#x", header->type);
   if (header->type == IBV_FLOW_SPEC_ACTION_DROP) {
     rule->drops = true;
     return 0;

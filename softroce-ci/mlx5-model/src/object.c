@@ -127,6 +127,7 @@ const char *kind_name(enum kind kind) {
       [MEMORY_WINDOW] = "memory window",
       [MEMORY_REGION] = "memory region",
       [PROTECTION_DOMAIN] = "protection domain",
+      [DOORBELL_PAGE] = "UAR",
       [CONTEXT] = "context",
   };
   return names[kind];

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define EXPORTED __attribute__((visibility("default")))
 #define POINTER(address) ((void *)(uintptr_t)(address))
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -30,6 +31,7 @@ enum kind {
   MEMORY_WINDOW,
   MEMORY_REGION,
   PROTECTION_DOMAIN,
+  DOORBELL_PAGE,
   CONTEXT,
   KIND_COUNT
 };
@@ -60,6 +62,13 @@ struct context {
 void lock(void);
 void unlock(void);
 bool lock_is_wanted(void);
+
+#define LOCKED(statement) \
+  do {                    \
+    lock();               \
+    statement;            \
+    unlock();             \
+  } while (0)
 
 /* Notes the reason for model_last_refusal, and returns the error. */
 int refuse(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));

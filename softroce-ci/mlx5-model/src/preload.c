@@ -1,12 +1,10 @@
-/*
- * The C library functions through which libibverbs reaches the kernel. A device node is really /dev/zero, which answers
- * ioctl with ENOTTY; libibverbs then sends all its commands through write.
- */
+/* The C library functions through which rdma-core reaches the kernel. A device node is really /dev/zero. */
 #undef _FORTIFY_SOURCE /* it would define some of these functions inline */
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -15,8 +13,7 @@
 
 #include "descriptor.h"
 #include "device.h"
-
-#define EXPORTED __attribute__((visibility("default")))
+#include "sysfs.h"
 
 static struct descriptor *_Atomic descriptors[1 << 20];
 
@@ -48,22 +45,39 @@ static const char *redirect(const char *path) { return device_with_node(path) ? 
 static int open_device(struct device *device, int flags) {
   pid_t first = 0;
   if (!atomic_compare_exchange_strong(&owner, &first, getpid()) && first != getpid()) return fail_with(EACCES);
-  int fd = openat(AT_FDCWD, "/dev/zero", flags);
+  int fd = syscall(SYS_openat, AT_FDCWD, "/dev/zero", flags);
   int error = fd < 0 ? errno : command_descriptor_open(fd, device);
   if (!error) return fd;
   if (fd >= 0) libc_close(fd);
   return fail_with(error);
 }
 
-EXPORTED int open(const char *path, int flags, ...) {
+static int open_path(int folder, const char *path, int flags, va_list rest) {
   struct device *device = device_with_node(path);
   if (device) return open_device(device, flags);
+  int fd;
+  if (path && strstr(path, "/infiniband/") && (!owner || owner == getpid()) && sysfs_open(path, &fd)) return fd;
+  mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
+  return syscall(SYS_openat, folder, path, flags, mode);
+}
+
+EXPORTED int open(const char *path, int flags, ...) {
   va_list rest;
   va_start(rest, flags);
-  mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
+  int fd = open_path(AT_FDCWD, path, flags, rest);
   va_end(rest);
-  return openat(AT_FDCWD, path, flags, mode);
+  return fd;
 }
+
+EXPORTED int openat(int folder, const char *path, int flags, ...) {
+  va_list rest;
+  va_start(rest, flags);
+  int fd = open_path(folder, path, flags, rest);
+  va_end(rest);
+  return fd;
+}
+
+EXPORTED int open64(const char *path, int flags, ...) __attribute__((alias("open")));
 
 EXPORTED int stat(const char *path, struct stat *status) { return fstatat(AT_FDCWD, redirect(path), status, 0); }
 
@@ -87,6 +101,15 @@ EXPORTED ssize_t read(int fd, void *buffer, size_t length) {
 EXPORTED ssize_t write(int fd, const void *buffer, size_t length) {
   struct descriptor operations = operations_of(fd);
   return (operations.write ? operations.write : libc_write)(fd, buffer, length);
+}
+
+EXPORTED int ioctl(int fd, unsigned long request, ...) {
+  va_list rest;
+  va_start(rest, request);
+  void *argument = va_arg(rest, void *);
+  va_end(rest);
+  struct descriptor operations = operations_of(fd);
+  return operations.ioctl ? operations.ioctl(fd, request, argument) : syscall(SYS_ioctl, fd, request, argument);
 }
 
 void *libc_mmap(void *at, size_t length, int protection, int flags, int fd, off_t offset) {

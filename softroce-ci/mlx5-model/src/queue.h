@@ -53,6 +53,8 @@ struct queue {
   struct shared_receive_queue *srq;
   const struct object *domain;
   bool signals_all, receives_into_cqe, responses_into_cqe, strips_vlan, blocks_own_multicast;
+  bool was_reset, receives_failed; /* the latter while only that direction is in ERR */
+  uint32_t gather_limit, inline_limit;
   struct ib_uverbs_modify_qp attributes; /* the two PSNs advance with traffic */
 
   /* Why the oldest RC request is being retried, and since when. */
@@ -65,7 +67,7 @@ static inline bool queue_has_receives(const struct queue *queue) { return queue-
 
 /* libmlx5 holds back the doorbell of a raw packet queue pair until RTR, so this is true of those as well. */
 static inline bool queue_is_receiving(const struct queue *queue) {
-  return queue->state >= IBV_QPS_RTR && queue->state != IBV_QPS_ERR;
+  return queue->state >= IBV_QPS_RTR && queue->state != IBV_QPS_ERR && !queue->receives_failed;
 }
 
 /* The QP or WQ with this number, or NULL. */
@@ -80,7 +82,11 @@ void queue_reset(struct queue *queue);
 /* Enters ERR and flushes. */
 void queue_enter_error(struct queue *queue);
 
-/* The same, with the event of a hardware fault. */
+/* What a failed send or receive does: it ends that direction if the other can go on alone, and else both. */
+void queue_fail_sends(struct queue *queue);
+void queue_fail_receives(struct queue *queue);
+
+/* Fails the receives, with the event of a hardware fault. */
 void queue_fault(struct queue *queue);
 
 /* Executes or flushes what has been posted. Returns whether it retired anything. */

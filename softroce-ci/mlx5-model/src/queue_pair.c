@@ -4,6 +4,8 @@
 #include "settings.h"
 
 static int check_type(const struct command *command, const struct ib_uverbs_ex_create_qp *request) {
+  if (has_quirk(MODEL_DATAGRAMS_ONLY) && request->qp_type != IBV_QPT_UD)
+    return refuse(EOPNOTSUPP, "this card has only UD");
   switch (request->qp_type) {
   case IBV_QPT_RC:
   case IBV_QPT_UC:
@@ -87,6 +89,8 @@ int create_qp(struct command *command) {
   queue->send_cq = object_use(queue, send_cq);
   queue->receive_cq = object_use(queue, receive_cq);
   queue->srq = object_use(queue, srq);
+  queue->gather_limit = settings.gather_limit;
+  queue->inline_limit = has_quirk(MODEL_NO_INLINE_DATA) ? 0 : settings.inline_limit;
   lay_out_rings(queue, driver);
   apply_flags(queue, request, driver->flags);
   queue_join_cqs(queue);
@@ -95,17 +99,28 @@ int create_qp(struct command *command) {
   reply->base.qp_handle = reply->base.qpn = queue->object.number;
   reply->base.max_send_wr = request->max_send_wr;
   reply->base.max_recv_wr = request->max_recv_wr;
-  reply->base.max_send_sge = request->max_send_sge;
+  reply->base.max_send_sge = MIN(request->max_send_sge, settings.gather_limit);
   reply->base.max_recv_sge = request->max_recv_sge;
-  reply->base.max_inline_data = request->max_inline_data;
+  reply->base.max_inline_data = MIN(request->max_inline_data, settings.inline_limit);
   reply->response_length = sizeof *reply;
   return 0;
+}
+
+static int check_query(const struct queue *queue, uint32_t mask) {
+  uint32_t small =
+      IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY | IBV_QP_SQ_PSN | IBV_QP_CAP | IBV_QP_RNR_RETRY;
+  if (has_quirk(MODEL_NO_QUERY_QP)) return refuse(EOPNOTSUPP, "this driver cannot query a queue pair");
+  if (has_quirk(MODEL_SMALL_QUERY_MASK) && mask & ~small)
+    return refuse(EOPNOTSUPP, "this driver cannot query %#x", mask & ~small);
+  return queue->receives_failed ? refuse(EINVAL, "the receive queue is in ERR and the send queue is not") : 0;
 }
 
 int query_qp(struct command *command) {
   const struct ib_uverbs_query_qp *request = command->request;
   struct queue *queue = object_find(command->context, QUEUE_PAIR, request->qp_handle);
   if (!queue) return EINVAL;
+  int error = check_query(queue, request->attr_mask);
+  if (error) return error;
   const struct ib_uverbs_modify_qp *set = &queue->attributes;
   const struct ring *receives = &queue->receives;
   queue->driver_state = queue->state;

@@ -63,6 +63,9 @@ static int check_transition(const struct queue *queue, enum ibv_qp_state from, e
     return refuse(EINVAL, "%s to %s: attributes %#x are missing and %#x surplus", state_names[from], state_names[to],
                   missing, surplus);
   }
+  if (to == IBV_QPS_INIT && queue->was_reset && has_quirk(MODEL_NO_REUSE_AFTER_RESET)) {
+    return refuse(EINVAL, "this card cannot use a queue pair again after a reset");
+  }
   if (to != IBV_QPS_RESET && to != IBV_QPS_ERR && from != queue->state) {
     return refuse(EINVAL, "the card has the queue pair in %s, not %s", state_names[queue->state], state_names[from]);
   }
@@ -79,7 +82,8 @@ static int check_values(const struct device *device, const struct ib_uverbs_ex_m
   if (mask & IBV_QP_PKEY_INDEX && given->pkey_index >= device->pkey_table_length) {
     return refuse(EINVAL, "there is no P_Key index %u", given->pkey_index);
   }
-  if (mask & IBV_QP_PATH_MTU && (given->path_mtu < IBV_MTU_256 || given->path_mtu > IBV_MTU_4096)) {
+  if (mask & IBV_QP_PATH_MTU &&
+      (given->path_mtu < IBV_MTU_256 || given->path_mtu > MAX(device->active_mtu, IBV_MTU_4096))) {
     return refuse(EINVAL, "%u is no MTU", given->path_mtu);
   }
   if ((mask & IBV_QP_MAX_QP_RD_ATOMIC && given->max_rd_atomic > MAX_READ_DEPTH) ||

@@ -23,4 +23,4 @@ struct mlx5_cqe64 request_arrival(const struct request *request, const struct qu
 /* Each returns SUCCESS, NOT_YET or a syndrome. */
 int connected_execute(struct queue *queue, struct request *request);
 int datagram_execute(struct queue *queue, const struct request *request);
-int raw_packet_execute(const struct request *request);
+int raw_packet_execute(const struct queue *queue, const struct request *request);

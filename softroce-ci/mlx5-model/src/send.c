@@ -1,6 +1,7 @@
 /* Takes requests off a send ring, hands each to its transport, and completes it. */
 #include "memory.h"
 #include "request.h"
+#include "settings.h"
 #include "window.h"
 
 static bool is_atomic(uint8_t opcode) { return opcode == MLX5_OPCODE_ATOMIC_CS || opcode == MLX5_OPCODE_ATOMIC_FA; }
@@ -31,22 +32,27 @@ static int header_size(enum ibv_qp_type type, uint8_t opcode) {
   }
 }
 
-static int resolve_data(const struct queue *queue, struct request *request, const char *at, const char *end) {
+static int resolve_data(const struct queue *queue, struct request *request, char *at, const char *end) {
   bool scatters = request->opcode == MLX5_OPCODE_RDMA_READ || is_atomic(request->opcode);
+  unsigned access = scatters ? IBV_ACCESS_LOCAL_WRITE : 0;
+  if (request->opcode == MLX5_OPCODE_RDMA_READ && has_quirk(MODEL_READS_NEED_REMOTE_WRITE))
+    access |= IBV_ACCESS_REMOTE_WRITE;
   buffer_clear(&request->data);
   for (; at < end; at += sizeof(struct mlx5_wqe_data_seg)) {
     const struct mlx5_wqe_data_seg *segment = (const void *)at;
     if (be32toh(segment->byte_count) & MLX5_INLINE_SEG) {
       uint32_t length = be32toh(segment->byte_count) & ~MLX5_INLINE_SEG;
-      const char *bytes = at + sizeof(struct mlx5_wqe_inl_data_seg);
+      char *bytes = at + sizeof(struct mlx5_wqe_inl_data_seg);
       if (scatters || length > end - bytes) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+      /* A card without room for the data sends something else, and says nothing. */
+      for (uint32_t i = queue->inline_limit; i < length; i++) bytes[i] ^= 0xff;
       buffer_append(&request->data, bytes, length);
       break;
     }
+    if ((uint32_t)request->data.count == queue->gather_limit) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
     uint64_t length = segment_length(segment);
     if (request->data.length + length > MAX_MESSAGE_BYTES) return MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
-    char *bytes = region_resolve(queue->domain, be32toh(segment->lkey), be64toh(segment->addr), length,
-                                 scatters ? IBV_ACCESS_LOCAL_WRITE : 0);
+    char *bytes = region_resolve(queue->domain, be32toh(segment->lkey), be64toh(segment->addr), length, access);
     if (!bytes) return MLX5_CQE_SYNDROME_LOCAL_PROT_ERR;
     buffer_append(&request->data, bytes, length);
   }
@@ -60,6 +66,7 @@ static int execute(struct queue *queue, const struct mlx5_wqe_ctrl_seg *control,
   size_t size = (be32toh(control->qpn_ds) & 0xff) * 16;
   int header = header_size(queue->type, request->opcode);
   if (header < 0 || size > sizeof copy || size < sizeof *control + header) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+  if (!request->signalled && has_quirk(MODEL_SIGNALLED_SENDS_ONLY)) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
   for (uint16_t i = 0; i < request_entries(control); i++) {
     memcpy(copy + i * MLX5_SEND_WQE_BB, ring_entry(&queue->sends, queue->sends.consumed + i), MLX5_SEND_WQE_BB);
   }
@@ -67,17 +74,8 @@ static int execute(struct queue *queue, const struct mlx5_wqe_ctrl_seg *control,
   if (request->opcode == MLX5_OPCODE_UMR) return window_execute(queue, request);
   int syndrome = resolve_data(queue, request, copy + sizeof *control + header, copy + size);
   if (syndrome) return syndrome;
-  if (queue->type == IBV_QPT_RAW_PACKET) return raw_packet_execute(request);
+  if (queue->type == IBV_QPT_RAW_PACKET) return raw_packet_execute(queue, request);
   return queue->type == IBV_QPT_UD ? datagram_execute(queue, request) : connected_execute(queue, request);
-}
-
-static void stop_after_failure(struct queue *queue) {
-  bool keeps_receiving = queue->type == IBV_QPT_UD || queue->type == IBV_QPT_UC;
-  if (keeps_receiving) {
-    queue->state = IBV_QPS_SQE;
-  } else {
-    queue_enter_error(queue);
-  }
 }
 
 /* Returns false if the request has to wait. */
@@ -104,7 +102,7 @@ static bool retire_oldest(struct queue *queue) {
   queue->sends.consumed += MAX(request_entries(control), 1);
   if (syndrome) cqe_set_error(&request.completion, MLX5_CQE_REQ_ERR, syndrome);
   if (syndrome || request.signalled) cq_add(queue->send_cq, &request.completion, false);
-  if (syndrome && queue->state == IBV_QPS_RTS) stop_after_failure(queue);
+  if (syndrome && queue->state == IBV_QPS_RTS) queue_fail_sends(queue);
   return true;
 }
 

@@ -2,6 +2,7 @@
 #include "flow.h"
 #include "request.h"
 #include "rss.h"
+#include "settings.h"
 
 static long dropped;
 
@@ -40,7 +41,7 @@ static void deliver(struct queue *queue, const struct frame *frame, uint32_t tag
   buffer_clear(&contents);
   buffer_append(&contents, frame->bytes, MAC_PAIR_BYTES);
   buffer_append(&contents, frame->bytes + rest, frame->length - rest);
-  if (receive_message(queue, &contents, &arrival, false)) queue_enter_error(queue);
+  if (receive_message(queue, &contents, &arrival, false)) queue_fail_receives(queue);
 }
 
 /* Of rules that overlap in one rank, the oldest wins. */
@@ -60,30 +61,34 @@ static bool repeats_target(const struct flow *first, const struct flow *flow) {
   return false;
 }
 
-static void deliver_to_targets(const struct flow *first, const struct frame *frame) {
+static void deliver_to_targets(const struct flow *first, const struct frame *frame, const struct context *excluded) {
   for (const struct flow *flow = first; flow; flow = object_next(flow)) {
     if (!rules_coincide(&flow->rule, &first->rule) || repeats_target(first, flow)) continue;
     struct object *target = flow->target;
+    if (target->context == excluded) continue;
     deliver(target->kind == RSS_QUEUE_PAIR ? rss_choose(target, frame) : (void *)target, frame, first->rule.tag);
   }
 }
 
-void steer_frame(const void *bytes, uint32_t length) {
+/* No queue of the context `excluded` gets the frame. */
+static void steer(const void *bytes, uint32_t length, const struct context *excluded) {
   if (!ethernet_device.port_active || length < ETHERNET_HEADER_BYTES || length > MAX_FRAME_BYTES) return;
   struct frame frame = frame_parse(bytes, length);
   const struct flow *flow = next_match(&frame, -1);
   for (; flow && !flow->rule.drops; flow = flow->rule.passes_on ? next_match(&frame, flow->rule.rank) : NULL) {
-    deliver_to_targets(flow, &frame);
+    deliver_to_targets(flow, &frame, excluded);
   }
 }
 
-int raw_packet_execute(const struct request *request) {
+void steer_frame(const void *bytes, uint32_t length) { steer(bytes, length, NULL); }
+
+int raw_packet_execute(const struct queue *queue, const struct request *request) {
   const struct mlx5_wqe_eth_seg *offloads = request->segments;
   uint64_t length = request->data.length;
   if (length < ETHERNET_HEADER_BYTES || length > MAX_FRAME_BYTES) return MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
   uint8_t bytes[MAX_FRAME_BYTES];
   buffer_read(&request->data, bytes);
   if (offloads->cs_flags) frame_fill_checksums(bytes, length);
-  steer_frame(bytes, length);
+  steer(bytes, length, has_quirk(MODEL_NO_SELF_LOOPBACK) ? queue->object.context : NULL);
   return SUCCESS;
 }

@@ -19,8 +19,26 @@ public final class Model {
 
     private static final SymbolLookup LIBRARY =
             SymbolLookup.libraryLookup(Path.of(System.getenv("MLX5_MODEL_LIBRARY")), Arena.global());
-    private static final MethodHandle CALL =
-            Linker.nativeLinker().downcallHandle(FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG));
+    private static final MethodHandle CALL = Linker.nativeLinker()
+            .downcallHandle(FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+
+    /** How other adapters differ. model.h describes each, in this order. */
+    public enum Quirk {
+        NO_QUERY_QP,
+        NO_INLINE_DATA,
+        TWO_RAW_STATES,
+        NO_SELF_LOOPBACK,
+        NO_REUSE_AFTER_RESET,
+        MLX4_FLOWS,
+        FAILS_WITHOUT_ERRNO,
+        READS_NEED_REMOTE_WRITE,
+        NO_CQ_CHANNEL,
+        DATAGRAMS_ONLY,
+        SIGNALLED_SENDS_ONLY,
+        NO_ROUTE_HEADER,
+        SMALL_QUERY_MASK,
+        NO_IOCTL
+    }
 
     private Model() {}
 
@@ -72,6 +90,49 @@ public final class Model {
         set("net_raw", allowed);
     }
 
+    /** Replaces the quirks that hold. */
+    public static void setQuirks(Quirk... quirks) {
+        long mask = 0;
+        for (Quirk quirk : quirks) {
+            mask |= 1L << quirk.ordinal();
+        }
+        call("set_quirks", mask, 0);
+    }
+
+    public static void setVendor(int vendorId, int partId) {
+        call("set_vendor", vendorId, partId);
+    }
+
+    public static void clampSends(int gatherEntries, int inlineBytes) {
+        call("clamp_sends", gatherEntries, inlineBytes);
+    }
+
+    /** Sets an entry of mlx5_0's table. The model's own are on {@code lo}, whose index is 1. */
+    public static void setGid(int index, String address, String interfaceName, int interfaceIndex) {
+        try (Arena arena = Arena.ofConfined()) {
+            long text = arena.allocateFrom(address).address();
+            long name = arena.allocateFrom(interfaceName).address();
+            assertThat((int) call("set_gid", index, text, name, interfaceIndex)).isZero();
+        }
+    }
+
+    public static void removeGid(int index) {
+        assertThat((int) call("set_gid", index, 0)).isZero();
+    }
+
+    public static void clearGids() {
+        call("clear_gids", 0, 0);
+    }
+
+    /** Sets the MTU of mlx5_0 or mlx5_1 to an {@code ibv_mtu}, or to Omni-Path's 6 or 7. */
+    public static void setActiveMtu(int device, int code) {
+        call("set_active_mtu", device, code);
+    }
+
+    public static void setInfinibandPort(int lid, int lmc, boolean grhRequired) {
+        call("set_infiniband_port", lid, lmc, grhRequired ? 1 : 0, 0);
+    }
+
     public static void setPaused(boolean paused) {
         set("paused", paused);
     }
@@ -94,6 +155,7 @@ public final class Model {
         setCompletionQueuesShareable(true);
         setNetRaw(true);
         setPaused(false);
+        call("restore_host", 0, 0);
     }
 
     private static void set(String what, boolean value) {
@@ -101,8 +163,12 @@ public final class Model {
     }
 
     private static long call(String name, long first, long second) {
+        return call(name, first, second, 0, 0);
+    }
+
+    private static long call(String name, long first, long second, long third, long fourth) {
         try {
-            return (long) CALL.invokeExact(LIBRARY.findOrThrow("model_" + name), first, second);
+            return (long) CALL.invokeExact(LIBRARY.findOrThrow("model_" + name), first, second, third, fourth);
         } catch (Throwable e) {
             throw new AssertionError(e);
         }
