@@ -1,8 +1,10 @@
 /*
  * The C side of scripts/bench: the same work as the Java workloads, on the model.
- * Usage: baseline CASE MILLISECONDS. Prints the best variant's nanoseconds a message, the model's, and that variant.
+ * Usage: baseline WORKLOAD VERBS|THREAD_DOMAIN|RINGS MILLISECONDS MEAN|MEDIAN
+ * Prints the best variant's nanoseconds a message, the model's, and that variant.
  */
 #include <infiniband/verbs.h>
+#include <poll.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,12 +12,14 @@
 #include <time.h>
 
 #include "model.h"
+#include "rings.h"
 
 #define NEED(condition) ((condition) ? (void)0 : (perror(#condition), exit(1)))
 #define INLINED static inline __attribute__((always_inline))
 
-enum { MESSAGES = 1024, SIZE = 64, BATCH = 16, MANY_PAIRS = 1000, MANY_REGIONS = 10000 };
-enum kind { WRITE, SEND, RECEIVE };
+enum { MESSAGES = 1024, SIZE = 64, BATCH = 16, MANY_PAIRS = 1000, MANY_REGIONS = 10000, CHANNELS = 16 };
+enum kind { WRITE, SEND, RECEIVE, WAKE };
+enum style { VERBS, THREAD_DOMAIN, RINGS };
 
 static const struct workload {
   const char *name;
@@ -30,9 +34,11 @@ static const struct workload {
     {"rss-16", RECEIVE, BATCH, 1, 1, true},
     {"write-1-pairs", WRITE, 1, MANY_PAIRS, 1, false},
     {"write-1-regions", WRITE, 1, 1, MANY_REGIONS, false},
+    {"wake-1", WAKE, 1, CHANNELS, 1, false},
 };
 
 static struct workload load;
+static enum style style;
 static struct ibv_context *context;
 static struct ibv_cq_ex *cq;
 static struct ibv_qp *pairs[MANY_PAIRS];
@@ -43,6 +49,10 @@ static void *queues[MANY_PAIRS];
 static struct ibv_sge entries[BATCH];
 static struct ibv_send_wr sends[BATCH];
 static struct ibv_recv_wr receives[BATCH];
+static struct ibv_comp_channel *channels[CHANNELS];
+static struct send_ring send_rings[MANY_PAIRS];
+static struct receive_ring receive_ring;
+static struct completion_ring completion_ring;
 static int next_pair, next_region;
 static volatile uint64_t sink;
 
@@ -58,6 +68,7 @@ static void create_pair(struct ibv_pd *pd, int index) {
   struct ibv_qp *qp = pairs[index] = ibv_create_qp_ex(context, &init);
   NEED(qp);
   struct ibv_qp_attr attr = {.port_num = 1,
+                             .qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
                              .path_mtu = IBV_MTU_1024,
                              .dest_qp_num = qp->qp_num,
                              .ah_attr = {.is_global = 1, .port_num = 1, .grh = {.sgid_index = 3, .hop_limit = 1}}};
@@ -81,6 +92,30 @@ static void create_work_queue(struct ibv_pd *pd) {
   queues[0] = model_queue(work_queue->wq_num);
 }
 
+/* Queues in a thread domain take no lock, and have a doorbell page of their own. */
+static struct ibv_pd *in_thread_domain(struct ibv_pd *pd) {
+  struct ibv_parent_domain_init_attr parent = {.pd = pd, .td = ibv_alloc_td(context, &(struct ibv_td_init_attr){0})};
+  NEED(parent.td && (pd = ibv_alloc_parent_domain(context, &parent)));
+  return pd;
+}
+
+static void create_completion_queue(struct ibv_comp_channel *channel) {
+  struct ibv_cq_init_attr_ex init = {.cqe = load.pairs > 1 ? 8 * load.pairs : 2 * MESSAGES, .channel = channel};
+  init.wc_flags = IBV_WC_EX_WITH_BYTE_LEN;
+  if (style == THREAD_DOMAIN) {
+    init.comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS;
+    init.flags = IBV_CREATE_CQ_ATTR_SINGLE_THREADED;
+  }
+  NEED(cq = ibv_create_cq_ex(context, &init));
+  if (channel) NEED(!ibv_req_notify_cq(ibv_cq_ex_to_cq(cq), 0));
+}
+
+static void take_rings(void) {
+  NEED(completion_ring_open(&completion_ring, ibv_cq_ex_to_cq(cq)));
+  if (load.kind == RECEIVE) NEED(receive_ring_open(&receive_ring, pairs[0], work_queue));
+  for (int i = 0; load.kind != RECEIVE && i < load.pairs; i++) NEED(send_ring_open(&send_rings[i], pairs[i]));
+}
+
 static void set_up(void) {
   struct ibv_device **devices = ibv_get_device_list(NULL);
   NEED(devices);
@@ -89,14 +124,20 @@ static void set_up(void) {
   model_set_paused(1);
   struct ibv_pd *pd = ibv_alloc_pd(context);
   NEED(pd);
-  struct ibv_cq_init_attr_ex size = {.cqe = load.pairs > 1 ? 8 * load.pairs : 2 * MESSAGES};
-  size.wc_flags = IBV_WC_EX_WITH_BYTE_LEN;
-  NEED(cq = ibv_create_cq_ex(context, &size));
+  if (load.kind != WAKE) create_completion_queue(NULL);
   for (int i = 0; i < load.regions; i++) {
     size_t bytes = load.regions > 1 ? SIZE : MESSAGES * SIZE;
     NEED(regions[i] = ibv_reg_mr(pd, calloc(1, bytes), bytes, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
   }
-  for (int i = 0; i < load.pairs; i++) load.work_queue ? create_work_queue(pd) : create_pair(pd, i);
+  if (style == THREAD_DOMAIN) pd = in_thread_domain(pd);
+  for (int i = 0; i < load.pairs; i++) {
+    if (load.kind == WAKE) {
+      NEED(channels[i] = ibv_create_comp_channel(context));
+      create_completion_queue(channels[i]);
+    }
+    load.work_queue ? create_work_queue(pd) : create_pair(pd, i);
+  }
+  if (style == RINGS) take_rings();
   for (int i = 0; i < load.batch; i++) {
     bool last = i == load.batch - 1;
     entries[i] = (struct ibv_sge){.length = SIZE, .lkey = regions[0]->lkey};
@@ -153,7 +194,7 @@ INLINED void post_receives(void) {
 }
 
 /* Takes exactly count completions. For receives, it readies each buffer to be posted again. */
-INLINED uint64_t poll(enum kind kind, int count, bool extended) {
+INLINED uint64_t take(enum kind kind, int count, bool extended) {
   uint64_t sum = 0;
   if (!extended) {
     struct ibv_wc done[BATCH];
@@ -178,7 +219,7 @@ INLINED uint64_t poll(enum kind kind, int count, bool extended) {
 INLINED void cycle(enum kind kind, int batch, bool builder, bool extended) {
   uint64_t sum = 0;
   for (int first = 0; first < MESSAGES; first += batch) {
-    sum += poll(kind, kind == RECEIVE ? batch : 1, extended);
+    sum += take(kind, kind == RECEIVE ? batch : 1, extended);
     kind == RECEIVE ? post_receives() : post_sends(kind, batch, builder, first);
   }
   sink = sum;
@@ -201,17 +242,112 @@ static void run_list_extended(void) { run_as(false, true); }
 static void run_builder_plain(void) { run_as(true, false); }
 static void run_builder_extended(void) { run_as(true, true); }
 
+INLINED void write_sends(enum kind kind, int batch, enum fence fence, int first) {
+  struct send_ring *ring = &send_rings[next_pair];
+  if (++next_pair == load.pairs) next_pair = 0;
+  struct ibv_mr region = *regions[0];
+  struct mlx5_wqe_ctrl_seg *last = NULL;
+  for (int i = 0; i < batch; i++) {
+    char *buffer = (char *)region.addr + (first + i) * SIZE;
+    last = kind == WRITE
+               ? send_ring_write(ring, first + i, buffer, SIZE, region.lkey, buffer, region.rkey, i == batch - 1)
+               : send_ring_inline(ring, first + i, buffer, SIZE, i == batch - 1);
+  }
+  send_ring_submit(ring, last, fence);
+}
+
+INLINED void write_receives(const uint64_t *ids) {
+  struct ibv_mr region = *regions[0];
+  for (int i = 0; i < BATCH; i++)
+    receive_ring_add(&receive_ring, ids[i], (char *)region.addr + ids[i] * SIZE, SIZE, region.lkey);
+  receive_ring_submit(&receive_ring);
+}
+
+INLINED void ring_cycle(enum kind kind, int batch, enum fence fence) {
+  uint64_t sum = 0, ids[BATCH];
+  for (int first = 0; first < MESSAGES; first += batch) {
+    for (int i = 0; i < (kind == RECEIVE ? batch : 1); i++) {
+      struct mlx5_cqe64 *done = completion_ring_next(&completion_ring);
+      NEED(done && mlx5dv_get_cqe_opcode(done) == (kind == RECEIVE ? MLX5_CQE_RESP_SEND : MLX5_CQE_REQ));
+      if (kind == RECEIVE) ids[i] = receive_ring_id(&receive_ring, done);
+      /* libmlx5 gives queue pairs their user indexes in the order of creation. */
+      sum += kind == RECEIVE ? be32toh(done->byte_cnt) : send_ring_id(&send_rings[completion_user_index(done)], done);
+    }
+    completion_ring_release(&completion_ring);
+    kind == RECEIVE ? write_receives(ids) : write_sends(kind, batch, fence, first);
+  }
+  sink = sum;
+}
+
+INLINED void run_rings(enum fence fence) {
+  if (load.kind == RECEIVE)
+    ring_cycle(RECEIVE, BATCH, fence);
+  else if (load.kind == SEND)
+    ring_cycle(SEND, BATCH, fence);
+  else if (load.batch == 1)
+    ring_cycle(WRITE, 1, fence);
+  else
+    ring_cycle(WRITE, BATCH, fence);
+}
+
+static void run_rings_sfence(void) { run_rings(STORE_FENCE); }
+static void run_rings_locked(void) { run_rings(LOCKED_INSTRUCTION); }
+
+/* One wake-up on each channel. Arming comes before the poll, so a poll that is not full shows that nothing is missed.
+ */
+static void run_wakes(void) {
+  for (int i = 0; i < CHANNELS; i++) {
+    struct ibv_cq *notified;
+    struct ibv_wc done[BATCH];
+    void *unused;
+    NEED(poll(&(struct pollfd){.fd = channels[i]->fd, .events = POLLIN}, 1, 1000) == 1);
+    NEED(!ibv_get_cq_event(channels[i], &notified, &unused));
+    ibv_ack_cq_events(notified, 1);
+    NEED(!ibv_req_notify_cq(notified, 0));
+    NEED(ibv_poll_cq(notified, BATCH, done) == 1 && done[0].status == IBV_WC_SUCCESS);
+    sink = done[0].wr_id;
+  }
+}
+
 static const struct variant {
   const char *name;
   void (*run)(void);
-} variants[] = {{"post+poll_cq", run_list_plain},
-                {"post+start_poll", run_list_extended},
-                {"wr+poll_cq", run_builder_plain},
-                {"wr+start_poll", run_builder_extended}};
+} list_variants[] = {{"post+poll_cq", run_list_plain}, {"post+start_poll", run_list_extended}, {0}},
+  all_variants[] = {{"post+poll_cq", run_list_plain},
+                    {"post+start_poll", run_list_extended},
+                    {"wr+poll_cq", run_builder_plain},
+                    {"wr+start_poll", run_builder_extended},
+                    {0}},
+  ring_variants[] = {{"sfence", run_rings_sfence}, {"locked", run_rings_locked}, {0}},
+  wake_variants[] = {{"get_cq_event+poll_cq", run_wakes}, {0}};
+
+static const struct variant *variants(void) {
+  if (style == RINGS) return ring_variants;
+  return load.kind == WAKE ? wake_variants : load.kind == RECEIVE ? list_variants : all_variants;
+}
+
+static void fill_queues(void) {
+  for (int first = 0; first < MESSAGES; first += load.batch) {
+    if (load.kind != RECEIVE) {
+      style == RINGS ? write_sends(load.kind, load.batch, STORE_FENCE, first)
+                     : post_sends(load.kind, load.batch, false, first);
+      continue;
+    }
+    uint64_t ids[BATCH];
+    for (int i = 0; i < BATCH; i++) prepare_receive(i, ids[i] = first + i);
+    style == RINGS ? write_receives(ids) : post_receives();
+  }
+}
 
 static void complete(void) {
-  if (load.kind == RECEIVE) model_complete_receives(queues[0], MESSAGES, SIZE);
-  for (int i = 0; load.kind != RECEIVE && i < load.pairs; i++) model_complete_sends(queues[i]);
+  if (load.kind == WAKE) {
+    for (int i = 0; i < CHANNELS; i++) post_sends(WRITE, 1, false, i);
+    model_progress();
+  } else if (load.kind == RECEIVE) {
+    model_complete_receives(queues[0], MESSAGES, SIZE);
+  } else {
+    for (int i = 0; i < load.pairs; i++) model_complete_sends(queues[i]);
+  }
 }
 
 static double now(void) {
@@ -220,33 +356,45 @@ static double now(void) {
   return time.tv_sec * 1e9 + time.tv_nsec;
 }
 
+static int ascending(const void *a, const void *b) { return (*(float *)a > *(float *)b) - (*(float *)a < *(float *)b); }
+
+/* Nanoseconds a message. */
+struct timing {
+  double timed, model;
+};
+
+static struct timing measure(void (*run)(void), double nanoseconds, bool median) {
+  enum { MOST_CYCLES = 1 << 20 };
+  static float times[MOST_CYCLES];
+  double timed = 0, model = 0, messages = load.kind == WAKE ? CHANNELS : MESSAGES;
+  int cycles = 0;
+  for (; timed + model < nanoseconds && cycles < MOST_CYCLES; cycles++) {
+    double start = now();
+    complete();
+    double ready = now();
+    run();
+    timed += times[cycles] = now() - ready;
+    model += ready - start;
+  }
+  qsort(times, cycles, sizeof *times, ascending);
+  return (struct timing){(median ? times[cycles / 2] : timed / cycles) / messages, model / cycles / messages};
+}
+
 int main(int argc, char **argv) {
-  NEED(argc == 3);
+  NEED(argc == 5);
   for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++) {
     if (!strcmp(workloads[i].name, argv[1])) load = workloads[i];
   }
   NEED(load.name);
+  style = !strcmp(argv[2], "RINGS") ? RINGS : !strcmp(argv[2], "THREAD_DOMAIN") ? THREAD_DOMAIN : VERBS;
   set_up();
-  for (int first = 0; first < MESSAGES; first += load.batch) {
-    for (int i = 0; load.kind == RECEIVE && i < BATCH; i++) prepare_receive(i, first + i);
-    load.kind == RECEIVE ? post_receives() : post_sends(load.kind, load.batch, false, first);
-  }
+  if (load.kind != WAKE) fill_queues();
 
-  double best = 0, best_model = 0;
+  struct timing best = {0};
   const char *best_name = NULL;
-  for (int v = 0; v < (load.kind == RECEIVE ? 2 : 4); v++) {
-    double timed = 0, model = 0, messages = 0;
-    for (; timed + model < atoi(argv[2]) * 1e6; messages += MESSAGES) {
-      double start = now();
-      complete();
-      double ready = now();
-      variants[v].run();
-      timed += now() - ready;
-      model += ready - start;
-    }
-    if (!best_name || timed / messages < best) {
-      best = timed / messages, best_model = model / messages, best_name = variants[v].name;
-    }
+  for (const struct variant *variant = variants(); variant->name; variant++) {
+    struct timing timing = measure(variant->run, atoi(argv[3]) * 1e6, !strcmp(argv[4], "MEDIAN"));
+    if (!best_name || timing.timed < best.timed) best = timing, best_name = variant->name;
   }
-  printf("%.3f %.3f %s\n", best, best_model, best_name);
+  printf("%.3f %.3f %s\n", best.timed, best.model, best_name);
 }

@@ -10,26 +10,45 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.UdQueuePair;
 import java.lang.management.ManagementFactory;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Prints what each case allocates for a message, once all of them and other kinds of queue have been through the same
- * code.
+ * code, on both data paths.
  */
 final class Allocation {
     private Allocation() {}
 
     static void main(String[] arguments) {
         int rounds = Integer.parseInt(arguments[0]);
-        List<String> names = List.of(arguments).subList(1, arguments.length);
-        List<Workload> workloads = names.stream().map(Workload::named).toList();
-        Workload others = new OtherKinds();
+        Map<Boolean, List<Case>> cases = Stream.of(arguments)
+                .skip(1)
+                .map(Case::named)
+                .collect(Collectors.partitioningBy(
+                        measured -> measured.workload().equals("wake-1")));
+        List<OtherKinds> others = cases.getOrDefault(false, List.of()).stream()
+                .map(Case::direct)
+                .distinct()
+                .map(direct -> Card.onPath(direct, OtherKinds::new))
+                .toList();
+        measure(cases.getOrDefault(false, List.of()), others, rounds);
+        // A wake-up makes the model carry out all that is posted, which would upset the other workloads.
+        measure(cases.getOrDefault(true, List.of()), List.of(), rounds);
+    }
+
+    private static void measure(List<Case> cases, List<OtherKinds> others, int rounds) {
+        List<Workload> workloads = cases.stream()
+                .map(measured -> Workload.onPath(measured.workload(), measured.direct()))
+                .toList();
         for (int round = 0; round < rounds; round++) {
             workloads.forEach(workload -> allocated(workload, 1));
-            allocated(others, 1);
+            others.forEach(workload -> allocated(workload, 1));
         }
-        for (int i = 0; i < names.size(); i++) {
-            System.out.println(
-                    names.get(i) + " " + (double) allocated(workloads.get(i), rounds) / rounds / Workload.MESSAGES);
+        for (int i = 0; i < cases.size(); i++) {
+            double messages = (double) rounds * Workload.messagesIn(cases.get(i).workload());
+            System.out.println(cases.get(i).name() + " " + allocated(workloads.get(i), rounds) / messages);
         }
     }
 

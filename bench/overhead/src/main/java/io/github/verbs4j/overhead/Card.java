@@ -3,6 +3,8 @@ package io.github.verbs4j.overhead;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNull;
 
+import io.github.verbs4j.CompletionQueue;
+import io.github.verbs4j.Context;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Verbs;
 import java.lang.foreign.Arena;
@@ -12,6 +14,9 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
 
 /** The model, paused, so that it completes requests only when told to and takes no core. */
 final class Card {
@@ -23,11 +28,47 @@ final class Card {
     private static final MemorySegment COMPLETE_SENDS = MODEL.findOrThrow("model_complete_sends");
     private static final MemorySegment COMPLETE_RECEIVES = MODEL.findOrThrow("model_complete_receives");
 
+    private static final MemorySegment PROGRESS = MODEL.findOrThrow("model_progress");
+    private static final String DATA_PATH = "verbs4j.dataPath";
+    private static final List<Context> OPENED = new ArrayList<>();
+
     private Card() {}
+
+    /** Runs {@code maker} with the property that chooses the data path, and checks the path of all that it opens. */
+    static <T> T onPath(boolean direct, Supplier<T> maker) {
+        OPENED.clear();
+        System.setProperty(DATA_PATH, direct ? "direct" : "verbs");
+        T made = maker.get();
+        System.clearProperty(DATA_PATH);
+        List<Boolean> paths = OPENED.stream()
+                .flatMap(context -> context.liveResources().stream())
+                .filter(CompletionQueue.class::isInstance)
+                .map(queue -> isDirect((CompletionQueue) queue))
+                .distinct()
+                .toList();
+        if (!paths.equals(List.of(direct))) {
+            throw new IllegalStateException("Not every queue is on the " + (direct ? "direct" : "verbs") + " path");
+        }
+        return made;
+    }
+
+    /** By reflection, since an older build that is run beside this one has only the verbs path, and no such method. */
+    private static boolean isDirect(CompletionQueue queue) {
+        try {
+            Object path = CompletionQueue.class.getMethod("dataPath").invoke(queue);
+            return ((Enum<?>) path).name().equals("DIRECT");
+        } catch (NoSuchMethodException e) {
+            return false;
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError("asking for the data path", e);
+        }
+    }
 
     static ProtectionDomain open() {
         call(MODEL.findOrThrow("model_set_paused"), 1, 0, 0);
-        return Verbs.open("mlx5_0").createProtectionDomain();
+        OPENED.removeIf(context -> !context.isOpen());
+        OPENED.add(Verbs.open("mlx5_0"));
+        return OPENED.getLast().createProtectionDomain();
     }
 
     static long queue(int number) {
@@ -40,6 +81,11 @@ final class Card {
 
     static void completeReceives(long queue, int count) {
         call(COMPLETE_RECEIVES, queue, count, Workload.SIZE);
+    }
+
+    /** Carries out what is posted, and raises the events that are due. */
+    static void progress() {
+        call(PROGRESS, 0, 0, 0);
     }
 
     static void inject(MemorySegment frame) {

@@ -1,106 +1,116 @@
 package io.github.verbs4j.overhead;
 
-import static java.util.Objects.requireNonNull;
-
 import io.github.verbs4j.rss.RssEngine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalDouble;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * Measures every case in C and in Java by turns. Its arguments are the C program, the folder for results, and perhaps
- * --quick.
+ * What scripts/bench runs. Its arguments are the C program, the folder for results, "quick" or "full", the class path
+ * of another build or nothing, and the cases to time. With no cases it measures everything, and writes the results.
  */
 final class Overhead {
-    private static final List<String> TARGETED = List.of("write-1", "write-16", "send-16", "receive-16", "rss-16");
-    private static final List<String> SCALED = List.of("write-1-pairs", "write-1-regions");
-    private static final List<String> JAVA_ONLY = List.of("software-2", "software-64");
-    private static final List<String> FLOORED = List.of("write-1", "write-16", "receive-16");
-    private static final String BARE = "bare-";
     private static final int COMMAND_MICROS = 200;
 
-    private final Programs programs;
+    private final boolean quick;
     private final int rounds;
-    private final Map<String, List<Programs.Baseline>> inC = new HashMap<>();
-    private final Map<String, List<Double>> inJava = new HashMap<>();
+    private final Programs programs;
+    private final Timings timings;
 
-    private Overhead(Path baseline, boolean quick) {
-        programs = new Programs(baseline, quick ? 10 : 400);
-        rounds = quick ? 1 : 7;
+    private Overhead(Path baseline, boolean quick, Optional<Library> other, boolean everything) {
+        this.quick = quick;
+        rounds = quick ? 1 : everything ? 7 : 3;
+        programs = new Programs(
+                baseline,
+                quick ? 10 : everything ? 250 : 200,
+                everything ? Programs.Statistic.MEAN : Programs.Statistic.MEDIAN);
+        timings = new Timings(programs, other, everything);
     }
 
     static void main(String[] arguments) throws IOException {
-        Overhead overhead = new Overhead(Path.of(arguments[0]), arguments.length > 2);
-        overhead.alternate();
-        Report report = new Report(overhead.cases(), overhead.scales());
-        Files.writeString(Path.of(arguments[1], "overhead.json"), report.json());
-        Files.writeString(Path.of(arguments[1], "overhead.svg"), report.chart());
-        System.out.print(report.table());
-    }
-
-    private void alternate() {
-        for (int round = 1; round <= rounds; round++) {
-            System.err.println("Round " + round + " of " + rounds);
-            for (String name :
-                    Stream.of(TARGETED, SCALED, JAVA_ONLY).flatMap(List::stream).toList()) {
-                if (!JAVA_ONLY.contains(name)) {
-                    inC.computeIfAbsent(name, _ -> new ArrayList<>()).add(programs.inC(name));
-                }
-                measureJava(name);
-                if (FLOORED.contains(name)) {
-                    measureJava(BARE + name);
-                }
-            }
+        List<Case> named;
+        try {
+            named = Stream.of(arguments).skip(4).map(Case::named).distinct().toList();
+        } catch (IllegalArgumentException e) {
+            System.err.println(e.getMessage());
+            System.exit(2);
+            return;
+        }
+        Optional<Library> other = arguments[3].isEmpty() ? Optional.empty() : Optional.of(new Library(arguments[3]));
+        Overhead overhead = new Overhead(Path.of(arguments[0]), arguments[2].equals("quick"), other, named.isEmpty());
+        if (named.isEmpty()) {
+            overhead.measureEverything(Path.of(arguments[1]));
+        } else {
+            overhead.timings.measure(named, overhead.rounds);
+            System.out.print(new Report(named, overhead.timings, Map.of()).table(Programs.Statistic.MEDIAN));
         }
     }
 
-    private void measureJava(String name) {
-        inJava.computeIfAbsent(name, _ -> new ArrayList<>()).add(programs.inJava(name));
+    private void measureEverything(Path results) throws IOException {
+        List<Case> cases = Case.ALL.stream().filter(Library.own()::runs).toList();
+        timings.measure(cases, rounds);
+        Report report = new Report(cases, timings, allocation(cases));
+        List<Scale> scales = new ArrayList<>(growth());
+        scales.addAll(unrelated());
+        scales.addAll(setUp());
+        Files.writeString(results.resolve("overhead.json"), report.json());
+        Files.writeString(results.resolve("overhead.svg"), new Chart(cases, timings).svg());
+        System.out.print(report.table(Programs.Statistic.MEAN) + "\n" + Scale.table(scales));
     }
 
-    private double java(String name) {
-        return Samples.median(inJava.getOrDefault(name, List.of()).stream()
-                .mapToDouble(Double::doubleValue)
-                .toArray());
-    }
-
-    private Programs.Baseline c(String name) {
-        List<Programs.Baseline> sorted = inC.getOrDefault(name, List.of()).stream()
-                .sorted(Comparator.comparingDouble(Programs.Baseline::nanos))
-                .toList();
-        return sorted.get(sorted.size() / 2);
-    }
-
-    private List<Report.Case> cases() {
-        Map<String, Double> allocated = new HashMap<>();
+    /** The bytes that each case allocates for a message: the larger of G1's and ZGC's. */
+    private Map<Case, Double> allocation(List<Case> cases) {
+        Object[] arguments = Stream.concat(
+                        Stream.of(programs.millis() * 10), cases.stream().map(Case::name))
+                .toArray();
+        Map<Case, Double> allocated = new HashMap<>();
         for (String collector : List.of("-XX:+UseG1GC", "-XX:+UseZGC")) {
-            Object[] arguments = Stream.of(List.of(programs.millis() * 10), TARGETED, JAVA_ONLY)
-                    .flatMap(List::stream)
-                    .toArray();
             programs.java(List.of(collector), Allocation.class, arguments)
                     .lines()
                     .map(line -> line.split(" ", -1))
-                    .forEach(fields -> allocated.merge(fields[0], Double.parseDouble(fields[1]), Math::max));
+                    .forEach(
+                            fields -> allocated.merge(Case.named(fields[0]), Double.parseDouble(fields[1]), Math::max));
         }
-        return TARGETED.stream()
-                .map(name -> new Report.Case(
-                        name,
-                        java(name),
-                        FLOORED.contains(name) ? OptionalDouble.of(java(BARE + name)) : OptionalDouble.empty(),
-                        c(name),
-                        name.equals("write-1") ? 1.5 : 1.25,
-                        requireNonNull(allocated.get(name))))
+        return allocated;
+    }
+
+    private List<Scale> growth() {
+        return List.of(
+                Scale.atMost("software RSS over hardware, a packet", java("software-2") / java("rss-16"), 2),
+                Scale.atMost("software RSS, 64 queues over 2", java("software-64") / java("software-2"), 1.2),
+                Scale.atLeast(
+                        "two cores over one, hardware RSS",
+                        programs.figure(TwoCores.class, RssEngine.HARDWARE, programs.millis()),
+                        1.7),
+                Scale.atLeast(
+                        "two cores over one, software RSS",
+                        programs.figure(TwoCores.class, RssEngine.SOFTWARE, programs.millis()),
+                        1.7),
+                overOneOfEach("1,000 queue pairs over 1 (target: C's)", "write-1-pairs"),
+                overOneOfEach("10,000 regions over 1 (target: C's)", "write-1-regions"));
+    }
+
+    private Scale overOneOfEach(String label, String name) {
+        return Scale.atMost(label, java(name) / java("write-1"), c(name) / c("write-1"));
+    }
+
+    private List<Scale> unrelated() {
+        int crowd = quick ? 1000 : 100_000;
+        String suffix = Report.format(", among %,d over none", crowd);
+        return programs.java(List.of(), AmongUnrelated.class, crowd, quick ? 101 : 5001)
+                .lines()
+                .map(line -> line.split(" ", 2))
+                .map(fields -> Scale.atMost(fields[1] + suffix, Double.parseDouble(fields[0]), 1.5))
                 .toList();
     }
 
-    private List<Report.Scale> scales() {
+    private List<Scale> setUp() {
         double[] empty = new double[2 * rounds - 1];
         double[] first = new double[empty.length];
         for (int i = 0; i < empty.length; i++) {
@@ -108,32 +118,20 @@ final class Overhead {
             first[i] = programs.nanosToOutput(StartUp.FirstCompletion.class);
         }
         return List.of(
-                Report.Scale.atMost("software RSS over hardware, a packet", java("software-2") / java("rss-16"), 2),
-                Report.Scale.atMost("software RSS, 64 queues over 2", java("software-64") / java("software-2"), 1.2),
-                Report.Scale.atLeast(
-                        "two cores over one, hardware RSS",
-                        programs.figure(TwoCores.class, RssEngine.HARDWARE, programs.millis()),
-                        1.7),
-                Report.Scale.atLeast(
-                        "two cores over one, software RSS",
-                        programs.figure(TwoCores.class, RssEngine.SOFTWARE, programs.millis()),
-                        1.7),
-                growth("1,000 queue pairs over 1 (target: C's)", "write-1-pairs"),
-                growth("10,000 regions over 1 (target: C's)", "write-1-regions"),
-                Report.Scale.atMost(
+                Scale.atMost(
                         "creating and closing 10,000 over 1,000", programs.figure(ManyResources.class, rounds), 12),
-                Report.Scale.atMost(
-                        "first completion over an empty main", Samples.median(first) / Samples.median(empty), 10),
-                Report.Scale.atLeast(
+                Scale.atMost("first completion over an empty main", Samples.median(first) / Samples.median(empty), 10),
+                Scale.atLeast(
                         "bulk connect over serial, " + COMMAND_MICROS + " us a command",
                         programs.figure(BulkConnect.class, "mlx5_0", COMMAND_MICROS),
                         4));
     }
 
-    private Report.Scale growth(String label, String name) {
-        return Report.Scale.atMost(
-                label,
-                java(name) / java("write-1"),
-                c(name).nanos() / c("write-1").nanos());
+    private double java(String name) {
+        return timings.java(Case.named(name));
+    }
+
+    private double c(String name) {
+        return timings.nanosInC(Case.named(name), Programs.Style.VERBS).orElseThrow();
     }
 }

@@ -15,26 +15,47 @@ import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
+import org.openjdk.jmh.util.Statistics;
 
 /** Runs each measurement in a process of its own, so that none shapes the JIT's view of another. */
-record Programs(Path baseline, int millis) {
+record Programs(Path baseline, int millis, Statistic statistic) {
     private static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
+    private static final String CLASS_PATH = "java.class.path";
+
+    /** How C does the work. */
+    enum Style {
+        /** Through libibverbs. The targets are against this. */
+        VERBS,
+        /** Through libibverbs, with a thread domain and a single-threaded completion queue, so with no lock. */
+        THREAD_DOMAIN,
+        /** In mlx5's rings, with no check. */
+        RINGS
+    }
+
+    /** Which cycle's time is reported. The median is little moved by other work on the machine, and misses pauses. */
+    enum Statistic {
+        MEAN,
+        MEDIAN
+    }
 
     /** C's fastest way to do a case: nanoseconds a message, the model's beside them, and the calls that it used. */
     record Baseline(double nanos, double modelNanos, String variant) {}
 
-    Baseline inC(String name) {
-        List<String> fields = List.of(run(List.of(baseline.toString(), name, Integer.toString(millis)), () -> {})
-                .strip()
-                .split(" ", -1));
+    Baseline inC(String workload, Style style) {
+        int each = style == Style.VERBS ? millis : millis / 4;
+        List<String> command =
+                List.of(baseline.toString(), workload, style.name(), Integer.toString(each), statistic.name());
+        List<String> fields = List.of(run(command, () -> {}).strip().split(" ", -1));
         return new Baseline(Double.parseDouble(fields.get(0)), Double.parseDouble(fields.get(1)), fields.get(2));
     }
 
-    double inJava(String name) {
+    /** Nanoseconds a message. */
+    double inJava(Library library, String name, boolean direct) {
         OptionsBuilder options = new OptionsBuilder();
         options.include(CostBenchmark.class.getName())
                 .param("name", name)
-                .mode(Mode.AverageTime)
+                .param("direct", Boolean.toString(direct))
+                .mode(statistic == Statistic.MEAN ? Mode.AverageTime : Mode.SampleTime)
                 .timeUnit(TimeUnit.NANOSECONDS)
                 .forks(1)
                 .jvmArgs(NATIVE_ACCESS, "--sun-misc-unsafe-memory-access=allow", "-XX:+UseG1GC")
@@ -44,10 +65,17 @@ record Programs(Path baseline, int millis) {
                 .measurementTime(TimeValue.milliseconds(millis))
                 .shouldFailOnError(true)
                 .verbosity(VerboseMode.SILENT);
+        // JMH has no option for the class path of its fork: it passes on this property.
+        String own = System.setProperty(CLASS_PATH, library.classPath());
         try {
-            return new Runner(options.build()).runSingle().getPrimaryResult().getScore();
+            Statistics cycles =
+                    new Runner(options.build()).runSingle().getPrimaryResult().getStatistics();
+            return (statistic == Statistic.MEAN ? cycles.getMean() : cycles.getPercentile(50))
+                    / Workload.messagesIn(name);
         } catch (RunnerException e) {
             throw new IllegalStateException("JMH could not run " + name, e);
+        } finally {
+            System.setProperty(CLASS_PATH, own);
         }
     }
 
@@ -60,7 +88,7 @@ record Programs(Path baseline, int millis) {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 NATIVE_ACCESS,
                 "-cp",
-                System.getProperty("java.class.path")));
+                System.getProperty(CLASS_PATH)));
         command.addAll(options);
         command.add(main.getName());
         Stream.of(arguments).map(String::valueOf).forEach(command::add);

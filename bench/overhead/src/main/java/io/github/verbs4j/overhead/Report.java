@@ -1,123 +1,128 @@
 package io.github.verbs4j.overhead;
 
+import io.github.verbs4j.overhead.Programs.Style;
+import io.github.verbs4j.overhead.Timings.Contender;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.OptionalDouble;
+import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** The results, as a table, as JSON and as a chart. */
-record Report(List<Case> cases, List<Scale> scales) {
-    /** {@code bareNanos} is the time of {@link BareCalls}. */
-    record Case(
-            String name,
-            double javaNanos,
-            OptionalDouble bareNanos,
-            Programs.Baseline c,
-            double target,
-            double bytesPerMessage) {
-        double ratio() {
-            return javaNanos / c.nanos();
-        }
+/** The results of the cases, as a table and as JSON. */
+record Report(List<Case> cases, Timings timings, Map<Case, Double> bytesPerMessage) {
+    private record Column(String heading, boolean isText, Function<Case, String> cell) {}
+
+    /** Columns that would be empty are left out. */
+    String table(Programs.Statistic statistic) {
+        List<Column> columns = Stream.of(
+                        new Column("case", true, Case::name),
+                        figure("Java", "%.1f", row -> timings.java(row, Contender.THIS_BUILD)),
+                        figure("C", "%.1f", this::c),
+                        figure("ratio", "%.2f", this::ratio),
+                        figure("target", "%.2f", Case::target),
+                        new Column("", true, this::verdict),
+                        figure("beside", "%.1f", row -> timings.java(row, Contender.OTHER_BUILD)),
+                        figure("over it", "%.2f", this::overOtherBuild),
+                        figure("C, thread domain", "%.1f", row -> timings.nanosInC(row, Style.THREAD_DOMAIN)),
+                        figure("C, rings", "%.1f", row -> timings.nanosInC(row, Style.RINGS)),
+                        figure("bare ratio", "%.2f", row -> over(timings.java(row, Contender.BARE_CALLS), c(row))),
+                        figure("bytes", "%.2f", this::bytes),
+                        new Column("model", false, row -> ofC(row, c -> format("%.1f", c.modelNanos()))),
+                        new Column("C's fastest", true, row -> ofC(row, Programs.Baseline::variant)))
+                .filter(column -> cases.stream().map(column.cell()).anyMatch(cell -> !cell.isEmpty()))
+                .toList();
+        return format(
+                        "On the mlx5 model, not hardware. Nanoseconds for each 64-byte message, post and poll, in the "
+                                + "%s cycle.\n\n",
+                        statistic.name().toLowerCase(Locale.ROOT))
+                + line(columns, Column::heading)
+                + cases.stream()
+                        .map(row -> line(columns, column -> column.cell().apply(row)))
+                        .collect(Collectors.joining());
     }
 
-    record Scale(String label, double ratio, double target, boolean isFloor) {
-        static Scale atMost(String label, double ratio, double target) {
-            return new Scale(label, ratio, target, false);
-        }
-
-        static Scale atLeast(String label, double ratio, double target) {
-            return new Scale(label, ratio, target, true);
-        }
-
-        boolean isMet() {
-            return isFloor ? ratio >= target : ratio <= target;
-        }
+    private String line(List<Column> columns, Function<Column, String> text) {
+        return columns.stream()
+                        .map(column ->
+                                format("%" + (column.isText() ? "-" : "") + width(column) + "s", text.apply(column)))
+                        .collect(Collectors.joining("  "))
+                        .stripTrailing()
+                + "\n";
     }
 
-    String table() {
-        StringBuilder table = new StringBuilder(
-                "On the mlx5 model, not hardware. Nanoseconds for each 64-byte message, post and poll.\n\n");
-        table.append(format(
-                "%-11s %7s %7s %6s %7s %-7s %10s %6s %15s  %s%n",
-                "case", "Java", "C", "ratio", "target", "", "bare calls", "bytes", "model, untimed", "C's fastest"));
-        for (Case row : cases) {
-            table.append(format(
-                    "%-11s %7.1f %7.1f %6.2f %7.2f %-7s %10s %6.2f %15.1f  %s%n",
-                    row.name(),
-                    row.javaNanos(),
-                    row.c().nanos(),
-                    row.ratio(),
-                    row.target(),
-                    verdict(row.ratio() <= row.target()),
-                    row.bareNanos().isPresent()
-                            ? format(
-                                    "%.2f",
-                                    row.bareNanos().getAsDouble() / row.c().nanos())
-                            : "",
-                    row.bytesPerMessage(),
-                    row.c().modelNanos(),
-                    row.c().variant()));
-        }
-        table.append(format("%n%-46s %6s %8s%n", "scale", "ratio", "target"));
-        for (Scale row : scales) {
-            table.append(format(
-                    "%-46s %6.2f %s %5.2f %s%n",
-                    row.label(), row.ratio(), row.isFloor() ? ">=" : "<=", row.target(), verdict(row.isMet())));
-        }
-        return table.toString();
+    private int width(Column column) {
+        return cases.stream()
+                .map(column.cell())
+                .mapToInt(String::length)
+                .reduce(column.heading().length(), Math::max);
+    }
+
+    private static Column figure(String heading, String pattern, Function<Case, OptionalDouble> value) {
+        return new Column(heading, false, row -> ifPresent(pattern, value.apply(row)));
     }
 
     String json() {
         return cases.stream()
-                .map(row -> format(
-                        "  {\"name\": \"%s\", \"javaNanos\": %.3f, \"cNanos\": %.3f, \"ratio\": %.3f, "
-                                + "\"bytesPerMessage\": %.3f}",
-                        row.name(), row.javaNanos(), row.c().nanos(), row.ratio(), row.bytesPerMessage()))
+                .filter(row -> row.target().isPresent())
+                .map(row -> format("  {\"name\": \"%s\", \"javaNanos\": %.3f", row.name(), timings.java(row))
+                        + field("cNanos", c(row))
+                        + field("ratio", ratio(row))
+                        + field("bytesPerMessage", bytes(row))
+                        + field("cThreadDomainNanos", timings.nanosInC(row, Style.THREAD_DOMAIN))
+                        + field("cRingsNanos", timings.nanosInC(row, Style.RINGS))
+                        + "}")
                 .collect(Collectors.joining(",\n", "{\"version\": 1, \"cases\": [\n", "\n]}\n"));
     }
 
-    String chart() {
-        double scale = 400
-                / cases.stream()
-                        .mapToDouble(row -> Math.max(row.javaNanos(), row.c().nanos()))
-                        .max()
-                        .orElseThrow();
-        StringBuilder svg = new StringBuilder(format("""
-                <svg xmlns="http://www.w3.org/2000/svg" width="680" height="%d" font-family="sans-serif" font-size="13">
-                <rect width="100%%" height="100%%" fill="white"/>
-                <text x="10" y="22" font-weight="bold">Nanoseconds for each 64-byte message, on the mlx5 model</text>
-                """, 45 + 48 * cases.size()));
-        int y = 40;
-        for (Case row : cases) {
-            svg.append(format("<text x=\"10\" y=\"%d\">%s</text>\n", y + 22, row.name()));
-            svg.append(bar(
-                    y,
-                    row.c().nanos() * scale,
-                    "#8a94a0",
-                    format("C %.1f", row.c().nanos())));
-            svg.append(bar(
-                    y + 18,
-                    row.javaNanos() * scale,
-                    "#1f6fb2",
-                    format("Java %.1f (%.2f times)", row.javaNanos(), row.ratio())));
-            y += 48;
-        }
-        return svg.append("</svg>\n").toString();
+    private static String field(String name, OptionalDouble value) {
+        return ifPresent(", \"" + name + "\": %.3f", value);
     }
 
-    private static String bar(int y, double width, String colour, String label) {
-        return format(
-                "<rect x=\"100\" y=\"%d\" width=\"%.0f\" height=\"16\" fill=\"%s\"/><text x=\"%.0f\" "
-                        + "y=\"%d\">%s</text>\n",
-                y, width, colour, 106 + width, y + 13, label);
+    private OptionalDouble c(Case row) {
+        return timings.nanosInC(row, Style.VERBS);
     }
 
-    private static String verdict(boolean met) {
+    private String ofC(Case row, Function<Programs.Baseline, String> text) {
+        return timings.c(row, Style.VERBS).map(text).orElse("");
+    }
+
+    private OptionalDouble ratio(Case row) {
+        return over(timings.java(row, Contender.THIS_BUILD), c(row));
+    }
+
+    private OptionalDouble overOtherBuild(Case row) {
+        return over(timings.java(row, Contender.THIS_BUILD), timings.java(row, Contender.OTHER_BUILD));
+    }
+
+    private OptionalDouble bytes(Case row) {
+        Double bytes = bytesPerMessage.get(row);
+        return bytes == null ? OptionalDouble.empty() : OptionalDouble.of(bytes);
+    }
+
+    private String verdict(Case row) {
+        return row.target().isPresent()
+                ? verdict(ratio(row).orElseThrow() <= row.target().getAsDouble())
+                : "";
+    }
+
+    static String verdict(boolean met) {
         return met ? "met" : "MISSED";
     }
 
+    private static OptionalDouble over(OptionalDouble dividend, OptionalDouble divisor) {
+        return dividend.isPresent() && divisor.isPresent()
+                ? OptionalDouble.of(dividend.getAsDouble() / divisor.getAsDouble())
+                : OptionalDouble.empty();
+    }
+
+    private static String ifPresent(String pattern, OptionalDouble value) {
+        return value.isPresent() ? format(pattern, value.getAsDouble()) : "";
+    }
+
     @SuppressWarnings("AnnotateFormatMethod")
-    private static String format(String pattern, Object... values) {
+    static String format(String pattern, Object... values) {
         return String.format(Locale.ROOT, pattern, values);
     }
 }

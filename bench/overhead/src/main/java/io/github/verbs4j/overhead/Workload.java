@@ -16,10 +16,19 @@ interface Workload {
     /** Has the model complete what is outstanding. Not timed. */
     void complete();
 
-    /** Polls and posts {@link #MESSAGES}. */
+    /** One cycle, of {@link #messagesIn} messages. */
     void run();
 
-    static Workload named(String name) {
+    static int messagesIn(String name) {
+        return name.equals("wake-1") ? Wakes.CHANNELS : MESSAGES;
+    }
+
+    /** Fails unless every queue of the workload is on the data path that is asked for. */
+    static Workload onPath(String name, boolean direct) {
+        return Card.onPath(direct, () -> named(name));
+    }
+
+    private static Workload named(String name) {
         return switch (name) {
             case "write-1" -> new SingleWrites(1, 1);
             case "write-1-pairs" -> new SingleWrites(1000, 1);
@@ -28,6 +37,7 @@ interface Workload {
             case "send-16" -> new BatchedSends.InlineSends();
             case "receive-16" -> new Receives();
             case "rss-16" -> new Packets(RssEngine.HARDWARE, 1);
+            case "wake-1" -> new Wakes();
             case "software-2" -> new Packets(RssEngine.SOFTWARE, 2);
             case "software-64" -> new Packets(RssEngine.SOFTWARE, 64);
             case "bare-write-1" -> new BareCalls(1, false);
