@@ -14,7 +14,7 @@ jobs:
   # Lints, and runs every test on soft-RoCE and on the model. Once a week, on every rig.
   verbs4j:
     runs-on: ubuntu-24.04
-    # The VM boots Debian's kernels, which it gets with apt.
+    # The tests' C peers are those of Debian 12.
     container: debian:12
     timeout-minutes: 90
     steps:
@@ -31,10 +31,8 @@ jobs:
   # What a project that uses verbs4j does: one command runs its tests on soft-RoCE.
   outside:
     runs-on: ubuntu-24.04
-    container: debian:12
     timeout-minutes: 20
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git maven
       - uses: actions/checkout@v4
       - uses: actions/setup-java@v4
         with:

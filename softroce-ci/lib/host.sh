@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the rigs and the commands: messages, the cache, and installing packages.
 
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/verbs4j
+cache=$(realpath -m "${XDG_CACHE_HOME:-$HOME/.cache}/verbs4j")
 
 say() { echo "verbs4j: $*" >&2; }
 
@@ -43,6 +43,34 @@ need_packages() {
   apt_update
   log=$(as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" \
     2>&1 </dev/null) || die "could not install ${missing[*]}: $(tail -n 10 <<<"$log")"
+}
+
+# need_command COMMAND PACKAGE: the package is Debian's.
+need_command() {
+  if ! command -v "$1" >/dev/null && has_apt; then need_packages "$2"; fi
+  command -v "$1" >/dev/null || die "$1 is not on PATH. Install it with your system's package manager."
+}
+
+# cached FOLDER FUNCTION...: runs a function of the caller's file in a scratch folder, and keeps the `out` that it
+# makes there as FOLDER.
+cached() {
+  local folder=$1 scratch status host recipes
+  host=$(realpath "${BASH_SOURCE[0]}") recipes=$(realpath "${BASH_SOURCE[1]}")
+  shift
+  mkdir -p "$(dirname "$folder")"
+  {
+    flock 9
+    if [ ! -d "$folder" ]; then
+      scratch=$(mktemp -d "$folder.XXXXXX")
+      mkdir "$scratch/out"
+      # A shell of its own stops at the first error, which a subshell would not if a caller tests the outcome.
+      bash -euo pipefail -c '. "$1"; . "$2"; cd "$3"; "${@:4}"' bash "$host" "$recipes" "$scratch" "$@" >&2 </dev/null &&
+        mv "$scratch/out" "$folder" && status=0 || status=$?
+      rm -rf "$scratch"
+      [ "$status" -eq 0 ] || die "could not build $folder"
+    fi
+  } 9>"$folder.lock"
+  echo "$folder"
 }
 
 has_conda() { command -v micromamba || command -v mamba || command -v conda; } >/dev/null

@@ -1,8 +1,8 @@
 #!/bin/bash
 # Runs inside the guest: adds the RDMA devices, then runs the command. Its own errors go to the console.
 set -eu
-export PATH=/usr/sbin:/usr/bin:/sbin:/bin
 job=/run/job
+PATH=$(<$job/image)/bin:/usr/bin:/bin
 
 ln -s /proc/self/fd /dev/fd
 ln -s fd/0 /dev/stdin
@@ -23,10 +23,7 @@ add_device() {
 
 ip link set lo up
 add_device rxe0 rxe roce0 192.0.2.1/24 2001:db8::1/64
-if [ -e $job/siw.ko ]; then
-  insmod $job/siw.ko
-  add_device siw0 siw iwarp0 198.51.100.1/24 2001:db8:1::1/64
-fi
+[ ! -e $job/siw.ko ] || add_device siw0 siw iwarp0 198.51.100.1/24 2001:db8:1::1/64
 chmod 666 /dev/infiniband/*
 
 port() { echo "/dev/$(basename "$(dirname "$(grep -lx "$1" /sys/class/virtio-ports/*/name)")")"; }

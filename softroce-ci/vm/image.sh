@@ -1,71 +1,71 @@
 # shellcheck shell=bash
-# Builds what the VM boots, in the cache: one of Debian's kernels, an initramfs, and the siw module.
-# Packages are unpacked, never installed.
+# Builds what the VM boots, in the cache, from Debian 12's packages: a kernel, an initramfs, the siw module, and what
+# the host may lack of iproute2 and rdma-core. Packages are unpacked, never installed.
 
 vm_sources=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+# shellcheck source=softroce-ci/lib/debian.sh
+. "$vm_sources/../lib/debian.sh"
+
 guest_modules=(virtio_pci virtio_console 9pnet_virtio 9p overlay crc32_generic crc32c_generic libcrc32c veth dummy
   sch_netem ib_uverbs rdma_ucm rdma_rxe)
 
-# cached FOLDER COMMAND...: runs COMMAND in a scratch folder, and keeps the `out` that it makes there as FOLDER.
-cached() {
-  local folder=$1 scratch status
-  shift
-  mkdir -p "$(dirname "$folder")"
-  {
-    flock 9
-    if [ ! -d "$folder" ]; then
-      scratch=$(mktemp -d "$folder.XXXXXX")
-      mkdir "$scratch/out"
-      (set -e && cd "$scratch" && "$@") >&2 </dev/null &
-      wait $! && mv "$scratch/out" "$folder" && status=0 || status=$?
-      rm -rf "$scratch"
-      [ "$status" -eq 0 ] || die "could not build $folder"
-    fi
-  } 9>"$folder.lock"
-  echo "$folder"
+read_guest_index() { read_index amd64 bookworm bookworm-security; }
+
+# add_module NAME: puts it in the initramfs, after those that it needs. One that has no file is built into the kernel.
+add_module() {
+  local name=${1//-/_} file needed
+  file=$(grep -E "/${name//_/[-_]}\.ko(\.xz)?$" modules) || return 0
+  [ ! -e "root/modules/$name.ko" ] || return 0
+  xz -dcf "$file" >"root/modules/$name.ko"
+  for needed in $(tr '\0' '\n' <"root/modules/$name.ko" | LC_ALL=C sed -n 's/^depends=//p' | tr , ' '); do
+    add_module "$needed"
+  done
+  echo "$name.ko" >>root/load-order
 }
 
-dependency() { apt-cache depends "$1" 2>/dev/null | awk -v want="^$2" '$1 == "Depends:" && $2 ~ want { print $2 }'; }
-
-# The newest package of a series, such as linux-image-6.1.0-57-amd64.
-kernel_package() {
-  apt-cache pkgnames "linux-image-$1." | grep -E '^linux-image-[0-9.]+(-[0-9]+|\+deb[0-9]+)-amd64$' | sort -V | tail -n 1
+build_kernel() {
+  local package module
+  read -r package _ < <(newest "linux-image-${1/./\\.}\.[0-9]+(-[0-9]+|\+deb[0-9]+)-amd64") ||
+    die "${debian_mirror:?} has no kernel $1"
+  unpack kernel "$package" busybox-static
+  echo "${package#linux-image-}" >out/release
+  cp kernel/boot/vmlinuz-* out/vmlinuz
+  mkdir -p root/{bin,modules}
+  find kernel -name '*.ko*' >modules
+  for module in "${guest_modules[@]}"; do add_module "$module"; done
+  cp kernel/bin/busybox root/bin/
+  install "$vm_sources/init" root/init
+  (cd root && find . | bin/busybox cpio -o -H newc 2>/dev/null) >out/initrd
 }
 
-# unpack FOLDER PACKAGE...
-unpack() {
-  local folder=$1 file
-  shift
-  say "Downloading $*"
-  apt-get download -qq "$@" 2>/dev/null || { apt_update && apt-get download -qq "$@"; }
-  for file in ./*.deb; do dpkg -x "$file" "$folder"; done
-  rm ./*.deb
+# With their own C library, these run among the files of any host.
+build_iproute2() {
+  local program
+  unpack iproute2 iproute2 libc6 libbpf1 libbsd0 libcap2 libelf1 libmd0 libmnl0 libxtables12 zlib1g
+  mkdir out/bin out/iproute2
+  cp -P iproute2/{,usr/}lib/x86_64-linux-gnu/*.so* iproute2/{bin/ip,usr/bin/rdma,sbin/tc} out/iproute2/
+  for program in ip rdma tc; do
+    cat >"out/bin/$program" <<'END'
+#!/bin/sh
+files=${0%/*}/../iproute2
+exec "$files/ld-linux-x86-64.so.2" --library-path "$files" "$files/${0##*/}" "$@"
+END
+    chmod +x "out/bin/$program"
+  done
+}
+
+build_rdma_core() {
+  unpack rdma-core libibverbs1 librdmacm1 ibverbs-providers libnl-3-200 libnl-route-3-200
+  mkdir -p out/rdma-core/lib
+  cp -L rdma-core/{,usr/}lib/x86_64-linux-gnu/*.so* rdma-core/usr/lib/x86_64-linux-gnu/libibverbs/* out/rdma-core/lib/
+  cp -r rdma-core/etc out/rdma-core/
 }
 
 build_image() {
-  local series=$1 package release module
-  has_apt || die "the VM boots one of Debian's kernels, and needs apt-get to download it."
-  apt_update
-  package=$(kernel_package "$series")
-  [ -n "$package" ] || die "apt offers no Debian kernel $series. Debian 12 has 6.1 and 6.12, and Debian 13 has 6.12."
-  unpack kernel "$package"
-  [ -e kernel/lib ] || ln -s usr/lib kernel/lib
-  release=${package#linux-image-}
-  PATH=$PATH:/usr/sbin:/sbin
-  depmod -b kernel "$release"
-  mkdir -p root/{bin,modules}
-  modprobe -d kernel -S "$release" --show-depends -a "${guest_modules[@]}" |
-    awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
-    while read -r module; do
-      xz -dcf "$module" >"root/modules/$(basename "$module" .xz)"
-      basename "$module" .xz
-    done >root/load-order
-  cp /bin/busybox root/bin/
-  install "$vm_sources/init" root/init
-  (cd root && find . | cpio -o -H newc --quiet) >out/initrd
-  cp "kernel/boot/vmlinuz-$release" out/vmlinuz
-  echo "$release" >out/release
-  apt-cache show "$package" | awk '$1 == "Version:" { print $2; exit }' >out/version
+  read_guest_index
+  build_kernel "$1"
+  build_iproute2
+  build_rdma_core
 }
 
 # guest_image SERIES: prints the folder that has vmlinuz and initrd.
@@ -76,15 +76,19 @@ guest_image() {
 }
 
 build_siw() {
-  local series=$1 release version headers
-  release=$(<"$2/release") version=$(<"$2/version")
+  local series=$1 release headers
+  release=$(<"$2/release")
   say "Building siw for $release"
-  mapfile -t headers < <(dependency "linux-headers-$release" 'linux-(headers|kbuild)')
-  unpack tree "linux-headers-$release" "${headers[@]}" "linux-source-$series=$version"
-  tar -xf "tree/usr/src/linux-source-$series.tar.xz" --strip-components=4 --wildcards '*/drivers/infiniband/sw/siw'
+  read_guest_index
+  mapfile -t headers < <(newest "linux-headers-${release/+/\\+}" | grep -oE 'linux-(headers|kbuild)-[^ ,_/]+[ ,]' | tr -d ' ,')
+  [ ${#headers[@]} -gt 0 ] || die "Debian has replaced the kernel $release. Delete $2 to get the new one."
+  unpack tree "${headers[@]}" "linux-source-$series" libelf1
+  tar -xf "tree/usr/src/linux-source-$series.tar.xz" -I 'xz -T0' --strip-components=4 \
+    "linux-source-$series/drivers/infiniband/sw/siw"
   # The headers' makefiles name each other by where they would be installed.
   sed -i "s#/usr/src/#$PWD/tree/usr/src/#" "tree/usr/src/linux-headers-$release/Makefile"
-  make -s -j "$(nproc)" -C "tree/usr/src/linux-headers-$release" M="$PWD/siw" CONFIG_RDMA_SIW=m \
+  LD_LIBRARY_PATH=$PWD/tree/usr/lib/x86_64-linux-gnu quietly make -s -j "$(nproc)" \
+    -C "tree/usr/src/linux-headers-$release" M="$PWD/siw" CC=gcc CROSS_COMPILE= CONFIG_RDMA_SIW=m \
     CONFIG_DEBUG_INFO_BTF_MODULES= modules
   strip --strip-debug -o out/siw.ko siw/siw.ko
 }
@@ -93,7 +97,7 @@ build_siw() {
 siw_module() {
   local image folder
   image=$(guest_image "$1") || exit
-  [ -d "$image-siw" ] || need_packages gcc make libelf1
+  [ -d "$image-siw" ] || { need_command gcc gcc && need_command make make; }
   folder=$(cached "$image-siw" build_siw "$1" "$image") || exit
   echo "$folder/siw.ko"
 }

@@ -181,7 +181,8 @@ class PackagesTest {
             words.add("-Dtest=PostcardTest");
             words.addFirst(rigs.resolve("mlx5-model/run").toString());
         }
-        tests.environment().put("VERBS4J_VM_OPTIONS", "--timeout 10m");
+        tests.environment()
+                .put("VERBS4J_VM_OPTIONS", "--timeout 10m" + (source == Source.BUILT ? " --rdma-core debian" : ""));
         tests.environment().put("VERBS4J_DEVICE", rig == Rig.VM ? "rxe0" : "mlx5_0");
 
         assertThat(run(tests)).containsPattern("Tests run: [1-9]\\d*, Failures: 0, Errors: 0, Skipped: 0\n");
