@@ -5,7 +5,7 @@
 #pragma once
 #include <stdint.h>
 
-/* Contexts, PDs, MRs, MWs, CQs, channels, QPs, SRQs, WQs, tables, flows and RoCE address handles. */
+/* Contexts, PDs, MRs, MWs, CQs, channels, QPs, SRQs, WQs, tables, flows, counters and RoCE address handles. */
 int model_live_objects(void);
 
 /* Registered memory, in whole pages for each region, as the kernel charges it. */

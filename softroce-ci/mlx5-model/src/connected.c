@@ -160,6 +160,7 @@ static bool needs_receive(uint8_t opcode) {
 int connected_execute(struct queue *queue, struct request *request) {
   struct queue *responder = find_responder(queue);
   bool ready = responder && (!needs_receive(request->opcode) || receives_pending(responder));
+  if (responder && !ready && queue->waiting != WAITING_FOR_RECEIVE) queue_device(responder)->out_of_buffer++;
   if (queue->type == IBV_QPT_UC) {
     if (ready) respond(queue, responder, request);
     return SUCCESS;

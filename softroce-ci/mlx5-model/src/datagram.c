@@ -68,8 +68,11 @@ static union network_header network_header(const struct gid *source, const addre
 
 static void deliver(const struct datagram *datagram, struct queue *receiver) {
   if (!receiver || queue_device(receiver) != queue_device(datagram->sender) || receiver->type != IBV_QPT_UD) return;
-  if (!queue_is_receiving(receiver) || receiver->attributes.qkey != datagram->qkey || !receives_pending(receiver))
+  if (!queue_is_receiving(receiver) || receiver->attributes.qkey != datagram->qkey) return;
+  if (!receives_pending(receiver)) {
+    queue_device(receiver)->out_of_buffer++;
     return;
+  }
   struct mlx5_cqe64 arrival = request_arrival(datagram->request, datagram->sender, receiver);
   const struct device *device = queue_device(receiver);
   arrival.slid = htobe16(address_source_lid(device, &datagram->to));

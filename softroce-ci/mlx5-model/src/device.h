@@ -35,6 +35,7 @@ struct device {
   uint8_t lmc, mac[6];
   struct gid gids[16]; /* an empty entry is all zeros */
   uint32_t gid_table_length, pkey_table_length;
+  uint32_t out_of_buffer; /* packets that found a ready queue without a receive; the card keeps 32 bits */
 };
 
 extern struct device ethernet_device, infiniband_device;

@@ -96,6 +96,12 @@ static int add_specification(struct rule *rule, const struct ib_uverbs_flow_spec
     rule->tag = ((const struct ib_uverbs_flow_spec_action_tag *)header)->tag_id;
     return rule->tag > LOW_24_BITS ? refuse(EINVAL, "a flow tag has 24 bits") : 0;
   }
+  if (header->type == IBV_FLOW_SPEC_ACTION_COUNT) {
+    if (rule->counts) return refuse(EINVAL, "a flow has one set of counters at most");
+    rule->counts = true;
+    rule->counters_handle = ((const struct ib_uverbs_flow_spec_action_count *)header)->handle;
+    return 0;
+  }
   /* A value and then a mask. Older layouts are shorter, which is all that tells IPV4 from IPV4_EXT. */
   size_t size = (header->size - sizeof *header) / 2;
   union filter value, mask;
@@ -182,8 +188,12 @@ int create_flow(struct command *command) {
       return refuse(EEXIST, "a rule with this match and priority has other actions");
     }
   }
+  struct counters *counters = rule.counts ? object_find(command->context, FLOW_COUNTERS, rule.counters_handle) : NULL;
+  if (rule.counts) error = counters ? counters_attach(counters, command->driver_request) : EINVAL;
+  if (error) return error;
   struct flow *flow = object_create(FLOW, command->context, sizeof *flow, NULL);
   flow->target = object_use(flow, target);
+  flow->counters = object_use(flow, counters);
   flow->rule = rule;
   ((struct ib_uverbs_create_flow_resp *)command->reply)->flow_handle = flow->object.number;
   return 0;

@@ -1,5 +1,6 @@
 /* Flow rules, and steering frames by them. */
 #pragma once
+#include "counters.h"
 #include "frame.h"
 
 /*
@@ -12,13 +13,14 @@ enum rank { SNIFFER_RANK, FIRST_PRIORITY_RANK, MULTICAST_RANK = 1 + 2 * FLOW_PRI
 struct rule {
   struct fields value, mask;
   int rank;
-  bool passes_on, drops, has_tag;
-  uint32_t tag;
+  bool passes_on, drops, has_tag, counts;
+  uint32_t tag, counters_handle;
 };
 
 struct flow {
   struct object object;
   struct object *target; /* a raw packet queue pair, plain or RSS */
+  struct counters *counters;
   struct rule rule;
 };
 

@@ -26,3 +26,4 @@ void attribute_set_handle(const struct command *command, uint16_t id, uint64_t h
 
 /* The methods that have no counterpart among the write commands. */
 command_handler query_gid_table, query_gid_entry, allocate_doorbell_page, free_doorbell_page;
+command_handler create_counters, read_counters, destroy_counters;

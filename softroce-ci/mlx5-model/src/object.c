@@ -115,6 +115,7 @@ uint32_t object_count(enum kind kind) { return kinds[kind].count; }
 const char *kind_name(enum kind kind) {
   static const char *const names[KIND_COUNT] = {
       [FLOW] = "flow",
+      [FLOW_COUNTERS] = "set of flow counters",
       [MULTICAST_ATTACHMENT] = "multicast attachment",
       [RSS_QUEUE_PAIR] = "RSS queue pair",
       [INDIRECTION_TABLE] = "indirection table",

@@ -19,6 +19,7 @@
 /* Each kind comes before those it can use, which is the order in which a closing context destroys them. */
 enum kind {
   FLOW,
+  FLOW_COUNTERS,
   MULTICAST_ATTACHMENT,
   RSS_QUEUE_PAIR,
   INDIRECTION_TABLE,

@@ -21,6 +21,7 @@ static void deliver(struct queue *queue, const struct frame *frame, uint32_t tag
   enum { VLAN_STRIPPED = 1, L3_TYPE_SHIFT = 2 };
   if (!queue_is_receiving(queue) || !receives_pending(queue)) {
     dropped++;
+    ethernet_device.out_of_buffer += queue_is_receiving(queue);
     return;
   }
   uint8_t l3_type = frame->fields.ip_version == 4   ? MLX5_CQE_L3_HDR_TYPE_IPV4
@@ -70,13 +71,30 @@ static void deliver_to_targets(const struct flow *first, const struct frame *fra
   }
 }
 
+static bool repeats_counters(const struct flow *first, const struct flow *flow) {
+  for (const struct flow *earlier = first; earlier != flow; earlier = object_next(earlier)) {
+    if (earlier->counters == flow->counters && rules_coincide(&earlier->rule, &flow->rule)) return true;
+  }
+  return false;
+}
+
+/* A rule counts what it matches, whether or not a queue then has room for it. */
+static void count(const struct flow *first, const struct frame *frame) {
+  for (const struct flow *flow = first; flow; flow = object_next(flow)) {
+    if (!flow->counters || !rules_coincide(&flow->rule, &first->rule) || repeats_counters(first, flow)) continue;
+    flow->counters->values[COUNTED_PACKETS]++;
+    flow->counters->values[COUNTED_BYTES] += frame->length;
+  }
+}
+
 /* No queue of the context `excluded` gets the frame. */
 static void steer(const void *bytes, uint32_t length, const struct context *excluded) {
   if (!ethernet_device.port_active || length < ETHERNET_HEADER_BYTES || length > MAX_FRAME_BYTES) return;
   struct frame frame = frame_parse(bytes, length);
   const struct flow *flow = next_match(&frame, -1);
-  for (; flow && !flow->rule.drops; flow = flow->rule.passes_on ? next_match(&frame, flow->rule.rank) : NULL) {
-    deliver_to_targets(flow, &frame, excluded);
+  for (; flow; flow = flow->rule.passes_on ? next_match(&frame, flow->rule.rank) : NULL) {
+    if (object_count(FLOW_COUNTERS)) count(flow, &frame);
+    if (!flow->rule.drops) deliver_to_targets(flow, &frame, excluded);
   }
 }
 

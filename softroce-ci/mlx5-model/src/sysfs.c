@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "descriptor.h"
 #include "device.h"
 
@@ -34,6 +35,20 @@ static bool show_lid(const struct device *device, unsigned index, char text[TEXT
   return snprintf(text, TEXT_SIZE, "0x%x\n", device->lid);
 }
 
+/* The kernel asks the card again only once its last answer is older than hw_counters/lifespan. */
+static bool show_out_of_buffer(const struct device *device, unsigned index, char text[TEXT_SIZE]) {
+  enum { LIFESPAN_NANOSECONDS = 10000000 };
+  static struct reading {
+    uint64_t time;
+    uint32_t value;
+  } readings[2];
+  (void)index;
+  struct reading *last = &readings[device == &infiniband_device];
+  uint64_t now = now_nanoseconds();
+  if (now - last->time > LIFESPAN_NANOSECONDS) *last = (struct reading){now, device->out_of_buffer};
+  return snprintf(text, TEXT_SIZE, "%u\n", last->value);
+}
+
 /* Under the port's folder. A name that ends in a slash is a folder of numbered files. */
 static const struct {
   const char *name;
@@ -43,6 +58,7 @@ static const struct {
     {"gid_attrs/types/", show_gid_type},
     {"gid_attrs/ndevs/", show_interface},
     {"lid", show_lid},
+    {"hw_counters/out_of_buffer", show_out_of_buffer},
 };
 
 static int open_text(const char *text) {

@@ -1,5 +1,7 @@
 /* Work queues, RSS and flow rules. */
 #include <arpa/inet.h>
+#include <fcntl.h>
+#include <stdio.h>
 
 #include "ethernet.h"
 
@@ -198,4 +200,57 @@ TEST(sent_frames_are_steered_and_checksummed_on_request) {
   }
   OK(memcmp(host.memory + 24, "\x36\xb9", 2));
   OK(memcmp(host.memory + 40, "\x7b\x80", 2));
+}
+
+static struct ibv_counters *packets_and_bytes(void) {
+  struct ibv_counters *counters = MADE(ibv_create_counters(host.context, &(struct ibv_counters_init_attr){0}));
+  OK(ibv_attach_counters_point_flow(counters, &(struct ibv_counter_attach_attr){IBV_COUNTER_PACKETS, 0, 0}, NULL));
+  OK(ibv_attach_counters_point_flow(counters, &(struct ibv_counter_attach_attr){IBV_COUNTER_BYTES, 1, 0}, NULL));
+  return counters;
+}
+
+TEST(flow_counters_count_what_their_rules_match) {
+  host = open_host("mlx5_0");
+  struct ibv_counters *counters = packets_and_bytes();
+  uint64_t values[2];
+  EQUAL(ibv_read_counters(counters, values, 2, 0), EINVAL);
+  struct ibv_qp *qp = sink(1, 0);
+  void *count = SPEC(counter_action, ACTION_COUNT, .counters = counters);
+  struct ibv_flow *keeps =
+      MADE(FLOW(qp, 0, SPEC(tcp_udp, UDP, .val.dst_port = htons(53), .mask.dst_port = 0xffff), count));
+  struct ibv_flow *drops = MADE(FLOW(qp, 0, SPEC(tcp_udp, TCP), SPEC(action_drop, ACTION_DROP), count));
+  struct packet other_port = sample, tcp = sample;
+  other_port.destination_port++;
+  tcp.tcp = true;
+  EQUAL(route(sample), 1);
+  EQUAL(route(other_port), 0);
+  EQUAL(route(tcp), 0);
+
+  uint8_t frame[BUFFER_BYTES];
+  OK(ibv_read_counters(counters, values, 2, 0));
+  EQUAL(values[0], 2);
+  EQUAL(values[1], build_frame(frame, sample) + build_frame(frame, tcp));
+  EQUAL(ibv_read_counters(counters, values, 1, 0), EINVAL);
+  EQUAL(ibv_destroy_counters(counters), EBUSY);
+  OK(ibv_destroy_flow(keeps));
+  OK(ibv_destroy_flow(drops));
+  OK(ibv_destroy_counters(counters));
+}
+
+static long out_of_buffer(void) {
+  char path[IBV_SYSFS_PATH_MAX + 64], text[32] = {0};
+  snprintf(path, sizeof path, "%s/ports/1/hw_counters/out_of_buffer", host.context->device->ibdev_path);
+  int fd = open(path, O_RDONLY);
+  CHECK(read(fd, text, sizeof text - 1) > 0);
+  close(fd);
+  return strtol(text, NULL, 10);
+}
+
+TEST(frames_without_a_buffer_are_counted_in_sysfs) {
+  host = open_host("mlx5_0");
+  MADE(FLOW(sink(1, 0), 0));
+  EQUAL(out_of_buffer(), 0);
+  for (int i = 0; i < DEPTH + 3; i++) inject(sample);
+  usleep(11000);
+  EQUAL(out_of_buffer(), 3);
 }
