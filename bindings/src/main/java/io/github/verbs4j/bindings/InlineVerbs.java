@@ -22,6 +22,10 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class InlineVerbs {
     private static final long ABI_IS_EXTENDED = -1;
 
+    private static final Platform PLATFORM = Platform.current();
+    private static final long ABI_COMPAT = PLATFORM.offset(ibv_context.layout(), ibv_context.abi_compat$offset());
+    private static final long EXTENDED_CONTEXT_SIZE = PLATFORM.size(verbs_context.layout());
+
     private static final Map<Long, MemorySegment> FUNCTIONS = new ConcurrentHashMap<>();
 
     private InlineVerbs() {}
@@ -70,8 +74,9 @@ public final class InlineVerbs {
             Memory.putLong(
                     wq + ibv_wq.wq_context$offset(),
                     ibv_wq_init_attr.wq_context(attributes).address());
-            Memory.putInt(wq + ibv_wq.events_completed$offset(), 0);
-            Libc.initMutexAndCondition(wq + ibv_wq.mutex$offset(), wq + ibv_wq.cond$offset());
+            Memory.putInt(wq + PLATFORM.offset(ibv_wq.layout(), ibv_wq.events_completed$offset()), 0);
+            Libc.initMutexAndCondition(
+                    wq + ibv_wq.mutex$offset(), wq + PLATFORM.offset(ibv_wq.layout(), ibv_wq.cond$offset()));
         }
         return wq;
     }
@@ -123,11 +128,11 @@ public final class InlineVerbs {
      * {@code verbs_context} ends with the {@code ibv_context} and grows downwards, so an old library lacks its start.
      */
     private static MemorySegment extended(long context, long slot) {
-        if (Memory.getLong(context + ibv_context.abi_compat$offset()) != ABI_IS_EXTENDED) {
+        if (Memory.getLong(context + ABI_COMPAT) != ABI_IS_EXTENDED) {
             return MemorySegment.NULL;
         }
         long start = context - verbs_context.context$offset();
-        boolean present = Memory.getLong(start + verbs_context.sz$offset()) >= verbs_context.sizeof() - slot;
+        boolean present = Memory.getLong(start + verbs_context.sz$offset()) >= EXTENDED_CONTEXT_SIZE - slot;
         return present ? function(start + slot) : MemorySegment.NULL;
     }
 }

@@ -1,7 +1,9 @@
 package io.github.verbs4j.bindings;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.io.File;
 import java.lang.foreign.GroupLayout;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.UnionLayout;
@@ -13,16 +15,23 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * Has the C compiler check every generated size, offset and constant, and those written by hand, against the installed
- * headers.
+ * headers. A cross compiler checks the processor that is not this host's.
  */
+@ParameterizedClass
+@EnumSource(Platform.class)
 class AbiTest {
     private static final String GENERATED = "io.github.verbs4j.bindings.generated";
     private static final Path SOURCES =
@@ -58,7 +67,18 @@ class AbiTest {
     @TempDir
     Path scratch;
 
+    @Parameter
+    Platform platform;
+
     private final List<String> claims = new ArrayList<>();
+
+    /** Outside CI, a host may lack the cross compiler. */
+    @BeforeEach
+    void needsACompiler() {
+        boolean installed = Stream.of(System.getenv("PATH").split(File.pathSeparator))
+                .anyMatch(folder -> Files.isExecutable(Path.of(folder, compiler())));
+        assumeTrue(installed || System.getenv("CI") != null, compiler() + " is not on PATH");
+    }
 
     @Test
     void generatedLayoutsMatchTheHeaders() throws Exception {
@@ -88,8 +108,8 @@ class AbiTest {
                 claims.add("(int) " + constant.getName() + " == " + constant.get(null));
             }
         }
-        claims.add("sizeof(struct epoll_event) == " + Libc.EPOLL_EVENT_SIZE);
-        claims.add("offsetof(struct epoll_event, data) == " + Libc.EPOLL_DATA_OFFSET);
+        claims.add("sizeof(struct epoll_event) == " + platform.epollEventSize());
+        claims.add("offsetof(struct epoll_event, data) == " + platform.epollDataOffset());
         claims.add("(int) EFD_NONBLOCK == O_NONBLOCK && (int) EFD_CLOEXEC == O_CLOEXEC && (int) "
                 + "EPOLL_CLOEXEC == O_CLOEXEC");
         assertThat(claims).hasSizeGreaterThan(200);
@@ -111,7 +131,7 @@ class AbiTest {
     }
 
     private void describe(String name, GroupLayout layout) {
-        boolean typedef = name.endsWith("_t") || name.equals("__atomic_wide_counter");
+        boolean typedef = name.endsWith("_t");
         String type = typedef ? name : (layout instanceof UnionLayout ? "union " : "struct ") + name;
         if (name.equals("verbs_context")) {
             // It grows at the start.
@@ -120,19 +140,21 @@ class AbiTest {
                             .formatted(
                                     type,
                                     member.name().orElseThrow(),
-                                    layout.byteSize()
+                                    platform.size(layout)
                                             - layout.byteOffset(MemoryLayout.PathElement.groupElement(
                                                     member.name().orElseThrow())))));
             return;
         }
-        claims.add("sizeof(" + type + (GROWING.contains(name) ? ") >= " : ") == ") + layout.byteSize());
         // The insides of the C library's own types are not ours to use, and change.
-        if (!typedef && !name.startsWith("__")) {
-            describeMembers(type, "", 0, layout);
+        if (!name.startsWith("__")) {
+            claims.add("sizeof(" + type + (GROWING.contains(name) ? ") >= " : ") == ") + platform.size(layout));
+            if (!typedef) {
+                describeMembers(type, layout, "", 0, layout);
+            }
         }
     }
 
-    private void describeMembers(String type, String prefix, long start, GroupLayout group) {
+    private void describeMembers(String type, GroupLayout whole, String prefix, long start, GroupLayout group) {
         for (MemoryLayout member : group.memberLayouts()) {
             String name = member.name().orElse(null);
             if (name == null || name.startsWith("__")) {
@@ -141,13 +163,19 @@ class AbiTest {
             long offset = start + group.byteOffset(MemoryLayout.PathElement.groupElement(name));
             boolean anonymous = name.startsWith("$anon");
             if (!anonymous) {
-                claims.add("offsetof(%s, %s) == %d".formatted(type, prefix + name, offset));
-                claims.add("sizeof FIELD(%s, %s) == %d".formatted(type, prefix + name, member.byteSize()));
+                long first = platform.offset(whole, offset);
+                long end = platform.offset(whole, offset + member.byteSize());
+                claims.add("offsetof(%s, %s) == %d".formatted(type, prefix + name, first));
+                claims.add("sizeof FIELD(%s, %s) == %d".formatted(type, prefix + name, end - first));
             }
             if (member instanceof GroupLayout inner) {
-                describeMembers(type, anonymous ? prefix : prefix + name + ".", offset, inner);
+                describeMembers(type, whole, anonymous ? prefix : prefix + name + ".", offset, inner);
             }
         }
+    }
+
+    private String compiler() {
+        return platform == Platform.current() ? "cc" : platform.name().toLowerCase(Locale.ROOT) + "-linux-gnu-gcc";
     }
 
     private String complaints() throws Exception {
@@ -157,7 +185,7 @@ class AbiTest {
                 claims.stream()
                         .map(claim -> "_Static_assert(%1$s, \"%1$s\");\n".formatted(claim))
                         .collect(Collectors.joining("", HEADERS, "")));
-        Process compiler = new ProcessBuilder("cc", "-fsyntax-only", source.toString())
+        Process compiler = new ProcessBuilder(compiler(), "-fsyntax-only", source.toString())
                 .redirectErrorStream(true)
                 .start();
         String output = new String(compiler.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
