@@ -47,6 +47,10 @@ int command_run(struct command *command, command_handler *handler, unsigned trai
 /* The same for the write command with this code. */
 int command_invoke_write(struct command *command, uint32_t code, struct layout layout);
 
+/* The two halves of open_context, which the ioctl interface takes one at a time. */
+command_handler context_create;
+int context_open_events(struct context *context, int *fd);
+
 command_handler open_context, query_device, query_port;
 command_handler allocate_domain, deallocate_domain, register_region, deregister_region;
 command_handler allocate_window, deallocate_window;

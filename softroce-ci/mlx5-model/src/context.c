@@ -32,23 +32,24 @@ void context_remove(struct context *context) {
   raise_port_event(context, 0, IBV_EVENT_DEVICE_FATAL);
 }
 
-int open_context(struct command *command) {
+int context_open_events(struct context *context, int *fd) {
+  if (context->async_events) return refuse(EOPNOTSUPP, "a second descriptor for asynchronous events is not modelled");
+  *fd = events_open(ASYNC_EVENTS, &context->async_events, NULL);
+  return *fd < 0 ? refuse(errno, "the host has no descriptor for asynchronous events") : 0;
+}
+
+int context_create(struct command *command) {
   const struct mlx5_ib_alloc_ucontext_req_v2 *driver_request = command->driver_request;
-  struct ib_uverbs_get_context_resp *reply = command->reply;
   struct context *context = object_create(CONTEXT, NULL, sizeof *context, release_context);
   context->device = command->device;
   int error = clock_start();
   if (!error) error = engine_start();
-  int fd = error ? -1 : events_open(ASYNC_EVENTS, &context->async_events, NULL);
-  if (fd < 0) {
-    error = refuse(error ? error : errno, "the host is short of descriptors, memory or threads");
+  if (error) {
     object_destroy(context);
-    return error;
+    return refuse(error, "the host is short of descriptors, memory or threads");
   }
   bool allocates_uars = driver_request->lib_caps & MLX5_LIB_CAP_DYN_UAR && !has_quirk(MODEL_NO_IOCTL);
   command->context = context;
-  reply->async_fd = fd;
-  reply->num_comp_vectors = COMPLETION_VECTORS;
   *(struct mlx5_ib_alloc_ucontext_resp *)command->driver_reply = (struct mlx5_ib_alloc_ucontext_resp){
       .qp_tab_size = MAX_QUEUE_PAIRS,
       .bf_reg_size = 512,
@@ -68,4 +69,16 @@ int open_context(struct command *command) {
       .clock_info_versions = 1 << MLX5_IB_CLOCK_INFO_V1,
   };
   return 0;
+}
+
+int open_context(struct command *command) {
+  int fd = -1, error = context_create(command);
+  if (error) return error;
+  error = context_open_events(command->context, &fd);
+  if (error) {
+    object_destroy(command->context);
+    command->context = NULL;
+  }
+  *(struct ib_uverbs_get_context_resp *)command->reply = (struct ib_uverbs_get_context_resp){fd, COMPLETION_VECTORS};
+  return error;
 }

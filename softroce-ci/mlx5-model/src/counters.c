@@ -12,10 +12,6 @@ int create_counters(struct command *command) {
   return 0;
 }
 
-int destroy_counters(struct command *command) {
-  return destroy_by_handle(command, FLOW_COUNTERS, attribute_value(command, UVERBS_ATTR_DESTROY_COUNTERS_HANDLE), NULL);
-}
-
 int counters_attach(struct counters *counters, const struct mlx5_ib_create_flow *driver_request) {
   enum { MAX_POINTS = USHRT_MAX / sizeof(struct mlx5_ib_flow_counters_desc) };
   uint32_t count = driver_request->ncounters_data ? driver_request->data->ncounters : 0;

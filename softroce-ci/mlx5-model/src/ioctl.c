@@ -7,24 +7,62 @@ static command_handler invoke_write;
 struct method {
   uint16_t object, method;
   command_handler *handler;
+  unsigned traits;
   /* The highest attributes that Linux 6.12 knows for it: of the core, and of the driver. */
   uint16_t last_core_attribute, last_driver_attribute;
-  unsigned traits;
+  uint32_t mandatory; /* a bit for each attribute of the core */
 };
 
 #define CORE(object, method) UVERBS_OBJECT_##object, UVERBS_METHOD_##method
 #define DRIVER(object, method) MLX5_IB_OBJECT_##object, MLX5_IB_METHOD_##method
+#define BIT(attribute) (1u << UVERBS_ATTR_##attribute)
+#define UP_TO(attribute) (2 * BIT(attribute) - 1)
+#define DESTROY(object, handler, last) \
+  { CORE(object, object##_DESTROY), handler, DESTROYS, UVERBS_ATTR_##last, 0, UP_TO(last) }
 
+/* Newer than the oldest supported headers. */
+enum { CREATE_CQ_UAR_INDEX = UVERBS_ATTR_UHW_OUT + 1 };
+
+/* clang-format off */
 static const struct method methods[] = {
-    {CORE(DEVICE, QUERY_GID_TABLE), query_gid_table, UVERBS_ATTR_QUERY_GID_TABLE_RESP_NUM_ENTRIES, 0, 0},
-    {CORE(DEVICE, QUERY_GID_ENTRY), query_gid_entry, UVERBS_ATTR_QUERY_GID_ENTRY_RESP_ENTRY, 0, 0},
-    {CORE(COUNTERS, COUNTERS_CREATE), create_counters, UVERBS_ATTR_CREATE_COUNTERS_HANDLE, 0, 0},
-    {CORE(COUNTERS, COUNTERS_READ), read_counters, UVERBS_ATTR_READ_COUNTERS_FLAGS, 0, 0},
-    {CORE(COUNTERS, COUNTERS_DESTROY), destroy_counters, UVERBS_ATTR_DESTROY_COUNTERS_HANDLE, 0, DESTROYS},
-    {DRIVER(UAR, UAR_OBJ_ALLOC), allocate_doorbell_page, 0, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, NEVER_PLANNED},
-    {DRIVER(UAR, UAR_OBJ_DESTROY), free_doorbell_page, 0, MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE, NEVER_PLANNED},
-    {CORE(DEVICE, INVOKE_WRITE), invoke_write, UVERBS_ATTR_WRITE_CMD, UVERBS_ATTR_UHW_OUT, 0},
+    {CORE(DEVICE, INVOKE_WRITE), invoke_write, 0, UVERBS_ATTR_WRITE_CMD, UVERBS_ATTR_UHW_OUT, BIT(WRITE_CMD)},
+    {CORE(DEVICE, GET_CONTEXT), method_get_context, OPENS_CONTEXT | HAS_DRIVER_PARTS,
+     UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT, UVERBS_ATTR_UHW_OUT, 0},
+    {CORE(ASYNC_EVENT, ASYNC_EVENT_ALLOC), method_open_async_events, 0,
+     UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE, 0, BIT(ASYNC_EVENT_ALLOC_FD_HANDLE)},
+    {CORE(DEVICE, QUERY_PORT), method_query_port, 0, UVERBS_ATTR_QUERY_PORT_RESP, 0, UP_TO(QUERY_PORT_RESP)},
+    {CORE(DEVICE, QUERY_GID_TABLE), query_gid_table, 0, UVERBS_ATTR_QUERY_GID_TABLE_RESP_NUM_ENTRIES, 0,
+     UP_TO(QUERY_GID_TABLE_RESP_NUM_ENTRIES) & ~BIT(QUERY_GID_TABLE_FLAGS)},
+    {CORE(DEVICE, QUERY_GID_ENTRY), query_gid_entry, 0, UVERBS_ATTR_QUERY_GID_ENTRY_RESP_ENTRY, 0,
+     UP_TO(QUERY_GID_ENTRY_RESP_ENTRY)},
+    {CORE(CQ, CQ_CREATE), method_create_cq, HAS_DRIVER_PARTS, UVERBS_ATTR_CREATE_CQ_EVENT_FD, CREATE_CQ_UAR_INDEX,
+     UP_TO(CREATE_CQ_RESP_CQE) & ~(BIT(CREATE_CQ_COMP_CHANNEL) | BIT(CREATE_CQ_FLAGS))},
+    {CORE(QP, QP_CREATE), method_create_qp, HAS_DRIVER_PARTS, UVERBS_ATTR_CREATE_QP_RESP_QP_NUM, UVERBS_ATTR_UHW_OUT,
+     BIT(CREATE_QP_HANDLE) | BIT(CREATE_QP_USER_HANDLE) | BIT(CREATE_QP_CAP) | BIT(CREATE_QP_TYPE) |
+     BIT(CREATE_QP_RESP_CAP) | BIT(CREATE_QP_RESP_QP_NUM)},
+    {CORE(SRQ, SRQ_CREATE), method_create_srq, HAS_DRIVER_PARTS, UVERBS_ATTR_CREATE_SRQ_RESP_SRQ_NUM,
+     UVERBS_ATTR_UHW_OUT, UP_TO(CREATE_SRQ_RESP_MAX_SGE) & ~(BIT(CREATE_SRQ_XRCD_HANDLE) | BIT(CREATE_SRQ_CQ_HANDLE) |
+     BIT(CREATE_SRQ_MAX_NUM_TAGS) | BIT(CREATE_SRQ_EVENT_FD))},
+    {CORE(WQ, WQ_CREATE), method_create_wq, HAS_DRIVER_PARTS, UVERBS_ATTR_CREATE_WQ_RESP_WQ_NUM, UVERBS_ATTR_UHW_OUT,
+     UP_TO(CREATE_WQ_RESP_MAX_SGE) & ~BIT(CREATE_WQ_EVENT_FD)},
+    {CORE(COUNTERS, COUNTERS_CREATE), create_counters, 0, UVERBS_ATTR_CREATE_COUNTERS_HANDLE, 0,
+     BIT(CREATE_COUNTERS_HANDLE)},
+    {CORE(COUNTERS, COUNTERS_READ), read_counters, 0, UVERBS_ATTR_READ_COUNTERS_FLAGS, 0, UP_TO(READ_COUNTERS_BUFF)},
+    DESTROY(CQ, method_destroy_cq, DESTROY_CQ_RESP),
+    DESTROY(QP, method_destroy, DESTROY_QP_RESP),
+    DESTROY(SRQ, method_destroy, DESTROY_SRQ_RESP),
+    DESTROY(WQ, method_destroy, DESTROY_WQ_RESP),
+    DESTROY(PD, method_destroy, DESTROY_PD_HANDLE),
+    DESTROY(MR, method_destroy, DESTROY_MR_HANDLE),
+    DESTROY(MW, method_destroy, DESTROY_MW_HANDLE),
+    DESTROY(AH, method_destroy, DESTROY_AH_HANDLE),
+    DESTROY(FLOW, method_destroy, DESTROY_FLOW_HANDLE),
+    DESTROY(RWQ_IND_TBL, method_destroy, DESTROY_RWQ_IND_TBL_HANDLE),
+    DESTROY(COUNTERS, method_destroy, DESTROY_COUNTERS_HANDLE),
+    {DRIVER(UAR, UAR_OBJ_ALLOC), allocate_doorbell_page, NEVER_PLANNED, 0, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, 0},
+    {DRIVER(UAR, UAR_OBJ_DESTROY), free_doorbell_page, NEVER_PLANNED, 0, MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE, 0},
 };
+/* clang-format on */
 
 struct ib_uverbs_attr *attribute_find(const struct command *command, uint16_t id) {
   for (uint16_t i = 0; i < command->ioctl->num_attrs; i++) {
@@ -97,12 +135,15 @@ int ioctl_execute(struct command *command, struct ib_uverbs_ioctl_hdr *header) {
       return refuse(EPROTONOSUPPORT, "method %#x of object %#x is not modelled", header->method_id, header->object_id);
     }
   }
+  uint32_t missing = method->mandatory;
   for (const struct ib_uverbs_attr *each = header->attrs; each < header->attrs + header->num_attrs; each++) {
     uint16_t last = each->attr_id & UVERBS_ID_NS_MASK ? method->last_driver_attribute : method->last_core_attribute;
     if (each->attr_id > last && each->flags & UVERBS_ATTR_F_MANDATORY) {
       return refuse(EPROTONOSUPPORT, "attribute %#x is unknown", each->attr_id);
     }
+    if (each->attr_id <= method->last_core_attribute) missing &= ~(1u << each->attr_id);
   }
+  if (missing) return refuse(EINVAL, "the mandatory attribute %d is missing", __builtin_ctz(missing));
   command->ioctl = header;
   if (method->handler == invoke_write) return invoke_write(command);
   return command_run(command, method->handler, method->traits,

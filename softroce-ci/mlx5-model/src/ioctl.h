@@ -26,4 +26,9 @@ void attribute_set_handle(const struct command *command, uint16_t id, uint64_t h
 
 /* The methods that have no counterpart among the write commands. */
 command_handler query_gid_table, query_gid_entry, allocate_doorbell_page, free_doorbell_page;
-command_handler create_counters, read_counters, destroy_counters;
+command_handler create_counters, read_counters;
+
+/* And those that have. */
+command_handler method_get_context, method_open_async_events, method_query_port;
+command_handler method_create_cq, method_create_qp, method_create_srq, method_create_wq;
+command_handler method_destroy_cq, method_destroy;

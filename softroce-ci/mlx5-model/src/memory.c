@@ -52,7 +52,9 @@ char *region_resolve(const struct object *domain, uint32_t key, uint64_t start, 
 static int check_access(unsigned access) {
   unsigned known = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ |
                    IBV_ACCESS_REMOTE_ATOMIC | IBV_ACCESS_MW_BIND | IBV_ACCESS_ZERO_BASED | IBV_ACCESS_HUGETLB;
-  unsigned flushes = 3 << 8; /* newer than the oldest supported headers */
+  unsigned flushes = 3 << 8;        /* newer than the oldest supported headers */
+  unsigned optional = 0x3ffu << 20; /* such as relaxed ordering, which a card may ignore */
+  access &= ~optional;
   if (access & (IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC) && !(access & IBV_ACCESS_LOCAL_WRITE)) {
     return refuse(EINVAL, "remote write and atomic access need local write access");
   }
