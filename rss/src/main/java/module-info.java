@@ -4,5 +4,6 @@ module io.github.verbs4j.rss {
     requires static org.jspecify;
 
     exports io.github.verbs4j.rss;
+    exports io.github.verbs4j.rss.frame;
     exports io.github.verbs4j.rss.hash;
 }

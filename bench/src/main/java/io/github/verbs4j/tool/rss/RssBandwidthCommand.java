@@ -89,7 +89,8 @@ public final class RssBandwidthCommand extends Subcommand {
                 seconds > 0 && seconds <= LONGEST_RUN.toSeconds(),
                 "-D is above 0 and up to " + LONGEST_RUN.toSeconds() + ".");
         BadUsage.unless(!listen || server == null, "Give --listen or a server, not both.");
-        RssTable table = steering.table();
+        steering.disagreement().ifPresent(reason -> err().println("verbs4j: warning: " + reason));
+        RssTable table = steering.table(err());
         RssKey key = steering.key();
         Duration time = Duration.ofNanos((long) (seconds * 1e9));
         try (Context context = device.open()) {

@@ -1,85 +1,117 @@
 package io.github.verbs4j.tool.rss;
 
+import com.google.gson.JsonObject;
 import io.github.verbs4j.flow.IpVersion;
 import io.github.verbs4j.flow.Protocol;
 import io.github.verbs4j.rss.hash.FlowKey;
 import io.github.verbs4j.rss.hash.RssTable;
 import io.github.verbs4j.rss.hash.Toeplitz;
 import io.github.verbs4j.tool.cli.BadUsage;
+import io.github.verbs4j.tool.cli.Failure;
+import io.github.verbs4j.tool.cli.JsonDocument;
 import io.github.verbs4j.tool.cli.Subcommand;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import io.github.verbs4j.tool.pcap.CaptureReader;
+import java.nio.file.Path;
 import java.util.HexFormat;
-import java.util.OptionalInt;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
         name = "rss_hash",
-        description = "Prints a flow's Toeplitz hash and its queue. Needs no device.",
+        description = "Prints a flow's Toeplitz hash and its queue, or how a capture would spread. Needs no device.",
         footerHeading = "%nExamples:%n",
         footer = {
             "  verbs4j rss_hash 66.9.149.187:2794 161.142.100.80:1766 --queues 8",
-            "  verbs4j rss_hash '[2001:db8::1]:80' '[2001:db8::2]:5000' --key \"$(ethtool -x eth0)\""
+            "  verbs4j rss_hash '[2001:db8::1]:80' '[2001:db8::2]:5000' --key \"$(ethtool -x eth0)\"",
+            "  verbs4j rss_hash --pcap feed.pcapng --queues 8"
         })
 public final class RssHashCommand extends Subcommand {
-    private static final Pattern WITH_PORT = Pattern.compile("(\\[.*]|[^:]*):(\\d{1,5})");
+    @Parameters(
+            index = "0",
+            arity = "0..1",
+            paramLabel = "SRC[:PORT]",
+            description = "The source. IPv6 with a port is [addr]:port. tcpdump's addr.port works too.")
+    private @Nullable String source;
 
-    @Parameters(index = "0", paramLabel = "SRC[:PORT]", description = "The source. IPv6 with a port is [addr]:port.")
-    private String source = "";
+    @Parameters(index = "1", arity = "0..1", paramLabel = "DST[:PORT]", description = "The destination.")
+    private @Nullable String destination;
 
-    @Parameters(index = "1", paramLabel = "DST[:PORT]", description = "The destination.")
-    private String destination = "";
+    @Option(names = "--pcap", paramLabel = "FILE", description = "In place of a flow: a pcap or pcapng file.")
+    private @Nullable Path capture;
 
     @Mixin
     private final SteeringOptions steering = new SteeringOptions();
 
-    private record End(InetAddress address, OptionalInt port) {
-        static End parse(String text) {
-            Matcher parts = WITH_PORT.matcher(text.strip());
-            boolean hasPort = parts.matches();
-            String host = hasPort ? parts.group(1) : text.strip();
-            try {
-                // Java would also take 1 or 10.1 for an address, which here can only be a slip.
-                if (!host.contains(":") && !host.matches("\\d+(\\.\\d+){3}")) {
-                    throw new IllegalArgumentException();
-                }
-                return new End(
-                        InetAddress.ofLiteral(host),
-                        hasPort
-                                ? OptionalInt.of(
-                                        BadUsage.unlessWithin("A port", Integer.parseInt(parts.group(2)), 0, 0xffff))
-                                : OptionalInt.empty());
-            } catch (IllegalArgumentException e) {
-                throw new BadUsage("'" + text
-                        + "' is not an address such as 192.0.2.1, 192.0.2.1:80, 2001:db8::1 or [2001:db8::1]:80.");
-            }
-        }
+    @Option(names = "--json", description = "Print JSON.")
+    private boolean json;
 
-        InetSocketAddress socket() {
-            return new InetSocketAddress(address, port.orElseThrow());
+    @Override
+    public Integer call() throws InterruptedException {
+        steering.disagreement().ifPresent(reason -> {
+            throw new Failure("Cannot tell the queue: " + reason);
+        });
+        Toeplitz toeplitz = new Toeplitz(steering.key());
+        RssTable table = steering.table(err());
+        if (capture != null && source == null) {
+            printSpread(capture, new CaptureSpread(toeplitz, table));
+        } else if (capture == null && source != null && destination != null) {
+            printFlow(Endpoint.parse(source), Endpoint.parse(destination), toeplitz, table);
+        } else {
+            throw new BadUsage("Give either a source and a destination, or --pcap.");
+        }
+        return 0;
+    }
+
+    private void printSpread(Path file, CaptureSpread spread) throws InterruptedException {
+        CaptureReader.read(file, spread);
+        if (spread.cutInHeaders() > 0) {
+            err().println("verbs4j: warning: the capture cut " + spread.cutInHeaders()
+                    + " packets short within their headers, so their queues may be wrong. Capture with '-s 128'.");
+        }
+        if (json) {
+            JsonDocument.print(spread.toJson(), out());
+        } else {
+            out().print(spread.describe());
         }
     }
 
-    @Override
-    public Integer call() {
-        End from = End.parse(source);
-        End to = End.parse(destination);
-        BadUsage.unless(from.port().isPresent() == to.port().isPresent(), "Give a port for both ends or for neither.");
+    private void printFlow(Endpoint from, Endpoint to, Toeplitz toeplitz, RssTable table) {
+        boolean hasPorts = from.port().isPresent();
         BadUsage.unless(
-                IpVersion.of(from.address()) == IpVersion.of(to.address()),
-                "Both addresses must be IPv4, or both IPv6.");
+                hasPorts == to.port().isPresent(),
+                "Give a port for both ends or for neither, unlike " + from + " and " + to + ".");
+        IpVersion version = IpVersion.of(from.address());
+        BadUsage.unless(version == IpVersion.of(to.address()), "Both addresses must be IPv4, or both IPv6.");
         // TCP and UDP hash alike.
-        FlowKey flow = from.port().isPresent()
-                ? FlowKey.of(Protocol.TCP, from.socket(), to.socket())
-                : FlowKey.of(from.address(), to.address());
-        int hash = new Toeplitz(steering.key()).hash(flow);
-        RssTable table = steering.table();
-        out().println("hash " + HexFormat.of().toHexDigits(hash));
+        int hash = toeplitz.hash(
+                hasPorts
+                        ? FlowKey.of(Protocol.TCP, from.socket(), to.socket())
+                        : FlowKey.of(from.address(), to.address()));
+        String digits = HexFormat.of().toHexDigits(hash);
+        if (json) {
+            JsonObject document = JsonDocument.begin("rss_hash", 1);
+            document.add("source", toJson(from));
+            document.add("destination", toJson(to));
+            document.addProperty("hash", digits);
+            document.addProperty("queue", table.queueFor(hash));
+            document.addProperty("queues", table.queueCount());
+            JsonDocument.print(document, out());
+            return;
+        }
+        String hint = version == IpVersion.V6 ? " (a port is written [address]:port)" : "";
+        out().println("hash " + digits);
         out().println("queue " + table.queueFor(hash) + " of " + table.queueCount());
-        return 0;
+        out().println("flow " + from + " to " + to + (hasPorts ? "" : ", with no ports" + hint));
+    }
+
+    private static JsonObject toJson(Endpoint end) {
+        JsonObject object = new JsonObject();
+        object.addProperty("address", end.address().getHostAddress());
+        object.addProperty(
+                "port", end.port().isPresent() ? Integer.valueOf(end.port().getAsInt()) : null);
+        return object;
     }
 }

@@ -40,14 +40,21 @@ final class Spread {
         for (int index = 0; index < queues.size(); index++) {
             RssCounters queue = queues.get(index);
             text.append(String.format(
-                    Locale.ROOT,
-                    "queue %4d  %-" + WIDTH + "s %5.1f%% %10d  dropped %s%n",
-                    index,
-                    "#".repeat((int) Math.ceilDiv(WIDTH * queue.packets(), most)),
-                    100.0 * queue.packets() / Math.max(1, received),
-                    queue.packets(),
+                    "%s  dropped %s%n",
+                    bar(index, queue.packets(), most, received),
                     queue.dropped().isPresent() ? queue.dropped().getAsLong() : "unknown"));
         }
         return text.toString();
+    }
+
+    /** A queue's row. Its bar is full at {@code most} packets. */
+    static String bar(int queue, long packets, long most, long total) {
+        return String.format(
+                Locale.ROOT,
+                "queue %4d  %-" + WIDTH + "s %5.1f%% %10d",
+                queue,
+                "#".repeat((int) Math.ceilDiv(WIDTH * packets, Math.max(1, most))),
+                100.0 * packets / Math.max(1, total),
+                packets);
     }
 }

@@ -54,11 +54,8 @@ public final class RssKey {
         String key = text.toLowerCase(Locale.ROOT);
         int heading = key.indexOf(ETHTOOL_HEADING);
         if (heading >= 0) {
-            key = key.substring(heading + ETHTOOL_HEADING.length())
-                    .strip()
-                    .lines()
-                    .findFirst()
-                    .orElse("");
+            // The next heading may be on the same line, if a shell has joined the lines.
+            key = key.substring(heading + ETHTOOL_HEADING.length()).strip().split("\\R|rss ", 2)[0];
         }
         String digits = key.replace("0x", "").replaceAll("[\\s:,-]", "");
         if (digits.length() % 2 != 0 || !digits.chars().allMatch(HexFormat::isHexDigit)) {

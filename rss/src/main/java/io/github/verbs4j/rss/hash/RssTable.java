@@ -1,5 +1,6 @@
 package io.github.verbs4j.rss.hash;
 
+import io.github.verbs4j.internal.support.Ranges;
 import java.util.Arrays;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +10,7 @@ public final class RssTable {
     /** The most queues in a table. */
     public static final int MAX_QUEUES = 1024;
 
+    private static final int MAX_SIZE = 1 << 16;
     private static final int MIN_UNEVEN_SIZE = 128;
     private static final int MAX_UNEVEN_SIZE = 2048;
     private static final int ENTRIES_PER_QUEUE = 16;
@@ -56,12 +58,22 @@ public final class RssTable {
         return new RssTable(entries, weights.length);
     }
 
-    private static int checkCount(int queues) {
-        if (queues < 1 || queues > MAX_QUEUES) {
+    /** A table for {@code queues} queues with just these entries, whose number is a power of two up to 65,536. */
+    public static RssTable of(int queues, int... entries) {
+        checkCount(queues);
+        if (Integer.bitCount(entries.length) != 1 || entries.length > MAX_SIZE) {
             throw new IllegalArgumentException(
-                    "The number of queues must be from 1 to " + MAX_QUEUES + ", not " + queues);
+                    "A table's size is a power of two up to " + MAX_SIZE + ", not " + entries.length);
         }
-        return queues;
+        return new RssTable(
+                IntStream.of(entries)
+                        .map(queue -> Ranges.check("A table's entry", queue, 0, queues - 1))
+                        .toArray(),
+                queues);
+    }
+
+    private static int checkCount(int queues) {
+        return Ranges.check("The number of queues", queues, 1, MAX_QUEUES);
     }
 
     private static int unevenSize(int queues) {

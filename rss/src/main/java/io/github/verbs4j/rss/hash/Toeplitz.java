@@ -1,5 +1,6 @@
 package io.github.verbs4j.rss.hash;
 
+import io.github.verbs4j.rss.frame.FrameView;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
@@ -37,6 +38,35 @@ public final class Toeplitz {
             hash ^= share(input.position(), input.getInt());
         }
         return hash;
+    }
+
+    /** The hash of a frame: of its IP addresses and ports, or 0 if it is not IP. Allocates nothing. */
+    public int hash(FrameView frame) {
+        int hash = hashAddresses(frame);
+        if (!hashesPortsOf(frame)) {
+            return hash;
+        }
+        return hash ^ share(frame.isIpv4() ? 8 : 32, frame.sourcePort() << Short.SIZE | frame.destinationPort());
+    }
+
+    /** Whether a frame has ports that count. Those behind IPv6 extension headers do not. */
+    public static boolean hashesPortsOf(FrameView frame) {
+        return frame.hasPorts() && !(frame.isIpv6() && frame.hasOptions());
+    }
+
+    /** As {@link #hash(FrameView)}, for an adapter that hashes no ports. */
+    public int hashAddresses(FrameView frame) {
+        if (frame.isIpv4()) {
+            return share(0, (int) frame.sourceLow()) ^ share(4, (int) frame.destinationLow());
+        }
+        return shareOfLong(0, frame.sourceHigh())
+                ^ shareOfLong(8, frame.sourceLow())
+                ^ shareOfLong(16, frame.destinationHigh())
+                ^ shareOfLong(24, frame.destinationLow());
+    }
+
+    private int shareOfLong(int position, long bytes) {
+        return share(position, (int) (bytes >>> Integer.SIZE)) ^ share(position + Integer.BYTES, (int) bytes);
     }
 
     /** What four big-endian bytes at {@code position} of the input add to the hash. Allocates nothing. */

@@ -1,0 +1,50 @@
+package io.github.verbs4j.tool.rss;
+
+import io.github.verbs4j.rss.hash.RssTable;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** What {@code ethtool -x} tells besides the key. Any white space will do for its line breaks. */
+final class EthtoolListing {
+    private static final Pattern TABLE = Pattern.compile("with (\\d{1,9}) rx ring\\(s\\): ([\\d: ]*)");
+    private static final Pattern OTHER_HASH = Pattern.compile(" ((?:symmetric-(?:or-)?)?xor|crc32): on");
+
+    private final String text;
+
+    EthtoolListing(String text) {
+        this.text = text.toLowerCase(Locale.ROOT).replaceAll("(?U)\\s+", " ");
+    }
+
+    /** The name of what the adapter hashes with, unless that is plain Toeplitz. */
+    Optional<String> otherHash() {
+        Matcher other = OTHER_HASH.matcher(text);
+        if (other.find()) {
+            return Optional.of(other.group(1));
+        }
+        return text.contains("toeplitz: off") ? Optional.of("something else") : Optional.empty();
+    }
+
+    /** Nothing if the text has no table. */
+    Optional<RssTable> table() {
+        Matcher table = TABLE.matcher(text);
+        if (!table.find() || table.group(2).isEmpty()) {
+            return Optional.empty();
+        }
+        IntStream.Builder entries = IntStream.builder();
+        int count = 0;
+        for (String word : table.group(2).strip().split(" ", -1)) {
+            if (word.matches("\\d{1,9}")) {
+                entries.add(Integer.parseInt(word));
+                count++;
+            } else if (!word.equals(count + ":")) {
+                throw new IllegalArgumentException(
+                        "The table has '" + word + "' after " + count + " entries. Give all of its rows.");
+            }
+        }
+        return Optional.of(
+                RssTable.of(Integer.parseInt(table.group(1)), entries.build().toArray()));
+    }
+}
