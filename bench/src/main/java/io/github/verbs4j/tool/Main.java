@@ -4,12 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.verbs4j.tool.cli.Complaints;
 import io.github.verbs4j.tool.cli.Release;
+import io.github.verbs4j.tool.cli.WholeNumber;
 import io.github.verbs4j.tool.devinfo.DevinfoCommand;
 import io.github.verbs4j.tool.doctor.DoctorCommand;
 import io.github.verbs4j.tool.measure.Benchmark;
 import io.github.verbs4j.tool.perftest.PerftestCommand;
 import io.github.verbs4j.tool.rss.RssBandwidthCommand;
 import io.github.verbs4j.tool.rss.RssHashCommand;
+import io.github.verbs4j.tool.selftest.SelftestCommand;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -56,11 +58,16 @@ public final class Main {
 
     /** Returns the exit status: 0, 1 for a failure, or 2 for bad usage. */
     public static int run(PrintWriter out, PrintWriter err, String... arguments) {
-        CommandLine line = parser(arguments);
+        // A script that was saved on Windows leaves a carriage return on the last word of each line.
+        String[] words = Stream.of(arguments).map(String::strip).toArray(String[]::new);
+        CommandLine line = parser(words);
         Stream.concat(Stream.of(line), line.getSubcommands().values().stream())
                 .forEach(command -> command.getCommandSpec().version("verbs4j " + Release.version()));
         int status = line.setOut(out)
                 .setErr(err)
+                .registerConverter(int.class, new WholeNumber())
+                .registerConverter(Integer.class, new WholeNumber())
+                .setExecutionStrategy(Complaints::ofDashes)
                 .setExpandAtFiles(false)
                 .setUsageHelpWidth(100)
                 .setUsageHelpLongOptionsMaxWidth(26)
@@ -68,7 +75,7 @@ public final class Main {
                 .setOverwrittenOptionsAllowed(true)
                 .setParameterExceptionHandler(Complaints::ofUsage)
                 .setExecutionExceptionHandler(Complaints::ofFailure)
-                .execute(arguments);
+                .execute(words);
         out.flush();
         return status;
     }
@@ -94,6 +101,7 @@ public final class Main {
         commands.put("rss_hash", RssHashCommand::new);
         commands.put("devinfo", DevinfoCommand::new);
         commands.put("doctor", DoctorCommand::new);
+        commands.put("selftest", SelftestCommand::new);
         commands.put("completion", CompletionCommand::new);
         return commands;
     }

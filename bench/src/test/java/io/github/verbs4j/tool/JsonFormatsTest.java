@@ -34,6 +34,14 @@ class JsonFormatsTest {
 
     @Test
     @OnRig(Rig.MODEL)
+    void selftestHasTheFieldsOfItsSample() throws IOException {
+        JsonObject actual = Invocation.of("selftest --json").json();
+        assertKeeps(actual, read("docs/samples/selftest.json"));
+        assertKeeps(read("docs/samples/selftest.json"), actual);
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
     void fieldsThatAreElsewhereNullKeepTheirTypes() throws Exception {
         String line = "atomic_bw -D 1 --json";
         assertKeeps(Invocation.both(line, line).client().json(), read("docs/samples/v1/atomic_bw.json"));

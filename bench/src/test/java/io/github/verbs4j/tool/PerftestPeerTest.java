@@ -35,10 +35,10 @@ class PerftestPeerTest {
                 "send_bw -n 20 -b -q 4 -s 512",
                 "read_bw -n 20 -b -l 5",
                 "send_bw -n 20 --use-srq -s 64",
-                "write_bw -n 20 -R -q 4 -s 512",
+                "write_bw -n 20 -R -q 4 -s 512 -m 4096 --report_gbit",
                 "send_lat -n 20 -R -c UD",
-                "write_lat -n 20 -R",
-                "send_bw -D 1 -s 1024",
+                "write_lat -n 20 -R -x 0 --report_gbits",
+                "send_bw -D 1 -n 20 -s 1024",
                 "write_lat -D 2");
     }
 

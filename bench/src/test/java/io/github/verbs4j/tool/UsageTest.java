@@ -17,7 +17,14 @@ class UsageTest {
             send_lat -q 2               | -q does not apply to send_lat
             write_bw --use-srq          | --use-srq does not apply to write_bw
             read_bw -c UD               | cannot run on UD
-            send_bw -c UD -s 8K         | at most 4096
+            send_lat -l 2               | -l does not apply to send_lat
+            write_bw -r 2               | -r does not apply to write_bw
+            write_bw --run_inf          | perftest's --run_infinitely is not supported
+            write_bw --out 4            | --out could be --outs or --out_json
+            write_bw \u2013a            | typographic dash
+            write_bw \u2013s 64 server  | typographic dash
+            write_bw -n 1e3             | not a whole number
+            selftest -d one other       | Name one device
             send_bw -s 64Q              | a size is like
             send_bw -s 9999999999G      | a size is like
             send_bw -n 4                | -n is from 5

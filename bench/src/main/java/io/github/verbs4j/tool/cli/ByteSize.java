@@ -9,7 +9,8 @@ import picocli.CommandLine.TypeConversionException;
 
 /** Reads a number of bytes such as {@code 512}, {@code 64K} or {@code 8M}. The suffixes are powers of 1024. */
 public final class ByteSize implements ITypeConverter<Integer> {
-    private static final Pattern FORM = Pattern.compile("(\\d{1,10})([KMG]?)", Pattern.CASE_INSENSITIVE);
+    private static final Pattern FORM =
+            Pattern.compile("(\\d{1,10}|0x\\p{XDigit}{1,8})([KMG]?)", Pattern.CASE_INSENSITIVE);
     private static final List<String> SUFFIXES = List.of("", "K", "M", "G");
     private static final int LARGEST = 1 << 30;
 
@@ -17,7 +18,7 @@ public final class ByteSize implements ITypeConverter<Integer> {
     public Integer convert(String text) {
         Matcher parts = FORM.matcher(text);
         if (parts.matches()) {
-            long count = Long.parseLong(parts.group(1));
+            long count = WholeNumber.parse(parts.group(1));
             int shift = 10 * SUFFIXES.indexOf(parts.group(2).toUpperCase(Locale.ROOT));
             if (count >= 1 && count <= LARGEST >> shift) {
                 return (int) count << shift;

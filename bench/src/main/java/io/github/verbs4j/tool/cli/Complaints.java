@@ -1,17 +1,37 @@
 package io.github.verbs4j.tool.cli;
 
 import io.github.verbs4j.error.VerbsException;
+import java.util.List;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
+import picocli.CommandLine.RunLast;
 
 /** Turns what a command throws into a line on standard error and an exit status. */
 public final class Complaints {
     private Complaints() {}
 
     public static int ofUsage(ParameterException problem, String[] arguments) {
-        return usage(problem.getCommandLine(), String.valueOf(problem.getMessage()));
+        return usage(
+                problem.getCommandLine(),
+                typographicDash(List.of(arguments)).orElse(String.valueOf(problem.getMessage())));
+    }
+
+    /** Runs the command, unless a flag has a dash that would make it pass for a host or a device. */
+    public static int ofDashes(ParseResult parsed) {
+        return typographicDash(parsed.originalArgs())
+                .map(message -> usage(parsed.asCommandLineList().getLast(), message))
+                .orElseGet(() -> new RunLast().execute(parsed));
+    }
+
+    /** Word processors and web pages turn hyphens into longer dashes, and one of those may stand for one or two. */
+    private static Optional<String> typographicDash(List<String> arguments) {
+        return arguments.stream()
+                .filter(argument -> argument.matches("-?[\\u2010-\\u2015\\u2212].*"))
+                .findFirst()
+                .map(argument -> "'" + argument + "' starts with a typographic dash. Type it again with '-' or '--'.");
     }
 
     /** Anything but the expected kinds is a bug, and keeps its stack trace. */

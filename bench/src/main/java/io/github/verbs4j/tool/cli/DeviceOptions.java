@@ -3,7 +3,6 @@ package io.github.verbs4j.tool.cli;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.Port;
 import io.github.verbs4j.Verbs;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -34,6 +33,14 @@ public final class DeviceOptions {
         return name == null ? Verbs.open() : Verbs.open(name);
     }
 
+    /** For a command that also takes the device as a bare word. */
+    public Context open(@Nullable String bare) {
+        BadUsage.unless(
+                bare == null || name == null || name.equals(bare),
+                "Name one device, not " + name + " and " + bare + ".");
+        return bare == null ? open() : Verbs.open(bare);
+    }
+
     /** The chosen port, which must be able to carry traffic. */
     public Port activePort(Context context) {
         Port chosen = port == null ? context.defaultPort() : context.port(port);
@@ -41,10 +48,5 @@ public final class DeviceOptions {
             throw new Failure(chosen + " is " + chosen.state() + ". Run 'verbs4j doctor' to see how to bring it up.");
         }
         return chosen;
-    }
-
-    /** The port that was named, or else all. */
-    public List<Port> ports(Context context) {
-        return port == null ? context.ports() : List.of(context.port(port));
     }
 }

@@ -26,4 +26,10 @@ public abstract class Subcommand implements Callable<Integer> {
     protected final PrintWriter err() {
         return spec().commandLine().getErr();
     }
+
+    /** Tells of something that the user may not expect, and that does not stop the command. */
+    protected final void warn(String message) {
+        err().println("verbs4j: warning: " + message);
+        err().flush();
+    }
 }

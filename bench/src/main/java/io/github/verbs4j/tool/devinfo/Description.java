@@ -15,7 +15,10 @@ import java.util.Map;
 import java.util.Set;
 
 /** A device as a tree of facts, under the names that {@code ibv_devinfo -v} uses where it has them. */
-final class Description {
+public final class Description {
+    private static final List<String> IDENTIFYING =
+            List.of("hca_id", "node_guid", "sys_image_guid", "port_lid", "sm_lid", "gids");
+
     private static final Map<Integer, String> WIDTHS = Map.of(1, "1X", 2, "4X", 4, "8X", 8, "12X", 16, "2X");
     private static final Map<Integer, String> SPEEDS =
             Map.of(1, "2.5", 2, "5.0", 4, "10.0", 8, "10.0", 16, "14.0", 32, "25.0", 64, "50.0", 128, "100.0");
@@ -52,6 +55,14 @@ final class Description {
         addLimits(facts, device);
         addFeatures(facts, device);
         facts.add("ports", JsonDocument.array(ports, Description::port));
+        return facts;
+    }
+
+    /** The same without the names and addresses, which tell whose device it is. */
+    public static JsonObject anonymous(Context context, Port port) {
+        JsonObject facts = of(context, List.of(port));
+        IDENTIFYING.forEach(facts::remove);
+        IDENTIFYING.forEach(facts.getAsJsonArray("ports").get(0).getAsJsonObject()::remove);
         return facts;
     }
 

@@ -6,17 +6,16 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import io.github.verbs4j.Context;
-import io.github.verbs4j.Device;
 import io.github.verbs4j.Verbs;
+import io.github.verbs4j.tool.cli.DeviceSelection;
 import io.github.verbs4j.tool.cli.Failure;
 import io.github.verbs4j.tool.cli.JsonDocument;
 import io.github.verbs4j.tool.cli.Subcommand;
-import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -24,29 +23,23 @@ import picocli.CommandLine.Option;
         footerHeading = "%nExamples:%n",
         footer = {
             "  verbs4j devinfo                    every device",
-            "  verbs4j devinfo -d mlx5_0 --json   one device, for a script"
+            "  verbs4j devinfo mlx5_0 --json      one device, for a script"
         })
 public final class DevinfoCommand extends Subcommand {
     private static final int VALUE_COLUMN = 36;
 
-    @Option(
-            names = {"-d", "--ib-dev"},
-            paramLabel = "DEVICE",
-            description = "Only this device.")
-    private @Nullable String device;
-
-    @Option(
-            names = {"-i", "--ib-port"},
-            paramLabel = "PORT",
-            description = "Only this port.")
-    private @Nullable Integer port;
+    @Mixin
+    private DeviceSelection selection = new DeviceSelection();
 
     @Option(names = "--json", description = "Print JSON.")
     private boolean json;
 
     @Override
     public Integer call() {
-        JsonArray devices = JsonDocument.array(names(), this::describe);
+        Verbs.whyUnavailable().ifPresent(reason -> {
+            throw new Failure(reason);
+        });
+        JsonArray devices = JsonDocument.array(selection.devices(), this::describe);
         if (json) {
             JsonObject document = JsonDocument.begin("devinfo", 1);
             document.add("devices", devices);
@@ -57,19 +50,9 @@ public final class DevinfoCommand extends Subcommand {
         return ExitCode.OK;
     }
 
-    private List<String> names() {
-        if (device != null) {
-            return List.of(device);
-        }
-        Verbs.whyUnavailable().ifPresent(reason -> {
-            throw new Failure(reason);
-        });
-        return Verbs.devices().stream().map(Device::name).toList();
-    }
-
     private JsonObject describe(String name) {
         try (Context context = Verbs.open(name)) {
-            return Description.of(context, port == null ? context.ports() : List.of(context.port(port)));
+            return Description.of(context, selection.ports(context));
         }
     }
 

@@ -6,8 +6,9 @@ import io.github.verbs4j.LinkLayer;
 import io.github.verbs4j.Port;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
-import io.github.verbs4j.tool.cli.DeviceOptions;
+import io.github.verbs4j.tool.cli.DeviceSelection;
 import io.github.verbs4j.tool.cli.Failure;
 import io.github.verbs4j.tool.exchange.PeerFailure;
 import io.github.verbs4j.tool.measure.Atomic;
@@ -31,11 +32,11 @@ final class DeviceChecks {
 
     private DeviceChecks() {}
 
-    static List<Finding> of(String device, DeviceOptions options) throws InterruptedException {
+    static List<Finding> of(String device, DeviceSelection selection) throws InterruptedException {
         List<Finding> findings = new ArrayList<>();
         try (Context context = Verbs.open(device)) {
             findings.add(Finding.ok("device", device + " can be opened"));
-            for (Port port : options.ports(context)) {
+            for (Port port : selection.ports(context)) {
                 findings.add(state(port));
                 if (port.isActive()) {
                     findings.add(gids(port));
@@ -84,18 +85,31 @@ final class DeviceChecks {
     }
 
     private static Finding loopback(Site site) throws InterruptedException {
-        Workload workload = new Workload(
-                Benchmark.WRITE_BW, Service.RC, Atomic.FETCH_AND_ADD, List.of(SIZE), MESSAGES, 0, 1, false, true);
-        Tuning tuning = new Tuning(MESSAGES, 1, 1, 1, OptionalInt.of(0), 0, false, false, false);
-        try (Loopback loopback = new Loopback(site, workload, tuning, PATIENCE)) {
-            return Finding.ok(LOOPBACK, site.port() + " delivered " + loopback.run(SIZE) + " writes intact");
+        try {
+            try {
+                return transfer(site, Benchmark.WRITE_BW, Service.RC, SIZE, "writes intact");
+            } catch (UnsupportedVerbException noConnections) {
+                // EFA and usNIC have only datagrams.
+                return transfer(
+                        site, Benchmark.SEND_BW, Service.UD, site.mtu().bytes(), "datagrams intact; it has no RC");
+            }
         } catch (PeerFailure e) {
             return Finding.failed(
                     LOOPBACK,
-                    site.port() + " could not write to itself.",
+                    site.port() + " could not reach itself.",
                     "See `dmesg`, and check that no firewall drops UDP port 4791.");
         } catch (VerbsException | Failure e) {
             return Finding.failed(LOOPBACK, e, "See `dmesg`.");
+        }
+    }
+
+    private static Finding transfer(Site site, Benchmark benchmark, Service service, int size, String what)
+            throws InterruptedException {
+        Workload workload =
+                new Workload(benchmark, service, Atomic.FETCH_AND_ADD, List.of(size), MESSAGES, 0, 1, false, true);
+        Tuning tuning = new Tuning(MESSAGES, MESSAGES, 1, 1, OptionalInt.of(0), 0, false, false, false);
+        try (Loopback loopback = new Loopback(site, workload, tuning, PATIENCE)) {
+            return Finding.ok(LOOPBACK, site.port() + " delivered " + loopback.run(size) + " " + what);
         }
     }
 }

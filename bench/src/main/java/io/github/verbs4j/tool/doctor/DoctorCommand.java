@@ -1,9 +1,7 @@
 package io.github.verbs4j.tool.doctor;
 
 import com.google.gson.JsonObject;
-import io.github.verbs4j.Device;
-import io.github.verbs4j.Verbs;
-import io.github.verbs4j.tool.cli.DeviceOptions;
+import io.github.verbs4j.tool.cli.DeviceSelection;
 import io.github.verbs4j.tool.cli.JsonDocument;
 import io.github.verbs4j.tool.cli.Subcommand;
 import java.util.ArrayList;
@@ -18,11 +16,11 @@ import picocli.CommandLine.Option;
         footerHeading = "%nExamples:%n",
         footer = {
             "  verbs4j doctor                    exits with 0 if any port works",
-            "  verbs4j doctor -d mlx5_0 --json   one device, for a script"
+            "  verbs4j doctor mlx5_0 --json      one device, for a script"
         })
 public final class DoctorCommand extends Subcommand {
     @Mixin
-    private DeviceOptions device = new DeviceOptions();
+    private DeviceSelection selection = new DeviceSelection();
 
     @Option(names = "--json", description = "Print JSON.")
     private boolean json;
@@ -32,10 +30,8 @@ public final class DoctorCommand extends Subcommand {
         List<Finding> findings = new ArrayList<>(HostChecks.prerequisites());
         if (!findings.getLast().isFailure()) {
             findings.addAll(HostChecks.extras());
-            for (String name : device.name()
-                    .map(List::of)
-                    .orElseGet(() -> Verbs.devices().stream().map(Device::name).toList())) {
-                findings.addAll(DeviceChecks.of(name, device));
+            for (String name : selection.devices()) {
+                findings.addAll(DeviceChecks.of(name, selection));
             }
         }
         boolean works = findings.stream().anyMatch(it -> it.check().equals(DeviceChecks.LOOPBACK) && !it.isFailure());

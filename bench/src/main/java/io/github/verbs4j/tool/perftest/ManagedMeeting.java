@@ -13,10 +13,8 @@ import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.cm.ConnectionRequest;
-import io.github.verbs4j.cm.Endpoint;
 import io.github.verbs4j.cm.Listener;
 import io.github.verbs4j.cm.Route;
-import io.github.verbs4j.tool.cli.Failure;
 import io.github.verbs4j.tool.exchange.Channel;
 import io.github.verbs4j.tool.exchange.Exchange;
 import io.github.verbs4j.tool.exchange.Greeting;
@@ -30,6 +28,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Meets through the connection manager: one connection for the exchange, then one for each queue pair. */
@@ -42,7 +41,7 @@ final class ManagedMeeting implements Meeting {
     private final Port port;
     private @Nullable InetAddress calledAt;
 
-    private ManagedMeeting(PeerOptions options, ConnectionManager manager, Runnable listening)
+    private ManagedMeeting(PeerOptions options, ConnectionManager manager, Runnable listening, Consumer<String> warn)
             throws InterruptedException {
         this.options = options;
         this.manager = manager;
@@ -58,18 +57,24 @@ final class ManagedMeeting implements Meeting {
                 request = listener.requests().await(Duration.ofDays(1));
             }
             calledAt = request.get().localAddress().getAddress();
-            channel = channelOn(request.get());
+            channel = new QueuePairChannel(request.get(), options.patience());
             request.get().accept(channel.queuePair(), path);
         }
         port = channel.queuePair().context().port(channel.queuePair().port());
+        String device = channel.queuePair().context().device().name();
+        if (!options.device.name().orElse(device).equals(device)
+                || options.device.portNumber().orElse(port.number()) != port.number()) {
+            warn.accept(
+                    "-d and -i have no effect with -R, where the address chooses the device. It chose " + port + ".");
+        }
     }
 
-    static Meeting open(PeerOptions options, Runnable listening) throws InterruptedException {
+    static Meeting open(PeerOptions options, Runnable listening, Consumer<String> warn) throws InterruptedException {
         // The address will choose the device, but one that is missing is best reported now.
         options.device.open().close();
         ConnectionManager manager = ConnectionManager.open();
         try {
-            return new ManagedMeeting(options, manager, listening);
+            return new ManagedMeeting(options, manager, listening, warn);
         } catch (RuntimeException | InterruptedException e) {
             manager.close();
             throw e;
@@ -84,7 +89,7 @@ final class ManagedMeeting implements Meeting {
 
     private QueuePairChannel call() throws InterruptedException {
         try (Route route = manager.resolve(options.serverAddress(), path)) {
-            QueuePairChannel opened = channelOn(route);
+            QueuePairChannel opened = new QueuePairChannel(route, options.patience());
             try {
                 route.connect(opened.queuePair(), path);
                 return opened;
@@ -93,16 +98,6 @@ final class ManagedMeeting implements Meeting {
                 throw e;
             }
         }
-    }
-
-    private QueuePairChannel channelOn(Endpoint endpoint) {
-        String device = endpoint.context().device().name();
-        if (!options.device.name().orElse(device).equals(device)
-                || options.device.portNumber().orElse(endpoint.devicePort()) != endpoint.devicePort()) {
-            throw new Failure("With -R the address chooses the device, and it chose port " + endpoint.devicePort()
-                    + " of " + device + ". Use another address, or leave out -d and -i.");
-        }
-        return new QueuePairChannel(endpoint, options.patience());
     }
 
     private interface Call<T> {

@@ -16,6 +16,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -25,6 +26,7 @@ import picocli.CommandLine.Parameters;
 final class PeerOptions {
     private static final Duration RETRY_PAUSE = Duration.ofMillis(50);
     private static final long ACK_TIMEOUT_UNIT_NANOS = 4096;
+    private static final int LONGEST_ACK_TIMEOUT = 31;
 
     @Parameters(arity = "0..1", paramLabel = "SERVER", description = "The server's address. Without it, be the server.")
     private @Nullable String server;
@@ -88,23 +90,22 @@ final class PeerOptions {
         Optional<T> run() throws InterruptedException;
     }
 
-    void check(Workload workload) {
+    void check(Workload workload, Consumer<String> warn) {
         BadUsage.unlessWithin("-p", port, 1, 65_535);
         BadUsage.unlessWithin("-x", requireNonNullElse(gidIndex, 0), 0, 255);
         BadUsage.unlessWithin("-S", requireNonNullElse(serviceLevel, 0), 0, 15);
         BadUsage.unlessWithin("-T", requireNonNullElse(typeOfService, 0), 0, 255);
-        BadUsage.unlessWithin("-u", ackTimeout, 1, 31);
+        if (BadUsage.unlessWithin("-u", ackTimeout, 0, LONGEST_ACK_TIMEOUT) == 0) {
+            warn.accept("-u 0, which never sends again, is run as -u " + LONGEST_ACK_TIMEOUT + ": after 2.4 hours.");
+            ackTimeout = LONGEST_ACK_TIMEOUT;
+        }
         BadUsage.unlessWithin("--timeout", timeout, 1, 1_000_000);
         BadUsage.unless(
                 mtu == null || Arrays.stream(Mtu.values()).anyMatch(known -> mtu.equals(known.bytes())),
                 "-m is 256, 512, 1024, 2048 or 4096.");
         BadUsage.unless(managed || typeOfService == null, "-T needs -R.");
         if (managed) {
-            BadUsage.unless(gidIndex == null, "With -R the server's address chooses the GID, so leave out -x.");
             BadUsage.unless(workload.service() != Service.UC, "The connection manager has no UC, so leave out -R.");
-            BadUsage.unless(
-                    workload.service() == Service.UD || mtu == null,
-                    "With -R the route chooses the MTU, so leave out -m.");
             BadUsage.unless(
                     workload.service() != Service.UD || workload.queuePairs() == 1,
                     "With -R and -c UD there can be only one queue pair, so leave out -q.");

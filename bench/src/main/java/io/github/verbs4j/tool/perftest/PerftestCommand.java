@@ -54,8 +54,9 @@ public final class PerftestCommand extends Subcommand {
         CommandLine line = new CommandLine(new PerftestCommand(benchmark)).setUnmatchedArgumentsAllowed(true);
         String name = benchmark.command();
         String verb = benchmark.verb().name().toLowerCase(Locale.ROOT);
-        ForeignFlags.withdraw(line.getCommandSpec(), benchmark);
+        IdleFlags.withdraw(line.getCommandSpec(), benchmark);
         line.getCommandSpec()
+                .preprocessor(ForeignFlags::spellOut)
                 .usageMessage()
                 .description("Measure the " + (benchmark.isLatency() ? "latency" : "bandwidth") + " of " + verb
                         + "s, against verbs4j or ib_" + name + ".")
@@ -71,11 +72,13 @@ public final class PerftestCommand extends Subcommand {
     public Integer call() throws InterruptedException {
         check();
         Table table = output.table(out());
-        try (Meeting meeting =
-                peer.managed ? ManagedMeeting.open(peer, table::waiting) : DirectMeeting.open(peer, table::waiting)) {
+        try (Meeting meeting = peer.managed
+                ? ManagedMeeting.open(peer, table::waiting, this::warn)
+                : DirectMeeting.open(peer, table::waiting)) {
             Exchange exchange = new Exchange(meeting.channel(), peer.isClient(), peer.patience());
             Greeting greeting = exchange.greet(peer.mtu(meeting.port()));
             Workload agreed = workload.workload(benchmark, greeting.mtu());
+            workload.noteCut(agreed, this::warn);
             if (greeting.verbs4j()) {
                 exchange.agree(agreed.terms());
             } else if (agreed.verify()) {
@@ -84,6 +87,7 @@ public final class PerftestCommand extends Subcommand {
             Site site = meeting.site(greeting);
             Tuning local =
                     tuning.tuning(agreed, output.keepsSamples(), site.context().attributes());
+            tuning.noteCut(local, this::warn);
             requireSupport(site);
             if (warmUp > 0 && (agreed.posts(peer.isClient()) || agreed.receives(peer.isClient()))) {
                 Loopback.warmUp(site, agreed, local, Duration.ofMillis(warmUp), peer.patience());
@@ -103,10 +107,10 @@ public final class PerftestCommand extends Subcommand {
         if (!parsed.unmatched().isEmpty()) {
             throw ForeignFlags.refusal(parsed.unmatched().getFirst());
         }
-        ForeignFlags.refuseWithdrawn(parsed, benchmark);
+        IdleFlags.drop(parsed, benchmark, this::warn);
         Workload asked = workload.workload(benchmark, Mtu.MTU_4096);
         tuning.check(asked, output.keepsSamples());
-        peer.check(asked);
+        peer.check(asked, this::warn);
         output.check();
         // The peer waits meanwhile, and must not take that for silence.
         BadUsage.unlessWithin("--warm-up", warmUp, 0, (int) peer.patience().toMillis());

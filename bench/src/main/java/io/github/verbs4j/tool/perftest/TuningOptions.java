@@ -10,6 +10,7 @@ import io.github.verbs4j.tool.measure.Tuning;
 import io.github.verbs4j.tool.measure.Verb;
 import io.github.verbs4j.tool.measure.Workload;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -54,7 +55,7 @@ final class TuningOptions {
             names = {"-o", "--outs"},
             paramLabel = "COUNT",
             description = "Reads or atomics in flight (default: the device's limit).")
-    private @Nullable Integer readDepth;
+    private int readDepth;
 
     @Option(
             names = {"-e", "--events"},
@@ -78,14 +79,21 @@ final class TuningOptions {
         return tuning(workload, keepSamples, device.maxQueueDepth(), Math.min(255, device.maxResponderReadDepth()));
     }
 
+    void noteCut(Tuning local, Consumer<String> warn) {
+        if (readDepth > local.readDepth()) {
+            warn.accept("-o is lowered to the device's limit of " + local.readDepth() + ".");
+        }
+    }
+
     private Tuning tuning(Workload workload, boolean keepSamples, int deepest, int mostReads) {
         BadUsage.unless(
-                !keepSamples || (!workload.isTimed() && workload.iterations() <= MOST_SAMPLES),
-                "-H and -U keep every sample, so they need -n of at most " + MOST_SAMPLES + ", and not -D.");
+                !keepSamples || workload.iterations() <= MOST_SAMPLES,
+                "-H and -U keep every sample, so they need -n of at most " + MOST_SAMPLES + ".");
         int sends = sendDepth(workload);
         BadUsage.unlessWithin("-l", postList, 1, sends);
         BadUsage.unless(workload.isTimed() || workload.iterations() % postList == 0, "-n must be a multiple of -l.");
-        int reads = readDepth == null ? mostReads : BadUsage.unlessWithin("-o", readDepth, 1, mostReads);
+        int asked = BadUsage.unlessWithin("-o", readDepth, 0, Integer.MAX_VALUE);
+        int reads = asked == 0 ? mostReads : Math.min(asked, mostReads);
         return new Tuning(
                 sends,
                 receiveDepth(workload, deepest),

@@ -11,6 +11,7 @@ import io.github.verbs4j.tool.measure.Service;
 import io.github.verbs4j.tool.measure.Verb;
 import io.github.verbs4j.tool.measure.Workload;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -76,8 +77,6 @@ final class WorkloadOptions {
         BadUsage.unless(
                 service == Service.RC || verb == Verb.SEND || (service == Service.UC && verb == Verb.WRITE),
                 benchmark.command() + " cannot run on " + service + ". Use -c RC.");
-        BadUsage.unless(size == null || !all, "-s and -a both set the size. Give one.");
-        BadUsage.unless(seconds == null || iterations == null, "-n and -D both set the length of the run. Give one.");
         BadUsage.unless(seconds == null || !all, "-D measures one size, so it cannot go with -a.");
         BadUsage.unless(
                 !verify || benchmark != Benchmark.WRITE_BW || service == Service.RC,
@@ -109,7 +108,12 @@ final class WorkloadOptions {
         if (size == null) {
             return List.of(Math.min(most, benchmark.isLatency() ? 2 : 1 << 16));
         }
-        BadUsage.unless(size <= most, "A datagram holds one MTU, so -s can be at most " + most + ".");
-        return List.of(size);
+        return List.of(Math.min(size, most));
+    }
+
+    void noteCut(Workload agreed, Consumer<String> warn) {
+        if (size != null && size > agreed.largest()) {
+            warn.accept("A datagram holds one MTU, so -s is lowered to " + agreed.largest() + ".");
+        }
     }
 }
