@@ -5,7 +5,8 @@ import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.generated.ibv_ah_attr;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.memory.Loan;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.structs.AddressVectors;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -16,28 +17,38 @@ import java.util.List;
  * through it is posted, since the C object outlives its requests.
  */
 public final class AddressHandle extends DomainResource {
-    final Loan loan = new Loan(this, this::free);
+    final Loan loan;
 
     private final AddressVector path;
     private final Transport transport;
 
-    private AddressHandle(ProtectionDomain domain, long handle, AddressVector path, Transport transport) {
-        super(domain, handle, Lifetime.Rank.LENT);
+    private AddressHandle(
+            Lifetime lifetime,
+            ProtectionDomain domain,
+            long handle,
+            Lifetime deferred,
+            AddressVector path,
+            Transport transport) {
+        super(lifetime, domain, handle);
         this.path = path;
         this.transport = transport;
+        loan = new Loan(this, domain, deferred);
+        lifetime.onClose(loan::recall);
     }
 
     static AddressHandle open(ProtectionDomain domain, AddressVector path) {
         Transport transport = LocalPath.transportOf(domain.context(), path);
-        return create(List.of(domain), () -> {
+        return create(Lifetime.Rank.LENT, List.of(domain), lifetime -> {
+            Lifetime deferred = lifetime.deferred(domain.lifetime);
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment attributes = ibv_ah_attr.allocate(arena);
                 AddressVectors.write(path, attributes);
-                long handle = Ibv.createAh(domain.handle, attributes);
+                long handle =
+                        deferred.own(() -> Ibv.createAh(domain.handle, attributes), "ibv_destroy_ah", Ibv::destroyAh);
                 if (handle < 0) {
                     throw Errors.failure(handle, "ibv_create_ah", domain.context(), AddressVectors.cause(handle, path));
                 }
-                return new AddressHandle(domain, handle, path, transport);
+                return new AddressHandle(lifetime, domain, handle, deferred, path, transport);
             }
         });
     }
@@ -55,16 +66,6 @@ public final class AddressHandle extends DomainResource {
     /** A queue pair on the port that it leads to. The destination borrows this handle, and needs no closing. */
     public Destination destination(int queuePairNumber, int queueKey) {
         return new Destination(this, queuePairNumber, queueKey, false);
-    }
-
-    @Override
-    void destroy() {
-        loan.recall();
-        loan.release();
-    }
-
-    private void free() {
-        Errors.checkDestroyed(Ibv.destroyAh(handle), "ibv_destroy_ah", context());
     }
 
     @Override

@@ -2,6 +2,8 @@ package io.github.verbs4j;
 
 import io.github.verbs4j.error.QueueFullException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.queue.RequestList;
+import io.github.verbs4j.internal.queue.SubmissionQueue;
 import io.github.verbs4j.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -18,18 +20,18 @@ import org.jspecify.annotations.Nullable;
 public abstract class Batch<B extends Batch<B>> {
     private static final VarHandle OWNER = Fields.handle(MethodHandles.lookup(), "owner", Thread.class);
 
-    private final NativeQueue queue;
+    private final SubmissionQueue queue;
     private final RequestList requests;
     private @Nullable Thread owner;
 
-    Batch(NativeQueue queue, RequestList requests) {
+    Batch(SubmissionQueue queue, RequestList requests) {
         this.queue = queue;
         this.requests = requests;
     }
 
     /** Adds a scatter entry to the last request, up to the queue's {@code maxScatter} in all. */
     public final B and(MemoryRegion region, long offset, int length) {
-        requests().extend(region, offset, length);
+        requests().extend(region.registration, offset, length);
         return self();
     }
 

@@ -2,13 +2,14 @@ package io.github.verbs4j;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_GRH;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_RECV_RDMA_WITH_IMM;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_SUCCESS;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_IMM;
 
 import io.github.verbs4j.address.RouteHeader;
-import io.github.verbs4j.bindings.Memory;
-import io.github.verbs4j.bindings.generated.ibv_wc;
-import java.lang.ref.Reference;
+import io.github.verbs4j.internal.Quirks;
+import io.github.verbs4j.internal.path.Completions;
+import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.queue.Poller;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -19,34 +20,38 @@ import org.jspecify.annotations.Nullable;
  * <p>If the request failed, only the id, status, operation, queue and vendor error mean anything; the rest reads as 0.
  */
 public final class Completion {
+    static final int OUTSIDE = -1;
+
     private final Poller poller;
+    private final long[] words;
 
     private final Set<CompletionField> fields;
     private final Quirks quirks;
 
-    /** The address of the native completion; 0 outside a handler. */
-    long current;
+    /** Where the completion starts among its buffer's words; {@link #OUTSIDE} outside a handler. */
+    int current = OUTSIDE;
 
     Completion(Poller poller, Set<CompletionField> fields, Quirks quirks) {
         this.quirks = quirks;
         this.poller = poller;
 
         this.fields = fields;
+        words = poller.buffer.words;
     }
 
     /** The id that the request was posted with. */
     public long id() {
-        return longAt(ibv_wc.wr_id$offset());
+        return word(Completions.CALLERS_ID);
     }
 
     /** Whether the request succeeded. */
     public boolean isSuccess() {
-        return intAt(ibv_wc.status$offset()) == IBV_WC_SUCCESS();
+        return lower(Completions.STATUS) == Completions.SUCCESS;
     }
 
     /** How it ended. */
     public CompletionStatus status() {
-        return Codes.completionStatus(intAt(ibv_wc.status$offset()));
+        return Codes.completionStatus(lower(Completions.STATUS));
     }
 
     /**
@@ -63,9 +68,19 @@ public final class Completion {
 
     /** What the request was. */
     public Operation operation() {
-        return intAt(ibv_wc.opcode$offset()) == IBV_WC_RECV_RDMA_WITH_IMM()
-                ? Operation.RECEIVE_OF_WRITE
-                : RequestId.operation(nativeId());
+        return switch (RequestId.opcode(word(Completions.ID))) {
+            case Opcode.WRITE, Opcode.WRITE_IMMEDIATE -> Operation.WRITE;
+            case Opcode.SEND, Opcode.SEND_IMMEDIATE, Opcode.SEND_INVALIDATE -> Operation.SEND;
+            case Opcode.READ -> Operation.READ;
+            case Opcode.COMPARE_AND_SWAP -> Operation.COMPARE_AND_SWAP;
+            case Opcode.FETCH_AND_ADD -> Operation.FETCH_AND_ADD;
+            case Opcode.INVALIDATE -> Operation.INVALIDATE;
+            case Opcode.BIND -> Operation.BIND;
+            default ->
+                upper(Completions.STATUS) == IBV_WC_RECV_RDMA_WITH_IMM()
+                        ? Operation.RECEIVE_OF_WRITE
+                        : Operation.RECEIVE;
+        };
     }
 
     /**
@@ -73,7 +88,7 @@ public final class Completion {
      * that the message came through, if one did.
      */
     public RequestQueue queue() {
-        return poller.queueOf(nativeId());
+        return (RequestQueue) poller.ownerOf(word(Completions.ID));
     }
 
     /** The {@link RequestQueue#attachment} of {@link #queue}. */
@@ -83,12 +98,12 @@ public final class Completion {
 
     /** The size of what was received. On a UD queue pair it includes the {@link RouteHeader}. */
     public int byteCount() {
-        return intAt(ibv_wc.byte_len$offset());
+        return upper(Completions.BYTES);
     }
 
     /** The device's own code for a failure. */
     public int vendorError() {
-        return intAt(ibv_wc.vendor_err$offset());
+        return lower(Completions.BYTES);
     }
 
     /** Whether the message came with immediate data. */
@@ -98,7 +113,7 @@ public final class Completion {
 
     /** The immediate data, or 0. It is the number that a C peer passed to {@code htonl}. */
     public int immediate() {
-        return hasImmediate() ? Opcode.immediate(intAt(ibv_wc.imm_data$offset())) : 0;
+        return hasImmediate() ? Opcode.immediate(lower(Completions.IMMEDIATE)) : 0;
     }
 
     /** Whether the message invalidated a memory window. */
@@ -108,22 +123,22 @@ public final class Completion {
 
     /** The key of that window, or 0. */
     public int invalidatedKey() {
-        return hasInvalidatedKey() ? intAt(ibv_wc.invalidated_rkey$offset()) : 0;
+        return hasInvalidatedKey() ? lower(Completions.IMMEDIATE) : 0;
     }
 
     /** The number of the queue pair that sent a datagram. */
     public int sourceQueuePair() {
-        return intAt(ibv_wc.src_qp$offset());
+        return lower(Completions.FLAGS);
     }
 
     /** The LID that a datagram came from, on InfiniBand. */
     public int sourceLid() {
-        return narrowField(ibv_wc.slid$offset(), Short.SIZE);
+        return lower(Completions.SOURCE) >>> Short.SIZE;
     }
 
     /** The service level that a datagram came with, on InfiniBand. */
     public int serviceLevel() {
-        return narrowField(ibv_wc.sl$offset(), 4);
+        return upper(Completions.SOURCE) & 0xf;
     }
 
     /** Whether a datagram's first 40 bytes hold a {@link RouteHeader}, as on RoCE they always do. */
@@ -160,48 +175,42 @@ public final class Completion {
         if (!fields.contains(field)) {
             throw new IllegalStateException("The completion queue was not created with CompletionField." + field);
         }
-        return longAt(ExtendedReader.offset(field));
+        return word(placeOf(field));
     }
 
     private boolean hasFlag(int flag) {
-        return (intAt(ibv_wc.wc_flags$offset()) & flag) != 0;
+        return (upper(Completions.FLAGS) & flag) != 0;
     }
 
-    /** A field that shares its word with others. */
-    private int narrowField(long offset, int bits) {
-        return intAt(offset & -Integer.BYTES) >>> (offset % Integer.BYTES * Byte.SIZE) & ((1 << bits) - 1);
+    /** Where an optional field is among a completion's words. */
+    static int placeOf(CompletionField field) {
+        return switch (field) {
+            case TIMESTAMP -> Completions.TIMESTAMP;
+            case WALL_CLOCK -> Completions.WALL_CLOCK;
+            case VLAN -> Completions.VLAN;
+            case FLOW_TAG -> Completions.FLOW_TAG;
+        };
     }
 
-    private int intAt(long offset) {
-        int value = Memory.getInt(current(), offset);
-        // The poller keeps the memory.
-        Reference.reachabilityFence(this);
-        return value;
+    private int lower(int place) {
+        return (int) word(place);
     }
 
-    private long longAt(long offset) {
-        long value = Memory.getLong(current(), offset);
-        Reference.reachabilityFence(this);
-        return value;
+    private int upper(int place) {
+        return (int) (word(place) >>> Integer.SIZE);
     }
 
-    private long nativeId() {
-        long owner = CompletionBuffer.owner(current());
-        Reference.reachabilityFence(this);
-        return owner;
-    }
-
-    private long current() {
-        long address = current;
-        if (address == 0) {
+    private long word(int place) {
+        int start = current;
+        if (start < 0) {
             throw new IllegalStateException("A completion is valid only in its handler. Copy out what you need.");
         }
-        return address;
+        return words[start + place];
     }
 
     @Override
     public String toString() {
-        return current == 0
+        return current == OUTSIDE
                 ? "a completion outside its handler"
                 : operation() + " " + id() + " on " + queue() + " ended with " + status();
     }

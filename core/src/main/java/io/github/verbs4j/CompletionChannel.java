@@ -4,16 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.ReadyFlag;
-import io.github.verbs4j.internal.Signal;
-import io.github.verbs4j.internal.Watch;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Deadline;
-import io.github.verbs4j.internal.support.Undo;
+import io.github.verbs4j.internal.waiting.NativeChannel;
+import io.github.verbs4j.internal.waiting.ReadyList;
+import io.github.verbs4j.internal.waiting.Signal;
+import io.github.verbs4j.internal.waiting.Watch;
 import java.time.Duration;
-import java.util.LinkedHashSet;
-import java.util.SequencedSet;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Lets one thread or event loop serve many completion queues: {@code struct ibv_comp_channel}. It arms them and
@@ -25,40 +23,35 @@ public final class CompletionChannel extends Resource {
     private final Context context;
     private final Signal signal = new Signal();
 
-    /** The queues that may have completions, in turn. It guards the flag too. */
-    private final SequencedSet<CompletionQueue> ready = new LinkedHashSet<>();
-
-    private final ReadyFlag flag;
+    private final ReadyList<CompletionQueue> ready = new ReadyList<>(signal);
 
     /**
-     * An epoll set of the channel and the flag: events alone would miss what a limit, a throw or a flush leaves behind.
+     * An epoll set of the channel and the ready list's flag: events alone would miss what a limit, a throw or a flush
+     * leaves behind.
      */
     private final int descriptor;
 
-    private @Nullable Watch watch;
+    /** Wakes {@link #await} for an event. An event loop needs none, so it starts with the first wait. */
+    private final Watch watch;
 
-    private CompletionChannel(Context context, NativeChannel channel, ReadyFlag flag, int descriptor) {
-        super(channel.handle, Lifetime.Rank.ORDINARY);
+    private CompletionChannel(Lifetime lifetime, Context context, NativeChannel channel) {
+        super(lifetime, channel.handle);
         this.context = context;
         this.channel = channel;
-        this.flag = flag;
-        this.descriptor = descriptor;
+        watch = new Watch(channel.descriptor, signal::raise);
+        lifetime.onClose(signal::raise);
+        lifetime.onClose(watch::close);
+        lifetime.onClose(ready::closeFlag);
+        long epoll = lifetime.own(Libc::epollCreate, "close", open -> Libc.close((int) open));
+        descriptor = (int) Errors.check(epoll, "epoll_create1", context);
+        for (int member : new int[] {channel.descriptor, ready.openFlag(context)}) {
+            Errors.check(
+                    Libc.epollControl(descriptor, Libc.EPOLL_CTL_ADD, member, Libc.EPOLLIN, 0), "epoll_ctl", context);
+        }
     }
 
-    static CompletionChannel open(Context context) {
-        try (Undo undo = new Undo()) {
-            NativeChannel channel = new NativeChannel(context);
-            undo.add(channel::close);
-            ReadyFlag flag = new ReadyFlag(context);
-            undo.add(flag::close);
-            int epoll = (int) Errors.check(Libc.epollCreate(), "epoll_create1", context);
-            undo.add(() -> Libc.close(epoll));
-            for (int member : new int[] {channel.descriptor(), flag.descriptor()}) {
-                Errors.check(
-                        Libc.epollControl(epoll, Libc.EPOLL_CTL_ADD, member, Libc.EPOLLIN, 0), "epoll_ctl", context);
-            }
-            return undo.keep(new CompletionChannel(context, channel, flag, epoll));
-        }
+    static CompletionChannel open(Lifetime lifetime, Context context) {
+        return new CompletionChannel(lifetime, context, new NativeChannel(lifetime, context.handle, context));
     }
 
     @Override
@@ -82,55 +75,78 @@ public final class CompletionChannel extends Resource {
      * @return how many it gave
      */
     public int drain(CompletionHandler handler, int limit) {
-        requireNonNull(handler, "handler");
-        CompletionQueue.checkLimit(limit);
-        readEvents();
-        int handled = 0;
-        // Two turns let a queue be emptied and armed. The bound keeps one that another thread is polling from holding
-        // the caller.
-        for (int turns = 2 * readyCount(); turns > 0 && handled < limit; turns--) {
-            CompletionQueue queue = takeReady();
-            if (queue == null) {
-                break;
-            }
-            handled += serve(queue, handler, limit - handled);
-        }
-        if (handled == 0 && readyCount() == 0) {
-            lifetime.requireOpen();
-        }
-        return handled;
+        return Math.max(0, serveReady(requireNonNull(handler, "handler"), CompletionQueue.checkLimit(limit)));
     }
 
-    private int serve(CompletionQueue queue, CompletionHandler handler, int limit) {
-        boolean finished = false;
+    /** Returns how many completions it gave; or, for none, why: {@link Poller#ONLY_ROOM}, BUSY or EMPTY. */
+    private int serveReady(CompletionHandler handler, int limit) {
+        int handled = 0;
+        boolean room = false;
+        boolean busy = false;
         try {
-            int result = queue.poller.poll(handler, limit, false);
-            result = result == 0 ? queue.poller.poll(handler, limit, true) : result;
-            finished = result == 0 || result == Poller.ENDED;
-            if (result == Poller.ENDED && queue.isOpen()) {
-                throw queue.ending();
+            channel.readForEachMember();
+            // Two turns let a queue be emptied and armed. The bound keeps one that another thread is polling from
+            // holding the caller.
+            for (int turns = 2 * ready.size(); turns > 0 && handled < limit; turns--) {
+                ReadyList.Entry<CompletionQueue> entry = ready.claim();
+                if (entry == null) {
+                    break;
+                }
+                try {
+                    int result = serve(entry, handler, limit - handled);
+                    handled += Math.max(0, result);
+                    room |= result == Poller.ONLY_ROOM;
+                    busy |= result == Poller.BUSY;
+                } finally {
+                    entry.claimed = false;
+                }
             }
-            return Math.max(0, result);
         } finally {
-            if (!finished) {
-                markReady(queue);
-            }
+            // Waking other waiters for a queue that is busy would only make them spin too.
+            ready.publish(!busy);
         }
+        if (handled == 0 && ready.size() == 0) {
+            lifetime.requireOpen();
+        }
+        return handled > 0 ? handled : room ? Poller.ONLY_ROOM : busy ? Poller.BUSY : Poller.EMPTY;
+    }
+
+    private int serve(ReadyList.Entry<CompletionQueue> entry, CompletionHandler handler, int limit) {
+        CompletionQueue queue = entry.member;
+        int result = queue.tryPoll(handler, limit, false);
+        if (result == Poller.EMPTY) {
+            result = queue.tryPoll(handler, limit, true);
+        }
+        if (result == Poller.EMPTY || result == Poller.ENDED) {
+            ready.finish(entry);
+        }
+        if (result == Poller.ENDED && queue.isOpen()) {
+            throw queue.ending();
+        }
+        return result;
     }
 
     /**
      * As {@link #drain}, but waits for a completion. On a virtual thread it frees the carrier.
      *
-     * @return how many it gave; 0 after the timeout or a {@link #wake}
+     * @return how many it gave; 0 after the timeout, after a {@link #wake}, or when unsignalled requests have made room
+     *     in their queue
      */
     public int await(CompletionHandler handler, int limit, Duration timeout) throws InterruptedException {
-        Deadline deadline = new Deadline(Deadline.ofWait(timeout));
-        startWatching();
+        requireNonNull(handler, "handler");
+        CompletionQueue.checkLimit(limit);
+        long deadline = Deadline.ofWait(timeout);
+        watch.start();
+        long retry = Signal.NO_RETRY;
         while (true) {
             long ticket = signal.ticket();
-            int handled = drain(handler, limit);
-            if (handled > 0 || !signal.await(ticket, deadline)) {
-                return handled;
+            int result = serveReady(handler, limit);
+            if (result > 0 || result == Poller.ONLY_ROOM) {
+                return Math.max(0, result);
+            }
+            retry = result == Poller.BUSY ? Signal.retryAfter(retry) : Signal.NO_RETRY;
+            if (!signal.await(ticket, deadline, retry)) {
+                return 0;
             }
         }
     }
@@ -140,52 +156,18 @@ public final class CompletionChannel extends Resource {
         signal.wake();
     }
 
-    private synchronized void startWatching() {
-        if (watch == null && isOpen()) {
-            watch = Watch.start(channel.descriptor(), signal::raise);
+    /** Gives a queue a turn. After an event nobody need be told, since the thread that read it serves the queue. */
+    void markReady(ReadyList.Entry<CompletionQueue> entry, boolean byEvent) {
+        ready.add(entry);
+        if (!byEvent) {
+            ready.publish(true);
         }
     }
 
-    private synchronized void readEvents() {
-        if (isOpen()) {
-            channel.readEvents(this::markReady);
-        }
-    }
-
-    void markReady(CompletionQueue queue) {
-        synchronized (ready) {
-            ready.add(queue);
-            flag.set(true);
-        }
-        signal.raise();
-    }
-
-    private int readyCount() {
-        synchronized (ready) {
-            flag.set(!ready.isEmpty());
-            return ready.size();
-        }
-    }
-
-    private @Nullable CompletionQueue takeReady() {
-        synchronized (ready) {
-            CompletionQueue queue = ready.isEmpty() ? null : ready.removeFirst();
-            flag.set(!ready.isEmpty());
-            return queue;
-        }
-    }
-
-    @Override
-    synchronized void destroy() {
-        if (watch != null) {
-            watch.close();
-        }
-        synchronized (ready) {
-            flag.close();
-        }
-        Libc.close(descriptor);
-        signal.raise();
-        channel.close();
+    /** Lets go of a queue that has ended and has nothing left. */
+    void forget(ReadyList.Entry<CompletionQueue> entry) {
+        ready.remove(entry);
+        ready.publish(true);
     }
 
     @Override

@@ -2,19 +2,19 @@ package io.github.verbs4j;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.verbs4j.bindings.FastPath;
-import io.github.verbs4j.bindings.Ibv;
-import io.github.verbs4j.bindings.InlineVerbs;
-import io.github.verbs4j.bindings.generated.ibv_context_ops;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
-import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Signal;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.CompletionSource;
+import io.github.verbs4j.internal.path.Completions;
+import io.github.verbs4j.internal.queue.CompletionBuffer;
+import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
-import java.lang.foreign.MemorySegment;
+import io.github.verbs4j.internal.waiting.NativeChannel;
+import io.github.verbs4j.internal.waiting.ReadyList;
+import io.github.verbs4j.internal.waiting.Signal;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.TimeoutException;
@@ -29,37 +29,61 @@ import org.jspecify.annotations.Nullable;
  * the last.
  */
 public final class CompletionQueue extends Resource {
-    /** How soon a waiter looks again after meeting another poll, which may leave completions behind. */
-    private static final long RETRY_NANOS = 200_000;
+    /** What the poller sees of this queue. */
+    private final class Waiters implements Poller.Owner {
+        @Override
+        public void wakeWaiters(boolean byEvent) {
+            if (channel == null) {
+                signal.raise();
+            } else {
+                channel.markReady(turn, byEvent);
+            }
+        }
+
+        @Override
+        public String toString() {
+            return CompletionQueue.this.toString();
+        }
+    }
 
     final Poller poller;
 
     private final Context context;
-    private final @Nullable CompletionChannel channel;
-    private final boolean solicitedOnly;
+    private final Completion completion;
     private final Set<CompletionField> fields;
-    private final MemorySegment notifyFunction;
+    private final @Nullable CompletionChannel channel;
+    private final ReadyList.Entry<CompletionQueue> turn = new ReadyList.Entry<>(this);
     private final Signal signal = new Signal();
-    private final Object reservations = new Object();
-    private volatile int capacity;
-    private int reserved;
-    private volatile @Nullable Supplier<RuntimeException> failure;
 
-    CompletionQueue(
-            Context context,
-            long handle,
-            int capacity,
-            Set<CompletionField> fields,
-            @Nullable CompletionChannel channel,
-            boolean solicitedOnly) {
-        super(handle, Lifetime.Rank.ORDINARY);
-        this.context = context;
-        this.capacity = capacity;
-        this.fields = fields;
-        this.channel = channel;
-        this.solicitedOnly = solicitedOnly;
-        notifyFunction = InlineVerbs.operation(context.handle, ibv_context_ops.req_notify_cq$offset());
-        poller = new Poller(this, context, capacity, fields);
+    /** Whether an event has failed it. Events are delivered one at a time. */
+    private boolean failed;
+
+    CompletionQueue(Lifetime lifetime, long handle, CompletionQueueBuilder.Setup setup, CompletionSource source) {
+        super(lifetime, handle);
+        context = setup.context();
+        fields = setup.fields();
+        channel = setup.channel();
+        int stride = fields.isEmpty() ? Completions.PLAIN_WORDS : Completions.EXTENDED_WORDS;
+        poller = new Poller(new Waiters(), source, setup.capacity(), stride, setup.solicitedOnly());
+        completion = new Completion(poller, fields, context.quirks);
+    }
+
+    /** While it is being created: makes it hear of its events. */
+    void join(NativeChannel events) {
+        lifetime.onClose(this::leaveChannelIfSpent);
+        lifetime.onClose(() -> events.remove(handle));
+        lifetime.onClose(poller::end);
+        events.add(handle, poller);
+        context.events.register(this);
+        if (channel != null) {
+            poller.arm();
+        }
+    }
+
+    private void leaveChannelIfSpent() {
+        if (channel != null && poller.isSpent()) {
+            channel.forget(turn);
+        }
     }
 
     @Override
@@ -69,7 +93,7 @@ public final class CompletionQueue extends Resource {
 
     /** How many completions it has room for. */
     public int capacity() {
-        return capacity;
+        return poller.capacity();
     }
 
     /** The optional fields that its completions have. */
@@ -84,7 +108,7 @@ public final class CompletionQueue extends Resource {
      * @return how many it gave; 0 also if another poll of this queue is in progress
      */
     public int poll(CompletionHandler handler, int limit) {
-        return handled(poller.poll(requireNonNull(handler, "handler"), checkLimit(limit), false));
+        return handled(tryPoll(requireNonNull(handler, "handler"), checkLimit(limit), false));
     }
 
     /**
@@ -99,13 +123,15 @@ public final class CompletionQueue extends Resource {
         if (channel != null) {
             throw new IllegalStateException("The events of " + this + " go to its CompletionChannel. Wait on that.");
         }
-        Deadline deadline = new Deadline(Deadline.ofWait(timeout));
-        int result = poller.poll(requireNonNull(handler, "handler"), checkLimit(limit), false);
-        while (result == 0 || result == Poller.BUSY) {
+        long deadline = Deadline.ofWait(timeout);
+        int result = tryPoll(requireNonNull(handler, "handler"), checkLimit(limit), false);
+        long retry = Signal.NO_RETRY;
+        while (result == Poller.EMPTY || result == Poller.BUSY) {
             long ticket = signal.ticket();
-            result = poller.poll(handler, limit, true);
-            boolean empty = result == 0 || result == Poller.BUSY;
-            if (empty && !signal.await(ticket, deadline, result == 0 ? Long.MAX_VALUE : RETRY_NANOS)) {
+            result = tryPoll(handler, limit, true);
+            // Another thread's poll may leave completions behind, and gives no signal as it ends.
+            retry = result == Poller.BUSY ? Signal.retryAfter(retry) : Signal.NO_RETRY;
+            if ((result == Poller.EMPTY || result == Poller.BUSY) && !signal.await(ticket, deadline, retry)) {
                 return 0;
             }
         }
@@ -127,8 +153,58 @@ public final class CompletionQueue extends Resource {
         }
     }
 
+    /** Returns how many completions it gave, or what {@link Poller#fetch} said in place of any. */
+    int tryPoll(CompletionHandler handler, int limit, boolean arm) {
+        if (!poller.tryEnter()) {
+            return Poller.BUSY;
+        }
+        int result;
+        try {
+            result = poller.fetch(limit, arm);
+            if (result == Poller.READY) {
+                result = handOut(handler, limit);
+            }
+            poller.exit();
+        } catch (Throwable thrown) {
+            // Plain stores, which cannot overflow the stack.
+            completion.current = Completion.OUTSIDE;
+            poller.state = Poller.IDLE;
+            throw thrown;
+        }
+        if (result == Poller.FAILED) {
+            endAfterFailure();
+            return tryPoll(handler, limit, false);
+        }
+        return result;
+    }
+
+    private int handOut(CompletionHandler handler, int limit) {
+        CompletionBuffer buffer = poller.buffer;
+        Completion view = completion;
+        int end = buffer.end;
+        int at = buffer.next;
+        int handled = 0;
+        do {
+            view.current = at;
+            at += buffer.stride;
+            buffer.next = at;
+            handler.onCompletion(view);
+        } while (++handled != limit && at != end);
+        view.current = Completion.OUTSIDE;
+        return handled;
+    }
+
+    /** A request is reported as flushed only once the device can no longer touch its memory. */
+    private void endAfterFailure() {
+        for (RequestQueue user : lifetime.dependants(Lifetime.Rank.ORDINARY, RequestQueue.class)) {
+            user.halt();
+        }
+        poller.end();
+    }
+
     private int handled(int result) {
         if (result == Poller.ENDED) {
+            leaveChannelIfSpent();
             throw ending();
         }
         return Math.max(0, result);
@@ -136,8 +212,8 @@ public final class CompletionQueue extends Resource {
 
     /** Why the poller has ended. */
     RuntimeException ending() {
-        Supplier<RuntimeException> failed = failure;
-        return failed != null && isOpen() ? failed.get() : new ResourceClosedException(this);
+        Supplier<RuntimeException> failure = poller.failure();
+        return failure != null && isOpen() ? failure.get() : new ResourceClosedException(this);
     }
 
     /** Makes one {@link #await} return: one that is waiting, or else the next that would. */
@@ -148,61 +224,11 @@ public final class CompletionQueue extends Resource {
     /** Changes the capacity, to no less than its queues have reserved: {@code ibv_resize_cq}. */
     public void resize(int newCapacity) {
         CompletionQueueBuilder.checkCapacity(context, newCapacity);
-        try (Lifetime.Pin _ = lifetime.pin()) {
-            synchronized (reservations) {
-                if (newCapacity < reserved) {
-                    throw new IllegalArgumentException("The queues of " + this + " need room for " + reserved
-                            + " completions, not " + newCapacity);
-                }
-                poller.exclusively(() -> Errors.check(Ibv.resizeCq(handle, newCapacity), "ibv_resize_cq", context));
-                capacity = newCapacity;
-            }
-        }
+        lifetime.run(() -> poller.resize(newCapacity, context));
     }
 
     static int checkLimit(int limit) {
         return limit > 0 ? limit : Ranges.check("A limit", limit, 1, Integer.MAX_VALUE);
-    }
-
-    /** Unsignalled requests complete too when they are flushed, so a queue needs its whole depth. */
-    void reserve(int depth) {
-        if (failure != null) {
-            throw ending();
-        }
-        synchronized (reservations) {
-            if (depth > capacity - reserved) {
-                throw new IllegalArgumentException(
-                        "A queue of depth " + depth + " could overrun " + this + ", which has " + reserved
-                                + " reserved already. Resize it to at least " + (reserved + depth) + ".");
-            }
-            if (poller.ledgerCount() >= RequestId.MAX_LEDGERS / 2) {
-                throw new IllegalStateException(this + " serves " + RequestId.MAX_LEDGERS / 2
-                        + " queues, counting closed ones that it has not been polled for");
-            }
-            reserved += depth;
-        }
-    }
-
-    void unreserve(int depth) {
-        synchronized (reservations) {
-            reserved -= depth;
-        }
-    }
-
-    /** The caller has the poller's leave to call the provider. */
-    void requestNotification() {
-        Errors.check(
-                -Math.abs(FastPath.requestNotification(notifyFunction, handle, solicitedOnly)),
-                "ibv_req_notify_cq",
-                context);
-    }
-
-    void notifyWaiters() {
-        if (channel == null) {
-            signal.raise();
-        } else {
-            channel.markReady(this);
-        }
     }
 
     @Override
@@ -213,31 +239,16 @@ public final class CompletionQueue extends Resource {
                 event.kind() == AsyncEvent.Kind.DEVICE_FATAL
                         ? context + " has failed or been removed. Close its context and open it again."
                         : this + " has failed, and its queues with it. Close it.");
-        boolean first = failure == null;
-        failure = reason;
-        // rxe sends an event for each completion that it loses, and a poll that met another ending would return 0.
-        if (first && isOpen()) {
-            for (RequestQueue user : lifetime.dependants(RequestQueue.class)) {
-                for (NativeQueue queue : user.queues()) {
-                    if (equals(queue.completions)) {
-                        queue.refuseForGood(user.isOpen() ? reason : () -> new ResourceClosedException(user));
-                    }
-                }
-            }
-            poller.end();
+        // rxe sends an event for each completion that it loses, and a poll that met each of them would return 0.
+        if (!failed || event.kind() == AsyncEvent.Kind.DEVICE_FATAL) {
+            poller.fail(reason);
+            failed = true;
         }
         super.deliver(event);
     }
 
     @Override
-    void destroy() {
-        poller.end();
-        context.events.unregister(this);
-        Errors.checkDestroyed(Ibv.destroyCq(handle), "ibv_destroy_cq", context);
-    }
-
-    @Override
     public String toString() {
-        return "a completion queue of " + capacity + " on " + context;
+        return "a completion queue of " + capacity() + " on " + context;
     }
 }

@@ -9,18 +9,32 @@ import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_context;
 import io.github.verbs4j.bindings.generated.ibv_cq_init_attr_ex;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.CompletionSource;
+import io.github.verbs4j.internal.path.verbs.ExtendedSource;
+import io.github.verbs4j.internal.path.verbs.PlainSource;
+import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Ranges;
-import io.github.verbs4j.internal.support.Undo;
+import io.github.verbs4j.internal.waiting.NativeChannel;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The options of a completion queue. Get it from {@link Context#completionQueue}. */
 public final class CompletionQueueBuilder {
+    /** What a completion queue is made with. */
+    record Setup(
+            Context context,
+            int capacity,
+            Set<CompletionField> fields,
+            @Nullable CompletionChannel channel,
+            boolean solicitedOnly) {}
+
     private final Context context;
     private final int capacity;
     private final Set<CompletionField> fields = EnumSet.noneOf(CompletionField.class);
@@ -70,28 +84,37 @@ public final class CompletionQueueBuilder {
 
     /** Makes the queue: {@code ibv_create_cq}. */
     public CompletionQueue create() {
-        // A builder is not for sharing, but a race on one must not mix up which channel is pinned.
-        CompletionChannel events = channel;
-        Set<CompletionField> optional = Collections.unmodifiableSet(EnumSet.copyOf(fields));
-        return Resource.create(events == null ? List.of(context) : List.of(context, events), () -> {
-            long handle = createNative(events == null ? context.events.defaultChannel() : events.channel, optional);
-            try (Undo undo = new Undo()) {
-                undo.add(() -> Ibv.destroyCq(handle));
-                CompletionQueue queue = new CompletionQueue(context, handle, capacity, optional, events, solicitedOnly);
-                if (events != null) {
-                    queue.requestNotification();
-                }
-                context.events.register(queue);
-                return undo.keep(queue);
-            }
+        // A builder is not for sharing, but a race on one must not mix up which channel is the parent.
+        CompletionChannel given = channel;
+        Setup setup =
+                new Setup(context, capacity, Collections.unmodifiableSet(EnumSet.copyOf(fields)), given, solicitedOnly);
+        return Resource.create(given == null ? List.of(context) : List.of(context, given), lifetime -> {
+            NativeChannel events = given == null ? context.events.defaultChannel() : given.channel;
+            long handle = createNative(lifetime, events, setup.fields());
+            CompletionQueue queue = new CompletionQueue(lifetime, handle, setup, source(lifetime, handle, setup));
+            queue.join(events);
+            return queue;
         });
     }
 
-    private long createNative(NativeChannel events, Set<CompletionField> optional) {
+    private CompletionSource source(Lifetime lifetime, long handle, Setup setup) {
+        int[] optional = setup.fields().stream().mapToInt(Completion::placeOf).toArray();
+        return optional.length == 0
+                ? new PlainSource(lifetime, handle, context.quirks, Poller.mostAtOnce(capacity))
+                : new ExtendedSource(handle, context.quirks, optional, context);
+    }
+
+    private static long own(Lifetime lifetime, LongSupplier constructor) {
+        return lifetime.own(constructor, "ibv_destroy_cq", Ibv::destroyCq);
+    }
+
+    private long createNative(Lifetime lifetime, NativeChannel events, Set<CompletionField> optional) {
         int interrupt = vector % Math.max(1, Memory.getInt(context.handle + ibv_context.num_comp_vectors$offset()));
         if (!extended && optional.isEmpty()) {
             return Errors.check(
-                    Ibv.createCq(context.handle, capacity, events.handle, interrupt), "ibv_create_cq", context);
+                    own(lifetime, () -> Ibv.createCq(context.handle, capacity, events.handle, interrupt)),
+                    "ibv_create_cq",
+                    context);
         }
         try (Arena arena = Arena.ofConfined()) {
             long flags = IBV_WC_STANDARD_FLAGS();
@@ -103,7 +126,7 @@ public final class CompletionQueueBuilder {
             ibv_cq_init_attr_ex.channel(attributes, MemorySegment.ofAddress(events.handle));
             ibv_cq_init_attr_ex.comp_vector(attributes, interrupt);
             ibv_cq_init_attr_ex.wc_flags(attributes, flags);
-            long handle = InlineVerbs.createCqEx(context.handle, attributes);
+            long handle = own(lifetime, () -> InlineVerbs.createCqEx(context.handle, attributes));
             if (Errors.isUnsupported(handle)) {
                 throw Errors.lacks(
                         context,

@@ -1,6 +1,7 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.internal.path.Opcode;
 
 /**
  * Sends and writes that are posted together.
@@ -19,14 +20,19 @@ public abstract class ConnectedBatch<B extends ConnectedBatch<B>> extends SendBa
 
     /** Adds a {@link ConnectedQueuePair#send}. */
     public final B send(long id, MemoryRegion source, long offset, int length, SendFlags flags) {
-        sends().addSend(id, Opcode.SEND, source, offset, length, 0, flags);
+        sends().addSend(id, SendBits.header(Opcode.SEND, flags, 0), source.registration, offset, length);
         return self();
     }
 
     /** Adds a {@link ConnectedQueuePair#sendWithImmediate}. */
     public final B sendWithImmediate(
             long id, MemoryRegion source, long offset, int length, int immediate, SendFlags flags) {
-        sends().addSend(id, Opcode.SEND_IMMEDIATE, source, offset, length, Opcode.immediate(immediate), flags);
+        sends().addSend(
+                        id,
+                        SendBits.header(Opcode.SEND_IMMEDIATE, flags, Opcode.immediate(immediate)),
+                        source.registration,
+                        offset,
+                        length);
         return self();
     }
 
@@ -45,7 +51,14 @@ public abstract class ConnectedBatch<B extends ConnectedBatch<B>> extends SendBa
             RemoteBuffer target,
             long targetOffset,
             SendFlags flags) {
-        sends().addRdma(id, Opcode.WRITE, source, offset, length, target, targetOffset, 0, flags);
+        sends().addRdma(
+                        id,
+                        SendBits.header(Opcode.WRITE, flags, 0),
+                        source.registration,
+                        offset,
+                        length,
+                        target,
+                        targetOffset);
         return self();
     }
 
@@ -61,14 +74,12 @@ public abstract class ConnectedBatch<B extends ConnectedBatch<B>> extends SendBa
             SendFlags flags) {
         sends().addRdma(
                         id,
-                        Opcode.WRITE_IMMEDIATE,
-                        source,
+                        SendBits.header(Opcode.WRITE_IMMEDIATE, flags, Opcode.immediate(immediate)),
+                        source.registration,
                         offset,
                         length,
                         target,
-                        targetOffset,
-                        Opcode.immediate(immediate),
-                        flags);
+                        targetOffset);
         return self();
     }
 }

@@ -6,8 +6,10 @@ import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.error.UnsupportedVerbException;
-import io.github.verbs4j.internal.Background;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.internal.waiting.Background;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -21,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 public abstract class ConnectedQueuePair extends QueuePair {
     private final int sequenceNumber = ThreadLocalRandom.current().nextInt() & Ranges.MAX_24_BITS;
 
-    ConnectedQueuePair(QueuePairSetup setup, long handle) {
-        super(setup, handle);
+    ConnectedQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
+        super(lifetime, setup, handle);
     }
 
     /** What the peer needs to connect to this queue pair. Get it there by any means. */
@@ -72,9 +74,11 @@ public abstract class ConnectedQueuePair extends QueuePair {
         Background.commands().execute(() -> {
             try {
                 connect(peer, options);
-                context().runCallback(() -> connected.complete(null));
+                Background.persist(
+                        () -> Background.submit(context().callbackExecutor(), () -> connected.complete(null)));
             } catch (RuntimeException | Error e) {
-                context().runCallback(() -> connected.completeExceptionally(e));
+                Background.persist(() ->
+                        Background.submit(context().callbackExecutor(), () -> connected.completeExceptionally(e)));
             }
         });
         return connected;
@@ -110,13 +114,18 @@ public abstract class ConnectedQueuePair extends QueuePair {
 
     /** Sends a message into the peer's next receive: {@code ibv_post_send} with {@code IBV_WR_SEND}. */
     public final void send(long id, MemoryRegion source, long offset, int length, SendFlags flags) {
-        postSend(id, Opcode.SEND, source, offset, length, 0, flags);
+        sends().postSend(id, SendBits.header(Opcode.SEND, flags, 0), source.registration, offset, length);
     }
 
     /** A send that also gives the peer a {@link Completion#immediate}: {@code IBV_WR_SEND_WITH_IMM}. */
     public final void sendWithImmediate(
             long id, MemoryRegion source, long offset, int length, int immediate, SendFlags flags) {
-        postSend(id, Opcode.SEND_IMMEDIATE, source, offset, length, Opcode.immediate(immediate), flags);
+        sends().postSend(
+                        id,
+                        SendBits.header(Opcode.SEND_IMMEDIATE, flags, Opcode.immediate(immediate)),
+                        source.registration,
+                        offset,
+                        length);
     }
 
     /** A signalled {@link #write(long, MemoryRegion, long, int, RemoteBuffer, long, SendFlags) write}. */
@@ -134,7 +143,14 @@ public abstract class ConnectedQueuePair extends QueuePair {
             RemoteBuffer target,
             long targetOffset,
             SendFlags flags) {
-        postRdma(id, Opcode.WRITE, source, offset, length, target, targetOffset, 0, flags);
+        sends().postRdma(
+                        id,
+                        SendBits.header(Opcode.WRITE, flags, 0),
+                        source.registration,
+                        offset,
+                        length,
+                        target,
+                        targetOffset);
     }
 
     /**
@@ -150,34 +166,13 @@ public abstract class ConnectedQueuePair extends QueuePair {
             long targetOffset,
             int immediate,
             SendFlags flags) {
-        postRdma(
-                id,
-                Opcode.WRITE_IMMEDIATE,
-                source,
-                offset,
-                length,
-                target,
-                targetOffset,
-                Opcode.immediate(immediate),
-                flags);
-    }
-
-    final void postRdma(
-            long id,
-            Opcode opcode,
-            MemoryRegion local,
-            long offset,
-            int length,
-            RemoteBuffer remote,
-            long remoteOffset,
-            int immediate,
-            SendFlags flags) {
-        SendList request = sends.claimSend();
-        try {
-            request.addRdma(id, opcode, local, offset, length, remote, remoteOffset, immediate, flags);
-            sends.submit(request);
-        } finally {
-            sends.exit();
-        }
+        sends().postRdma(
+                        id,
+                        SendBits.header(Opcode.WRITE_IMMEDIATE, flags, Opcode.immediate(immediate)),
+                        source.registration,
+                        offset,
+                        length,
+                        target,
+                        targetOffset);
     }
 }

@@ -8,21 +8,19 @@ import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_values_ex;
 import io.github.verbs4j.bindings.generated.timespec;
-import io.github.verbs4j.internal.Background;
 import io.github.verbs4j.internal.Diagnosis;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.support.Failures;
+import io.github.verbs4j.internal.Quirks;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
+import io.github.verbs4j.internal.waiting.Background;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -30,35 +28,39 @@ import org.jspecify.annotations.Nullable;
 
 /** An open device: {@code struct ibv_context}. Closing it closes everything made from it. */
 public final class Context extends Resource {
+    private static final String OPEN = "ibv_open_device";
+
     final EventRouter events;
+    final Quirks quirks;
 
     private final Device device;
     private final DeviceAttributes attributes;
     private final Map<Integer, Port> knownPorts = new ConcurrentHashMap<>();
-    private final Queue<Runnable> afterClosing = new ConcurrentLinkedQueue<>();
+    private final Undo afterClosing = new Undo();
     private final AtomicLong registeredBytes = new AtomicLong();
     private volatile Executor callbackExecutor = Background.CALLBACKS;
 
-    private Context(Device device, long handle) {
-        super(handle, Lifetime.Rank.ORDINARY);
+    private Context(Lifetime lifetime, Device device, long handle) {
+        super(lifetime, handle);
         this.device = device;
+        lifetime.onCloseLast(afterClosing::close);
         attributes = DeviceAttributes.query(handle, device);
-        events = new EventRouter(this, device);
+        quirks = Quirks.ofVendor(attributes.vendorId());
+        events = new EventRouter(this);
     }
 
     static Context open(Device device, long pointer) {
-        long handle = Ibv.openDevice(pointer);
-        if (handle < 0) {
-            throw Errors.failure(
-                    handle,
-                    "ibv_open_device",
-                    device,
-                    Diagnosis.forbiddenNode("uverbs").orElse(Errors.usualCause(handle)));
-        }
-        try (Undo undo = new Undo()) {
-            undo.add(() -> Ibv.closeDevice(handle));
-            return undo.keep(new Context(device, handle));
-        }
+        return Lifetime.createRoot(lifetime -> {
+            long handle = lifetime.own(() -> Ibv.openDevice(pointer), "ibv_close_device", Ibv::closeDevice);
+            if (handle < 0) {
+                Diagnosis.blameDescriptors(OPEN, device);
+                throw Errors.failure(
+                        handle, OPEN, device, Diagnosis.forbiddenNode("uverbs").orElse(Errors.usualCause(handle)));
+            }
+            Context context = new Context(lifetime, device, handle);
+            context.events.start();
+            return context;
+        });
     }
 
     @Override
@@ -79,9 +81,7 @@ public final class Context extends Resource {
     /** A port as it is now: {@code ibv_query_port}. Ports are numbered from 1. */
     public Port port(int number) {
         Ranges.check("A port number of " + device, number, 1, attributes.portCount());
-        try (Lifetime.Pin _ = lifetime.pin()) {
-            return Port.query(this, number);
-        }
+        return lifetime.call(() -> Port.query(this, number));
     }
 
     /** Every port as it is now. */
@@ -100,9 +100,10 @@ public final class Context extends Resource {
 
     /** Makes a protection domain: {@code ibv_alloc_pd}. */
     public ProtectionDomain createProtectionDomain() {
-        return create(
-                List.of(this),
-                () -> new ProtectionDomain(this, Errors.check(Ibv.allocPd(handle), "ibv_alloc_pd", this)));
+        return create(List.of(this), created -> {
+            long domain = created.own(() -> Ibv.allocPd(handle), "ibv_dealloc_pd", Ibv::deallocPd);
+            return new ProtectionDomain(created, this, Errors.check(domain, "ibv_alloc_pd", this));
+        });
     }
 
     /** Starts a completion queue with room for the depths of all the queues that will share it. */
@@ -112,7 +113,7 @@ public final class Context extends Resource {
 
     /** Makes a channel, through which one thread or event loop serves many completion queues. */
     public CompletionChannel createCompletionChannel() {
-        return create(List.of(this), () -> CompletionChannel.open(this));
+        return create(List.of(this), created -> CompletionChannel.open(created, this));
     }
 
     /**
@@ -120,8 +121,11 @@ public final class Context extends Resource {
      * {@code ibv_query_rt_values_ex}.
      */
     public long readClock() {
-        try (Lifetime.Pin _ = lifetime.pin();
-                Arena arena = Arena.ofConfined()) {
+        return lifetime.call(this::queryClock);
+    }
+
+    private long queryClock() {
+        try (Arena arena = Arena.ofConfined()) {
             MemorySegment values = ibv_values_ex.allocate(arena);
             ibv_values_ex.comp_mask(values, IBV_VALUES_MASK_RAW_CLOCK());
             Errors.check(InlineVerbs.queryRtValues(handle, values), "ibv_query_rt_values_ex", this);
@@ -137,9 +141,9 @@ public final class Context extends Resource {
 
     /** The resources made from this context that are open now, including those made on the caller's behalf. */
     public List<Resource> liveResources() {
-        List<Resource> found = lifetime.dependants(Resource.class);
+        List<Resource> found = dependants();
         for (int next = 0; next < found.size(); next++) {
-            found.addAll(found.get(next).lifetime.dependants(Resource.class));
+            found.addAll(found.get(next).dependants());
         }
         return found.stream().filter(Resource::isOpen).distinct().toList();
     }
@@ -149,17 +153,21 @@ public final class Context extends Resource {
         callbackExecutor = requireNonNull(executor, "executor");
     }
 
-    void runCallback(Runnable callback) {
-        Background.submit(callbackExecutor, callback);
+    Executor callbackExecutor() {
+        return callbackExecutor;
     }
 
-    void countRegistered(long bytes) {
+    /** Returns {@code bytes}. */
+    long countRegistered(long bytes) {
         registeredBytes.addAndGet(bytes);
+        return bytes;
     }
 
     /** Puts off freeing memory that the device could not be made to give up. */
     void afterClosing(Runnable release) {
-        afterClosing.add(release);
+        synchronized (afterClosing) {
+            afterClosing.add(release);
+        }
     }
 
     /**
@@ -182,15 +190,6 @@ public final class Context extends Resource {
 
     void forgetPort(int number) {
         knownPorts.remove(number);
-    }
-
-    @Override
-    void destroy() {
-        Failures failures = new Failures();
-        failures.run(events::close);
-        failures.run(() -> Errors.checkDestroyed(Ibv.closeDevice(handle), "ibv_close_device", this));
-        afterClosing.forEach(failures::run);
-        failures.throwIfAny();
     }
 
     @Override

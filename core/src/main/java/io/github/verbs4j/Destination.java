@@ -1,5 +1,6 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.queue.Recipient;
 import io.github.verbs4j.internal.support.Ranges;
 
 /**
@@ -12,15 +13,15 @@ public final class Destination implements AutoCloseable {
     /** The queue pair number that stands for every member of a multicast group. */
     public static final int MULTICAST = 0xffffff;
 
+    final Recipient recipient;
+
     private final AddressHandle handle;
-    private final int queuePairNumber;
-    private final int queueKey;
+
     private final boolean ownsHandle;
 
     Destination(AddressHandle handle, int queuePairNumber, int queueKey, boolean ownsHandle) {
         this.handle = handle;
-        this.queuePairNumber = checkNumber(queuePairNumber);
-        this.queueKey = queueKey;
+        recipient = new Recipient(handle.loan, handle.handle, checkNumber(queuePairNumber), queueKey);
         this.ownsHandle = ownsHandle;
     }
 
@@ -35,12 +36,12 @@ public final class Destination implements AutoCloseable {
 
     /** The queue pair there. */
     public int queuePairNumber() {
-        return queuePairNumber;
+        return recipient.queuePairNumber();
     }
 
     /** Its Q_Key. */
     public int queueKey() {
-        return queueKey;
+        return recipient.queueKey();
     }
 
     /** Closes the handle, unless that is borrowed. */
@@ -53,6 +54,6 @@ public final class Destination implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "queue pair " + queuePairNumber + " at " + handle.path();
+        return "queue pair " + queuePairNumber() + " at " + handle.path();
     }
 }

@@ -1,13 +1,13 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.ownership.Lifetime;
 
 /** A resource that is made from a {@link ProtectionDomain}, and works only with others of the same domain. */
 public abstract class DomainResource extends Resource {
     final ProtectionDomain domain;
 
-    DomainResource(ProtectionDomain domain, long handle, Lifetime.Rank rank) {
-        super(handle, rank);
+    DomainResource(Lifetime lifetime, ProtectionDomain domain, long handle) {
+        super(lifetime, handle);
         this.domain = domain;
     }
 

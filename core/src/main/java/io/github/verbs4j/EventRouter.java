@@ -6,12 +6,11 @@ import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_async_event;
 import io.github.verbs4j.bindings.generated.ibv_context;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Watch;
-import io.github.verbs4j.internal.support.Undo;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.support.LongMap;
+import io.github.verbs4j.internal.waiting.NativeChannel;
+import io.github.verbs4j.internal.waiting.Watch;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,94 +19,114 @@ import org.jspecify.annotations.Nullable;
  */
 final class EventRouter {
     private final Context context;
-    private final Map<Long, Resource> resources = new ConcurrentHashMap<>();
     private final Watch asyncEvents;
-    private @Nullable NativeChannel channel;
-    private @Nullable Watch completionEvents;
 
-    EventRouter(Context context, Device device) {
+    /** The queues by the addresses of their C objects. It is its own lock. */
+    private final LongMap<Resource> queues = new LongMap<>();
+
+    /** The {@code ibv_async_event} that was last read. */
+    private final long raw;
+
+    // How far that event has got, so that reading can go on after an Error.
+    private boolean unacknowledged;
+    private @Nullable AsyncEvent undelivered;
+
+    private @Nullable NativeChannel defaultChannel;
+
+    /** The context is being created. */
+    EventRouter(Context context) {
         this.context = context;
         int descriptor = Memory.getInt(context.handle + ibv_context.async_fd$offset());
-        Errors.check(Libc.setNonBlocking(descriptor), "fcntl", device);
-        asyncEvents = Watch.start(descriptor, this::readAsyncEvents);
+        Errors.check(Libc.setNonBlocking(descriptor), "fcntl", context);
+        raw = context.lifetime.own(() -> Libc.allocate(ibv_async_event.sizeof()), "free", Libc::free);
+        asyncEvents = new Watch(descriptor, this::readAsyncEvents);
+        context.lifetime.onClose(asyncEvents::close);
     }
 
-    void register(Resource resource) {
-        resources.put(resource.handle, resource);
+    void start() {
+        asyncEvents.start();
     }
 
-    /** Call it before destroying, after which the address may be another resource's. */
-    void unregister(Resource resource) {
-        resources.remove(resource.handle);
-    }
-
-    /** The completion queue at an address, unless it is closing. */
-    @Nullable
-    CompletionQueue completionQueue(long handle) {
-        return resources.get(handle) instanceof CompletionQueue queue ? queue : null;
+    /** Sends the events of a queue that is being created to it, until just before its C object is destroyed. */
+    void register(Resource queue) {
+        queue.lifetime.onClose(() -> {
+            synchronized (queues) {
+                queues.remove(queue.handle);
+            }
+        });
+        synchronized (queues) {
+            queues.put(queue.handle, queue);
+        }
     }
 
     /** Delivers what the kernel has reported so far. */
     void catchUp() {
-        asyncEvents.fire();
+        asyncEvents.catchUp();
     }
 
     /** The channel of every completion queue that was given none, so that such a queue costs no descriptor. */
     synchronized NativeChannel defaultChannel() {
-        if (channel == null) {
-            try (Undo undo = new Undo()) {
-                NativeChannel created = new NativeChannel(context);
-                undo.add(created::close);
-                completionEvents =
-                        Watch.start(created.descriptor(), () -> created.readEvents(CompletionQueue::notifyWaiters));
-                channel = undo.keep(created);
-            }
+        if (defaultChannel == null) {
+            defaultChannel = Lifetime.create(Lifetime.Rank.DEFERRED, List.of(context.lifetime), lifetime -> {
+                NativeChannel channel = new NativeChannel(lifetime, context.handle, context);
+                lifetime.acquire(() -> new Watch(channel.descriptor, channel::readAll), Watch::close)
+                        .start();
+                return channel;
+            });
         }
-        return channel;
+        return defaultChannel;
     }
 
     private void readAsyncEvents() {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment raw = ibv_async_event.allocate(arena);
-            while (Ibv.getAsyncEvent(context.handle, raw) == 0) {
-                AsyncEvent event = decode(raw);
+        while (true) {
+            if (unacknowledged) {
+                undelivered = decode();
                 Ibv.ackAsyncEvent(raw);
-                if (event != null) {
-                    route(event);
-                }
+                unacknowledged = false;
             }
+            if (undelivered != null) {
+                route(undelivered);
+                undelivered = null;
+            }
+            if (Ibv.getAsyncEvent(context.handle, raw) != 0) {
+                return;
+            }
+            unacknowledged = true;
         }
     }
 
-    private @Nullable AsyncEvent decode(MemorySegment raw) {
-        AsyncEvent.Kind kind = Codes.eventKind(ibv_async_event.event_type(raw));
-        MemorySegment element = ibv_async_event.element(raw);
+    private @Nullable AsyncEvent decode() {
+        AsyncEvent.Kind kind = Codes.eventKind(Memory.getInt(raw + ibv_async_event.event_type$offset()));
+        long element = raw + ibv_async_event.element$offset();
         return switch (kind.subject()) {
             case DEVICE -> new AsyncEvent(kind, context, 0);
-            case PORT -> new AsyncEvent(kind, context, ibv_async_event.element.port_num(element));
+            case PORT -> new AsyncEvent(kind, context, Memory.getInt(element));
             case QUEUE -> {
-                Resource queue =
-                        resources.get(ibv_async_event.element.qp(element).address());
+                Resource queue = queueAt(Memory.getLong(element));
                 yield queue == null ? null : new AsyncEvent(kind, queue, 0);
             }
         };
     }
 
+    private @Nullable Resource queueAt(long handle) {
+        synchronized (queues) {
+            return queues.get(handle);
+        }
+    }
+
+    private List<Resource> allQueues() {
+        synchronized (queues) {
+            return queues.values();
+        }
+    }
+
     private void route(AsyncEvent event) {
         event.port().ifPresent(context::forgetPort);
         if (event.kind() == AsyncEvent.Kind.DEVICE_FATAL) {
-            resources.values().forEach(resource -> resource.deliver(event));
+            allQueues().forEach(queue -> queue.deliver(event));
         } else if (!context.equals(event.resource())) {
             event.resource().deliver(event);
         }
         context.deliver(event);
-    }
-
-    synchronized void close() {
-        asyncEvents.close();
-        if (completionEvents != null && channel != null) {
-            completionEvents.close();
-            channel.close();
-        }
     }
 }

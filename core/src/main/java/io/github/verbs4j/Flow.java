@@ -3,10 +3,11 @@ package io.github.verbs4j;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.structs.FlowSpecs;
 import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 
 /** A {@link FlowRule} in force on a queue pair: {@code struct ibv_flow}. Closing it ends the steering. */
@@ -15,8 +16,8 @@ public final class Flow extends DomainResource {
 
     private final FlowRule rule;
 
-    private Flow(ProtectionDomain domain, long handle, FlowRule rule) {
-        super(domain, handle, Lifetime.Rank.ORDINARY);
+    private Flow(Lifetime lifetime, ProtectionDomain domain, long handle, FlowRule rule) {
+        super(lifetime, domain, handle);
         this.rule = rule;
     }
 
@@ -24,10 +25,14 @@ public final class Flow extends DomainResource {
         if (rule.drops() && rule.tag().isPresent()) {
             throw new IllegalArgumentException("A rule that drops frames has none to tag: " + rule);
         }
-        return create(List.of(pair), () -> {
+        return create(List.of(pair), lifetime -> {
             try (Arena arena = Arena.ofConfined()) {
-                long handle =
-                        InlineVerbs.createFlow(pair.context().handle, pair.handle, FlowSpecs.write(rule, port, arena));
+                long context = pair.context().handle;
+                MemorySegment attributes = FlowSpecs.write(rule, port, arena);
+                long handle = lifetime.own(
+                        () -> InlineVerbs.createFlow(context, pair.handle, attributes),
+                        "ibv_destroy_flow",
+                        flow -> InlineVerbs.destroyFlow(context, flow));
                 if (handle < 0) {
                     throw Errors.failure(
                             handle,
@@ -39,7 +44,7 @@ public final class Flow extends DomainResource {
                                             ? QueuePairType.RAW_PACKET.cause(handle)
                                             : Errors.usualCause(handle) + " The rule is " + rule + ".");
                 }
-                return new Flow(pair.domain, handle, rule);
+                return new Flow(lifetime, pair.domain, handle, rule);
             }
         });
     }
@@ -47,11 +52,6 @@ public final class Flow extends DomainResource {
     /** What it matches. */
     public FlowRule rule() {
         return rule;
-    }
-
-    @Override
-    void destroy() {
-        Errors.checkDestroyed(InlineVerbs.destroyFlow(context().handle, handle), "ibv_destroy_flow", context());
     }
 
     @Override

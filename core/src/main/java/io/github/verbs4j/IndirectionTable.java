@@ -6,7 +6,7 @@ import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_rwq_ind_table_init_attr;
 import io.github.verbs4j.flow.HashField;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashSet;
@@ -20,8 +20,8 @@ public final class IndirectionTable extends DomainResource {
 
     private final List<WorkQueue> entries;
 
-    private IndirectionTable(ProtectionDomain domain, long handle, List<WorkQueue> entries) {
-        super(domain, handle, Lifetime.Rank.ORDINARY);
+    private IndirectionTable(Lifetime lifetime, ProtectionDomain domain, long handle, List<WorkQueue> entries) {
+        super(lifetime, domain, handle);
         this.entries = entries;
     }
 
@@ -40,7 +40,7 @@ public final class IndirectionTable extends DomainResource {
             entry.requireDomain(domain);
             parents.add(entry);
         }
-        return create(List.copyOf(parents), () -> {
+        return create(List.copyOf(parents), lifetime -> {
             try (Arena arena = Arena.ofConfined()) {
                 MemorySegment attributes = ibv_rwq_ind_table_init_attr.allocate(arena);
                 ibv_rwq_ind_table_init_attr.log_ind_tbl_size(attributes, Integer.numberOfTrailingZeros(entries.size()));
@@ -51,8 +51,12 @@ public final class IndirectionTable extends DomainResource {
                                 entries.stream()
                                         .mapToLong(entry -> entry.handle)
                                         .toArray()));
-                long handle = InlineVerbs.createRwqIndTable(context.handle, attributes);
-                return new IndirectionTable(domain, Errors.check(handle, "ibv_create_rwq_ind_table", context), entries);
+                long handle = lifetime.own(
+                        () -> InlineVerbs.createRwqIndTable(context.handle, attributes),
+                        "ibv_destroy_rwq_ind_table",
+                        table -> InlineVerbs.destroyRwqIndTable(context.handle, table));
+                return new IndirectionTable(
+                        lifetime, domain, Errors.check(handle, "ibv_create_rwq_ind_table", context), entries);
             }
         });
     }
@@ -71,12 +75,6 @@ public final class IndirectionTable extends DomainResource {
      */
     public RssQueuePair createRssQueuePair(int port, byte[] key, Set<HashField> fields) {
         return RssQueuePair.open(this, port, key.clone(), Set.copyOf(fields));
-    }
-
-    @Override
-    void destroy() {
-        Errors.checkDestroyed(
-                InlineVerbs.destroyRwqIndTable(context().handle, handle), "ibv_destroy_rwq_ind_table", context());
     }
 
     @Override

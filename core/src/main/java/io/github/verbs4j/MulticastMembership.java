@@ -2,16 +2,16 @@ package io.github.verbs4j;
 
 import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.bindings.Ibv;
+import io.github.verbs4j.bindings.Libc;
+import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_gid;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
-import io.github.verbs4j.internal.support.Undo;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -24,12 +24,10 @@ import org.jspecify.annotations.Nullable;
 /** Being in a multicast group. Closing it leaves the group. */
 public final class MulticastMembership extends DomainResource {
     private final Gid group;
-    private final Runnable leave;
 
-    private MulticastMembership(ProtectionDomain domain, Gid group, Runnable leave) {
-        super(domain, 0, Lifetime.Rank.ORDINARY);
+    private MulticastMembership(Lifetime lifetime, ProtectionDomain domain, Gid group) {
+        super(lifetime, domain, 0);
         this.group = group;
-        this.leave = leave;
     }
 
     static Gid gidOf(InetAddress group) {
@@ -41,49 +39,53 @@ public final class MulticastMembership extends DomainResource {
         if (!group.isMulticast()) {
             throw new IllegalArgumentException(group + " is not a multicast GID");
         }
-        return create(List.of(pair), () -> {
+        return create(List.of(pair), lifetime -> {
             // The kernel does not count attachments, so the first of two to leave would end both.
-            if (!pair.groups.add(group)) {
+            if (!lifetime.acquire(() -> pair.groups.add(group), added -> forget(pair, group, added))) {
                 throw new IllegalStateException(pair + " is in " + group + " already");
             }
-            try (Undo undo = new Undo()) {
-                undo.add(() -> pair.groups.remove(group));
-                if (announcer != null) {
-                    undo.add(announce(announcer, group.toInetAddress()));
-                }
-                Errors.check(call(pair, group, lid, true), "ibv_attach_mcast", pair);
-                undo.add(() -> Errors.checkDestroyed(call(pair, group, lid, false), "ibv_detach_mcast", pair));
-                return new MulticastMembership(pair.domain, group, undo.postpone());
+            if (announcer != null) {
+                announce(lifetime, announcer, group.toInetAddress());
             }
+            long gid = lifetime.own(() -> Libc.allocate(ibv_gid.sizeof()), "free", Libc::free);
+            Memory.at(gid, ibv_gid.sizeof()).copyFrom(MemorySegment.ofArray(group.toBytes()));
+            long result = lifetime.own(
+                    () -> Ibv.attachMcast(pair.handle, gid, lid),
+                    "ibv_detach_mcast",
+                    _ -> Ibv.detachMcast(pair.handle, gid, lid));
+            Errors.check(result, "ibv_attach_mcast", pair);
+            return new MulticastMembership(lifetime, pair.domain, group);
         });
     }
 
     static MulticastMembership announceOnly(ProtectionDomain domain, int port, InetAddress group) {
         Gid gid = gidOf(group);
         GidEntry announcer = domain.context().port(port).choose(-1, null);
-        return create(List.of(domain), () -> new MulticastMembership(domain, gid, announce(announcer, group)));
+        return create(List.of(domain), lifetime -> {
+            announce(lifetime, announcer, group);
+            return new MulticastMembership(lifetime, domain, gid);
+        });
     }
 
-    private static int call(UdQueuePair pair, Gid group, int lid, boolean attach) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment gid = ibv_gid.allocate(arena).copyFrom(MemorySegment.ofArray(group.toBytes()));
-            return attach ? Ibv.attachMcast(pair.handle, gid, lid) : Ibv.detachMcast(pair.handle, gid, lid);
+    private static void forget(UdQueuePair pair, Gid group, boolean added) {
+        if (added) {
+            pair.groups.remove(group);
         }
     }
 
-    /** Joins with a socket that is never bound or read, so that the kernel reports the group. Returns how to leave. */
-    private static Runnable announce(GidEntry source, InetAddress group) {
+    /** Joins with a socket that is never bound or read, so that the kernel reports the group. */
+    private static void announce(Lifetime lifetime, GidEntry source, InetAddress group) {
         String name = source.networkInterface().orElse("");
-        try (Undo undo = new Undo()) {
+        try {
             NetworkInterface link = NetworkInterface.getByName(name);
             if (link == null) {
                 throw new IOException("GID " + source + " has no network interface in this namespace");
             }
             DatagramChannel socket = DatagramChannel.open(
                     group instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
-            undo.add(() -> close(socket));
+            lifetime.onClose(() -> close(socket));
             socket.join(group, link);
-            return undo.postpone();
+
         } catch (IOException | UnsupportedOperationException e) {
             throw new VerbsException(
                     "setsockopt",
@@ -105,11 +107,6 @@ public final class MulticastMembership extends DomainResource {
     /** The group. On RoCE v2, {@link Gid#toInetAddress} gives its IP address. */
     public Gid gid() {
         return group;
-    }
-
-    @Override
-    void destroy() {
-        leave.run();
     }
 
     @Override

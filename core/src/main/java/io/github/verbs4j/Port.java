@@ -19,7 +19,6 @@ import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_port_attr;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
 import io.github.verbs4j.internal.Sysfs;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
@@ -238,8 +237,11 @@ public final class Port {
 
     /** Reads the P_Key table now: {@code ibv_query_pkey}. */
     public List<Integer> partitionKeys() {
-        try (Lifetime.Pin _ = context.lifetime.pin();
-                Arena arena = Arena.ofConfined()) {
+        return context.lifetime.call(this::queryPartitionKeys);
+    }
+
+    private List<Integer> queryPartitionKeys() {
+        try (Arena arena = Arena.ofConfined()) {
             MemorySegment key = arena.allocate(JAVA_SHORT);
             List<Integer> keys = new ArrayList<>();
             for (int index = 0; index < partitionKeyTableLength(); index++) {

@@ -1,32 +1,21 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.AddressVector;
-import io.github.verbs4j.bindings.Ibv;
-import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Mapping;
+import io.github.verbs4j.internal.memory.Mapping;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
-import java.util.Collections;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.Set;
 
 /** Memory and queues that may be used together: {@code struct ibv_pd}. */
 public final class ProtectionDomain extends Resource {
-    /**
-     * Every queue that could hold a request naming something of this domain. Linked, since a hash table that was once
-     * large stays slow to go through.
-     */
-    final Set<NativeQueue> queues = Collections.synchronizedSet(new LinkedHashSet<>());
-
     private final Context context;
 
-    ProtectionDomain(Context context, long handle) {
-        super(handle, Lifetime.Rank.ORDINARY);
+    ProtectionDomain(Lifetime lifetime, Context context, long handle) {
+        super(lifetime, handle);
         this.context = context;
     }
 
@@ -40,12 +29,12 @@ public final class ProtectionDomain extends Resource {
      * read into it, give {@link Access#LOCAL_WRITE}; peers too have no access unless it is given.
      */
     public MemoryRegion allocate(long size, Access... access) {
-        return MemoryRegion.register(this, access, _ -> Mapping.anonymous(size));
+        return MemoryRegion.register(this, access, (_, release) -> Mapping.anonymous(size, release));
     }
 
     /** As {@link #allocate}, from the huge pages that the host has reserved. */
     public MemoryRegion allocateHugePages(long size, Access... access) {
-        return MemoryRegion.register(this, access, _ -> Mapping.hugePages(size));
+        return MemoryRegion.register(this, access, (_, release) -> Mapping.hugePages(size, release));
     }
 
     /**
@@ -67,7 +56,7 @@ public final class ProtectionDomain extends Resource {
      * it until {@link MemoryRegion#released}, or risk a crash.
      */
     public MemoryRegion registerUnchecked(MemorySegment memory, Access... access) {
-        return MemoryRegion.register(this, access, _ -> Mapping.borrowed(memory));
+        return MemoryRegion.register(this, access, (_, release) -> Mapping.borrowed(memory, release));
     }
 
     /** As {@link #registerUnchecked(MemorySegment, Access...)}, for a direct buffer from its position to its limit. */
@@ -77,7 +66,7 @@ public final class ProtectionDomain extends Resource {
 
     /** Makes a type 2 memory window: {@code ibv_alloc_mw}. */
     public MemoryWindow createMemoryWindow() {
-        return create(List.of(this), () -> MemoryWindow.allocate(this));
+        return create(List.of(this), created -> MemoryWindow.allocate(created, this));
     }
 
     /** Starts a reliable connected queue pair. */
@@ -143,12 +132,7 @@ public final class ProtectionDomain extends Resource {
 
     /** Makes an empty group of resources that close together. */
     public ResourceGroup createResourceGroup() {
-        return create(List.of(this), () -> new ResourceGroup(this));
-    }
-
-    @Override
-    void destroy() {
-        Errors.checkDestroyed(Ibv.deallocPd(handle), "ibv_dealloc_pd", context);
+        return create(Lifetime.Rank.GROUP, List.of(this), created -> new ResourceGroup(created, this));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.queue.SubmissionQueue;
+
 /** A snapshot of one send or receive queue, for metrics. */
 public final class QueueCounters {
     private final int depth;
@@ -7,11 +9,11 @@ public final class QueueCounters {
     private final long posted;
     private final long failed;
 
-    QueueCounters(int depth, int outstanding, long posted, long failed) {
-        this.depth = depth;
-        this.outstanding = outstanding;
-        this.posted = posted;
-        this.failed = failed;
+    QueueCounters(SubmissionQueue queue) {
+        depth = queue.limits.depth();
+        outstanding = queue.outstanding();
+        posted = queue.posted();
+        failed = queue.failures();
     }
 
     /** How many requests it holds when full. */

@@ -1,47 +1,32 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.bindings.Ibv;
-import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.Memory;
-import io.github.verbs4j.bindings.generated.ibv_context_ops;
 import io.github.verbs4j.bindings.generated.ibv_qp;
-import io.github.verbs4j.internal.Errors;
-import java.util.List;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.queue.SubmissionQueue;
 import java.util.Optional;
 
 /** A send queue and a receive queue: {@code struct ibv_qp}. Its builder comes from a {@link ProtectionDomain}. */
 public abstract class QueuePair extends RequestQueue {
     final QueuePairSetup setup;
-    final NativeQueue sends;
+
     final StateMachine states;
 
-    private final NativeQueue receives;
     private final int number;
 
-    QueuePair(QueuePairSetup setup, long handle) {
-        super(setup.domain(), handle);
+    QueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
+        super(lifetime, setup.domain(), handle, setup.sending(handle), setup.receiving(handle));
         this.setup = setup;
         number = Memory.getInt(handle + ibv_qp.qp_num$offset());
-        long context = context().handle;
-        sends = new NativeQueue(
-                this,
-                new NativeQueue.Entry(
-                        "ibv_post_send", InlineVerbs.operation(context, ibv_context_ops.post_send$offset()), handle),
-                new SendList(domain, setup.sends(), 1, true),
-                setup.sendCompletions(),
-                this::notReady);
-        receives = new NativeQueue(
-                this,
-                new NativeQueue.Entry(
-                        "ibv_post_recv", InlineVerbs.operation(context, ibv_context_ops.post_recv$offset()), handle),
-                new RequestList(domain, setup.receives(), 1, true),
-                setup.receiveCompletions(),
-                this::notReady);
-        if (setup.sharedReceives() != null) {
-            receives.refuseForGood(
-                    () -> new IllegalStateException("Receives for " + this + " are posted to its SharedReceiveQueue"));
-        }
         states = new StateMachine(this);
+        sends().refuse(this::notReady);
+        if (setup.sharedReceives() == null) {
+            receives().refuse(this::notReady);
+        } else {
+            receives()
+                    .refuseForGood(() -> new IllegalStateException(
+                            "Receives for " + this + " are posted to its SharedReceiveQueue"));
+        }
     }
 
     /** Its number on the device: {@code qp_num}. */
@@ -56,22 +41,22 @@ public abstract class QueuePair extends RequestQueue {
 
     /** Where sends, writes, reads and atomics complete. */
     public final CompletionQueue sendCompletions() {
-        return sends.completions;
+        return completionsOfSends();
     }
 
     /** How many more requests fit in the send queue now. Polling makes room. */
     public final int sendSpace() {
-        return sends.space();
+        return sends().space();
     }
 
     /** A snapshot of the send queue. */
     public final QueueCounters sendCounters() {
-        return sends.counters();
+        return new QueueCounters(sends());
     }
 
     /** The most bytes that a request can carry {@linkplain SendFlags#INLINE inline}. */
     public final int maxInline() {
-        return sends.limits.inline();
+        return sends().limits.inline();
     }
 
     /** The queue that it takes its receives from, if it was given one. */
@@ -111,21 +96,6 @@ public abstract class QueuePair extends RequestQueue {
         modify(QueuePairAttributes.of(QueuePairState.RESET));
     }
 
-    @Override
-    final NativeQueue receives() {
-        return receives;
-    }
-
-    @Override
-    final List<NativeQueue> queues() {
-        return List.of(sends, receives);
-    }
-
-    /** Whether {@code ledger} stands for this queue pair in the completions of a shared receive queue. */
-    final boolean receivesThrough(Ledger ledger) {
-        return setup.sharedReceives() != null && ledger.equals(receives.ledger);
-    }
-
     final RuntimeException notReady() {
         return new IllegalStateException(this + " is in " + states.last() + ", and cannot take this request. "
                 + (this instanceof ConnectedQueuePair ? "Connect" : "Activate") + " it first.");
@@ -136,22 +106,11 @@ public abstract class QueuePair extends RequestQueue {
      * INIT.
      */
     @Override
-    final void prepareToPost(NativeQueue queue) {
-        if (queue.equals(sends)) {
+    final void prepareToPost(SubmissionQueue queue) {
+        if (queue.equals(sends())) {
             states.noticeReady();
         } else if (setup.sharedReceives() == null) {
             initialize();
-        }
-    }
-
-    final void postSend(
-            long id, Opcode opcode, MemoryRegion source, long offset, int length, int immediate, SendFlags flags) {
-        SendList request = sends.claimSend();
-        try {
-            request.addSend(id, opcode, source, offset, length, immediate, flags);
-            sends.submit(request);
-        } finally {
-            sends.exit();
         }
     }
 
@@ -170,11 +129,6 @@ public abstract class QueuePair extends RequestQueue {
     @Override
     final void stop() {
         states.stop();
-    }
-
-    @Override
-    void destroyNative() {
-        Errors.checkDestroyed(Ibv.destroyQp(handle), "ibv_destroy_qp", this);
     }
 
     @Override

@@ -9,12 +9,13 @@ import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.QueueLimits;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,11 @@ import org.jspecify.annotations.Nullable;
  * @param <P> the kind of queue pair
  */
 public final class QueuePairBuilder<P extends QueuePair> {
+
+    /** Wraps a new {@code ibv_qp}. */
+    interface Constructor<P> {
+        P wrap(Lifetime lifetime, QueuePairSetup setup, long handle);
+    }
 
     private static final int DEFAULT_DEPTH = 128;
     private static final int DEFAULT_INLINE = 64;
@@ -33,7 +39,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
     private final Context context;
     private final DeviceAttributes device;
     private final QueuePairType type;
-    private final BiFunction<QueuePairSetup, Long, P> constructor;
+    private final Constructor<P> constructor;
 
     private int sendDepth = DEFAULT_DEPTH;
     private int receiveDepth = DEFAULT_DEPTH;
@@ -52,7 +58,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
     private @Nullable CompletionQueue receiveCompletions;
     private @Nullable SharedReceiveQueue sharedReceives;
 
-    QueuePairBuilder(ProtectionDomain domain, QueuePairType type, BiFunction<QueuePairSetup, Long, P> constructor) {
+    QueuePairBuilder(ProtectionDomain domain, QueuePairType type, Constructor<P> constructor) {
         this.domain = domain;
         this.type = type;
         this.constructor = constructor;
@@ -201,8 +207,8 @@ public final class QueuePairBuilder<P extends QueuePair> {
                     inline < 0 ? DEFAULT_INLINE : inline,
                     maxMessage(local),
                     type == QueuePairType.UD);
-            Reservation sent = Reservation.make(context, sendCompletions, sending.depth(), undo);
-            Reservation received = Reservation.make(
+            CompletionChoice sent = CompletionChoice.of(context, sendCompletions, sending.depth(), undo);
+            CompletionChoice received = CompletionChoice.of(
                     context,
                     shared == null ? receiveCompletions : shared.receiveCompletions(),
                     receiving.depth(),
@@ -211,28 +217,26 @@ public final class QueuePairBuilder<P extends QueuePair> {
             if (shared != null) {
                 parents.add(shared);
             }
-            P pair = undo.keep(Resource.create(
-                    parents,
-                    () -> open(new QueuePairSetup(
-                            domain,
-                            type,
-                            sending,
-                            receiving,
-                            sent.queue(),
-                            received.queue(),
-                            shared,
-                            local,
-                            source,
-                            partitionKeyIndex,
-                            queueKey,
-                            remoteAccess,
-                            readDepth,
-                            mtu.min(local.activeMtu())))));
-            sent.confirm();
-            received.confirm();
-            undo.add(pair::close);
-            pair.afterCreation();
-            return undo.keep(pair);
+            QueuePairSetup setup = new QueuePairSetup(
+                    domain,
+                    type,
+                    sending,
+                    receiving,
+                    sent.queue(),
+                    received.queue(),
+                    shared,
+                    local,
+                    source,
+                    partitionKeyIndex,
+                    queueKey,
+                    remoteAccess,
+                    readDepth,
+                    mtu.min(local.activeMtu()));
+            return undo.keep(Resource.create(parents, lifetime -> {
+                sent.confirm();
+                received.confirm();
+                return open(lifetime, setup);
+            }));
         }
     }
 
@@ -243,12 +247,12 @@ public final class QueuePairBuilder<P extends QueuePair> {
                 : local.maxMessageSize() == 0 ? Integer.MAX_VALUE : local.maxMessageSize();
     }
 
-    private P open(QueuePairSetup wanted) {
+    private P open(Lifetime lifetime, QueuePairSetup wanted) {
         QueuePairSetup setup = wanted;
-        long handle = setup.createNative(stripVlan);
+        long handle = setup.createNative(lifetime, stripVlan);
         if (Errno.EINVAL.is(handle) && inline < 0) {
             setup = wanted.withoutInline();
-            handle = setup.createNative(stripVlan);
+            handle = setup.createNative(lifetime, stripVlan);
         }
         if (handle < 0) {
             String limits = Errno.EINVAL.is(handle)
@@ -261,9 +265,10 @@ public final class QueuePairBuilder<P extends QueuePair> {
                     context,
                     type.cause(handle)
                             + limits
-                            + Reservation.sharingHint(handle, sendCompletions != null || receiveCompletions != null));
+                            + CompletionChoice.sharingHint(
+                                    handle, sendCompletions != null || receiveCompletions != null));
         }
-        P pair = constructor.apply(setup, handle);
+        P pair = constructor.wrap(lifetime, setup, handle);
         pair.join();
         return pair;
     }

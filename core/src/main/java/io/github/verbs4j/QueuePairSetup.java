@@ -7,9 +7,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_qp_cap;
 import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.QueueLimits;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -57,8 +61,18 @@ record QueuePairSetup(
                 mtu);
     }
 
-    /** Everything that it names must be pinned. */
-    long createNative(boolean stripVlan) {
+    RequestQueue.Side sending(long handle) {
+        return new RequestQueue.Side(new NativeQueue(NativeQueue.Kind.SENDS, handle, sends), sendCompletions);
+    }
+
+    RequestQueue.Side receiving(long handle) {
+        long shared = sharedReceives == null ? 0 : sharedReceives.handle;
+        return new RequestQueue.Side(
+                new NativeQueue(NativeQueue.Kind.RECEIVES, handle, receives, shared), receiveCompletions);
+    }
+
+    /** Makes the {@code ibv_qp}, for a lifetime that is being created and depends on everything that this names. */
+    long createNative(Lifetime lifetime, boolean stripVlan) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attributes = ibv_qp_init_attr_ex.allocate(arena);
             ibv_qp_init_attr_ex.qp_type(attributes, type.code());
@@ -76,7 +90,10 @@ record QueuePairSetup(
             ibv_qp_cap.max_inline_data(sizes, sends.inline());
             ibv_qp_cap.max_recv_wr(sizes, receives.depth());
             ibv_qp_cap.max_recv_sge(sizes, sharedReceives == null ? receives.scatter() : 0);
-            return InlineVerbs.createQpEx(domain.context().handle, attributes);
+            return lifetime.own(
+                    () -> InlineVerbs.createQpEx(domain.context().handle, attributes),
+                    "ibv_destroy_qp",
+                    Ibv::destroyQp);
         }
     }
 

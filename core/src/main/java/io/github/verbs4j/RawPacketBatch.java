@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.path.Opcode;
+
 /** Frames that are posted together. Get one from {@link RawPacketQueuePair#newBatch}. */
 public final class RawPacketBatch extends SendBatch<RawPacketBatch> {
     RawPacketBatch(RawPacketQueuePair pair, int capacity) {
@@ -13,7 +15,12 @@ public final class RawPacketBatch extends SendBatch<RawPacketBatch> {
 
     /** Adds a {@link RawPacketQueuePair#send}. Its first scatter entry holds the whole Ethernet header. */
     public RawPacketBatch send(long id, MemoryRegion source, long offset, int length, SendFlags flags) {
-        sends().addSend(id, Opcode.SEND, source, offset, RawPacketQueuePair.checkFrame(length), 0, flags);
+        sends().addSend(
+                        id,
+                        SendBits.header(Opcode.SEND, flags, 0),
+                        source.registration,
+                        offset,
+                        RawPacketQueuePair.checkFrame(length));
         return this;
     }
 }

@@ -1,6 +1,8 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.flow.FlowRule;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.support.Ranges;
 
 /** Sends and receives whole Ethernet frames. It receives only what its {@linkplain #createFlow flow rules} match. */
@@ -8,8 +10,8 @@ public final class RawPacketQueuePair extends QueuePair {
     /** An Ethernet header with a VLAN tag, which some adapters copy out of every frame. */
     private static final int MIN_FRAME = 18;
 
-    RawPacketQueuePair(QueuePairSetup setup, long handle) {
-        super(setup, handle);
+    RawPacketQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
+        super(lifetime, setup, handle);
     }
 
     /** Makes it ready to send again after a reset or a failure. It is ready when created. */
@@ -42,7 +44,7 @@ public final class RawPacketQueuePair extends QueuePair {
      * {@code ibv_post_send}.
      */
     public void send(long id, MemoryRegion source, long offset, int length, SendFlags flags) {
-        postSend(id, Opcode.SEND, source, offset, checkFrame(length), 0, flags);
+        sends().postSend(id, SendBits.header(Opcode.SEND, flags, 0), source.registration, offset, checkFrame(length));
     }
 
     static int checkFrame(int length) {

@@ -1,6 +1,7 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.internal.path.Opcode;
 
 /** Sends, writes, reads and atomics that are posted together. Get one from {@link RcQueuePair#newBatch}. */
 public final class RcBatch extends ConnectedBatch<RcBatch> {
@@ -22,7 +23,14 @@ public final class RcBatch extends ConnectedBatch<RcBatch> {
             RemoteBuffer source,
             long sourceOffset,
             SendFlags flags) {
-        sends().addRdma(id, Opcode.READ, target, offset, length, source, sourceOffset, 0, flags);
+        sends().addRdma(
+                        id,
+                        SendBits.header(Opcode.READ, flags, 0),
+                        target.registration,
+                        offset,
+                        length,
+                        source,
+                        sourceOffset);
         return this;
     }
 
@@ -35,7 +43,15 @@ public final class RcBatch extends ConnectedBatch<RcBatch> {
             long targetOffset,
             long addend,
             SendFlags flags) {
-        sends().addAtomic(id, Opcode.FETCH_AND_ADD, result, offset, target, targetOffset, addend, 0, flags);
+        sends().addAtomic(
+                        id,
+                        SendBits.header(Opcode.FETCH_AND_ADD, flags, 0),
+                        result.registration,
+                        offset,
+                        target,
+                        targetOffset,
+                        addend,
+                        0);
         return this;
     }
 
@@ -51,21 +67,25 @@ public final class RcBatch extends ConnectedBatch<RcBatch> {
             SendFlags flags) {
         sends().addAtomic(
                         id,
-                        Opcode.COMPARE_AND_SWAP,
-                        result,
+                        SendBits.header(Opcode.COMPARE_AND_SWAP, flags, 0),
+                        result.registration,
                         offset,
                         target,
                         targetOffset,
                         expected,
-                        replacement,
-                        flags);
+                        replacement);
         return this;
     }
 
     /** Adds a {@link RcQueuePair#sendWithInvalidate}. */
     public RcBatch sendWithInvalidate(
             long id, MemoryRegion source, long offset, int length, RemoteBuffer window, SendFlags flags) {
-        sends().addSend(id, Opcode.SEND_INVALIDATE, source, offset, length, window.key(), flags);
+        sends().addSend(
+                        id,
+                        SendBits.header(Opcode.SEND_INVALIDATE, flags, window.key()),
+                        source.registration,
+                        offset,
+                        length);
         return this;
     }
 }

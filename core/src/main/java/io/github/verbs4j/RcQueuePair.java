@@ -1,14 +1,15 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.internal.support.Failures;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.Opcode;
 
 /** A reliable connection: every request is carried out once and in order, or the queue pair fails. */
 public final class RcQueuePair extends ConnectedQueuePair {
-    private volatile boolean hasBound;
+    final BoundWindows windows = new BoundWindows(this);
 
-    RcQueuePair(QueuePairSetup setup, long handle) {
-        super(setup, handle);
+    RcQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
+        super(lifetime, setup, handle);
     }
 
     /** How many reads and atomics it has in flight each way, at most. */
@@ -35,7 +36,14 @@ public final class RcQueuePair extends ConnectedQueuePair {
             RemoteBuffer source,
             long sourceOffset,
             SendFlags flags) {
-        postRdma(id, Opcode.READ, target, offset, length, source, sourceOffset, 0, flags);
+        sends().postRdma(
+                        id,
+                        SendBits.header(Opcode.READ, flags, 0),
+                        target.registration,
+                        offset,
+                        length,
+                        source,
+                        sourceOffset);
     }
 
     /**
@@ -50,7 +58,15 @@ public final class RcQueuePair extends ConnectedQueuePair {
             long targetOffset,
             long addend,
             SendFlags flags) {
-        postAtomic(id, Opcode.FETCH_AND_ADD, result, offset, target, targetOffset, addend, 0, flags);
+        sends().postAtomic(
+                        id,
+                        SendBits.header(Opcode.FETCH_AND_ADD, flags, 0),
+                        result.registration,
+                        offset,
+                        target,
+                        targetOffset,
+                        addend,
+                        0);
     }
 
     /** As {@link #fetchAndAdd}, but replaces the value if it is {@code expected}: {@code IBV_WR_ATOMIC_CMP_AND_SWP}. */
@@ -63,13 +79,26 @@ public final class RcQueuePair extends ConnectedQueuePair {
             long expected,
             long replacement,
             SendFlags flags) {
-        postAtomic(id, Opcode.COMPARE_AND_SWAP, result, offset, target, targetOffset, expected, replacement, flags);
+        sends().postAtomic(
+                        id,
+                        SendBits.header(Opcode.COMPARE_AND_SWAP, flags, 0),
+                        result.registration,
+                        offset,
+                        target,
+                        targetOffset,
+                        expected,
+                        replacement);
     }
 
     /** A send that also revokes a window that the peer has bound: {@code IBV_WR_SEND_WITH_INV}. */
     public void sendWithInvalidate(
             long id, MemoryRegion source, long offset, int length, RemoteBuffer window, SendFlags flags) {
-        postSend(id, Opcode.SEND_INVALIDATE, source, offset, length, window.key(), flags);
+        sends().postSend(
+                        id,
+                        SendBits.header(Opcode.SEND_INVALIDATE, flags, window.key()),
+                        source.registration,
+                        offset,
+                        length);
     }
 
     /**
@@ -81,16 +110,7 @@ public final class RcQueuePair extends ConnectedQueuePair {
     public RemoteBuffer bind(
             long id, MemoryWindow window, MemoryRegion region, long offset, long length, Access... rights) {
         int flags = Access.remoteFlags(rights);
-        SendList request = sends.claimSend();
-        try {
-            RemoteBuffer bound = request.addBind(id, window, region, offset, length, flags);
-            sends.submit(request);
-            window.bound(region, this, bound.key());
-            hasBound = true;
-            return bound;
-        } finally {
-            sends.exit();
-        }
+        return sends().whileReady(() -> window.bind(id, this, region, offset, length, flags));
     }
 
     /**
@@ -98,43 +118,14 @@ public final class RcQueuePair extends ConnectedQueuePair {
      * {@code IBV_WR_LOCAL_INV}. Do not call it for one that the peer may have revoked.
      */
     public void invalidate(long id, MemoryWindow window) {
-        SendList request = sends.claimSend();
-        try {
-            request.addInvalidate(id, window);
-            window.requireBoundThrough(this);
-            sends.submit(request);
-            window.invalidated();
-        } finally {
-            sends.exit();
-        }
+        Object _ = sends().whileReady(() -> {
+            window.invalidate(id, this);
+            return window;
+        });
     }
 
     @Override
-    void destroyNative() {
-        Failures failures = new Failures();
-        if (hasBound) {
-            failures.run(() -> MemoryWindow.closeThoseBoundTo(this));
-        }
-        failures.run(super::destroyNative);
-        failures.throwIfAny();
-    }
-
-    private void postAtomic(
-            long id,
-            Opcode opcode,
-            MemoryRegion result,
-            long offset,
-            RemoteBuffer target,
-            long targetOffset,
-            long operand,
-            long swap,
-            SendFlags flags) {
-        SendList request = sends.claimSend();
-        try {
-            request.addAtomic(id, opcode, result, offset, target, targetOffset, operand, swap, flags);
-            sends.submit(request);
-        } finally {
-            sends.exit();
-        }
+    void beforeDestroying() {
+        windows.closeAll();
     }
 }

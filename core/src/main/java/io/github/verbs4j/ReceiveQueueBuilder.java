@@ -2,9 +2,12 @@ package io.github.verbs4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.QueueLimits;
 import io.github.verbs4j.internal.support.Undo;
 import java.util.List;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,16 +17,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReceiveQueueBuilder<Q extends RequestQueue> {
     /** What such a queue is made with. */
-    record Setup(ProtectionDomain domain, QueueLimits limits, Reservation completions, boolean stripVlan) {}
+    record Setup(ProtectionDomain domain, QueueLimits limits, CompletionChoice completions, boolean stripVlan) {
+        RequestQueue.Side side(NativeQueue.Kind kind, long handle) {
+            return new RequestQueue.Side(new NativeQueue(kind, handle, limits), completions.queue());
+        }
+    }
 
     private final ProtectionDomain domain;
-    private final Function<Setup, Q> factory;
+    private final BiFunction<Lifetime, Setup, Q> factory;
     private int depth = 128;
     private int scatter = 1;
     private boolean stripVlan;
     private @Nullable CompletionQueue completions;
 
-    ReceiveQueueBuilder(ProtectionDomain domain, Function<Setup, Q> factory) {
+    ReceiveQueueBuilder(ProtectionDomain domain, BiFunction<Lifetime, Setup, Q> factory) {
         this.domain = domain;
         this.factory = factory;
     }
@@ -56,16 +63,13 @@ public final class ReceiveQueueBuilder<Q extends RequestQueue> {
     public Q create() {
         try (Undo undo = new Undo()) {
             QueueLimits limits = QueueLimits.ofReceives(depth, scatter);
-            Reservation room = Reservation.make(domain.context(), completions, limits.depth(), undo);
-            Q queue = undo.keep(Resource.create(List.of(domain, room.queue()), () -> {
-                Q created = factory.apply(new Setup(domain, limits, room, stripVlan));
-                created.join();
-                return created;
+            CompletionChoice choice = CompletionChoice.of(domain.context(), completions, limits.depth(), undo);
+            return undo.keep(Resource.create(List.of(domain, choice.queue()), lifetime -> {
+                choice.confirm();
+                Q queue = factory.apply(lifetime, new Setup(domain, limits, choice, stripVlan));
+                queue.join();
+                return queue;
             }));
-            room.confirm();
-            undo.add(queue::close);
-            queue.afterCreation();
-            return undo.keep(queue);
         }
     }
 }

@@ -2,8 +2,12 @@ package io.github.verbs4j;
 
 import io.github.verbs4j.error.QueueFullException;
 import io.github.verbs4j.error.ResourceClosedException;
-import io.github.verbs4j.internal.Lifetime;
-import java.util.List;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.queue.SubmissionQueue;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,17 +18,51 @@ import org.jspecify.annotations.Nullable;
  * request ends exactly once, as done, failed or flushed, even if its queue is reset or closed first.
  */
 public abstract class RequestQueue extends DomainResource {
+    /** A send or a receive queue of the provider, and where it completes. */
+    record Side(NativeQueue target, CompletionQueue completions) {}
+
+    // Either side may be absent, as a work queue's sending side is.
+    private final @Nullable Side sending;
+    private final @Nullable Side receiving;
+    private final @Nullable SubmissionQueue sends;
+    private final @Nullable SubmissionQueue receives;
+
+    /** The queues of the sides that it has. */
+    private final SubmissionQueue[] queues;
+
     private volatile @Nullable Object attachment;
 
-    RequestQueue(ProtectionDomain domain, long handle) {
-        super(domain, handle, Lifetime.Rank.ORDINARY);
+    RequestQueue(
+            Lifetime lifetime, ProtectionDomain domain, long handle, @Nullable Side sending, @Nullable Side receiving) {
+        super(lifetime, domain, handle);
+        this.sending = sending;
+        this.receiving = receiving;
+        sends = sending == null ? null : queueFor(sending);
+        receives = receiving == null ? null : queueFor(receiving);
+        queues = Stream.of(sends, receives).filter(Objects::nonNull).toArray(SubmissionQueue[]::new);
     }
 
-    abstract NativeQueue receives();
+    private SubmissionQueue queueFor(Side side) {
+        return new SubmissionQueue(this, domain, side.target(), side.completions().poller, this::prepareToPost);
+    }
 
-    /** The receive queue, and the send queue if there is one. */
-    List<NativeQueue> queues() {
-        return List.of(receives());
+    final SubmissionQueue sends() {
+        return present(sends, "send");
+    }
+
+    final SubmissionQueue receives() {
+        return present(receives, "receive");
+    }
+
+    final CompletionQueue completionsOfSends() {
+        return present(sending, "send").completions();
+    }
+
+    private <T> T present(@Nullable T side, String kind) {
+        if (side == null) {
+            throw new IllegalStateException(this + " has no " + kind + " queue");
+        }
+        return side;
     }
 
     /**
@@ -32,19 +70,12 @@ public abstract class RequestQueue extends DomainResource {
      * {@code ibv_post_srq_recv}.
      */
     public final void receive(long id, MemoryRegion buffer, long offset, int length) {
-        NativeQueue queue = receives();
-        RequestList request = queue.claim();
-        try {
-            request.addReceive(id, buffer, offset, length);
-            queue.submit(request);
-        } finally {
-            queue.exit();
-        }
+        receives().postReceive(id, buffer.registration, offset, length);
     }
 
     /** Makes a reusable batch of up to {@code capacity} receives, which is at most the queue's depth. */
     public final ReceiveBatch newReceiveBatch(int capacity) {
-        return new ReceiveBatch(receives(), domain, capacity);
+        return new ReceiveBatch(receives(), capacity);
     }
 
     /** How many more receives fit now. Polling makes room. */
@@ -54,12 +85,12 @@ public abstract class RequestQueue extends DomainResource {
 
     /** A snapshot of the receive queue. */
     public final QueueCounters receiveCounters() {
-        return receives().counters();
+        return new QueueCounters(receives());
     }
 
     /** Where receives complete. */
     public final CompletionQueue receiveCompletions() {
-        return receives().completions;
+        return present(receiving, "receive").completions();
     }
 
     /** Keeps an object of the caller's with the queue, for {@link Completion#attachment}. */
@@ -73,69 +104,86 @@ public abstract class RequestQueue extends DomainResource {
     }
 
     /** Gives a queue that refuses posts the chance to get ready for them. No guard is held. */
-    void prepareToPost(NativeQueue queue) {}
+    void prepareToPost(SubmissionQueue queue) {}
 
     /** Takes the new queue to the state that callers get it in. */
     void afterCreation() {}
 
-    /** Makes the new queue known, while its parents are still pinned. */
+    /**
+     * While it is being created: joins its completion queues. From here on, closing refuses posts, collects what the
+     * device has finished, destroys the C object, and ends the other requests as flushed.
+     */
     final void join() {
-        for (NativeQueue queue : queues()) {
-            queue.join();
+        for (SubmissionQueue queue : queues) {
+            lifetime.onCloseLast(queue::leave);
         }
         context().events.register(this);
+        lifetime.onClose(this::beforeDestroying);
+        lifetime.onClose(() -> {
+            for (SubmissionQueue queue : queues) {
+                queue.close();
+            }
+            stopAndCollect();
+        });
+        for (SubmissionQueue queue : queues) {
+            queue.attach();
+        }
+        afterCreation();
     }
 
+    /** Releases what would make the device refuse to destroy it. */
+    void beforeDestroying() {}
+
     /**
-     * Ends every outstanding request around {@code discard}, a verb after which the device has forgotten them. Posts
-     * must be refused already.
-     *
-     * <p>libmlx5 purges a queue's completions as it is reset or destroyed, so first {@code stop} halts the device and
-     * what it has finished is collected. rxe leaves them, so {@link NativeQueue#flush} collects again.
+     * Refuses posts, and ends every outstanding request around {@code reset}, a verb after which the device has
+     * forgotten them.
      */
-    final void discardRequests(Runnable stop, Runnable discard) {
-        if (hasOutstandingRequests()) {
-            stop.run();
-            for (NativeQueue queue : queues()) {
-                queue.completions.poller.collect();
-            }
+    final void discardRequests(Supplier<RuntimeException> refusal, Runnable reset) {
+        for (SubmissionQueue queue : queues) {
+            queue.refuse(refusal);
         }
-        discard.run();
-        for (NativeQueue queue : queues()) {
+        stopAndCollect();
+        reset.run();
+        for (SubmissionQueue queue : queues) {
             queue.flush();
         }
     }
 
+    /**
+     * libmlx5 purges a queue's completions as it is reset or destroyed, so what the device has finished is collected
+     * first. rxe leaves them, so flushing collects again.
+     */
+    private void stopAndCollect() {
+        boolean outstanding = hasOutstandingRequests();
+        if (outstanding) {
+            stop();
+        }
+        for (SubmissionQueue queue : queues) {
+            queue.collect(outstanding);
+        }
+    }
+
     boolean hasOutstandingRequests() {
-        for (NativeQueue queue : queues()) {
-            if (queue.ledger.outstanding() > 0) {
+        for (SubmissionQueue queue : queues) {
+            if (queue.outstanding() > 0) {
                 return true;
             }
         }
         return false;
     }
 
-    /**
-     * Halts the device's work on the queue, as far as it can be. A failure does not matter, since the queue is to go.
-     */
-    abstract void stop();
-
-    abstract void destroyNative();
-
-    @Override
-    final void destroy() {
-        for (NativeQueue queue : queues()) {
-            queue.refuseForGood(() -> new ResourceClosedException(this));
-        }
+    /** Returns once the device has stopped working on the queue, which may be closing. */
+    final void halt() {
         try {
-            discardRequests(this::stop, () -> {
-                context().events.unregister(this);
-                destroyNative();
-            });
-        } finally {
-            for (NativeQueue queue : queues()) {
-                queue.leave();
-            }
+            lifetime.run(this::stop);
+        } catch (ResourceClosedException closing) {
+            close();
         }
     }
+
+    /**
+     * Stops the device's work on the queue, as far as it can be. A failure is not reported: it means that the device
+     * has gone, or had stopped already.
+     */
+    abstract void stop();
 }

@@ -2,12 +2,14 @@ package io.github.verbs4j;
 
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.event.EventQueue;
-import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Mailbox;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.waiting.Mailbox;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 
 /**
  * Something made from a {@link Context}, or the context itself.
@@ -17,13 +19,16 @@ import java.util.function.Supplier;
  */
 public abstract class Resource implements AutoCloseable {
     private static final int EVENT_BACKLOG = 4096;
+    private static final AtomicLong SERIALS = new AtomicLong();
 
     final Lifetime lifetime;
     final long handle;
 
-    Resource(long handle, Lifetime.Rank rank) {
+    private final long serial = SERIALS.incrementAndGet();
+
+    Resource(Lifetime lifetime, long handle) {
+        this.lifetime = lifetime;
         this.handle = handle;
-        lifetime = new Lifetime(this, rank, this::destroy);
     }
 
     /** The context that this was made from. */
@@ -48,54 +53,50 @@ public abstract class Resource implements AutoCloseable {
      * subscription has every event. It keeps up to 4096 that have not been taken, and drops later ones.
      */
     public final EventQueue<AsyncEvent> subscribe() {
-        try (Lifetime.Pin _ = lifetime.pin()) {
-            Mailbox<AsyncEvent> events = new Mailbox<>("the subscription to " + this, EVENT_BACKLOG);
-            events.lifetime().dependOn(lifetime);
-            return events;
-        }
+        return Mailbox.subscribe(lifetime, EVENT_BACKLOG);
     }
 
     /**
      * Closes what depends on this, wakes its waiters, and destroys it. Waits for native calls in progress, never for
-     * handlers. Closing again does nothing, and any other use throws {@link ResourceClosedException}.
+     * handlers. Closing again does nothing, and any other use throws {@link ResourceClosedException}. If an
+     * {@link OutOfMemoryError} or a {@link StackOverflowError} cuts it short, closing this or its context again
+     * finishes the work.
      */
     @Override
     public final void close() {
         lifetime.close();
     }
 
-    /** Runs once, when nothing depends on this or has it pinned. */
-    abstract void destroy();
-
-    /** Takes an event, on the watcher thread. */
-    @SuppressWarnings("unchecked")
+    /** Takes an event, on the watcher thread. After an {@link Error} it is given the same one again. */
     void deliver(AsyncEvent event) {
-        for (Mailbox<AsyncEvent> subscription : lifetime.dependants(Mailbox.class)) {
-            subscription.offer(event);
-        }
+        Mailbox.publish(lifetime, event);
     }
 
-    /** Makes the resource with {@code parents} pinned, and then makes it depend on them. */
-    static <R extends Resource> R create(List<? extends Resource> parents, Supplier<R> factory) {
-        List<Lifetime.Pin> pins = new ArrayList<>(parents.size());
-        try {
-            Context context = parents.getFirst().context();
-            for (Resource parent : parents) {
-                if (!context.equals(parent.context())) {
-                    throw new IllegalArgumentException(
-                            parent + " belongs to another context than " + parents.getFirst());
-                }
-                pins.add(parent.lifetime.pin());
+    static <R extends Resource> R create(List<? extends Resource> parents, Function<Lifetime, R> factory) {
+        return create(Lifetime.Rank.ORDINARY, parents, factory);
+    }
+
+    /** As {@link Lifetime#create}, from resources of one context. */
+    static <R extends Resource> R create(
+            Lifetime.Rank rank, List<? extends Resource> parents, Function<Lifetime, R> factory) {
+        Context context = parents.getFirst().context();
+        List<Lifetime> lifetimes = new ArrayList<>(parents.size());
+        for (Resource parent : parents) {
+            if (!context.equals(parent.context())) {
+                throw new IllegalArgumentException(parent + " belongs to another context than " + parents.getFirst());
             }
-            R resource = factory.get();
-            for (Resource parent : parents) {
-                resource.lifetime.dependOn(parent.lifetime);
-            }
-            return resource;
-        } finally {
-            for (Lifetime.Pin pin : pins) {
-                pin.close();
-            }
+            lifetimes.add(parent.lifetime);
         }
+        return Lifetime.create(rank, lifetimes, factory);
+    }
+
+    /** The resources that were made directly from this one, oldest first. */
+    final List<Resource> dependants() {
+        List<Resource> found = new ArrayList<>();
+        for (Lifetime.Rank rank : Lifetime.Rank.values()) {
+            found.addAll(lifetime.dependants(rank, Resource.class));
+        }
+        found.sort(Comparator.comparingLong(resource -> resource.serial));
+        return found;
     }
 }

@@ -1,16 +1,15 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Undo;
-import java.util.List;
 
 /**
  * Resources that close as one, newest first. It lets something built out of several resources be owned as they are: it
  * closes with its domain, and can tell when it has.
  */
 public final class ResourceGroup extends DomainResource {
-    ResourceGroup(ProtectionDomain domain) {
-        super(domain, 0, Lifetime.Rank.GROUP);
+    ResourceGroup(Lifetime lifetime, ProtectionDomain domain) {
+        super(lifetime, domain, 0);
     }
 
     /**
@@ -27,12 +26,10 @@ public final class ResourceGroup extends DomainResource {
         }
         try (Undo undo = new Undo()) {
             undo.add(member::close);
-            return undo.keep(create(List.of(this), () -> member));
+            member.lifetime.dependOn(lifetime);
+            return undo.keep(member);
         }
     }
-
-    @Override
-    void destroy() {}
 
     @Override
     public String toString() {

@@ -14,10 +14,9 @@ import io.github.verbs4j.bindings.generated.ibv_rx_hash_conf;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.HashField;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
-import io.github.verbs4j.internal.support.Undo;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -37,8 +36,8 @@ public final class RssQueuePair extends DomainResource {
     private final int port;
     private final Set<HashField> fields;
 
-    private RssQueuePair(ProtectionDomain domain, long handle, int port, Set<HashField> fields) {
-        super(domain, handle, Lifetime.Rank.ORDINARY);
+    private RssQueuePair(Lifetime lifetime, ProtectionDomain domain, long handle, int port, Set<HashField> fields) {
+        super(lifetime, domain, handle);
         this.port = port;
         this.fields = fields;
     }
@@ -55,28 +54,26 @@ public final class RssQueuePair extends DomainResource {
                             + context.attributes().hashFields(),
                     CREATE);
         }
-        return create(List.of(table), () -> {
-            try (Undo undo = new Undo()) {
-                long handle = createNative(table, key, fields);
-                if (handle < 0) {
-                    throw Errors.failure(
-                            handle,
-                            CREATE,
-                            context,
-                            Errno.EINVAL.is(handle)
-                                    ? "the device cannot hash " + new TreeSet<>(fields)
-                                            + " in one queue pair. Use one for each of IPv4 and IPv6, "
-                                            + "and of TCP and UDP."
-                                    : QueuePairType.RAW_PACKET.cause(handle));
-                }
-                undo.add(() -> Ibv.destroyQp(handle));
-                start(context, handle, port);
-                return undo.keep(new RssQueuePair(table.domain, handle, port, fields));
+        return create(List.of(table), lifetime -> {
+            long handle = createNative(lifetime, table, key, fields);
+            if (handle < 0) {
+                throw Errors.failure(
+                        handle,
+                        CREATE,
+                        context,
+                        Errno.EINVAL.is(handle)
+                                ? "the device cannot hash " + new TreeSet<>(fields)
+                                        + " in one queue pair. Use one for each of IPv4 and IPv6, "
+                                        + "and of TCP and UDP."
+                                : QueuePairType.RAW_PACKET.cause(handle));
             }
+
+            start(context, handle, port);
+            return new RssQueuePair(lifetime, table.domain, handle, port, fields);
         });
     }
 
-    private static long createNative(IndirectionTable table, byte[] key, Set<HashField> fields) {
+    private static long createNative(Lifetime lifetime, IndirectionTable table, byte[] key, Set<HashField> fields) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attributes = ibv_qp_init_attr_ex.allocate(arena);
             ibv_qp_init_attr_ex.qp_type(attributes, IBV_QPT_RAW_PACKET());
@@ -90,7 +87,8 @@ public final class RssQueuePair extends DomainResource {
             ibv_rx_hash_conf.rx_hash_key(hash, arena.allocateFrom(JAVA_BYTE, key));
             ibv_rx_hash_conf.rx_hash_fields_mask(
                     hash, fields.stream().mapToLong(Codes::of).sum());
-            return InlineVerbs.createQpEx(table.context().handle, attributes);
+            return lifetime.own(
+                    () -> InlineVerbs.createQpEx(table.context().handle, attributes), "ibv_destroy_qp", Ibv::destroyQp);
         }
     }
 
@@ -115,11 +113,6 @@ public final class RssQueuePair extends DomainResource {
     /** Steers the frames that {@code rule} matches to this queue pair: {@code ibv_create_flow}. */
     public Flow createFlow(FlowRule rule) {
         return Flow.open(this, port, rule);
-    }
-
-    @Override
-    void destroy() {
-        Errors.checkDestroyed(Ibv.destroyQp(handle), "ibv_destroy_qp", this);
     }
 
     @Override

@@ -1,5 +1,8 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.queue.SendList;
+import io.github.verbs4j.internal.queue.SubmissionQueue;
+
 /**
  * Requests for a send queue that are posted together. Each kind of queue pair has a batch with the requests that it
  * takes.
@@ -10,10 +13,10 @@ public abstract class SendBatch<B extends SendBatch<B>> extends Batch<B> {
     private final SendList sends;
 
     SendBatch(QueuePair pair, int capacity) {
-        this(pair.sends, new SendList(pair.domain, pair.sends.limits, pair.sends.admitBatch(capacity), false));
+        this(pair.sends(), new SendList(pair.sends(), pair.sends().admitBatch(capacity)));
     }
 
-    private SendBatch(NativeQueue queue, SendList sends) {
+    private SendBatch(SubmissionQueue queue, SendList sends) {
         super(queue, sends);
         this.sends = sends;
     }

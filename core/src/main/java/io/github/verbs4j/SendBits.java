@@ -1,5 +1,6 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.queue.SendList;
 import java.util.List;
 import java.util.StringJoiner;
 
@@ -29,9 +30,9 @@ record SendBits(int bits) implements SendFlags {
         return ((SendBits) flags).bits;
     }
 
-    /** The {@code send_flags} for C. */
-    static int code(SendFlags flags) {
-        return bits(flags) ^ QUIET;
+    /** The header of a request with these flags. {@code immediate} is as it goes on the wire. */
+    static long header(int opcode, SendFlags flags, int immediate) {
+        return SendList.header(opcode, bits(flags) ^ QUIET, immediate);
     }
 
     @Override

@@ -3,12 +3,12 @@ package io.github.verbs4j;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQ_LIMIT;
 
 import io.github.verbs4j.bindings.Ibv;
-import io.github.verbs4j.bindings.InlineVerbs;
-import io.github.verbs4j.bindings.generated.ibv_context_ops;
 import io.github.verbs4j.bindings.generated.ibv_srq_attr;
 import io.github.verbs4j.bindings.generated.ibv_srq_init_attr;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.QueueLimits;
 import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -18,20 +18,12 @@ import java.lang.foreign.MemorySegment;
  * order that messages end. Closing it closes those queue pairs.
  */
 public final class SharedReceiveQueue extends RequestQueue {
-    private final NativeQueue receives;
 
-    private SharedReceiveQueue(ReceiveQueueBuilder.Setup setup, long handle) {
-        super(setup.domain(), handle);
-        MemorySegment post = InlineVerbs.operation(context().handle, ibv_context_ops.post_srq_recv$offset());
-        receives = new NativeQueue(
-                this,
-                new NativeQueue.Entry("ibv_post_srq_recv", post, handle),
-                new RequestList(domain, setup.limits(), 1, true),
-                setup.completions().queue(),
-                null);
+    private SharedReceiveQueue(Lifetime lifetime, ReceiveQueueBuilder.Setup setup, long handle) {
+        super(lifetime, setup.domain(), handle, null, setup.side(NativeQueue.Kind.SHARED_RECEIVES, handle));
     }
 
-    static SharedReceiveQueue open(ReceiveQueueBuilder.Setup setup) {
+    static SharedReceiveQueue open(Lifetime lifetime, ReceiveQueueBuilder.Setup setup) {
         Context context = setup.domain().context();
         DeviceAttributes device = context.attributes();
         if (device.maxSharedReceiveQueues() == 0) {
@@ -50,8 +42,9 @@ public final class SharedReceiveQueue extends RequestQueue {
             ibv_srq_attr.max_sge(
                     sizes,
                     QueueLimits.checkScatter(setup.limits().scatter(), device.maxSharedReceiveScatter(), context));
-            return new SharedReceiveQueue(
-                    setup, Errors.check(Ibv.createSrq(setup.domain().handle, attributes), "ibv_create_srq", context));
+            long handle = lifetime.own(
+                    () -> Ibv.createSrq(setup.domain().handle, attributes), "ibv_destroy_srq", Ibv::destroySrq);
+            return new SharedReceiveQueue(lifetime, setup, Errors.check(handle, "ibv_create_srq", context));
         }
     }
 
@@ -60,27 +53,22 @@ public final class SharedReceiveQueue extends RequestQueue {
      * {@code ibv_modify_srq}.
      */
     public void armLimit(int limit) {
-        try (Lifetime.Pin _ = lifetime.pin();
-                Arena arena = Arena.ofConfined()) {
+        lifetime.run(() -> setLimit(limit));
+    }
+
+    private void setLimit(int limit) {
+        try (Arena arena = Arena.ofConfined()) {
             MemorySegment attributes = ibv_srq_attr.allocate(arena);
-            ibv_srq_attr.srq_limit(attributes, Ranges.check("The limit", limit, 1, receives.limits.depth()));
+            ibv_srq_attr.srq_limit(
+                    attributes,
+                    Ranges.check("The limit", limit, 1, receives().limits.depth()));
             Errors.check(Ibv.modifySrq(handle, attributes, IBV_SRQ_LIMIT()), "ibv_modify_srq", context());
         }
     }
 
-    @Override
-    NativeQueue receives() {
-        return receives;
-    }
-
-    /** Its queue pairs have closed first, so nothing draws on it. */
+    /** The device works on it only through its queue pairs, which are stopped or closed in their own right. */
     @Override
     void stop() {}
-
-    @Override
-    void destroyNative() {
-        Errors.checkDestroyed(Ibv.destroySrq(handle), "ibv_destroy_srq", context());
-    }
 
     @Override
     public String toString() {

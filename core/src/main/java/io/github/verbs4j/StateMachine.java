@@ -7,17 +7,15 @@ import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.generated.ibv_qp_attr;
 import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.ownership.Guard;
 import io.github.verbs4j.internal.structs.AddressVectors;
+import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +24,9 @@ final class StateMachine {
     private static final Duration LAST_REQUEST_TIMEOUT = Duration.ofMillis(100);
 
     private final QueuePair pair;
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Semaphore lastRequestReached = new Semaphore(0);
+
+    /** Whether the device has said, since the last reset, that it takes no more shared receives. */
+    private volatile boolean lastRequestReached;
 
     /** The last state that was set or seen. From RTR on, the device may leave it by itself. */
     private volatile QueuePairState last = QueuePairState.RESET;
@@ -54,14 +53,11 @@ final class StateMachine {
     }
 
     private <T> T exclusively(Supplier<T> action) {
-        try (Lifetime.Pin _ = pair.lifetime.pin()) {
-            lock.lock();
-            try {
+        return pair.lifetime.call(() -> {
+            synchronized (this) {
                 return action.get();
-            } finally {
-                lock.unlock();
             }
-        }
+        });
     }
 
     QueuePairAttributes query(boolean everything) {
@@ -124,7 +120,7 @@ final class StateMachine {
         if (next == QueuePairState.INIT) {
             pair.receives().refuse(null);
         } else if (next == QueuePairState.RTS) {
-            pair.sends.refuse(null);
+            pair.sends().refuse(null);
         }
     }
 
@@ -133,7 +129,7 @@ final class StateMachine {
         exclusively(() -> {
             if (query(false).state() == QueuePairState.RTS) {
                 last = QueuePairState.RTS;
-                pair.sends.refuse(null);
+                pair.sends().refuse(null);
             }
             return this;
         });
@@ -146,11 +142,8 @@ final class StateMachine {
     }
 
     private void reset(QueuePairAttributes change) {
-        for (NativeQueue queue : pair.queues()) {
-            queue.refuse(pair::notReady);
-        }
-        pair.discardRequests(this::stop, () -> apply(change));
-        lastRequestReached.drainPermits();
+        pair.discardRequests(pair::notReady, () -> apply(change));
+        lastRequestReached = false;
     }
 
     private boolean isIwarp() {
@@ -194,28 +187,29 @@ final class StateMachine {
     }
 
     private int call(QueuePairAttributes change) {
-        int result = Quirks.of(pair.context()).adjust(change).applyTo(pair.handle);
+        QueuePairState next = change.state();
+        int mostRetries = pair.context().quirks.maxRetryCount();
+        QueuePairAttributes adjusted =
+                change.get(QueuePairAttribute.RETRY_COUNT).orElse(0) > mostRetries
+                        ? change.with(QueuePairAttribute.RETRY_COUNT, mostRetries)
+                        : change;
+        int result = adjusted.applyTo(pair.handle);
         if (result == 0) {
-            last = change.state();
+            last = next;
         }
         return result;
     }
 
-    /** Moves to ERROR if it can. The caller has the queue pair to itself. */
-    void stop() {
+    /** Moves to ERROR if it can. The queue pair is closing, or in a call. */
+    synchronized void stop() {
         if (last == QueuePairState.RESET || call(QueuePairAttributes.of(QueuePairState.ERROR)) < 0) {
             return;
         }
         // A shared receive that the queue pair had taken is flushed before this event, and would be lost if purged.
-        if (pair.setup.sharedReceives() != null && Quirks.of(pair.context()).purgesCompletions()) {
-            boolean interrupted = Thread.interrupted();
-            try {
-                boolean _ = lastRequestReached.tryAcquire(LAST_REQUEST_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-            if (interrupted) {
-                Thread.currentThread().interrupt();
+        if (pair.setup.sharedReceives() != null && pair.context().quirks.purgesCompletions()) {
+            Deadline deadline = Deadline.after(LAST_REQUEST_TIMEOUT);
+            for (int attempt = 0; !lastRequestReached && deadline.remainingNanos() > 0; ) {
+                attempt = Guard.backOff(attempt);
             }
         }
     }
@@ -223,7 +217,7 @@ final class StateMachine {
     /** On the watcher thread, which must not wait for the lock. */
     void observe(AsyncEvent event) {
         if (event.kind() == AsyncEvent.Kind.LAST_REQUEST_REACHED) {
-            lastRequestReached.release();
+            lastRequestReached = true;
         }
     }
 }

@@ -1,9 +1,11 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.ownership.Lifetime;
+
 /** An unreliable connection: messages arrive in order or not at all, and the sender is not told which. */
 public final class UcQueuePair extends ConnectedQueuePair {
-    UcQueuePair(QueuePairSetup setup, long handle) {
-        super(setup, handle);
+    UcQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
+        super(lifetime, setup, handle);
     }
 
     /** Makes a reusable batch of up to {@code capacity} requests, which is at most the send depth. */

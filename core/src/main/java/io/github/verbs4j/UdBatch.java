@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.path.Opcode;
+
 /** Datagrams that are posted together. Get one from {@link UdQueuePair#newBatch}. */
 public final class UdBatch extends SendBatch<UdBatch> {
     UdBatch(UdQueuePair pair, int capacity) {
@@ -13,14 +15,21 @@ public final class UdBatch extends SendBatch<UdBatch> {
 
     /** Adds a {@link UdQueuePair#send}. */
     public UdBatch send(long id, MemoryRegion source, long offset, int length, Destination to, SendFlags flags) {
-        sends().addDatagram(id, Opcode.SEND, source, offset, length, to, 0, flags);
+        sends().addDatagram(
+                        id, SendBits.header(Opcode.SEND, flags, 0), source.registration, offset, length, to.recipient);
         return this;
     }
 
     /** Adds a {@link UdQueuePair#sendWithImmediate}. */
     public UdBatch sendWithImmediate(
             long id, MemoryRegion source, long offset, int length, Destination to, int immediate, SendFlags flags) {
-        sends().addDatagram(id, Opcode.SEND_IMMEDIATE, source, offset, length, to, Opcode.immediate(immediate), flags);
+        sends().addDatagram(
+                        id,
+                        SendBits.header(Opcode.SEND_IMMEDIATE, flags, Opcode.immediate(immediate)),
+                        source.registration,
+                        offset,
+                        length,
+                        to.recipient);
         return this;
     }
 }

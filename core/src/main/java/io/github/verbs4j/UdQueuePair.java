@@ -6,6 +6,8 @@ import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.support.Ranges;
 import java.net.InetAddress;
 import java.util.Set;
@@ -20,8 +22,8 @@ public final class UdQueuePair extends QueuePair {
     /** The multicast groups that it is attached to. */
     final Set<Gid> groups = ConcurrentHashMap.newKeySet();
 
-    UdQueuePair(QueuePairSetup setup, long handle) {
-        super(setup, handle);
+    UdQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
+        super(lifetime, setup, handle);
     }
 
     /** What peers need to send to this queue pair. */
@@ -115,30 +117,19 @@ public final class UdQueuePair extends QueuePair {
 
     /** Sends a datagram: {@code ibv_post_send} with {@code IBV_WR_SEND}. Its completion says only that it has left. */
     public void send(long id, MemoryRegion source, long offset, int length, Destination to, SendFlags flags) {
-        post(id, Opcode.SEND, source, offset, length, to, 0, flags);
+        sends().postDatagram(
+                        id, SendBits.header(Opcode.SEND, flags, 0), source.registration, offset, length, to.recipient);
     }
 
     /** A send that also gives the peer a {@link Completion#immediate}: {@code IBV_WR_SEND_WITH_IMM}. */
     public void sendWithImmediate(
             long id, MemoryRegion source, long offset, int length, Destination to, int immediate, SendFlags flags) {
-        post(id, Opcode.SEND_IMMEDIATE, source, offset, length, to, Opcode.immediate(immediate), flags);
-    }
-
-    private void post(
-            long id,
-            Opcode opcode,
-            MemoryRegion source,
-            long offset,
-            int length,
-            Destination to,
-            int immediate,
-            SendFlags flags) {
-        SendList request = sends.claimSend();
-        try {
-            request.addDatagram(id, opcode, source, offset, length, to, immediate, flags);
-            sends.submit(request);
-        } finally {
-            sends.exit();
-        }
+        sends().postDatagram(
+                        id,
+                        SendBits.header(Opcode.SEND_IMMEDIATE, flags, Opcode.immediate(immediate)),
+                        source.registration,
+                        offset,
+                        length,
+                        to.recipient);
     }
 }

@@ -90,6 +90,7 @@ public final class Verbs {
                 }
                 names.add(device.name());
             }
+            Diagnosis.blameDescriptors(LIST, "this host");
             throw noDevice(
                     names.isEmpty()
                             ? Diagnosis.noDevice()
@@ -114,8 +115,7 @@ public final class Verbs {
 
     private static Optional<Context> openIf(Device device, Predicate<Context> wanted) {
         try (Undo undo = new Undo()) {
-            Context context = device.open();
-            undo.add(context::close);
+            Context context = undo.acquire(device::open, Context::close);
             return wanted.test(context) ? undo.keep(Optional.of(context)) : Optional.empty();
         }
     }
@@ -136,19 +136,23 @@ public final class Verbs {
     private static <T> T withDeviceList(Function<List<Long>, T> use) {
         Diagnosis.require(NativeLibrary.IBVERBS);
         long list = Ibv.getDeviceList();
-        // ENOSYS is how libibverbs says that the kernel has no RDMA.
-        if (Errno.ENOSYS.is(list)) {
-            return use.apply(List.of());
-        }
-        Errors.check(list, LIST, "this host");
         try {
             List<Long> pointers = new ArrayList<>();
-            for (long entry = list; Memory.getLong(entry) != 0; entry += Long.BYTES) {
+            for (long entry = list; list > 0 && Memory.getLong(entry) != 0; entry += Long.BYTES) {
                 pointers.add(Memory.getLong(entry));
+            }
+            if (pointers.isEmpty()) {
+                Diagnosis.blameDescriptors(LIST, "this host");
+            }
+            // ENOSYS is how libibverbs says that the kernel has no RDMA.
+            if (!Errno.ENOSYS.is(list)) {
+                Errors.check(list, LIST, "this host");
             }
             return use.apply(pointers);
         } finally {
-            Ibv.freeDeviceList(list);
+            if (list > 0) {
+                Ibv.freeDeviceList(list);
+            }
         }
     }
 }

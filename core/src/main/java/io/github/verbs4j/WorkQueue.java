@@ -15,11 +15,12 @@ import io.github.verbs4j.bindings.generated.ibv_wq;
 import io.github.verbs4j.bindings.generated.ibv_wq_attr;
 import io.github.verbs4j.bindings.generated.ibv_wq_init_attr;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.QueueLimits;
 import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.concurrent.locks.ReentrantLock;
 
 /** A receive queue on its own, which an {@link IndirectionTable} steers frames to: {@code struct ibv_wq}. */
 public final class WorkQueue extends RequestQueue {
@@ -41,23 +42,20 @@ public final class WorkQueue extends RequestQueue {
         }
     }
 
-    private final NativeQueue receives;
     private final int number;
-    private final ReentrantLock lock = new ReentrantLock();
+
+    /** Held for each change of state. */
+    private final Object lock = new Object();
+
     private volatile State state = State.RESET;
 
-    private WorkQueue(ReceiveQueueBuilder.Setup setup, long handle, MemorySegment post) {
-        super(setup.domain(), handle);
+    private WorkQueue(Lifetime lifetime, ReceiveQueueBuilder.Setup setup, long handle) {
+        super(lifetime, setup.domain(), handle, null, setup.side(NativeQueue.Kind.WORK_QUEUE, handle));
         number = Memory.getInt(handle + ibv_wq.wq_num$offset());
-        receives = new NativeQueue(
-                this,
-                new NativeQueue.Entry("ibv_post_wq_recv", post, handle),
-                new RequestList(domain, setup.limits(), 1, true),
-                setup.completions().queue(),
-                this::notReady);
+        receives().refuse(this::notReady);
     }
 
-    static WorkQueue open(ReceiveQueueBuilder.Setup setup) {
+    static WorkQueue open(Lifetime lifetime, ReceiveQueueBuilder.Setup setup) {
         Context context = setup.domain().context();
         DeviceAttributes device = context.attributes();
         if (device.maxWorkQueues() == 0) {
@@ -78,22 +76,24 @@ public final class WorkQueue extends RequestQueue {
                 ibv_wq_init_attr.comp_mask(attributes, IBV_WQ_INIT_ATTR_FLAGS());
                 ibv_wq_init_attr.create_flags(attributes, IBV_WQ_FLAGS_CVLAN_STRIPPING());
             }
-            long handle = InlineVerbs.createWq(context.handle, attributes);
+            long handle = lifetime.own(
+                    () -> InlineVerbs.createWq(context.handle, attributes),
+                    "ibv_destroy_wq",
+                    queue -> InlineVerbs.destroyWq(context.handle, queue));
             if (handle < 0) {
                 throw Errors.failure(
                         handle,
                         "ibv_create_wq",
                         context,
                         Errors.usualCause(handle)
-                                + Reservation.sharingHint(
+                                + CompletionChoice.sharingHint(
                                         handle, !setup.completions().own()));
             }
-            MemorySegment post = InlineVerbs.function(handle + ibv_wq.post_recv$offset());
-            if (post.address() == 0) {
-                InlineVerbs.destroyWq(context.handle, handle);
+            InlineVerbs.initializeWq(handle);
+            if (Memory.getLong(handle + ibv_wq.post_recv$offset()) == 0) {
                 throw Errors.lacks(context, "posting to work queues", "ibv_post_wq_recv");
             }
-            return new WorkQueue(setup, handle, post);
+            return new WorkQueue(lifetime, setup, handle);
         }
     }
 
@@ -112,23 +112,19 @@ public final class WorkQueue extends RequestQueue {
      * has failed, go to RESET and then to READY, and post receives again.
      */
     public void modify(State next) {
-        try (Lifetime.Pin _ = lifetime.pin()) {
-            lock.lock();
-            try {
+        lifetime.run(() -> {
+            synchronized (lock) {
                 if (next == State.RESET) {
-                    receives.refuse(this::notReady);
-                    discardRequests(this::stop, () -> Errors.check(change(next), "ibv_modify_wq", this));
+                    discardRequests(this::notReady, () -> Errors.check(change(next), "ibv_modify_wq", this));
                 } else if (state == (next == State.READY ? State.ERROR : State.RESET)) {
                     throw new IllegalStateException(this + " cannot go from " + state + " to " + next
                             + ". States go RESET, READY, ERROR, RESET.");
                 } else {
                     Errors.check(change(next), "ibv_modify_wq", this);
-                    receives.refuse(null);
+                    receives().refuse(null);
                 }
-            } finally {
-                lock.unlock();
             }
-        }
+        });
     }
 
     private int change(State next) {
@@ -165,20 +161,12 @@ public final class WorkQueue extends RequestQueue {
     }
 
     @Override
-    NativeQueue receives() {
-        return receives;
-    }
-
-    @Override
     void stop() {
-        if (state == State.READY) {
-            change(State.ERROR);
+        synchronized (lock) {
+            if (state == State.READY) {
+                change(State.ERROR);
+            }
         }
-    }
-
-    @Override
-    void destroyNative() {
-        Errors.checkDestroyed(InlineVerbs.destroyWq(context().handle, handle), "ibv_destroy_wq", this);
     }
 
     @Override

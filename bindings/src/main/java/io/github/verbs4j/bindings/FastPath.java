@@ -14,8 +14,8 @@ import java.lang.invoke.MethodHandle;
  * <p>None is linked as critical: a call that spun on a provider's lock would then hold up a collection.
  */
 public final class FastPath {
-    private static final MethodHandle THREE_WORDS =
-            Linker.nativeLinker().downcallHandle(FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+    private static final MethodHandle FOUR_WORDS = Linker.nativeLinker()
+            .downcallHandle(FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
     private FastPath() {}
 
@@ -45,8 +45,13 @@ public final class FastPath {
     }
 
     private static long call(MemorySegment function, long first, long second, long third) {
+        return call(function, first, second, third, 0);
+    }
+
+    /** Calls any function whose errno is of no interest, and makes no garbage. */
+    static long call(MemorySegment function, long first, long second, long third, long fourth) {
         try {
-            return (long) THREE_WORDS.invokeExact(function, first, second, third);
+            return (long) FOUR_WORDS.invokeExact(function, first, second, third, fourth);
         } catch (Throwable thrown) {
             throw NativeCall.rethrow(thrown);
         }

@@ -35,14 +35,29 @@ import static io.github.verbs4j.bindings.generated.Libibverbs.ibv_query_pkey$add
 import static io.github.verbs4j.bindings.generated.Libibverbs.ibv_query_qp$address;
 import static io.github.verbs4j.bindings.generated.Libibverbs.ibv_reg_mr_iova2$address;
 import static io.github.verbs4j.bindings.generated.Libibverbs.ibv_resize_cq$address;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.github.verbs4j.bindings.generated.ibv_gid_entry;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** The verbs that libibverbs exports, with errno. */
 public final class Ibv {
+    // Finding a symbol initialises a class, which is unusable for good if that runs out of memory. So what releases
+    // things or reads events is found before there is anything to release.
+    private static final MemorySegment FREE_DEVICE_LIST = ibv_free_device_list$address();
+    private static final MemorySegment CLOSE_DEVICE = ibv_close_device$address();
+    private static final MemorySegment DEALLOC_PD = ibv_dealloc_pd$address();
+    private static final MemorySegment DEREG_MR = ibv_dereg_mr$address();
+    private static final MemorySegment DESTROY_COMP_CHANNEL = ibv_destroy_comp_channel$address();
+    private static final MemorySegment DESTROY_CQ = ibv_destroy_cq$address();
+    private static final MemorySegment DESTROY_QP = ibv_destroy_qp$address();
+    private static final MemorySegment DESTROY_SRQ = ibv_destroy_srq$address();
+    private static final MemorySegment DESTROY_AH = ibv_destroy_ah$address();
+    private static final MemorySegment DETACH_MCAST = ibv_detach_mcast$address();
+    private static final MemorySegment GET_ASYNC_EVENT = ibv_get_async_event$address();
+    private static final MemorySegment ACK_ASYNC_EVENT = ibv_ack_async_event$address();
+    private static final MemorySegment GET_CQ_EVENT = ibv_get_cq_event$address();
+    private static final MemorySegment ACK_CQ_EVENTS = ibv_ack_cq_events$address();
+
     private Ibv() {}
 
     public static long getDeviceList() {
@@ -50,7 +65,7 @@ public final class Ibv {
     }
 
     public static void freeDeviceList(long list) {
-        unchecked(ibv_free_device_list$address(), list);
+        unchecked(FREE_DEVICE_LIST, list);
     }
 
     /** In network byte order. */
@@ -63,7 +78,7 @@ public final class Ibv {
     }
 
     public static int closeDevice(long context) {
-        return status(ibv_close_device$address(), context);
+        return status(CLOSE_DEVICE, context);
     }
 
     public static int queryDevice(long context, MemorySegment attributes) {
@@ -81,12 +96,12 @@ public final class Ibv {
         return status(ibv_query_pkey$address(), context, port, index, key.address());
     }
 
-    public static int getAsyncEvent(long context, MemorySegment event) {
-        return status(ibv_get_async_event$address(), context, event.address());
+    public static int getAsyncEvent(long context, long event) {
+        return status(GET_ASYNC_EVENT, context, event);
     }
 
-    public static void ackAsyncEvent(MemorySegment event) {
-        unchecked(ibv_ack_async_event$address(), event.address());
+    public static void ackAsyncEvent(long event) {
+        FastPath.call(ACK_ASYNC_EVENT, event, 0, 0, 0);
     }
 
     public static long allocPd(long context) {
@@ -94,7 +109,7 @@ public final class Ibv {
     }
 
     public static int deallocPd(long pd) {
-        return status(ibv_dealloc_pd$address(), pd);
+        return status(DEALLOC_PD, pd);
     }
 
     /** {@code ibv_reg_mr} is a macro over this function. */
@@ -103,7 +118,7 @@ public final class Ibv {
     }
 
     public static int deregMr(long mr) {
-        return status(ibv_dereg_mr$address(), mr);
+        return status(DEREG_MR, mr);
     }
 
     public static long createCompChannel(long context) {
@@ -111,7 +126,7 @@ public final class Ibv {
     }
 
     public static int destroyCompChannel(long channel) {
-        return status(ibv_destroy_comp_channel$address(), channel);
+        return status(DESTROY_COMP_CHANNEL, channel);
     }
 
     public static long createCq(long context, int capacity, long channel, int vector) {
@@ -123,20 +138,16 @@ public final class Ibv {
     }
 
     public static int destroyCq(long cq) {
-        return status(ibv_destroy_cq$address(), cq);
+        return status(DESTROY_CQ, cq);
     }
 
-    /** Returns the completion queue that the event is for. */
-    public static long getCqEvent(long channel) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment out = arena.allocate(JAVA_LONG, 2);
-            int result = status(ibv_get_cq_event$address(), channel, out.address(), out.address() + Long.BYTES);
-            return result < 0 ? result : out.get(JAVA_LONG, 0);
-        }
+    /** Stores the completion queue and its context at {@code out}. Returns 0, or -1 if there is no event. */
+    public static int getCqEvent(long channel, long out) {
+        return (int) FastPath.call(GET_CQ_EVENT, channel, out, out + Long.BYTES, 0);
     }
 
     public static void ackCqEvent(long cq) {
-        unchecked(ibv_ack_cq_events$address(), cq, 1);
+        FastPath.call(ACK_CQ_EVENTS, cq, 1, 0, 0);
     }
 
     public static long createQp(long pd, MemorySegment attributes) {
@@ -152,7 +163,7 @@ public final class Ibv {
     }
 
     public static int destroyQp(long qp) {
-        return status(ibv_destroy_qp$address(), qp);
+        return status(DESTROY_QP, qp);
     }
 
     public static long createSrq(long pd, MemorySegment attributes) {
@@ -164,7 +175,7 @@ public final class Ibv {
     }
 
     public static int destroySrq(long srq) {
-        return status(ibv_destroy_srq$address(), srq);
+        return status(DESTROY_SRQ, srq);
     }
 
     public static long createAh(long pd, MemorySegment attributes) {
@@ -172,14 +183,14 @@ public final class Ibv {
     }
 
     public static int destroyAh(long ah) {
-        return status(ibv_destroy_ah$address(), ah);
+        return status(DESTROY_AH, ah);
     }
 
-    public static int attachMcast(long qp, MemorySegment gid, int lid) {
-        return status(ibv_attach_mcast$address(), qp, gid.address(), lid);
+    public static int attachMcast(long qp, long gid, int lid) {
+        return status(ibv_attach_mcast$address(), qp, gid, lid);
     }
 
-    public static int detachMcast(long qp, MemorySegment gid, int lid) {
-        return status(ibv_detach_mcast$address(), qp, gid.address(), lid);
+    public static int detachMcast(long qp, long gid, int lid) {
+        return status(DETACH_MCAST, qp, gid, lid);
     }
 }

@@ -9,7 +9,6 @@ import io.github.verbs4j.bindings.generated.ibv_context_ops;
 import io.github.verbs4j.bindings.generated.ibv_device_attr_ex;
 import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
 import io.github.verbs4j.bindings.generated.ibv_wq;
-import io.github.verbs4j.bindings.generated.ibv_wq_init_attr;
 import io.github.verbs4j.bindings.generated.verbs_context;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
@@ -68,17 +67,16 @@ public final class InlineVerbs {
         return pointer(extended(context, verbs_context.create_qp_ex$offset()), context, attributes.address());
     }
 
+    /** The first half of {@code ibv_create_wq}. Follow it with {@link #initializeWq}. */
     public static long createWq(long context, MemorySegment attributes) {
-        long wq = pointer(extended(context, verbs_context.create_wq$offset()), context, attributes.address());
-        if (wq > 0) {
-            Memory.putLong(
-                    wq + ibv_wq.wq_context$offset(),
-                    ibv_wq_init_attr.wq_context(attributes).address());
-            Memory.putInt(wq + PLATFORM.offset(ibv_wq.layout(), ibv_wq.events_completed$offset()), 0);
-            Libc.initMutexAndCondition(
-                    wq + ibv_wq.mutex$offset(), wq + PLATFORM.offset(ibv_wq.layout(), ibv_wq.cond$offset()));
-        }
-        return wq;
+        return pointer(extended(context, verbs_context.create_wq$offset()), context, attributes.address());
+    }
+
+    public static void initializeWq(long wq) {
+        Memory.putLong(wq + ibv_wq.wq_context$offset(), 0);
+        Memory.putInt(wq + PLATFORM.offset(ibv_wq.layout(), ibv_wq.events_completed$offset()), 0);
+        Libc.initMutexAndCondition(
+                wq + ibv_wq.mutex$offset(), wq + PLATFORM.offset(ibv_wq.layout(), ibv_wq.cond$offset()));
     }
 
     public static int modifyWq(long context, long wq, MemorySegment attributes) {

@@ -35,7 +35,30 @@ public final class Libc {
 
     private static final SymbolLookup LIBC = Linker.nativeLinker().defaultLookup();
 
+    private static final MemorySegment FREE = symbol("free");
+    private static final MemorySegment EVENTFD_READ = symbol("eventfd_read");
+    private static final MemorySegment EVENTFD_WRITE = symbol("eventfd_write");
+    private static final MemorySegment EPOLL_WAIT = symbol("epoll_wait");
+
+    /** Where every thread's {@code eventfd_read} puts the count, which nobody reads. */
+    private static final long DISCARDED = Arena.global().allocate(JAVA_LONG).address();
+
     private Libc() {}
+
+    /** Zeroed memory, which does not count against the JVM's limit on direct memory. */
+    public static long allocate(long size) {
+        long address = FastPath.call(symbol("calloc"), 1, size, 0, 0);
+        if (address == 0) {
+            throw new OutOfMemoryError("calloc failed");
+        }
+        return address;
+    }
+
+    /** Returns 0, as the functions that destroy do when they succeed. */
+    public static int free(long address) {
+        FastPath.call(FREE, address, 0, 0, 0);
+        return 0;
+    }
 
     public static long mapAnonymous(long size, int flags) {
         return NativeCall.longResult(
@@ -72,17 +95,12 @@ public final class Libc {
         return NativeCall.intResult(symbol("eventfd"), 0, O_NONBLOCK | O_CLOEXEC);
     }
 
-    public static int eventfdWrite(int descriptor) {
-        return NativeCall.intResult(symbol("eventfd_write"), descriptor, 1);
+    public static void eventfdWrite(int descriptor) {
+        FastPath.call(EVENTFD_WRITE, descriptor, 1, 0, 0);
     }
 
-    public static int eventfdRead(int descriptor) {
-        try (Arena arena = Arena.ofConfined()) {
-            return NativeCall.intResult(
-                    symbol("eventfd_read"),
-                    descriptor,
-                    arena.allocate(JAVA_LONG).address());
-        }
+    public static void eventfdRead(int descriptor) {
+        FastPath.call(EVENTFD_READ, descriptor, DISCARDED, 0, 0);
     }
 
     public static int epollCreate() {
@@ -98,9 +116,10 @@ public final class Libc {
         }
     }
 
+    /** Returns the number of events, or -1 if a signal came first. */
     public static int epollWait(int epoll, MemorySegment events, int timeoutMillis) {
-        return NativeCall.intResult(
-                symbol("epoll_wait"), epoll, events.address(), events.byteSize() / EPOLL_EVENT_SIZE, timeoutMillis);
+        return (int)
+                FastPath.call(EPOLL_WAIT, epoll, events.address(), events.byteSize() / EPOLL_EVENT_SIZE, timeoutMillis);
     }
 
     /** The soft limit in bytes; -1 for none. */

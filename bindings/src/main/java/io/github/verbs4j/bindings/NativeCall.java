@@ -1,6 +1,5 @@
 package io.github.verbs4j.bindings;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.Arena;
@@ -16,11 +15,18 @@ import java.util.Arrays;
  *
  * <p>The ABI passes the first six integers and pointers in registers, and a callee ignores those that it does not
  * declare. So one handle serves every signature, and start-up links one stub instead of dozens.
+ *
+ * <p>A call throws only before the function has run. So a caller that catches an {@link Error} knows that nothing was
+ * created or destroyed.
  */
 final class NativeCall {
     private static final int REGISTERS = 6;
     private static final MemoryLayout STATE = Linker.Option.captureStateLayout();
     private static final long ERRNO = STATE.byteOffset(MemoryLayout.PathElement.groupElement("errno"));
+
+    /** Where an out-parameter lies in a call's scratch memory, after the captured state. */
+    private static final long OUT = Math.ceilDiv(STATE.byteSize(), Long.BYTES) * Long.BYTES;
+
     private static final MethodHandle CALL = Linker.nativeLinker()
             .downcallHandle(
                     FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
@@ -29,6 +35,7 @@ final class NativeCall {
     private enum Convention {
         POINTER,
         STATUS,
+        OUT_POINTER,
         INT,
         LONG,
         VOID
@@ -44,6 +51,11 @@ final class NativeCall {
     /** For a function that returns 0, or fails with an errno, a negated errno, or -1 and errno. */
     static int status(MemorySegment function, long... arguments) {
         return (int) call(Convention.STATUS, function, arguments);
+    }
+
+    /** As {@link #status}, for a function that stores a pointer through its second argument. Returns that pointer. */
+    static long outPointer(MemorySegment function, long first, long third, long fourth) {
+        return call(Convention.OUT_POINTER, function, new long[] {first, 0, third, fourth});
     }
 
     /** For a function that returns an {@code int}, or -1 and errno. */
@@ -66,22 +78,42 @@ final class NativeCall {
             return -Libc.EOPNOTSUPP;
         }
         long[] r = Arrays.copyOf(arguments, REGISTERS);
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment state = arena.allocate(STATE);
+        Arena arena = Arena.ofConfined();
+        try {
+            MemorySegment state = arena.allocate(OUT + Long.BYTES, Long.BYTES);
+            long scratch = state.address();
+            if (convention == Convention.OUT_POINTER) {
+                r[1] = scratch + OUT;
+            }
+            // A rehearsal: whatever linking or stack reading the outcome needs, it needs before the function runs.
+            long _ = outcome(convention, 0, scratch);
             long result = (long) CALL.invokeExact(function, state, r[0], r[1], r[2], r[3], r[4], r[5]);
-            int errno = state.get(JAVA_INT, ERRNO);
-            // A failure must stay negative even if the callee forgot to set errno.
-            long failure = errno > 0 ? -errno : -Libc.EINVAL;
-            return switch (convention) {
-                case POINTER -> result == 0 ? failure : result;
-                case STATUS -> (int) result == -1 ? failure : -Math.abs((int) result);
-                case INT -> (int) result == -1 ? failure : (int) result;
-                case LONG -> result == -1 ? failure : result;
-                case VOID -> result;
-            };
+            return outcome(convention, result, scratch);
         } catch (Throwable thrown) {
             throw rethrow(thrown);
+        } finally {
+            try {
+                arena.close();
+            } catch (VirtualMachineError shortage) {
+                // Losing a few bytes is better than losing the result.
+            }
         }
+    }
+
+    private static long outcome(Convention convention, long result, long scratch) {
+        int errno = Memory.getInt(scratch, ERRNO);
+        long out = Memory.getLong(scratch, OUT);
+        // A failure must stay negative even if the callee forgot to set errno.
+        long failure = errno > 0 ? -errno : -Libc.EINVAL;
+        int status = (int) result;
+        return switch (convention) {
+            case POINTER -> result == 0 ? failure : result;
+            case STATUS -> status == -1 ? failure : status > 0 ? -status : status;
+            case OUT_POINTER -> status == 0 ? out : failure;
+            case INT -> status == -1 ? failure : status;
+            case LONG -> result == -1 ? failure : result;
+            case VOID -> result;
+        };
     }
 
     /** Passes on what {@code invokeExact} threw, which for a downcall is never a checked exception. */

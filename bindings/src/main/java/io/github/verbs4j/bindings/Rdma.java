@@ -22,34 +22,39 @@ import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_resolve_addr$a
 import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_resolve_route$address;
 import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_set_option$address;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** The functions of librdmacm, with errno. */
 public final class Rdma {
+    // Finding a symbol initialises a class, which is unusable for good if that runs out of memory. So what releases
+    // things or reads events is found before there is anything to release.
+    private static final MemorySegment DESTROY_EVENT_CHANNEL = rdma_destroy_event_channel$address();
+    private static final MemorySegment DESTROY_ID = rdma_destroy_id$address();
+    private static final MemorySegment DISCONNECT = rdma_disconnect$address();
+    private static final MemorySegment GET_CM_EVENT = rdma_get_cm_event$address();
+    private static final MemorySegment ACK_CM_EVENT = rdma_ack_cm_event$address();
+
     private Rdma() {}
 
     public static long createEventChannel() {
         return pointer(rdma_create_event_channel$address());
     }
 
-    public static void destroyEventChannel(long channel) {
-        unchecked(rdma_destroy_event_channel$address(), channel);
+    /** Returns 0, since it cannot fail. */
+    public static int destroyEventChannel(long channel) {
+        unchecked(DESTROY_EVENT_CHANNEL, channel);
+        return 0;
     }
 
     /** Returns the new identifier. */
     public static long createId(long channel, int portSpace) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment out = arena.allocate(JAVA_LONG);
-            int result = status(rdma_create_id$address(), channel, out.address(), 0, portSpace);
-            return result < 0 ? result : out.get(JAVA_LONG, 0);
-        }
+        return NativeCall.outPointer(rdma_create_id$address(), channel, 0, portSpace);
     }
 
     public static int destroyId(long id) {
-        return status(rdma_destroy_id$address(), id);
+        return status(DESTROY_ID, id);
     }
 
     public static int bindAddr(long id, MemorySegment address) {
@@ -85,20 +90,16 @@ public final class Rdma {
     }
 
     public static int disconnect(long id) {
-        return status(rdma_disconnect$address(), id);
+        return status(DISCONNECT, id);
     }
 
     /** Returns the event. */
     public static long getCmEvent(long channel) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment out = arena.allocate(JAVA_LONG);
-            int result = status(rdma_get_cm_event$address(), channel, out.address());
-            return result < 0 ? result : out.get(JAVA_LONG, 0);
-        }
+        return NativeCall.outPointer(GET_CM_EVENT, channel, 0, 0);
     }
 
     public static int ackCmEvent(long event) {
-        return status(rdma_ack_cm_event$address(), event);
+        return status(ACK_CM_EVENT, event);
     }
 
     public static int setOption(long id, int level, int name, MemorySegment value) {

@@ -11,10 +11,10 @@ import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
-import io.github.verbs4j.internal.Background;
+import io.github.verbs4j.internal.waiting.Background;
+import io.github.verbs4j.internal.waiting.Milestone;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * An established connection and its queue pair. When either end disconnects, outstanding requests are flushed, which
@@ -27,8 +27,16 @@ public final class Connection extends Endpoint {
     private final RcQueuePair pair;
     private final byte[] privateData;
     private final Executor executor;
-    private final CompletableFuture<Connection> disconnected = new CompletableFuture<>();
-    private final AtomicBoolean ended = new AtomicBoolean();
+    private final Milestone<Connection> disconnected = new Milestone<>();
+    private final ConnectionEvent disconnection;
+
+    /** Held while the connection is ended. */
+    private final Object ending = new Object();
+
+    private volatile boolean connected = true;
+
+    /** Whether every step of ending has been taken. After an {@link Error} they are repeated. */
+    private boolean ended;
 
     private Connection(
             ConnectionManager manager, Identifier id, RcQueuePair pair, byte[] privateData, Executor executor) {
@@ -36,6 +44,7 @@ public final class Connection extends Endpoint {
         this.pair = pair;
         this.privateData = privateData;
         this.executor = executor;
+        disconnection = new ConnectionEvent(ConnectionEvent.Kind.DISCONNECTED, remoteAddress(), this, null);
     }
 
     static Connection established(
@@ -48,7 +57,7 @@ public final class Connection extends Endpoint {
     /** Starts to look out for the peer's end of it. Subscribers must have been told of its start by now. */
     Connection watched() {
         try {
-            id.events.listen(this::observe, Background.commands());
+            id.events.listen(event -> Background.persist(() -> observe(event)), Background.commands());
         } catch (ResourceClosedException closed) {
             // There is nothing left to look out for.
         }
@@ -78,20 +87,17 @@ public final class Connection extends Endpoint {
 
     /** Whether neither end has been seen to end it. */
     public boolean isConnected() {
-        return !ended.get();
+        return connected;
     }
 
     /** Completes when either end has ended it. */
     public CompletableFuture<Connection> disconnected() {
-        return disconnected.copy();
+        return disconnected.future();
     }
 
     /** Tells the peer, and flushes the outstanding requests, which can still be polled: {@code rdma_disconnect}. */
     public void disconnect() {
-        id.with((handle, _) -> {
-            end(handle);
-            return this;
-        });
+        id.lifetime.run(this::end);
     }
 
     private void observe(CmEvent event) {
@@ -106,10 +112,21 @@ public final class Connection extends Endpoint {
         }
     }
 
-    private void end(long handle) {
-        if (!ended.compareAndSet(false, true)) {
-            return;
+    private void end() {
+        connected = false;
+        synchronized (ending) {
+            if (!ended) {
+                flush();
+                // It fails only if the kernel has ended the connection already.
+                Rdma.disconnect(id.handle);
+                manager.announce(disconnection);
+                disconnected.reach(this, executor);
+                ended = true;
+            }
         }
+    }
+
+    private void flush() {
         try {
             if (pair.transport() != Transport.IWARP) {
                 pair.modify(QueuePairAttributes.of(QueuePairState.ERROR));
@@ -117,10 +134,6 @@ public final class Connection extends Endpoint {
         } catch (ResourceClosedException | VerbsException gone) {
             // A queue pair that was closed or reset, or whose device has gone, has been flushed.
         }
-        // It fails only if the kernel has ended the connection already.
-        Rdma.disconnect(handle);
-        manager.announce(new ConnectionEvent(ConnectionEvent.Kind.DISCONNECTED, remoteAddress(), this, null));
-        Background.submit(executor, () -> disconnected.complete(this));
     }
 
     /** Disconnects, and closes the queue pair. */

@@ -10,12 +10,11 @@ import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.event.EventQueue;
-import io.github.verbs4j.internal.Background;
-import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Mailbox;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Undo;
+import io.github.verbs4j.internal.waiting.Background;
+import io.github.verbs4j.internal.waiting.Mailbox;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.Callable;
@@ -42,7 +41,7 @@ public final class ConnectionManager implements AutoCloseable {
 
     private ConnectionManager(Domains domains) {
         this.domains = domains;
-        channel = new EventChannel(this);
+        channel = EventChannel.open();
     }
 
     /**
@@ -144,18 +143,11 @@ public final class ConnectionManager implements AutoCloseable {
      * 65,536 that have not been taken, and drops later ones. Requests come through {@link Listener#requests}.
      */
     public EventQueue<ConnectionEvent> subscribe() {
-        try (Lifetime.Pin _ = channel.lifetime.pin()) {
-            Mailbox<ConnectionEvent> events = new Mailbox<>("the subscription to " + this, EVENT_BACKLOG);
-            events.lifetime().dependOn(channel.lifetime);
-            return events;
-        }
+        return Mailbox.subscribe(channel.lifetime, EVENT_BACKLOG);
     }
 
-    @SuppressWarnings("unchecked")
     void announce(ConnectionEvent event) {
-        for (Mailbox<ConnectionEvent> subscription : channel.lifetime.dependants(Mailbox.class)) {
-            subscription.offer(event);
-        }
+        Mailbox.publish(channel.lifetime, event);
     }
 
     /**
@@ -170,19 +162,22 @@ public final class ConnectionManager implements AutoCloseable {
         Thread worker = Thread.startVirtualThread(() -> {
             try {
                 E endpoint = stage.call();
-                announce(new ConnectionEvent(success, peer, endpoint, null));
+                ConnectionEvent event = new ConnectionEvent(success, peer, endpoint, null);
+                Background.persist(() -> announce(event));
                 if (endpoint instanceof Connection connection) {
-                    connection.watched();
+                    Background.persist(connection::watched);
                 }
-
                 Background.submit(executor, () -> {
-                    if (!outcome.complete(endpoint)) {
+                    outcome.complete(endpoint);
+                    // Not complete's result, which is also false when an Error has made this run twice.
+                    if (outcome.isCompletedExceptionally() || !endpoint.equals(outcome.resultNow())) {
                         endpoint.close();
                     }
                 });
             } catch (Exception | Error failure) {
-                announce(new ConnectionEvent(ConnectionEvent.Kind.FAILED, peer, null, failure));
-                Background.submit(executor, () -> outcome.completeExceptionally(failure));
+                Background.persist(
+                        () -> announce(new ConnectionEvent(ConnectionEvent.Kind.FAILED, peer, null, failure)));
+                Background.persist(() -> Background.submit(executor, () -> outcome.completeExceptionally(failure)));
             }
         });
         CompletableFuture<E> _ = outcome.whenComplete((_, _) -> worker.interrupt());

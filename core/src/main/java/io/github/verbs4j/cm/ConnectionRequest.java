@@ -62,11 +62,11 @@ public final class ConnectionRequest extends Endpoint {
         requireRoom(options.privateData(), MAX_ACCEPT_DATA);
         Deadline deadline = options.deadline();
         return () -> {
-            Steps steps = new Steps(id, pair, options);
+            Negotiation negotiation = new Negotiation(id, pair, options);
             int responderDepth = Math.min(pair.readDepth(), request.responderDepth());
-            int initiatorDepth = steps.initiatorDepth(request.initiatorDepth());
-            steps.initialize();
-            steps.ready(responderDepth, initiatorDepth);
+            int initiatorDepth = negotiation.initiatorDepth(request.initiatorDepth());
+            negotiation.initialize();
+            negotiation.ready(responderDepth, initiatorDepth);
             requireTransport(options, pair.transport());
             int result = id.with((handle, arena) ->
                     Rdma.accept(handle, options.parameters(pair, responderDepth, initiatorDepth, arena)));

@@ -38,11 +38,10 @@ final class Domains {
         }
         if (domain == null || !domain.isOpen()) {
             try (Undo undo = new Undo()) {
-                Context context = Verbs.open(device);
-                undo.add(context::close);
-                domain = undo.keep(context.createProtectionDomain());
+                Context context = undo.acquire(() -> Verbs.open(device), Context::close);
+                domain = context.createProtectionDomain();
                 opened.add(context);
-                byDevice.put(device, domain);
+                byDevice.put(device, undo.keep(domain));
             }
         }
         return domain;

@@ -10,16 +10,16 @@ import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.bindings.generated.rdma_cm_event;
 import io.github.verbs4j.bindings.generated.rdma_event_channel;
 import io.github.verbs4j.error.ResourceClosedException;
-import io.github.verbs4j.internal.Background;
 import io.github.verbs4j.internal.Diagnosis;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Watch;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Errno;
-import io.github.verbs4j.internal.support.Undo;
+import io.github.verbs4j.internal.support.LongMap;
+import io.github.verbs4j.internal.waiting.Background;
+import io.github.verbs4j.internal.waiting.Watch;
 import java.lang.foreign.MemorySegment;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.List;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,17 +28,32 @@ import org.jspecify.annotations.Nullable;
  */
 final class EventChannel {
     final Lifetime lifetime;
-    final long handle;
 
-    private final Map<Long, Identifier> identifiers = new ConcurrentHashMap<>();
-    private final Watch watch;
+    private final long handle;
 
-    EventChannel(ConnectionManager owner) {
+    /** By the addresses of their C objects. It is its own lock. */
+    private final LongMap<Identifier> identifiers = new LongMap<>();
+
+    // How far the event that was last read has got, so that reading can go on after an Error.
+    private long unacknowledged;
+    private @Nullable CmEvent undelivered;
+    private @Nullable Identifier target;
+
+    // A request comes with a new identifier: first as an address that nothing owns, and then adopted.
+    private long unadopted;
+    private @Nullable Identifier request;
+
+    static EventChannel open() {
         Diagnosis.require(NativeLibrary.IBVERBS);
         Diagnosis.require(NativeLibrary.RDMACM);
-        lifetime = new Lifetime(owner, Lifetime.Rank.ORDINARY, this::destroy);
-        handle = Rdma.createEventChannel();
+        return Lifetime.createRoot(EventChannel::new);
+    }
+
+    private EventChannel(Lifetime lifetime) {
+        this.lifetime = lifetime;
+        handle = lifetime.own(Rdma::createEventChannel, "rdma_destroy_event_channel", Rdma::destroyEventChannel);
         if (handle < 0) {
+            Diagnosis.blameDescriptors("rdma_create_event_channel", "this host");
             boolean absent = Errno.ENODEV.is(handle) || Errno.ENOENT.is(handle) || Errno.ENOSYS.is(handle);
             throw Errors.failure(
                     handle,
@@ -51,70 +66,95 @@ final class EventChannel {
                                     .orElse("/dev/infiniband/rdma_cm is missing. "
                                             + "Run `modprobe rdma_ucm`, and in a container pass the node in."));
         }
-        try (Undo undo = new Undo()) {
-            undo.add(() -> Rdma.destroyEventChannel(handle));
-            int descriptor = Memory.getInt(handle + rdma_event_channel.fd$offset());
-            Errors.check(Libc.setNonBlocking(descriptor), "fcntl", owner);
-            watch = undo.keep(Watch.start(descriptor, this::readEvents));
-        }
+        int descriptor = Memory.getInt(handle + rdma_event_channel.fd$offset());
+        Errors.check(Libc.setNonBlocking(descriptor), "fcntl", this);
+        lifetime.onClose(this::refuseUnadopted);
+        lifetime.acquire(() -> new Watch(descriptor, this::readEvents), Watch::close)
+                .start();
     }
 
     Identifier newIdentifier(int portSpace) {
-        try (Lifetime.Pin _ = lifetime.pin()) {
-            return adopt(Errors.check(Rdma.createId(handle, portSpace), "rdma_create_id", "the connection manager"));
-        }
+        return adopt(() -> Rdma.createId(handle, portSpace));
     }
 
-    private Identifier adopt(long id) {
-        Identifier identifier = new Identifier(this, id);
-        identifiers.put(id, identifier);
-        identifier.lifetime.dependOn(lifetime);
-        return identifier;
-    }
-
-    void forget(long id) {
-        identifiers.remove(id);
+    private Identifier adopt(LongSupplier source) {
+        return Lifetime.create(Lifetime.Rank.ORDINARY, List.of(lifetime), created -> {
+            Identifier identifier = new Identifier(created, source);
+            created.onClose(() -> {
+                synchronized (identifiers) {
+                    identifiers.remove(identifier.handle);
+                }
+            });
+            synchronized (identifiers) {
+                identifiers.put(identifier.handle, identifier);
+            }
+            return identifier;
+        });
     }
 
     private void readEvents() {
-        for (long raw = Rdma.getCmEvent(handle); raw > 0; raw = Rdma.getCmEvent(handle)) {
-            MemorySegment struct = Memory.at(raw, rdma_cm_event.sizeof());
-            long id = rdma_cm_event.id(struct).address();
-            CmEvent event;
-            Identifier target;
-            try {
-                event = CmEvent.read(struct);
-                target = identifiers.get(
-                        event.type() == RDMA_CM_EVENT_CONNECT_REQUEST()
-                                ? rdma_cm_event.listen_id(struct).address()
-                                : id);
-            } finally {
-                Rdma.ackCmEvent(raw);
+        while (true) {
+            if (unacknowledged > 0) {
+                copy(Memory.at(unacknowledged, rdma_cm_event.sizeof()));
+                Rdma.ackCmEvent(unacknowledged);
+                unacknowledged = 0;
             }
-            if (event.type() == RDMA_CM_EVENT_CONNECT_REQUEST()) {
-                offer(target, id, event);
-            } else if (target != null) {
+            if (undelivered != null) {
+                deliver(undelivered);
+                undelivered = null;
+                target = null;
+                request = null;
+            }
+            unacknowledged = Rdma.getCmEvent(handle);
+            if (unacknowledged <= 0) {
+                return;
+            }
+        }
+    }
+
+    private void copy(MemorySegment event) {
+        long id = rdma_cm_event.id(event).address();
+        boolean isRequest = rdma_cm_event.event(event) == RDMA_CM_EVENT_CONNECT_REQUEST();
+        synchronized (identifiers) {
+            target = identifiers.get(isRequest ? rdma_cm_event.listen_id(event).address() : id);
+        }
+        undelivered = CmEvent.read(event);
+        unadopted = isRequest ? id : 0;
+    }
+
+    private void deliver(CmEvent event) {
+        if (unadopted != 0) {
+            try {
+                request = adopt(this::takeUnadopted);
+            } catch (ResourceClosedException closing) {
+                refuseUnadopted();
+            }
+        }
+        if (event.type() != RDMA_CM_EVENT_CONNECT_REQUEST()) {
+            if (target != null) {
                 target.events.offer(event);
             }
+        } else if (request != null && (target == null || !target.offerRequest(request, event))) {
+            Background.submit(Background.commands(), request.lifetime::close);
         }
     }
 
-    /** A request comes with a new identifier. Destroying that refuses it. */
-    private void offer(@Nullable Identifier listener, long id, CmEvent event) {
-        Identifier request;
-        try (Lifetime.Pin _ = lifetime.pin()) {
-            request = adopt(id);
-        } catch (ResourceClosedException closing) {
-            Rdma.destroyId(id);
-            return;
-        }
-        if (listener == null || !listener.offerRequest(request, event)) {
-            Background.commands().execute(request.lifetime::close);
+    private long takeUnadopted() {
+        long id = unadopted;
+        unadopted = 0;
+        return id;
+    }
+
+    /** Destroying a request's identifier refuses it. */
+    private void refuseUnadopted() {
+        if (unadopted != 0) {
+            Rdma.destroyId(unadopted);
+            unadopted = 0;
         }
     }
 
-    private void destroy() {
-        watch.close();
-        Rdma.destroyEventChannel(handle);
+    @Override
+    public String toString() {
+        return "the connection manager";
     }
 }

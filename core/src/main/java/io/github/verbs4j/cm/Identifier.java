@@ -17,43 +17,47 @@ import io.github.verbs4j.bindings.generated.rdma_cm_id;
 import io.github.verbs4j.bindings.generated.rdma_route;
 import io.github.verbs4j.bindings.generated.sockaddr_storage;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Lifetime;
-import io.github.verbs4j.internal.Mailbox;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
-import io.github.verbs4j.internal.support.Failures;
+import io.github.verbs4j.internal.waiting.Mailbox;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
-import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
 
 /** A {@code struct rdma_cm_id} and its events. */
 final class Identifier {
     private static final int EVENT_BACKLOG = 64;
 
-    final Lifetime lifetime = new Lifetime(this, Lifetime.Rank.ORDINARY, this::destroy);
-    final Mailbox<CmEvent> events = new Mailbox<>("the connection", EVENT_BACKLOG);
+    final Lifetime lifetime;
+    final Mailbox<CmEvent> events;
+    final long handle;
 
-    private final EventChannel channel;
-    private final long handle;
     private volatile BiPredicate<Identifier, CmEvent> requestTaker = (_, _) -> false;
-    private volatile Runnable beforeDestroying = () -> {};
 
-    Identifier(EventChannel channel, long handle) {
-        this.channel = channel;
-        this.handle = handle;
-        events.lifetime().dependOn(lifetime);
+    /** {@code source} gives the native identifier, which is destroyed with {@code lifetime}. */
+    Identifier(Lifetime lifetime, LongSupplier source) {
+        this.lifetime = lifetime;
+        events = Lifetime.create(
+                Lifetime.Rank.SUBSCRIPTION,
+                List.of(lifetime),
+                mailbox -> new Mailbox<>(mailbox, "the connection", EVENT_BACKLOG));
+        handle = Errors.check(
+                lifetime.own(source, "rdma_destroy_id", Rdma::destroyId), "rdma_create_id", "the connection manager");
     }
 
     /** Runs something with the native identifier, which stays valid meanwhile, and scratch memory. */
     <T> T with(BiFunction<Long, Arena, T> use) {
-        try (Lifetime.Pin _ = lifetime.pin();
-                Arena arena = Arena.ofConfined()) {
-            return use.apply(handle, arena);
-        }
+        return lifetime.call(() -> {
+            try (Arena arena = Arena.ofConfined()) {
+                return use.apply(handle, arena);
+            }
+        });
     }
 
     /** As {@link #with}, for a call that must succeed. */
@@ -70,20 +74,18 @@ final class Identifier {
         return requestTaker.test(request, event);
     }
 
-    /** Runs {@code step} when this closes, after which nothing can pin it. */
-    void beforeDestroying(LongConsumer step) {
-        try (Lifetime.Pin _ = lifetime.pin()) {
-            beforeDestroying = () -> step.accept(handle);
-        }
+    /** Runs {@code step} as this closes, while the native identifier is still valid. It must bear being repeated. */
+    void beforeDestroying(Runnable step) {
+        lifetime.run(() -> lifetime.onClose(step));
     }
 
     /** Makes this close before {@code resource}, and whenever it does. */
     void dependOn(Resource resource) {
         Lifetime subscription = Mailbox.lifetimeOf(resource.subscribe());
-        try (Lifetime.Pin _ = subscription.pin()) {
+        subscription.run(() -> {
+            subscription.closeWhenUnused();
             lifetime.dependOn(subscription);
-        }
-        subscription.closeWhenUnused();
+        });
     }
 
     void setOptions(CmOptions options) {
@@ -158,14 +160,6 @@ final class Identifier {
                 throw ConnectionException.of(verb, peer, event);
             }
         }
-    }
-
-    private void destroy() {
-        Failures failures = new Failures();
-        failures.run(beforeDestroying);
-        channel.forget(handle);
-        failures.run(() -> Errors.checkDestroyed(Rdma.destroyId(handle), "rdma_destroy_id", this));
-        failures.throwIfAny();
     }
 
     @Override

@@ -5,12 +5,13 @@ import io.github.verbs4j.Resource;
 import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.event.EventQueue;
-import io.github.verbs4j.internal.Mailbox;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Undo;
+import io.github.verbs4j.internal.waiting.Mailbox;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A port on which peers can connect: a listening {@code struct rdma_cm_id}. Connections outlive it. */
 public final class Listener implements AutoCloseable {
@@ -19,11 +20,14 @@ public final class Listener implements AutoCloseable {
     private final InetSocketAddress address;
     private final Mailbox<ConnectionRequest> requests;
 
+    /** The request that the watcher thread is offering, which after an {@link Error} it offers again. */
+    private @Nullable ConnectionRequest offered;
+
     private Listener(Identifier id, CmOptions options) {
         this.id = id;
         this.options = options;
         address = id.localAddress();
-        requests = new Mailbox<>("the listener on " + address, options.backlog(), id.lifetime::close);
+        requests = id.lifetime.call(() -> new Mailbox<>(id.lifetime, "the listener on " + address, options.backlog()));
     }
 
     static Listener open(ConnectionManager manager, InetSocketAddress local, CmOptions options, int portSpace) {
@@ -34,7 +38,7 @@ public final class Listener implements AutoCloseable {
             id.bind(local);
             Listener listener = new Listener(id, options);
             id.onRequest((request, event) -> listener.offer(manager, request, event));
-            id.beforeDestroying(_ -> listener.rejectWaiting());
+            id.beforeDestroying(listener::rejectWaiting);
             id.call("rdma_listen", (handle, _) -> Rdma.listen(handle, options.backlog()));
             return undo.keep(listener);
         }
@@ -42,14 +46,17 @@ public final class Listener implements AutoCloseable {
 
     private boolean offer(ConnectionManager manager, Identifier request, CmEvent event) {
         try {
-            return requests.offer(new ConnectionRequest(manager, request, event, options));
+            if (offered == null || !offered.id.equals(request)) {
+                offered = new ConnectionRequest(manager, request, event, options);
+            }
+            return requests.offer(offered);
         } catch (ResourceClosedException closing) {
             return false;
         }
     }
 
     private void rejectWaiting() {
-        requests.lifetime().close();
+
         for (ConnectionRequest request = requests.take(); request != null; request = requests.take()) {
             request.close();
         }
@@ -83,8 +90,7 @@ public final class Listener implements AutoCloseable {
             }
             try (ConnectionRequest request = next.get();
                     Undo undo = new Undo()) {
-                RcQueuePair pair = request.rcQueuePair().create();
-                undo.add(pair::close);
+                RcQueuePair pair = undo.acquire(request.rcQueuePair()::create, Resource::close);
                 return undo.keep(Optional.of(request.accept(pair)));
             } catch (ConnectionException peerGaveUp) {
                 // One peer's failure is not the listener's.

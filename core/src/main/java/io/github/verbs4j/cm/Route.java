@@ -133,18 +133,18 @@ public final class Route extends Endpoint {
         requireOwn(pair);
         requireRoom(options.privateData(), MAX_REQUEST_DATA);
         return () -> {
-            Steps steps = new Steps(id, pair, options);
-            steps.initialize();
+            Negotiation negotiation = new Negotiation(id, pair, options);
+            negotiation.initialize();
             request(
                     pair,
                     options,
                     pair.readDepth(),
-                    steps.initiatorDepth(pair.readDepth()),
+                    negotiation.initiatorDepth(pair.readDepth()),
                     pair.transport() == Transport.IWARP);
             CmEvent answer = awaitAnswer(deadline);
             // On iWARP the kernel has readied the queue pair by itself.
             if (answer.type() == RDMA_CM_EVENT_CONNECT_RESPONSE()) {
-                steps.ready(pair.readDepth(), steps.initiatorDepth(answer.initiatorDepth()));
+                negotiation.ready(pair.readDepth(), negotiation.initiatorDepth(answer.initiatorDepth()));
                 requireTransport(options, pair.transport());
                 id.call("rdma_establish", (handle, _) -> Rdma.establish(handle));
             }

@@ -1,8 +1,10 @@
 package io.github.verbs4j.internal;
 
+import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.bindings.NativeLibrary;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Undo;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -11,7 +13,25 @@ import java.util.Optional;
 
 /** Works out why RDMA is not available, as a sentence with the cause and the fix. */
 public final class Diagnosis {
+    /** More than opening a device or loading its provider has open at once. */
+    private static final int DESCRIPTORS_TO_OPEN = 8;
+
     private Diagnosis() {}
+
+    /**
+     * After {@code verb} has failed or found nothing: throws if the process is out of descriptors. rdma-core takes a
+     * file that it cannot open for a driver or a device that is missing.
+     */
+    public static void blameDescriptors(String verb, Object subject) {
+        try (Undo probes = new Undo()) {
+            for (int i = 0; i < DESCRIPTORS_TO_OPEN; i++) {
+                int result = probes.acquire(Libc::eventfd, Libc::close);
+                if (Errno.EMFILE.is(result) || Errno.ENFILE.is(result)) {
+                    throw Errors.failure(result, verb, subject);
+                }
+            }
+        }
+    }
 
     /** Loads a library, or says why it cannot be used. */
     public static void require(NativeLibrary library) {
@@ -32,7 +52,10 @@ public final class Diagnosis {
         }
         return switch (library.load()) {
             case LOADED -> Optional.empty();
-            case MISSING -> Optional.of(library.soname() + " could not be loaded. Install " + packages + ".");
+            case MISSING -> {
+                blameDescriptors("dlopen", library.soname());
+                yield Optional.of(library.soname() + " could not be loaded. Install " + packages + ".");
+            }
             case TOO_OLD -> Optional.of(library.soname() + " is too old. Install rdma-core 44 or later.");
             case NO_NATIVE_ACCESS ->
                 Optional.of("Native access is denied. Start Java with --enable-native-access="

@@ -1,4 +1,4 @@
-/** Mechanisms that every resource shares: ownership, guards, errors and waiting. Not exported. */
+/** What the engine's parts have in common: errors, and what the host tells of its devices. Not exported. */
 @NullMarked
 package io.github.verbs4j.internal;
 

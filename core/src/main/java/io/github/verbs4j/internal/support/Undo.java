@@ -13,8 +13,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Undo implements AutoCloseable {
     private static final class Step {
-        final @Nullable Step older;
         final Runnable action;
+
+        @Nullable
+        Step older;
 
         Step(@Nullable Step older, Runnable action) {
             this.older = older;
@@ -48,6 +50,19 @@ public final class Undo implements AutoCloseable {
         newest = new Step(newest, step);
     }
 
+    /** Adds a step that runs after all those that are there. */
+    public void addLast(Runnable step) {
+        Step oldest = newest;
+        if (oldest == null) {
+            add(step);
+            return;
+        }
+        while (oldest.older != null) {
+            oldest = oldest.older;
+        }
+        oldest.older = new Step(null, step);
+    }
+
     /** Gets something and notes how to give it back, with nothing in between that could fail. */
     public <T> T acquire(Supplier<T> source, Consumer<? super T> release) {
         Holder<T> holder = new Holder<>(release);
@@ -78,12 +93,5 @@ public final class Undo implements AutoCloseable {
         if (thrown != null) {
             throw thrown;
         }
-    }
-
-    /** Keeps the result, and returns the steps as the way to destroy it. */
-    public Runnable postpone() {
-        Undo later = new Undo();
-        later.newest = newest;
-        return keep(later::close);
     }
 }

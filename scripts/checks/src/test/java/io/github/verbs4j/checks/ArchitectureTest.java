@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -66,6 +67,17 @@ class ArchitectureTest {
     @MethodSource("parts")
     void packagesHaveNoCycles(Part part) {
         slices().matching("io.github.(**)").should().beFreeOfCycles().check(part.load());
+    }
+
+    @Test
+    void theEngineNamesNoResourceOfTheApi() {
+        classes()
+                .that()
+                .resideInAPackage("io.github.verbs4j.internal..")
+                .should()
+                .onlyDependOnClassesThat()
+                .resideOutsideOfPackages("io.github.verbs4j", "io.github.verbs4j.cm")
+                .check(new ClassFileImporter().importPath(built("core")));
     }
 
     private static Stream<String> exports(String folder) {

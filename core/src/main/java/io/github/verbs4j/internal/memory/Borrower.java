@@ -1,0 +1,13 @@
+package io.github.verbs4j.internal.memory;
+
+/** A queue whose requests name what is on {@link Loan}. */
+public interface Borrower {
+    /** Whether it has gone, with all its requests. */
+    boolean isClosed();
+
+    /**
+     * Waits for any post in progress, takes a {@link Loan#hold} until the requests that name {@code loan} have retired,
+     * and forgets the loan. It can be repeated.
+     */
+    void giveBack(Loan loan);
+}

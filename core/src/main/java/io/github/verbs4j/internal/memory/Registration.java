@@ -1,0 +1,51 @@
+package io.github.verbs4j.internal.memory;
+
+import io.github.verbs4j.internal.support.Ranges;
+
+/** A memory region as requests see it: a range with a key, on loan. All that a post reads is in this one object. */
+public final class Registration extends Loan {
+    /** For {@link #locate}: the device only reads the range. */
+    public static final int DEVICE_READS = 0;
+
+    /** For {@link #locate}: the device writes to the range. */
+    public static final int DEVICE_WRITES = 1;
+
+    /** For {@link #locate}: the CPU copies the range into the request. */
+    public static final int HOST_READS = 2;
+
+    public final int localKey;
+
+    /** The {@code ibv_mr}. */
+    public final long handle;
+
+    private final long address;
+    private final long size;
+    private final int forbidden;
+
+    public Registration(Object owner, Object domain, Storage storage, long handle, int localKey, boolean writable) {
+        super(owner, domain, storage.lifetime);
+        this.handle = handle;
+        this.localKey = localKey;
+        address = storage.backing.address();
+        size = storage.backing.size();
+        forbidden = (writable ? 0 : DEVICE_WRITES) | (storage.backing.isInHostMemory() ? 0 : HOST_READS);
+    }
+
+    /** Checks a request's range and what it does there, and returns the address of its first byte. */
+    public long locate(long offset, long length, int use) {
+        if (Ranges.isOutside(offset, length, size) || (use & forbidden) != 0) {
+            throw misuse(offset, length, use);
+        }
+        return address + offset;
+    }
+
+    private RuntimeException misuse(long offset, long length, int use) {
+        if (Ranges.isOutside(offset, length, size)) {
+            return new IndexOutOfBoundsException(length + " bytes at offset " + offset + " are outside " + owner);
+        }
+        return new IllegalArgumentException(
+                (use & forbidden & DEVICE_WRITES) != 0
+                        ? "The device may not write to " + owner + ". Register it with Access.LOCAL_WRITE."
+                        : owner + " is not in the host's memory, so it cannot be sent inline");
+    }
+}

@@ -1,0 +1,25 @@
+package io.github.verbs4j.internal.path;
+
+/**
+ * The posting half of a data path: gives checked requests to one queue of the device. Every method is called under that
+ * queue's guard. Classes, not interfaces, since a call that has seen both paths is then cheaper.
+ */
+public abstract class RequestWriter {
+    /**
+     * Posts requests, for which the queue has room. As soon as the device has any, it sets {@link Requests#accepted},
+     * so that the caller knows even if an {@link Error} follows.
+     *
+     * @param firstId the ticket and tag of the first, after which tickets run on; shared receives carry their own
+     * @return 0, or an errno if not all were accepted
+     */
+    public abstract int post(Requests requests, long firstId);
+
+    /** Gets ready for lists of this many requests, so that posting them allocates nothing. */
+    public void admit(int capacity) {}
+
+    /** The device has forgotten its requests, and starts again at the beginning of its queue. No poll is running. */
+    public void reset() {}
+
+    /** The queue has been destroyed, and its completions collected. No poll is running. It can be repeated. */
+    public abstract void close();
+}

@@ -1,0 +1,62 @@
+package io.github.verbs4j.internal.path.verbs;
+
+import io.github.verbs4j.bindings.FastPath;
+import io.github.verbs4j.bindings.Libc;
+import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.generated.ibv_context_ops;
+import io.github.verbs4j.bindings.generated.ibv_wc;
+import io.github.verbs4j.internal.Quirks;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.Completions;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Polls with {@code ibv_poll_cq}. That also serves an extended queue with no optional field: it is one native call in
+ * place of several for each completion.
+ */
+public final class PlainSource extends VerbsSource {
+    private static final long ENTRY_SIZE = ibv_wc.sizeof();
+
+    private final MemorySegment poll;
+
+    /** An array of {@code ibv_wc}. */
+    private final long entries;
+
+    // The entries from next up to end are those that the provider has given and that have not been copied.
+    private int next;
+    private int end;
+
+    /** {@code lifetime} is the completion queue's, which is being created. A poll asks for at most {@code most}. */
+    public PlainSource(Lifetime lifetime, long handle, Quirks quirks, int most) {
+        super(handle, quirks);
+        poll = operation(ibv_context_ops.poll_cq$offset());
+        entries = lifetime.own(() -> Libc.allocate(most * ENTRY_SIZE), "free", Libc::free);
+    }
+
+    @Override
+    public int poll(Completions into, int limit) {
+        if (next == end) {
+            int found = limit == 0 ? 0 : FastPath.poll(poll, handle, limit, entries);
+            if (found <= 0) {
+                return found;
+            }
+            next = 0;
+            end = found;
+        }
+        for (int left = limit; left > 0 && next < end; left--) {
+            copy(entries + next * ENTRY_SIZE, into.words, into.filled);
+            into.filled += into.stride;
+            next++;
+        }
+        return 0;
+    }
+
+    private static void copy(long entry, long[] words, int at) {
+        words[at + Completions.SOURCE] = Memory.getLong(entry, Completions.SOURCE * Long.BYTES);
+        words[at + Completions.ID] = Memory.getLong(entry, Completions.ID * Long.BYTES);
+        words[at + Completions.STATUS] = Memory.getLong(entry, Completions.STATUS * Long.BYTES);
+        words[at + Completions.BYTES] = Memory.getLong(entry, Completions.BYTES * Long.BYTES);
+        words[at + Completions.IMMEDIATE] = Memory.getLong(entry, Completions.IMMEDIATE * Long.BYTES);
+        words[at + Completions.FLAGS] = Memory.getLong(entry, Completions.FLAGS * Long.BYTES);
+    }
+}

@@ -1,0 +1,38 @@
+package io.github.verbs4j.internal.path.verbs;
+
+import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.generated.ibv_recv_wr;
+import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.path.Requests;
+import java.lang.foreign.MemorySegment;
+
+/** Posts receives as {@code ibv_recv_wr}. */
+final class ReceiveChain extends Chain {
+    private static final long SIZE = ibv_recv_wr.sizeof();
+
+    private final boolean shared;
+
+    ReceiveChain(NativeQueue target, MemorySegment function) {
+        super(target, function, SIZE);
+        shared = target.kind() == NativeQueue.Kind.SHARED_RECEIVES;
+    }
+
+    @Override
+    public int post(Requests requests, long firstId) {
+        long[] words = requests.words;
+        int end = requests.count * Requests.RECEIVE_WORDS;
+        long request = first - stride;
+        long id = firstId;
+        int at = 0;
+        do {
+            request += stride;
+            long range = words[at + Requests.RANGE];
+            Memory.putLong(request, ID, shared ? words[at + Requests.SHARED_ID] : id);
+            Memory.putInt(request, ENTRY_COUNT, writeEntry(request, SIZE, words[at + Requests.ADDRESS], range));
+            id += RequestId.NEXT_TICKET;
+            at += Requests.RECEIVE_WORDS;
+        } while (at != end);
+        return submit(requests, request);
+    }
+}

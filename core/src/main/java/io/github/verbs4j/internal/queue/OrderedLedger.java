@@ -1,0 +1,216 @@
+package io.github.verbs4j.internal.queue;
+
+import io.github.verbs4j.internal.memory.Loan;
+import io.github.verbs4j.internal.path.Completions;
+import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.path.Requests;
+import org.jspecify.annotations.Nullable;
+
+/** The ledger of a queue that completes in order: a ticket is a position, and one completion retires all before it. */
+final class OrderedLedger extends Ledger {
+    /** For each slot, the caller's id; and for a send, after it the {@link RequestId#KIND}. */
+    private final long[] entries;
+
+    /** 1 for sends, whose slots have two words, and else 0. */
+    private final int slotShift;
+
+    /** The loan with several borrowers that was last noted. Its end is here, and only later in its use. */
+    private long recentId;
+
+    private long recentEnd;
+
+    /** A skew heap by {@link Hold#end}, so that a poll looks at one hold however many wait. */
+    private @Nullable Hold holds;
+
+    OrderedLedger(SubmissionQueue queue, int depth, boolean sends) {
+        super(queue, depth);
+        slotShift = sends ? 1 : 0;
+        entries = new long[slotsFor(depth) << slotShift];
+    }
+
+    @Override
+    boolean makeRoom(int count) {
+        return head + count - tail <= depth;
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    void note(Loan loan, int from, int until) {
+        long end = head + until;
+        if (loan.soleBorrower == queue) {
+            loan.firstBorrowersEnd = Math.max(end, loan.firstBorrowersEnd);
+        } else if (loan.id == recentId) {
+            recentEnd = Math.max(end, recentEnd);
+        } else {
+            noteAnother(loan, end);
+        }
+    }
+
+    private void noteAnother(Loan loan, long end) {
+        Uses.Use recent = recentId == 0 ? null : uses.get(recentId);
+        if (recent != null) {
+            recent.end = recentEnd;
+        }
+        recentId = 0;
+        Uses.Use use = uses.get(loan.id);
+        if (use == null) {
+            if (loan.lendSolely(queue)) {
+                loan.firstBorrowersEnd = end;
+                return;
+            }
+            use = uses.add(loan);
+        }
+        recentEnd = Math.max(end, use.end);
+        recentId = loan.id;
+    }
+
+    /** Masking by the array's own length spares its bounds checks. */
+    @Override
+    long enter(Requests requests) {
+        long[] words = requests.words;
+        long[] slots = entries;
+        long position = head;
+        int count = requests.count;
+        int mask = slots.length - 1;
+        long firstId;
+        // These loops are not counted ones, whose set-up would cost a single request more than entering it.
+        if (slotShift == 0) {
+            int slot = (int) position;
+            for (int at = 0, end = count * Requests.RECEIVE_WORDS; at != end; at += Requests.RECEIVE_WORDS) {
+                slots[slot++ & mask] = words[at + Requests.CALLERS_ID];
+            }
+            firstId = RequestId.of((int) position, tag | RequestId.kind(Opcode.RECEIVE));
+        } else {
+            int slot = 2 * (int) position;
+            for (int at = 0, end = count * Requests.SEND_WORDS; at != end; at += Requests.SEND_WORDS) {
+                slots[(slot + 1) & mask] = words[at + Requests.HEADER];
+                slots[slot & mask] = words[at + Requests.CALLERS_ID];
+                slot += 2;
+            }
+            firstId = RequestId.of((int) position, tag);
+        }
+        HEAD.setRelease(this, position + count);
+        return firstId;
+    }
+
+    @Override
+    boolean isOutstanding(int ticket) {
+        long retired = tail;
+        return Integer.toUnsignedLong(ticket - (int) retired) < head - retired;
+    }
+
+    @Override
+    long callersId(int ticket) {
+        return entries[(ticket << slotShift) & (entries.length - 1)];
+    }
+
+    @Override
+    void retire(int ticket) {
+        long retired = tail;
+        TAIL.setRelease(this, retired + (ticket - (int) retired) + 1);
+    }
+
+    /**
+     * Retires completions from {@code start} on for as long as they are the usual kind: signalled successes of this
+     * queue. Returns the place of the first that is not.
+     */
+    int retireUsual(Completions completions, int start) {
+        long[] words = completions.words;
+        long position = tail;
+        long limit = head;
+        int end = completions.filled;
+        int at = start;
+        for (; at != end; at += completions.stride) {
+            long id = words[at + Completions.ID];
+            int ticket = RequestId.ticket(id);
+            long passed = Integer.toUnsignedLong(ticket - (int) position);
+            if (!RequestId.isSignalled(id, tag)
+                    || (int) words[at + Completions.STATUS] != Completions.SUCCESS
+                    || passed >= limit - position) {
+                break;
+            }
+            words[at + Completions.CALLERS_ID] = callersId(ticket);
+            position += passed + 1;
+        }
+        TAIL.setRelease(this, position);
+        return at;
+    }
+
+    @Override
+    long nextToFlush() {
+        int ticket = (int) tail;
+        int kind = slotShift == 0
+                ? RequestId.kind(Opcode.RECEIVE)
+                : (int) entries[(2 * ticket + 1) & (entries.length - 1)] & RequestId.KIND;
+        return RequestId.of(ticket, tag | kind);
+    }
+
+    @Override
+    void collectDue(DueHolds due) {
+        for (Hold first = holds; first != null && first.end <= tail; first = holds) {
+            due.add(first);
+            holds = merge(first.left, first.right);
+        }
+    }
+
+    @Override
+    boolean names(Loan loan) {
+        return endOf(loan) > tail;
+    }
+
+    /** A note can reach past the head, if its requests were not posted after all. */
+    private long endOf(Loan loan) {
+        Uses.Use use = uses.get(loan.id);
+        long noted = loan.id == recentId ? recentEnd : use == null ? 0 : use.end;
+        return Math.min(head, Math.max(noted, loan.endNotedFor(queue)));
+    }
+
+    @Override
+    void hold(Loan loan) {
+        long end = endOf(loan);
+        if (end > tail) {
+            Hold hold = new Hold(loan);
+            hold.end = end;
+            holds = merge(holds, hold);
+        }
+    }
+
+    @Override
+    void forget(Loan loan) {
+        if (recentId == loan.id) {
+            recentId = 0;
+        }
+        super.forget(loan);
+    }
+
+    @Override
+    boolean isIdle(Uses.Use use) {
+        return use.end <= tail;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private static @Nullable Hold merge(@Nullable Hold one, @Nullable Hold other) {
+        Hold root = null;
+        Hold parent = null;
+        Hold a = one;
+        Hold b = other;
+        while (a != null || b != null) {
+            Hold least = b == null || (a != null && a.end <= b.end) ? a : b;
+            Hold rest = least == a ? b : a;
+            if (parent == null) {
+                root = least;
+            } else {
+                parent.left = least;
+            }
+            if (rest == null || least == null) {
+                break;
+            }
+            a = least.right;
+            b = rest;
+            least.right = least.left;
+            parent = least;
+        }
+        return root;
+    }
+}

@@ -1,0 +1,116 @@
+package io.github.verbs4j.internal.waiting;
+
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.slf4j.LoggerFactory;
+
+/** Where the library runs what must not run on the caller's thread or the watcher's. */
+public final class Background {
+    private static final int COMMAND_THREADS = 16;
+    private static final long RETRY_NANOS = 20_000_000;
+
+    /** Runs callbacks and completes futures, unless the caller chooses otherwise. */
+    public static final Executor CALLBACKS = Thread::startVirtualThread;
+
+    /** Gives a task to a caller's executor, and runs it once whatever the executor does. */
+    private static final class Handover implements Runnable {
+        private final Executor executor;
+        private final Runnable task;
+        private final AtomicBoolean started = new AtomicBoolean();
+
+        Handover(Executor executor, Runnable task) {
+            this.executor = executor;
+            this.task = task;
+        }
+
+        void offer() {
+            try {
+                if (!started.get()) {
+                    executor.execute(this);
+                }
+            } catch (RuntimeException refused) {
+                run();
+            }
+        }
+
+        @Override
+        public void run() {
+            if (started.compareAndSet(false, true)) {
+                persist(task);
+            }
+        }
+    }
+
+    private Background() {}
+
+    /** For native calls that block, which would pin the carrier of a virtual thread. Its threads end when idle. */
+    public static ExecutorService commands() {
+        return Commands.POOL;
+    }
+
+    /**
+     * Has {@code executor} run {@code task} as {@link #persist} does. It is asked from a fresh thread, since it may
+     * block, or run the task in place. If it refuses, that thread runs the task.
+     */
+    public static void submit(Executor executor, Runnable task) {
+        Runnable offer = new Handover(executor, task)::offer;
+        CALLBACKS.execute(() -> persist(offer));
+    }
+
+    /**
+     * Initialises the JDK's virtual threads ahead of a {@link #submit}. A class whose initialiser runs out of memory is
+     * unusable for good.
+     */
+    static void prepare() {
+        Thread _ = Thread.ofVirtual().unstarted(Background::pause);
+    }
+
+    /** Runs a step that bears being repeated, until the JVM has the memory, stack or threads to finish it. */
+    public static void persist(Runnable step) {
+        while (true) {
+            try {
+                step.run();
+                return;
+            } catch (VirtualMachineError shortage) {
+                pause();
+            }
+        }
+    }
+
+    /** Waits a moment before something is tried again. */
+    public static void pause() {
+        try {
+            LockSupport.parkNanos(RETRY_NANOS);
+        } catch (VirtualMachineError shortage) {
+            // A virtual thread allocates to park. Trying again sooner is all that comes of that.
+        }
+    }
+
+    /** Logs a failure that has no caller to be thrown at. It never throws. */
+    public static void report(String activity, Throwable failure) {
+        try {
+            LoggerFactory.getLogger("io.github.verbs4j").warn("{} failed", activity, failure);
+        } catch (RuntimeException | Error unlogged) {
+            // There is nowhere left to say it, and the thread has work that others wait for.
+        }
+    }
+
+    private static final class Commands {
+        static final ThreadPoolExecutor POOL = new ThreadPoolExecutor(
+                COMMAND_THREADS,
+                COMMAND_THREADS,
+                1,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                Thread.ofPlatform().name("verbs4j-command-", 0).daemon().factory());
+
+        static {
+            POOL.allowCoreThreadTimeOut(true);
+        }
+    }
+}

@@ -1,0 +1,210 @@
+package io.github.verbs4j.internal.waiting;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.event.EventQueue;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.support.Deadline;
+import java.time.Duration;
+import java.util.LinkedList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries events from the watcher thread to whoever takes them. Users hold it as an {@link EventQueue}, so it never
+ * locks itself.
+ */
+public final class Mailbox<E> implements EventQueue<E> {
+    private final String name;
+    private final int capacity;
+    private final Lifetime lifetime;
+    private final Signal signal = new Signal();
+
+    /** Guards the fields below. */
+    private final Object lock = new Object();
+
+    private final ReadyFlag flag = new ReadyFlag();
+
+    /** Linked, since an ArrayDeque that runs out of memory as it grows loses what it holds. */
+    @SuppressWarnings("JdkObsolete")
+    private final LinkedList<E> events = new LinkedList<>();
+
+    private @Nullable E lastAccepted;
+    private @Nullable Runnable startListener;
+    private boolean listenerRunning;
+
+    /** A mailbox that closes with {@code lifetime}, and closes it. That is being created, or in a call. */
+    public Mailbox(Lifetime lifetime, String name, int capacity) {
+        this.lifetime = lifetime;
+        this.name = name;
+        this.capacity = capacity;
+        lifetime.onClose(this::shut);
+    }
+
+    /** A mailbox for the events of {@code source}, which closes before that does. */
+    public static <E> Mailbox<E> subscribe(Lifetime source, int capacity) {
+        return Lifetime.create(
+                Lifetime.Rank.SUBSCRIPTION,
+                List.of(source),
+                lifetime -> new Mailbox<>(lifetime, "the subscription to " + source, capacity));
+    }
+
+    /** Offers an event to every subscription to {@code source}, all of which are for its type. */
+    @SuppressWarnings("unchecked")
+    public static <E> void publish(Lifetime source, E event) {
+        for (Mailbox<E> subscription : source.dependants(Lifetime.Rank.SUBSCRIPTION, Mailbox.class)) {
+            subscription.offer(event);
+        }
+    }
+
+    /** A subscription closes whenever its resource does, so to depend on it is to depend on the resource. */
+    public static Lifetime lifetimeOf(EventQueue<?> subscription) {
+        return ((Mailbox<?>) subscription).lifetime;
+    }
+
+    /**
+     * Returns false, keeping nothing, if the mailbox is full or closed. After an {@link Error}, offer the same event
+     * again: it is not kept twice.
+     */
+    @SuppressWarnings("ReferenceEquality")
+    public boolean offer(E event) {
+        synchronized (lock) {
+            if (event != lastAccepted) {
+                if (!lifetime.isOpen() || events.size() == capacity) {
+                    return false;
+                }
+                events.add(event);
+                lastAccepted = event;
+            }
+            announce();
+            return true;
+        }
+    }
+
+    private void announce() {
+        flag.set(!events.isEmpty());
+        signal.raise();
+        if (startListener != null && !listenerRunning && !events.isEmpty()) {
+            startListener.run();
+            listenerRunning = true;
+        }
+    }
+
+    @Override
+    public Optional<E> poll() {
+        synchronized (lock) {
+            Optional<E> event = Optional.ofNullable(events.peek());
+            if (event.isEmpty()) {
+                requireOpen();
+            }
+            take();
+            return event;
+        }
+    }
+
+    /** The next event, or null, whether or not the mailbox is closed. */
+    public @Nullable E take() {
+        synchronized (lock) {
+            flag.set(events.size() > 1);
+            return events.poll();
+        }
+    }
+
+    @Override
+    public Optional<E> await(Duration timeout) throws InterruptedException {
+        long deadline = Deadline.ofWait(timeout);
+        while (true) {
+            long ticket = signal.ticket();
+            synchronized (lock) {
+                if (!events.isEmpty() || !lifetime.isOpen()) {
+                    return poll();
+                }
+            }
+            if (!signal.await(ticket, deadline)) {
+                return Optional.empty();
+            }
+        }
+    }
+
+    @Override
+    public void wake() {
+        signal.wake();
+    }
+
+    @Override
+    public int descriptor() {
+        synchronized (lock) {
+            requireOpen();
+            int descriptor = flag.open(this);
+            flag.set(!events.isEmpty());
+            return descriptor;
+        }
+    }
+
+    @Override
+    public void listen(Consumer<? super E> listener, Executor executor) {
+        requireNonNull(listener, "listener");
+        requireNonNull(executor, "executor");
+        Background.prepare();
+        String activity = "A listener to " + name;
+        Runnable delivery = () -> deliver(listener, activity);
+        synchronized (lock) {
+            requireOpen();
+            if (startListener != null) {
+                throw new IllegalStateException(name + " already has a listener");
+            }
+            startListener = () -> Background.submit(executor, delivery);
+            try {
+                announce();
+            } catch (Error unstarted) {
+                startListener = null;
+                throw unstarted;
+            }
+        }
+    }
+
+    private void deliver(Consumer<? super E> listener, String activity) {
+        for (E event = nextForListener(); event != null; event = nextForListener()) {
+            try {
+                listener.accept(event);
+            } catch (RuntimeException | Error failure) {
+                Background.report(activity, failure);
+            }
+        }
+    }
+
+    private @Nullable E nextForListener() {
+        synchronized (lock) {
+            E event = take();
+            listenerRunning = event != null;
+            return event;
+        }
+    }
+
+    @Override
+    public void close() {
+        lifetime.close();
+    }
+
+    private void requireOpen() {
+        if (!lifetime.isOpen()) {
+            throw new ResourceClosedException(name);
+        }
+    }
+
+    private void shut() {
+        synchronized (lock) {
+            flag.close();
+            signal.raise();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}
