@@ -12,6 +12,7 @@ import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.internal.support.Wakeups;
 import io.github.verbs4j.internal.waiting.NativeChannel;
 import io.github.verbs4j.internal.waiting.ReadyList;
 import io.github.verbs4j.internal.waiting.Signal;
@@ -35,6 +36,7 @@ public final class CompletionQueue extends Resource {
         public void wakeWaiters(boolean byEvent) {
             if (channel == null) {
                 signal.raise();
+                listener.run();
             } else {
                 channel.markReady(turn, byEvent);
             }
@@ -54,6 +56,12 @@ public final class CompletionQueue extends Resource {
     private final @Nullable CompletionChannel channel;
     private final ReadyList.Entry<CompletionQueue> turn = new ReadyList.Entry<>(this);
     private final Signal signal = new Signal();
+
+    private volatile Runnable listener = () -> {};
+
+    static {
+        Wakeups.provide((queue, listener) -> ((CompletionQueue) queue).listener = listener);
+    }
 
     /** Whether an event has failed it. Events are delivered one at a time. */
     private boolean failed;

@@ -116,6 +116,11 @@ public final class Context extends Resource {
         return create(List.of(this), created -> CompletionChannel.open(created, this));
     }
 
+    /** Makes counters of packets and bytes, for flows to be created with: {@code ibv_create_counters}. */
+    public FlowCounters createFlowCounters() {
+        return create(List.of(this), created -> FlowCounters.open(created, this));
+    }
+
     /**
      * Reads the clock of {@link Completion#timestamp}, in ticks of {@link DeviceAttributes#clockKilohertz}:
      * {@code ibv_query_rt_values_ex}.

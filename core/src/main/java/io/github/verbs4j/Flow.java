@@ -9,6 +9,7 @@ import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A {@link FlowRule} in force on a queue pair: {@code struct ibv_flow}. Closing it ends the steering. */
 public final class Flow extends DomainResource {
@@ -21,14 +22,18 @@ public final class Flow extends DomainResource {
         this.rule = rule;
     }
 
-    static Flow open(DomainResource pair, int port, FlowRule rule) {
+    static Flow open(DomainResource pair, int port, FlowRule rule, @Nullable FlowCounters counters) {
         if (rule.drops() && rule.tag().isPresent()) {
             throw new IllegalArgumentException("A rule that drops frames has none to tag: " + rule);
         }
-        return create(List.of(pair), lifetime -> {
+        if (rule.split().size() > 1) {
+            throw new IllegalArgumentException("A device matches ports by a mask, and no one mask gives those of "
+                    + rule + ". Create a flow for each rule of its split().");
+        }
+        return create(counters == null ? List.of(pair) : List.of(pair, counters), lifetime -> {
             try (Arena arena = Arena.ofConfined()) {
                 long context = pair.context().handle;
-                MemorySegment attributes = FlowSpecs.write(rule, port, arena);
+                MemorySegment attributes = FlowSpecs.write(rule, port, counters == null ? 0 : counters.handle, arena);
                 long handle = lifetime.own(
                         () -> InlineVerbs.createFlow(context, pair.handle, attributes),
                         "ibv_destroy_flow",

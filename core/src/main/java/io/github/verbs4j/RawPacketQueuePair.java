@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.Opcode;
@@ -26,7 +28,12 @@ public final class RawPacketQueuePair extends QueuePair {
 
     /** Steers the frames that {@code rule} matches to this queue pair: {@code ibv_create_flow}. */
     public Flow createFlow(FlowRule rule) {
-        return Flow.open(this, port(), rule);
+        return Flow.open(this, port(), rule, null);
+    }
+
+    /** As {@link #createFlow(FlowRule)}, and counts those frames. */
+    public Flow createFlow(FlowRule rule, FlowCounters counters) {
+        return Flow.open(this, port(), rule, requireNonNull(counters, "counters"));
     }
 
     /** Makes a reusable batch of up to {@code capacity} frames, which is at most the send depth. */

@@ -6,6 +6,7 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_PD
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_RX_HASH;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_RX_HASH_FUNC_TOEPLITZ;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
@@ -112,7 +113,12 @@ public final class RssQueuePair extends DomainResource {
 
     /** Steers the frames that {@code rule} matches to this queue pair: {@code ibv_create_flow}. */
     public Flow createFlow(FlowRule rule) {
-        return Flow.open(this, port, rule);
+        return Flow.open(this, port, rule, null);
+    }
+
+    /** As {@link #createFlow(FlowRule)}, and counts those frames. */
+    public Flow createFlow(FlowRule rule, FlowCounters counters) {
+        return Flow.open(this, port, rule, requireNonNull(counters, "counters"));
     }
 
     @Override

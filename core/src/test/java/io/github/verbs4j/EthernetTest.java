@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
@@ -13,6 +14,7 @@ import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.HashField;
 import io.github.verbs4j.flow.IpVersion;
+import io.github.verbs4j.flow.PortRange;
 import io.github.verbs4j.flow.Protocol;
 import io.github.verbs4j.flow.Subnet;
 import io.github.verbs4j.testing.DeviceFixture;
@@ -104,6 +106,38 @@ class EthernetTest extends DeviceFixture {
         assertThat(reaches(other, pair)).isFalse();
         flow.close();
         assertThat(reaches(matching, pair)).isFalse();
+    }
+
+    @Test
+    void splitRuleTakesExactlyItsRangeOfPorts() throws Exception {
+        RawPacketQueuePair pair = domain.rawPacketQueuePair().create();
+        FlowRule range = FlowRule.all().withDestinationPorts(Protocol.UDP, new PortRange(2045, 2060));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> pair.createFlow(range))
+                .withMessageContaining("split()");
+        range.split().forEach(pair::createFlow);
+        for (int port = 2040; port < 2066; port++) {
+            assertThat(reaches(Frames.udp(CLIENT, at("192.0.2.7", port)), pair))
+                    .as("port %d", port)
+                    .isEqualTo(port >= 2045 && port <= 2060);
+        }
+    }
+
+    @Test
+    void countersAddUpTheFramesOfTheirFlowsEvenWithNoBuffer() {
+        RawPacketQueuePair pair = domain.rawPacketQueuePair().create();
+        FlowCounters counters = context.createFlowCounters();
+        assertThatThrownBy(counters::read).hasMessageContaining("only while a flow has them");
+        Flow first = pair.createFlow(FlowRule.all().withDestination(Subnet.of(SERVER.getAddress())), counters);
+        pair.createFlow(FlowRule.all().withDestination(Subnet.of(SERVER6.getAddress())), counters);
+        Stream.of(Frames.udp(CLIENT, SERVER), Frames.udp(CLIENT6, SERVER6), Frames.udp(SERVER, CLIENT))
+                .forEach(Model::inject);
+        assertThat(counters.read().packets()).isEqualTo(2);
+        assertThat(counters.read().bytes()).as("with or without checksums").isIn(140L, 148L);
+
+        counters.close();
+        assertThat(first.isOpen()).isFalse();
+        assertThat(pair.isOpen()).isTrue();
     }
 
     @Test

@@ -103,6 +103,29 @@ public final class InlineVerbs {
         return status(extended(context, verbs_context.ibv_destroy_flow$offset()), flow);
     }
 
+    public static long createCounters(long context, MemorySegment attributes) {
+        return pointer(extended(context, verbs_context.create_counters$offset()), context, attributes.address());
+    }
+
+    public static int destroyCounters(long context, long counters) {
+        return status(extended(context, verbs_context.destroy_counters$offset()), counters);
+    }
+
+    /** For the flows that are made with the counters afterwards. */
+    public static int attachCountersPoint(long context, long counters, MemorySegment point) {
+        return status(
+                extended(context, verbs_context.attach_counters_point_flow$offset()), counters, point.address(), 0);
+    }
+
+    public static int readCounters(long context, long counters, MemorySegment values) {
+        return status(
+                extended(context, verbs_context.read_counters$offset()),
+                counters,
+                values.address(),
+                values.byteSize() / Long.BYTES,
+                0);
+    }
+
     public static long allocMw(long context, long pd, int type) {
         return pointer(operation(context, ibv_context_ops.alloc_mw$offset()), pd, type);
     }

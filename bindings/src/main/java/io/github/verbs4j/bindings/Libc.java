@@ -122,6 +122,15 @@ public final class Libc {
                 FastPath.call(EPOLL_WAIT, epoll, events.address(), events.byteSize() / EPOLL_EVENT_SIZE, timeoutMillis);
     }
 
+    /** Keeps the calling thread on one CPU. */
+    public static int setAffinity(int cpu) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment mask = arena.allocate(JAVA_LONG, cpu / Long.SIZE + 1);
+            mask.setAtIndex(JAVA_LONG, cpu / Long.SIZE, 1L << (cpu % Long.SIZE));
+            return NativeCall.intResult(symbol("sched_setaffinity"), 0, mask.byteSize(), mask.address());
+        }
+    }
+
     /** The soft limit in bytes; -1 for none. */
     public static long lockedMemoryLimit() {
         try (Arena arena = Arena.ofConfined()) {

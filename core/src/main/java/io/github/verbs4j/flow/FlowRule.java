@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.internal.support.Ranges;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,12 +93,22 @@ public final class FlowRule {
 
     /** Only packets of this protocol from this port. */
     public FlowRule withSourcePort(Protocol protocol, int port) {
-        return withPort(Part.SOURCE_PORT, protocol, port);
+        return withSourcePorts(protocol, PortRange.of(port));
+    }
+
+    /** Only packets of this protocol from these ports. See {@link #split}. */
+    public FlowRule withSourcePorts(Protocol protocol, PortRange ports) {
+        return withProtocol(protocol).with(Part.SOURCE_PORT, ports);
     }
 
     /** Only packets of this protocol to this port. */
     public FlowRule withDestinationPort(Protocol protocol, int port) {
-        return withPort(Part.DESTINATION_PORT, protocol, port);
+        return withDestinationPorts(protocol, PortRange.of(port));
+    }
+
+    /** Only packets of this protocol to these ports. See {@link #split}. */
+    public FlowRule withDestinationPorts(Protocol protocol, PortRange ports) {
+        return withProtocol(protocol).with(Part.DESTINATION_PORT, ports);
     }
 
     /** A frame goes by the matching rule with the lowest number. mlx5 has 0 to 15. */
@@ -154,14 +166,24 @@ public final class FlowRule {
         return part(Part.PROTOCOL, Protocol.class);
     }
 
-    /** What {@link #withSourcePort} set. */
+    /** Its source port, if it has just one. */
     public OptionalInt sourcePort() {
-        return number(Part.SOURCE_PORT);
+        return single(sourcePorts());
     }
 
-    /** What {@link #withDestinationPort} set. */
+    /** Its source ports. */
+    public Optional<PortRange> sourcePorts() {
+        return part(Part.SOURCE_PORT, PortRange.class);
+    }
+
+    /** Its destination port, if it has just one. */
     public OptionalInt destinationPort() {
-        return number(Part.DESTINATION_PORT);
+        return single(destinationPorts());
+    }
+
+    /** Its destination ports. */
+    public Optional<PortRange> destinationPorts() {
+        return part(Part.DESTINATION_PORT, PortRange.class);
     }
 
     /** What {@link #withPriority} set, or 0. */
@@ -179,8 +201,26 @@ public final class FlowRule {
         return parts.containsKey(Part.DROP);
     }
 
-    private FlowRule withPort(Part part, Protocol protocol, int port) {
-        return withProtocol(protocol).with(part, Ranges.check("A port", port, 0, MAX_16_BITS));
+    /**
+     * The rules that a device needs for this one, which do not overlap. It matches ports by a mask, so a range is one
+     * rule only if its size is a power of two that its first port is a multiple of.
+     */
+    public List<FlowRule> split() {
+        return split(Part.SOURCE_PORT)
+                .flatMap(rule -> rule.split(Part.DESTINATION_PORT))
+                .toList();
+    }
+
+    private Stream<FlowRule> split(Part ports) {
+        return parts.get(ports) instanceof PortRange range && range.first() != range.last()
+                ? range.blocks().stream().map(block -> with(ports, block))
+                : Stream.of(this);
+    }
+
+    private static OptionalInt single(Optional<PortRange> ports) {
+        return ports.isPresent() && ports.get().first() == ports.get().last()
+                ? OptionalInt.of(ports.get().first())
+                : OptionalInt.empty();
     }
 
     private FlowRule with(Part part, Object value) {

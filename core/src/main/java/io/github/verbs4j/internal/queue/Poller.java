@@ -1,13 +1,13 @@
 package io.github.verbs4j.internal.queue;
 
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.ownership.Guard;
 import io.github.verbs4j.internal.path.CompletionSource;
 import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Fields;
+import io.github.verbs4j.internal.support.Guard;
 import io.github.verbs4j.internal.waiting.NativeChannel;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;

@@ -1,6 +1,7 @@
 package io.github.verbs4j.internal.structs;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_FLOW_ATTR_NORMAL;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_FLOW_SPEC_ACTION_COUNT;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_FLOW_SPEC_ACTION_DROP;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_FLOW_SPEC_ACTION_TAG;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_FLOW_SPEC_ETH;
@@ -9,6 +10,7 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_FLOW_SPEC_IPV6;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_FLOW_SPEC_TCP;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_FLOW_SPEC_UDP;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.github.verbs4j.bindings.generated.ibv_flow_attr;
 import io.github.verbs4j.bindings.generated.ibv_flow_eth_filter;
@@ -16,6 +18,7 @@ import io.github.verbs4j.bindings.generated.ibv_flow_ipv4_filter;
 import io.github.verbs4j.bindings.generated.ibv_flow_ipv6_filter;
 import io.github.verbs4j.bindings.generated.ibv_flow_spec_action_drop;
 import io.github.verbs4j.bindings.generated.ibv_flow_spec_action_tag;
+import io.github.verbs4j.bindings.generated.ibv_flow_spec_counter_action;
 import io.github.verbs4j.bindings.generated.ibv_flow_spec_eth;
 import io.github.verbs4j.bindings.generated.ibv_flow_spec_ipv4;
 import io.github.verbs4j.bindings.generated.ibv_flow_spec_ipv6;
@@ -24,6 +27,7 @@ import io.github.verbs4j.bindings.generated.ibv_flow_tcp_udp_filter;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.IpVersion;
 import io.github.verbs4j.flow.MacAddress;
+import io.github.verbs4j.flow.PortRange;
 import io.github.verbs4j.flow.Protocol;
 import io.github.verbs4j.flow.Subnet;
 import java.lang.foreign.Arena;
@@ -43,7 +47,8 @@ public final class FlowSpecs {
         memory = arena.allocate(MAX_SIZE, Long.BYTES);
     }
 
-    public static MemorySegment write(FlowRule rule, int port, Arena arena) {
+    /** Each of its ranges of ports must be a value under a mask. {@code counters} is a handle, or 0. */
+    public static MemorySegment write(FlowRule rule, int port, long counters, Arena arena) {
         FlowSpecs specs = new FlowSpecs(arena);
         // Always first: mlx5 ignores the priority of a rule that starts with a multicast IP address.
         specs.addEthernet(rule);
@@ -54,6 +59,11 @@ public final class FlowSpecs {
                         specs.add(IBV_FLOW_SPEC_ACTION_TAG(), ibv_flow_spec_action_tag.sizeof()), tag));
         if (rule.drops()) {
             specs.add(IBV_FLOW_SPEC_ACTION_DROP(), ibv_flow_spec_action_drop.sizeof());
+        }
+        if (counters != 0) {
+            // Specifications follow one another with no padding, so the pointer may be unaligned.
+            specs.add(IBV_FLOW_SPEC_ACTION_COUNT(), ibv_flow_spec_counter_action.sizeof())
+                    .set(JAVA_LONG_UNALIGNED, ibv_flow_spec_counter_action.counters$offset(), counters);
         }
         MemorySegment attributes = specs.memory;
         ibv_flow_attr.type(attributes, IBV_FLOW_ATTR_NORMAL());
@@ -93,8 +103,8 @@ public final class FlowSpecs {
         MemorySegment spec = add(
                 protocol == Protocol.TCP ? IBV_FLOW_SPEC_TCP() : IBV_FLOW_SPEC_UDP(), ibv_flow_spec_tcp_udp.sizeof());
         Filter filter = new Filter(ibv_flow_spec_tcp_udp.val(spec), ibv_flow_spec_tcp_udp.mask(spec));
-        rule.sourcePort().ifPresent(port -> filter.match(ibv_flow_tcp_udp_filter.src_port$offset(), port, WHOLE));
-        rule.destinationPort().ifPresent(port -> filter.match(ibv_flow_tcp_udp_filter.dst_port$offset(), port, WHOLE));
+        rule.sourcePorts().ifPresent(ports -> filter.match(ibv_flow_tcp_udp_filter.src_port$offset(), ports));
+        rule.destinationPorts().ifPresent(ports -> filter.match(ibv_flow_tcp_udp_filter.dst_port$offset(), ports));
     }
 
     /** Every specification starts with a type and a size. */
@@ -110,6 +120,10 @@ public final class FlowSpecs {
     private record Filter(MemorySegment values, MemorySegment masks) {
         void match(long offset, int value, int mask) {
             match(offset, new byte[] {(byte) (value >> 8), (byte) value}, new byte[] {(byte) (mask >> 8), (byte) mask});
+        }
+
+        void match(long offset, PortRange block) {
+            match(offset, block.first(), WHOLE - (block.last() - block.first()));
         }
 
         void match(long offset, MacAddress address) {

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.event.EventQueue;
+import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.ReadyFlag;
 import java.time.Duration;
 import java.util.LinkedList;
 import java.util.List;
@@ -139,7 +141,7 @@ public final class Mailbox<E> implements EventQueue<E> {
     public int descriptor() {
         synchronized (lock) {
             requireOpen();
-            int descriptor = flag.open(this);
+            int descriptor = (int) Errors.check(flag.open(), "eventfd", this);
             flag.set(!events.isEmpty());
             return descriptor;
         }

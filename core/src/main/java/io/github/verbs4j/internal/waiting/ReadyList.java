@@ -1,5 +1,7 @@
 package io.github.verbs4j.internal.waiting;
 
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.support.ReadyFlag;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +42,7 @@ public final class ReadyList<T> {
 
     /** Returns the flag's descriptor. */
     public synchronized int openFlag(Object owner) {
-        return flag.open(owner);
+        return (int) Errors.check(flag.open(), "eventfd", owner);
     }
 
     public synchronized void closeFlag() {

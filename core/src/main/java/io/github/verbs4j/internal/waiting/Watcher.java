@@ -6,6 +6,7 @@ import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.LongMap;
+import io.github.verbs4j.internal.support.ReadyFlag;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -55,7 +56,7 @@ final class Watcher {
             epoll = Libc.epollCreate();
         }
         Errors.check(epoll, "epoll_create1", NAME);
-        register(INTERRUPTION.open(NAME), Libc.EPOLLIN, 0);
+        register((int) Errors.check(INTERRUPTION.open(), "eventfd", NAME), Libc.EPOLLIN, 0);
         MemorySegment events = Arena.global().allocate(EVENTS_PER_WAIT * Libc.EPOLL_EVENT_SIZE, Long.BYTES);
         Thread.ofPlatform()
                 .name("verbs4j-watcher")

@@ -1,6 +1,5 @@
-package io.github.verbs4j.internal.ownership;
+package io.github.verbs4j.internal.support;
 
-import io.github.verbs4j.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
@@ -23,6 +22,10 @@ public class Guard {
     private static final VarHandle HELD = Fields.handle(MethodHandles.lookup(), "held", int.class);
 
     protected volatile int held;
+
+    protected final boolean tryEnter() {
+        return HELD.compareAndSet(this, FREE, TAKEN);
+    }
 
     protected final void enter() {
         if (!HELD.compareAndSet(this, FREE, TAKEN)) {

@@ -1,20 +1,21 @@
-package io.github.verbs4j.internal.waiting;
+package io.github.verbs4j.internal.support;
 
 import io.github.verbs4j.bindings.Libc;
-import io.github.verbs4j.internal.Errors;
 
 /** A flag that an event loop can watch: an eventfd that is readable while it is set. The owner locks around it. */
 public final class ReadyFlag {
     private int descriptor = -1;
     private boolean set;
 
-    /** Makes the descriptor, unless there is one. Until then, and after {@link #close}, setting does nothing. */
-    public int open(Object owner) {
+    /**
+     * Makes the descriptor, unless there is one, and returns it or a negated errno. Without one, setting does nothing.
+     */
+    public int open() {
         if (descriptor < 0) {
             descriptor = Libc.eventfd();
             set = false;
         }
-        return (int) Errors.check(descriptor, "eventfd", owner);
+        return descriptor;
     }
 
     /** Returns whether that changed it. */
