@@ -5,13 +5,19 @@
 #pragma once
 #include <stdint.h>
 
-/* Contexts, PDs, MRs, MWs, CQs, channels, QPs, SRQs, WQs, tables, flows, counters and RoCE address handles. */
+/*
+ * Contexts, PDs, MRs, MWs, CQs, channels, QPs, SRQs, WQs, tables, flows, counters and RoCE address handles; and the
+ * connection manager's channels, identifiers and memberships.
+ */
 int model_live_objects(void);
 
 /* Registered memory, in whole pages for each region, as the kernel charges it. */
 long model_pinned_bytes(void);
 
-/* Commands so far that model_fail_command counts: all, queries too, but destroy, dealloc, dereg and detach. */
+/*
+ * Commands so far that model_fail_command counts: all, queries too, but destroy, dealloc, dereg and detach. Of the
+ * connection manager's, reading an event, querying an address, leaving and destroying are never counted or failed.
+ */
 long model_command_count(void);
 
 /* The nth counted command from now (1 is the next) fails once with this errno. 0 cancels. */

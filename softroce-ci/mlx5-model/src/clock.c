@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "descriptor.h"
+#include "fork.h"
 
 /* nanoseconds = cycles * MULTIPLIER >> SHIFT. This shift overflows only after three days, so it is never rebased. */
 enum { SHIFT = 16, MULTIPLIER = (1000000ull << SHIFT) / CLOCK_KILOHERTZ };
@@ -54,6 +55,8 @@ void clock_stop(void) {
   pages = NULL;
   pages_fd = -1;
 }
+
+AFTER_FORK(forget_pages) { clock_stop(); }
 
 void *clock_map(enum clock_page page) {
   return libc_mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, pages_fd, page * getpagesize());

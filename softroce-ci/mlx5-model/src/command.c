@@ -17,6 +17,7 @@ struct command_descriptor {
   struct device *device;
   struct context *context;
   int open_error;
+  bool for_librdmacm;
 };
 
 /* Only plain commands need the sizes, to tell where the driver's part begins. */
@@ -76,7 +77,8 @@ static long command_count;
 
 long counted_commands(void) { return command_count; }
 
-static int planned_error(unsigned traits) {
+int planned_error(unsigned traits) {
+  if (!(traits & DESTROYS) && object_check_room()) return ENOMEM;
   if (traits & NEVER_PLANNED) return 0;
   struct planned_failure *plan = traits & DESTROYS ? &settings.destroy_failure : &settings.command_failure;
   if (!(traits & DESTROYS)) command_count++;
@@ -181,16 +183,22 @@ static int write_execute(struct command *command, const struct ib_uverbs_cmd_hdr
   return command_invoke_write(command, method->code, layout);
 }
 
+void command_delay(void) {
+  int delay = settings.command_delay_microseconds;
+  if (delay > 0) usleep(delay);
+}
+
 /* Runs a write of this length, or else the ioctl. Returns 0 or an errno. */
 static int execute(int fd, const void *written, size_t length, struct ib_uverbs_ioctl_hdr *ioctl) {
-  int delay = settings.command_delay_microseconds, error = EBADF;
-  if (delay > 0) usleep(delay);
+  int error = EBADF;
+  command_delay();
   lock();
   struct command_descriptor *file = (void *)descriptor_find(fd);
   if (file && file->descriptor.map) {
     struct command command = {.device = file->device, .context = file->context, .open_error = &file->open_error};
     error = ioctl ? ioctl_execute(&command, ioctl) : write_execute(&command, written, length);
     file->context = command.context;
+    if (file->context) file->context->kept_by_librdmacm = file->for_librdmacm;
   }
   unlock();
   return error;
@@ -224,11 +232,12 @@ static void close_command_descriptor(struct descriptor *self) {
   free(file);
 }
 
-int command_descriptor_open(int fd, struct device *device) {
+int command_descriptor_open(int fd, struct device *device, bool for_librdmacm) {
   struct command_descriptor *file = allocate(sizeof *file);
   file->descriptor = (struct descriptor){
       .write = write_command, .ioctl = ioctl_command, .map = map_page, .close = close_command_descriptor};
   file->device = device;
+  file->for_librdmacm = for_librdmacm;
   if (descriptor_register(fd, &file->descriptor)) return 0;
   free(file);
   return EMFILE;
@@ -238,7 +247,7 @@ int destroy_by_handle(struct command *command, enum kind kind, uint32_t handle, 
   struct object *object = object_find(command->context, kind, handle);
   if (!object) return EINVAL;
   if (object->users) return refuse(EBUSY, "the %s is in use by %u others", kind_name(kind), object->users);
-  if (events_read) *events_read = object->async_events_read;
+  if (events_read) *events_read = object->events_read;
   events_withdraw(command->context->async_events, object);
   object_destroy(object);
   return 0;

@@ -64,4 +64,10 @@ command_handler create_flow, destroy_flow, attach_multicast, detach_multicast;
 /* Destroys an object unless it is in use. `events_read`, if given, gets the count that libibverbs then waits for. */
 int destroy_by_handle(struct command *command, enum kind kind, uint32_t handle, uint32_t *events_read);
 
+/* Counts a command with these traits, and returns the errno with which it is to fail, or 0. */
+int planned_error(unsigned traits);
+
+/* Sleeps as model_delay_commands has asked. Call it without the lock. */
+void command_delay(void);
+
 long counted_commands(void);

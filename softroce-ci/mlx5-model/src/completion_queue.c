@@ -3,6 +3,7 @@
 #include "clock.h"
 #include "command.h"
 #include "device.h"
+#include "engine.h"
 #include "events.h"
 #include "settings.h"
 
@@ -20,7 +21,7 @@ static void release_channel(void *self) { events_shut_down(((struct channel *)se
 
 int create_channel(struct command *command) {
   struct channel *channel = object_create(COMPLETION_CHANNEL, command->context, sizeof *channel, release_channel);
-  int fd = events_open(COMPLETION_EVENTS, &channel->events, &channel->object);
+  int fd = events_open(&channel->events, &channel->object);
   if (fd < 0) {
     int error = refuse(errno, "the host has no descriptor for a channel");
     object_destroy(channel);
@@ -43,7 +44,7 @@ int create_cq(struct command *command) {
   const struct ib_uverbs_ex_create_cq *request = command->request;
   const struct mlx5_ib_create_cq *driver = command->driver_request;
   if (request->comp_vector >= COMPLETION_VECTORS) return refuse(EINVAL, "no vector %u", request->comp_vector);
-  struct object *channel = request->comp_channel < 0 ? NULL : events_channel(request->comp_channel);
+  struct object *channel = request->comp_channel < 0 ? NULL : events_channel(request->comp_channel, COMPLETION_CHANNEL);
   if (request->comp_channel >= 0 && !channel) return refuse(EBADF, "the descriptor is no completion channel");
   if (channel && channel->context != command->context) return refuse(EBADF, "the channel is of another context");
   if (channel && has_quirk(MODEL_NO_CQ_CHANNEL)) return refuse(EOPNOTSUPP, "this card raises no completion events");
@@ -87,6 +88,8 @@ int resize_cq(struct command *command) {
   if (!cq) return EINVAL;
   int error = request->cqe ? check_size(request->cqe) : refuse(EINVAL, "a CQ needs at least one entry");
   if (error) return error;
+  /* A card would have completed what is posted long before the device thread looks. */
+  if (!settings.paused) engine_pass();
   if (cq->overrun) return refuse(EINVAL, "the CQ has overrun");
   if (unpolled(cq) > MIN(request->cqe, cq->size - 1)) return refuse(EINVAL, "the CQ holds %u entries", unpolled(cq));
 

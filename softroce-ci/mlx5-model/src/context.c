@@ -4,6 +4,7 @@
 #include "device.h"
 #include "engine.h"
 #include "events.h"
+#include "fabric.h"
 #include "settings.h"
 
 static void destroy_contents(struct context *context) {
@@ -26,7 +27,7 @@ static void release_context(void *self) {
 
 /* The descriptor for asynchronous events stays readable: DEVICE_FATAL is simply the last event on it. */
 void context_remove(struct context *context) {
-  if (context->removed) return;
+  if (context->removed || context->kept_by_librdmacm) return;
   context->removed = true;
   destroy_contents(context);
   raise_port_event(context, 0, IBV_EVENT_DEVICE_FATAL);
@@ -34,15 +35,17 @@ void context_remove(struct context *context) {
 
 int context_open_events(struct context *context, int *fd) {
   if (context->async_events) return refuse(EOPNOTSUPP, "a second descriptor for asynchronous events is not modelled");
-  *fd = events_open(ASYNC_EVENTS, &context->async_events, NULL);
+  *fd = events_open(&context->async_events, NULL);
   return *fd < 0 ? refuse(errno, "the host has no descriptor for asynchronous events") : 0;
 }
 
 int context_create(struct command *command) {
   const struct mlx5_ib_alloc_ucontext_req_v2 *driver_request = command->driver_request;
+  int error = fabric_join();
+  if (error) return error;
   struct context *context = object_create(CONTEXT, NULL, sizeof *context, release_context);
   context->device = command->device;
-  int error = clock_start();
+  error = clock_start();
   if (!error) error = engine_start();
   if (error) {
     object_destroy(context);

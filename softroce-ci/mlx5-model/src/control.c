@@ -1,6 +1,7 @@
 /* The controls of model.h, apart from those in host.c and benchmark.c. */
 #include <stdio.h>
 
+#include "cm.h"
 #include "command.h"
 #include "engine.h"
 #include "events.h"
@@ -28,6 +29,7 @@ static long live_objects(void) {
   for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
     if (kind != MULTICAST_ATTACHMENT && kind != DOORBELL_PAGE) count += object_count(kind);
   }
+  FOR_EACH (struct context, context, CONTEXT) count -= context->kept_by_librdmacm;
   return count;
 }
 
@@ -82,6 +84,7 @@ int model_fail_queue(uint32_t number) {
 
 void model_remove_device(void) {
   lock();
+  cm_remove_device();
   FOR_EACH (struct context, context, CONTEXT) context_remove(context);
   unlock();
 }

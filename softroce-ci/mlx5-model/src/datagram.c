@@ -1,6 +1,8 @@
 /* UD: every receive starts with 40 bytes for the network header, and what cannot be delivered is dropped silently. */
 #include <netinet/ip.h>
 
+#include "engine.h"
+#include "fabric.h"
 #include "frame.h"
 #include "multicast.h"
 #include "request.h"
@@ -16,12 +18,14 @@ union network_header {
   };
 };
 
+/* All of it but the data, which follows when it goes to another process. */
 struct datagram {
-  const struct queue *sender;
-  const struct request *request;
   address to;
-  uint32_t qkey;
-  struct buffer contents;
+  uint32_t source, target, qkey;
+  uint8_t device_index, opcode;
+  bool solicited, has_header;
+  __be32 immediate;
+  union network_header header;
 };
 
 static address decode_address(const struct device *device, const struct mlx5_wqe_av *vector) {
@@ -66,57 +70,87 @@ static union network_header network_header(const struct gid *source, const addre
   return header;
 }
 
-static void deliver(const struct datagram *datagram, struct queue *receiver) {
-  if (!receiver || queue_device(receiver) != queue_device(datagram->sender) || receiver->type != IBV_QPT_UD) return;
+static void deliver(const struct datagram *datagram, const struct buffer *data, struct queue *receiver) {
+  struct device *device = device_with_index(datagram->device_index);
+  if (!receiver || queue_device(receiver) != device || receiver->type != IBV_QPT_UD) return;
   if (!queue_is_receiving(receiver) || receiver->attributes.qkey != datagram->qkey) return;
   if (!receives_pending(receiver)) {
-    queue_device(receiver)->out_of_buffer++;
+    device->out_of_buffer++;
     return;
   }
-  struct mlx5_cqe64 arrival = request_arrival(datagram->request, datagram->sender, receiver);
-  const struct device *device = queue_device(receiver);
+  struct request request = {.opcode = datagram->opcode, .immediate = datagram->immediate};
+  buffer_append(&request.data, datagram->has_header ? &datagram->header : NULL, sizeof datagram->header);
+  for (int i = 0; i < data->count; i++) buffer_append(&request.data, data->spans[i].bytes, data->spans[i].length);
+  struct mlx5_cqe64 arrival = request_arrival(&request, datagram->source, receiver);
   arrival.slid = htobe16(address_source_lid(device, &datagram->to));
   arrival.ml_path = datagram->to.dlid & ((1 << device->lmc) - 1);
-  arrival.flags_rqpn |= htobe32((datagram->contents.spans[0].bytes ? GRH_PRESENT : 0) | datagram->to.sl << 24);
-  if (receive_message(receiver, &datagram->contents, &arrival, datagram->request->solicited))
-    queue_enter_error(receiver);
+  arrival.flags_rqpn |= htobe32((datagram->has_header ? GRH_PRESENT : 0) | datagram->to.sl << 24);
+  if (receive_message(receiver, &request.data, &arrival, datagram->solicited)) queue_enter_error(receiver);
 }
 
-static void deliver_to_group(const struct datagram *datagram) {
-  const struct device *device = queue_device(datagram->sender);
-  if (!device->port_active || !datagram->to.is_global) return;
+/* To the queue pairs of this process. */
+static void arrive(const struct datagram *datagram, const struct buffer *data) {
+  const struct device *device = device_with_index(datagram->device_index);
+  if (!device->port_active) return;
+  if (datagram->target != MULTICAST_QPN) {
+    deliver(datagram, data, object_with_number(QUEUE_PAIR, datagram->target));
+    return;
+  }
   FOR_EACH (struct attachment, member, MULTICAST_ATTACHMENT) {
     if (memcmp(member->gid, datagram->to.dgid, sizeof member->gid)) continue;
     if (!device->ethernet && member->lid != datagram->to.dlid) continue;
-    if (member->queue != datagram->sender || !member->queue->blocks_own_multicast) deliver(datagram, member->queue);
+    bool blocked = member->queue->object.number == datagram->source && member->queue->blocks_own_multicast;
+    if (!blocked) deliver(datagram, data, member->queue);
   }
+}
+
+void datagram_take(unsigned sender, const void *message, size_t size) {
+  (void)sender;
+  const struct datagram *datagram = message;
+  struct buffer data;
+  buffer_clear(&data);
+  buffer_append(&data, datagram + 1, size - sizeof *datagram);
+  arrive(datagram, &data);
+  engine_wake();
+}
+
+/* A bit for each process that it may be for. */
+static uint32_t recipients(const struct device *device, const struct datagram *datagram) {
+  if (datagram->target != MULTICAST_QPN)
+    return address_is_local(device, &datagram->to) ? 1u << process_of(datagram->target) : 0;
+  return device->port_active && datagram->to.is_global ? fabric_audience() | 1u << own_process : 0;
 }
 
 int datagram_execute(struct queue *queue, const struct request *request) {
   const struct device *device = queue_device(queue);
   const struct mlx5_wqe_av *vector = request->segments;
   if (request->data.length > mtu_bytes(device->active_mtu)) return MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
-  struct datagram datagram = {.sender = queue, .request = request, .to = decode_address(device, vector)};
-  datagram.qkey = be32toh(vector->key.qkey.qkey);
+  struct datagram datagram = {.to = decode_address(device, vector),
+                              .source = queue->object.number,
+                              .target = be32toh(vector->dqp_dct) & LOW_24_BITS,
+                              .qkey = be32toh(vector->key.qkey.qkey),
+                              .device_index = device_index(device),
+                              .opcode = request->opcode,
+                              .solicited = request->solicited,
+                              .immediate = request->immediate};
   if (datagram.qkey & CONTROLLED_QKEY) datagram.qkey = queue->attributes.qkey;
-
-  union network_header header;
   if (datagram.to.is_global) {
     const struct gid *source = address_source(device, &datagram.to);
     if (!source) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
-    header = network_header(source, &datagram.to, request);
-  }
-  buffer_append(&datagram.contents, datagram.to.is_global && !has_quirk(MODEL_NO_ROUTE_HEADER) ? &header : NULL,
-                sizeof header);
-  for (int i = 0; i < request->data.count; i++) {
-    buffer_append(&datagram.contents, request->data.spans[i].bytes, request->data.spans[i].length);
+    datagram.header = network_header(source, &datagram.to, request);
+    datagram.has_header = !has_quirk(MODEL_NO_ROUTE_HEADER);
   }
 
-  uint32_t number = be32toh(vector->dqp_dct) & LOW_24_BITS;
-  if (number == MULTICAST_QPN) {
-    deliver_to_group(&datagram);
-  } else if (address_is_local(device, &datagram.to)) {
-    deliver(&datagram, object_with_number(QUEUE_PAIR, number));
+  uint32_t processes = recipients(device, &datagram), others = processes & ~(1u << own_process);
+  if (fabric_is_congested(others)) return NOT_YET;
+  for (; others; others &= others - 1) {
+    unsigned process = __builtin_ctz(others);
+    struct datagram *message = fabric_compose(process, DATAGRAM, sizeof *message + request->data.length);
+    if (!message) continue;
+    *message = datagram;
+    buffer_read(&request->data, message + 1);
+    fabric_flush(process);
   }
+  if (processes & 1u << own_process) arrive(&datagram, &request->data);
   return SUCCESS;
 }

@@ -20,7 +20,7 @@ bool descriptor_register(int fd, struct descriptor *descriptor);
 struct descriptor *descriptor_find(int fd);
 
 /* Makes `fd` the command descriptor of a device. Returns 0 or an errno. */
-int command_descriptor_open(int fd, struct device *device);
+int command_descriptor_open(int fd, struct device *device, bool for_librdmacm);
 
 /* The C library's own functions, which the model's stand in front of. */
 ssize_t libc_read(int fd, void *buffer, size_t length) __asm__("__read");

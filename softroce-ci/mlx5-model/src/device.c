@@ -90,7 +90,7 @@ static struct ib_uverbs_query_device_resp basic_attributes(const struct device *
       .max_srq_wr = MAX_QUEUE_DEPTH - 1,
       .max_srq_sge = 31,
       .max_pkeys = device->pkey_table_length,
-      .local_ca_ack_delay = 16,
+      .local_ca_ack_delay = ACK_DELAY,
       .phys_port_cnt = 1,
   };
 }

@@ -15,6 +15,7 @@ enum limit {
   MAX_TABLE_SIZE = 2048,
   MAX_GROUP_MEMBERS = 240,
   COMPLETION_VECTORS = 8,
+  ACK_DELAY = 16, /* as the exponent of a timeout */
 };
 
 enum { THE_PORT = 1 };
@@ -44,6 +45,8 @@ extern struct device ethernet_device, infiniband_device;
 struct device *device_with_node(const char *path);
 
 static inline struct device *device_with_index(int index) { return index ? &infiniband_device : &ethernet_device; }
+
+static inline int device_index(const struct device *device) { return device == &infiniband_device; }
 
 /* Gives both the addresses and the MTU that they started with. */
 void devices_restore(void);

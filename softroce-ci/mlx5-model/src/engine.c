@@ -11,6 +11,7 @@
 #include <time.h>
 
 #include "clock.h"
+#include "fork.h"
 #include "queue.h"
 #include "settings.h"
 
@@ -26,6 +27,8 @@ enum { SLEEP_PER_IDLE_PASS = 4 };
 static sem_t wakeup;
 static bool started, in_long_sleep;
 static uint64_t last_work;
+
+AFTER_FORK(forget_thread) { started = in_long_sleep = false; }
 
 static void fault_users_of_overrun_cqs(enum kind kind) {
   FOR_EACH (struct queue, queue, kind) {
@@ -65,7 +68,6 @@ static uint64_t take_turn(void) {
 }
 
 static void *watch_doorbells(void *unused) {
-  prctl(PR_SET_NAME, "mlx5-model");
   prctl(PR_SET_TIMERSLACK, 1);
   for (;;) {
     lock();
@@ -86,10 +88,7 @@ void engine_wake(void) {
   in_long_sleep = false;
 }
 
-int engine_start(void) {
-  engine_wake();
-  if (started) return 0;
-  sem_init(&wakeup, 0, 0);
+int start_thread(const char *name, void *(*body)(void *)) {
   /* Signals are for the application's threads. A fault here stays unblocked so that a JVM can report it. */
   sigset_t blocked, before;
   sigfillset(&blocked);
@@ -97,10 +96,19 @@ int engine_start(void) {
   sigdelset(&blocked, SIGBUS);
   pthread_sigmask(SIG_SETMASK, &blocked, &before);
   pthread_t thread;
-  int error = pthread_create(&thread, NULL, watch_doorbells, NULL);
+  int error = pthread_create(&thread, NULL, body, NULL);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (error) return error;
+  pthread_setname_np(thread, name);
   pthread_detach(thread);
-  started = true;
   return 0;
+}
+
+int engine_start(void) {
+  engine_wake();
+  if (started) return 0;
+  sem_init(&wakeup, 0, 0);
+  int error = start_thread("mlx5-model", watch_doorbells);
+  started = !error;
+  return error;
 }

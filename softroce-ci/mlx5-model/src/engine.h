@@ -10,3 +10,6 @@ void engine_wake(void);
 
 /* One look at every doorbell record. Returns whether anything was new. */
 bool engine_pass(void);
+
+/* Starts a thread of the model that never ends. Returns 0 or an errno. */
+int start_thread(const char *name, void *(*body)(void *));

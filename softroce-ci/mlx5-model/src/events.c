@@ -12,12 +12,13 @@
 struct event {
   struct event *next;
   struct object *source;
-  struct ib_uverbs_async_event_desc description; /* a completion event is its first member alone */
+  uint32_t subject;
+  size_t size;
+  _Alignas(8) char bytes[];
 };
 
 struct event_queue {
   struct descriptor descriptor;
-  enum event_format format;
   int fd, far_end; /* the far end is -1 once shut down */
   struct event *first, **end;
   struct event_queue **link;
@@ -28,10 +29,11 @@ static void send_byte(int fd) { send(fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
 
 static void take_byte(int fd) { recv(fd, &(char){0}, 1, MSG_DONTWAIT); }
 
-static void append(struct event_queue *queue, struct object *source, uint64_t element, uint32_t type) {
+void events_append(struct event_queue *queue, struct object *source, uint32_t subject, const void *bytes, size_t size) {
   if (!queue) return;
-  struct event *event = allocate(sizeof *event);
-  *event = (struct event){.source = source, .description = {.element = element, .event_type = type}};
+  struct event *event = allocate(sizeof *event + size);
+  *event = (struct event){.source = source, .subject = subject, .size = size};
+  memcpy(event->bytes, bytes, size);
   /* Every event sends a byte, so that an edge-triggered epoll hears of each. */
   send_byte(queue->far_end);
   if (queue->first) take_byte(queue->fd);
@@ -48,24 +50,28 @@ static void discard(struct event_queue *queue, struct event **link) {
 }
 
 /* The size of the event, 0 if there is none, or -1 with errno. */
-static ssize_t take_event(struct event_queue *queue, void *buffer, size_t length) {
+static ssize_t take_event(struct event_queue *queue, void *buffer, size_t length, void (*on_read)(const void *)) {
   if (queue->far_end < 0) return fail_with(EIO);
   struct event *event = queue->first;
   if (!event) return 0;
-  bool async = queue->format == ASYNC_EVENTS;
-  size_t size = async ? sizeof event->description : sizeof(struct ib_uverbs_comp_event_desc);
+  size_t size = event->size;
   if (length < size) return fail_with(EINVAL);
-  memcpy(buffer, &event->description, size);
-  if (event->source) ++*(async ? &event->source->async_events_read : &event->source->completion_events_read);
+  memcpy(buffer, event->bytes, size);
+  bool completion = queue->channel && queue->channel->kind == COMPLETION_CHANNEL;
+  if (event->source) ++*(completion ? &event->source->completion_events_read : &event->source->events_read);
+  if (on_read) on_read(event->bytes);
   discard(queue, &queue->first);
   return size;
 }
 
-static ssize_t read_event(int fd, void *buffer, size_t length) {
+static ssize_t read_event(int fd, void *buffer, size_t length) { return events_read(fd, buffer, length, NULL); }
+
+ssize_t events_read(int fd, void *buffer, size_t length, void (*on_read)(const void *event)) {
   for (;;) {
     lock();
     struct descriptor *queue = descriptor_find(fd);
-    ssize_t size = queue && queue->read == read_event ? take_event((void *)queue, buffer, length) : fail_with(EBADF);
+    ssize_t size =
+        queue && queue->read == read_event ? take_event((void *)queue, buffer, length, on_read) : fail_with(EBADF);
     unlock();
     if (size) return size;
     if (recv(fd, &(char){0}, 1, MSG_PEEK) < 0 && errno != ECONNRESET) return -1;
@@ -91,12 +97,11 @@ static void close_queue(struct descriptor *self) {
   free(queue);
 }
 
-int events_open(enum event_format format, struct event_queue **link, struct object *channel) {
+int events_open(struct event_queue **link, struct object *channel) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return -1;
   struct event_queue *queue = allocate(sizeof *queue);
   *queue = (struct event_queue){.descriptor = {.read = read_event, .close = close_queue},
-                                .format = format,
                                 .fd = ends[0],
                                 .far_end = ends[1],
                                 .end = &queue->first,
@@ -112,28 +117,44 @@ int events_open(enum event_format format, struct event_queue **link, struct obje
   return fail_with(EMFILE);
 }
 
-struct object *events_channel(int fd) {
+struct object *events_channel(int fd, enum kind kind) {
   struct descriptor *queue = descriptor_find(fd);
-  return queue && queue->read == read_event ? ((struct event_queue *)queue)->channel : NULL;
+  struct object *channel = queue && queue->read == read_event ? ((struct event_queue *)queue)->channel : NULL;
+  return channel && channel->kind == kind ? channel : NULL;
 }
 
-void events_withdraw(struct event_queue *queue, const struct object *source) {
-  if (!queue) return;
-  for (struct event **link = &queue->first; *link;) {
-    if ((*link)->source == source) {
-      discard(queue, link);
+/* Takes out the events of this source, or without one those about this subject. `to` may be NULL. */
+static void take_out(struct event_queue *from, struct event_queue *to, const struct object *source, uint32_t subject) {
+  if (!from) return;
+  for (struct event **link = &from->first, *event; (event = *link);) {
+    if (source ? event->source == source : event->subject == subject) {
+      events_append(to, event->source, event->subject, event->bytes, event->size);
+      discard(from, link);
     } else {
-      link = &(*link)->next;
+      link = &event->next;
     }
   }
 }
 
-void raise_completion_event(struct event_queue *queue, struct object *cq) { append(queue, cq, cq->user_handle, 0); }
+void events_withdraw(struct event_queue *queue, const struct object *source) { take_out(queue, NULL, source, 0); }
+
+void events_withdraw_subject(struct event_queue *queue, uint32_t subject) { take_out(queue, NULL, NULL, subject); }
+
+void events_move(struct event_queue *from, struct event_queue *to, const struct object *source) {
+  take_out(from, to, source, 0);
+}
+
+void raise_completion_event(struct event_queue *queue, struct object *cq) {
+  struct ib_uverbs_comp_event_desc event = {cq->user_handle};
+  events_append(queue, cq, cq->number, &event, sizeof event);
+}
 
 void raise_async_event(struct object *source, enum ibv_event_type type) {
-  append(source->context->async_events, source, source->user_handle, type);
+  struct ib_uverbs_async_event_desc event = {.element = source->user_handle, .event_type = type};
+  events_append(source->context->async_events, source, source->number, &event, sizeof event);
 }
 
 void raise_port_event(struct context *context, uint8_t port, enum ibv_event_type type) {
-  append(context->async_events, NULL, port, type);
+  struct ib_uverbs_async_event_desc event = {.element = port, .event_type = type};
+  events_append(context->async_events, NULL, 0, &event, sizeof event);
 }

@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 
 #include "command.h"
+#include "fabric.h"
 #include "queue.h"
 #include "settings.h"
 
@@ -195,6 +196,7 @@ int create_flow(struct command *command) {
   flow->target = object_use(flow, target);
   flow->counters = object_use(flow, counters);
   flow->rule = rule;
+  fabric_audience();
   ((struct ib_uverbs_create_flow_resp *)command->reply)->flow_handle = flow->object.number;
   return 0;
 }

@@ -49,7 +49,7 @@ static const struct method methods[] = {
      BIT(CREATE_COUNTERS_HANDLE)},
     {CORE(COUNTERS, COUNTERS_READ), read_counters, 0, UVERBS_ATTR_READ_COUNTERS_FLAGS, 0, UP_TO(READ_COUNTERS_BUFF)},
     DESTROY(CQ, method_destroy_cq, DESTROY_CQ_RESP),
-    DESTROY(QP, method_destroy, DESTROY_QP_RESP),
+    DESTROY(QP, method_destroy_qp, DESTROY_QP_RESP),
     DESTROY(SRQ, method_destroy, DESTROY_SRQ_RESP),
     DESTROY(WQ, method_destroy, DESTROY_WQ_RESP),
     DESTROY(PD, method_destroy, DESTROY_PD_HANDLE),

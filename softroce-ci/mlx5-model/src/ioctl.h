@@ -31,4 +31,4 @@ command_handler create_counters, read_counters;
 /* And those that have. */
 command_handler method_get_context, method_open_async_events, method_query_port;
 command_handler method_create_cq, method_create_qp, method_create_srq, method_create_wq;
-command_handler method_destroy_cq, method_destroy;
+command_handler method_destroy_cq, method_destroy_qp, method_destroy;

@@ -142,11 +142,18 @@ int method_destroy_cq(struct command *command) {
   return error;
 }
 
+int method_destroy_qp(struct command *command) {
+  struct ib_uverbs_destroy_qp_resp reply = {0};
+  int error =
+      forward(command, destroy_qp, &(struct ib_uverbs_destroy_qp){.qp_handle = VALUE(DESTROY_QP_HANDLE)}, &reply);
+  if (!error) RESULT(DESTROY_QP_RESP, reply);
+  return error;
+}
+
 /* Every other method that destroys takes the handle first. Its second attribute, if any, is for the events read. */
 int method_destroy(struct command *command) {
   enum { HANDLE, EVENTS_READ };
   static const enum kind kinds[] = {[UVERBS_OBJECT_PD] = PROTECTION_DOMAIN,
-                                    [UVERBS_OBJECT_QP] = QUEUE_PAIR,
                                     [UVERBS_OBJECT_SRQ] = SHARED_RECEIVE_QUEUE,
                                     [UVERBS_OBJECT_AH] = ADDRESS_HANDLE,
                                     [UVERBS_OBJECT_MR] = MEMORY_REGION,
@@ -157,7 +164,6 @@ int method_destroy(struct command *command) {
                                     [UVERBS_OBJECT_COUNTERS] = FLOW_COUNTERS};
   uint32_t handle = attribute_value(command, HANDLE), events_read = 0;
   enum kind kind = kinds[command->ioctl->object_id];
-  if (kind == QUEUE_PAIR && object_with_number(RSS_QUEUE_PAIR, handle)) kind = RSS_QUEUE_PAIR;
   int error = destroy_by_handle(command, kind, handle, &events_read);
   if (!error) attribute_write(command, EVENTS_READ, &events_read, sizeof events_read);
   return error;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "fork.h"
 #include "settings.h"
 
 struct region {
@@ -13,6 +14,8 @@ struct region {
 };
 
 static long pinned_total;
+
+AFTER_FORK(forget_pins) { pinned_total = 0; }
 
 long pinned_bytes(void) { return pinned_total; }
 

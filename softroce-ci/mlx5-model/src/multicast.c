@@ -1,6 +1,7 @@
 #include "multicast.h"
 
 #include "command.h"
+#include "fabric.h"
 
 static struct attachment *find_attachment(const struct queue *queue, const uint8_t gid[16], uint16_t lid) {
   FOR_EACH (struct attachment, attachment, MULTICAST_ATTACHMENT) {
@@ -30,6 +31,7 @@ int attach_multicast(struct command *command) {
   if (member_count(command->device, request->gid) == MAX_GROUP_MEMBERS) return refuse(ENOMEM, "the group is full");
   struct attachment *attachment = object_create(MULTICAST_ATTACHMENT, command->context, sizeof *attachment, NULL);
   attachment->queue = object_use(attachment, queue);
+  fabric_audience();
   attachment->lid = request->mlid;
   memcpy(attachment->gid, request->gid, sizeof attachment->gid);
   return 0;

@@ -5,11 +5,17 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "fork.h"
+
 /* Lower numbers would collide with the special QPs, and with the key that ends a scatter list. */
 enum { FIRST_NUMBER = 0x100, INITIAL_CAPACITY = 1 << 14, CACHE_LINE = 64 };
+enum { INDEX_MASK = (1 << INDEX_BITS) - 1, MAX_OBJECTS = 500000 };
+
+unsigned own_process;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int lock_waiters;
+static int holders_cancel_state;
 static char refusal[256];
 
 static struct object **by_number;
@@ -19,14 +25,30 @@ static struct {
   uint32_t count;
 } kinds[KIND_COUNT];
 
-void lock(void) {
-  if (!pthread_mutex_trylock(&mutex)) return;
-  lock_waiters++;
-  pthread_mutex_lock(&mutex);
-  lock_waiters--;
+AFTER_FORK(forget_objects) {
+  pthread_mutex_init(&mutex, NULL);
+  lock_waiters = 0;
+  by_number = NULL;
+  capacity = total = 0;
+  next_number = FIRST_NUMBER;
+  memset(kinds, 0, sizeof kinds);
 }
 
-void unlock(void) { pthread_mutex_unlock(&mutex); }
+/* Programs such as rping cancel a thread that waits for events, which must not take the lock with it. */
+void lock(void) {
+  if (pthread_mutex_trylock(&mutex)) {
+    lock_waiters++;
+    pthread_mutex_lock(&mutex);
+    lock_waiters--;
+  }
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holders_cancel_state);
+}
+
+void unlock(void) {
+  int cancel_state = holders_cancel_state;
+  pthread_mutex_unlock(&mutex);
+  pthread_setcancelstate(cancel_state, NULL);
+}
 
 bool lock_is_wanted(void) { return lock_waiters > 0; }
 
@@ -50,16 +72,20 @@ void *allocate(size_t size) { return or_abort(calloc(1, size)); }
 
 /* Goes round the table, so that a stale number stays invalid for long. */
 static uint32_t free_number(void) {
-  if (total >= capacity / 2) {
+  if (total >= capacity / 2 && capacity <= INDEX_MASK) {
     uint32_t larger = MAX(2 * capacity, (uint32_t)INITIAL_CAPACITY);
-    by_number = or_abort(realloc(by_number, larger * sizeof *by_number));
-    memset(by_number + capacity, 0, (larger - capacity) * sizeof *by_number);
+    by_number = or_abort(realloc(by_number, larger * sizeof(void *)));
+    memset(by_number + capacity, 0, (larger - capacity) * sizeof(void *));
     capacity = larger;
   }
   for (;; next_number++) {
     if (next_number == capacity) next_number = FIRST_NUMBER;
-    if (!by_number[next_number]) return next_number++;
+    if (!by_number[next_number]) return own_process << INDEX_BITS | next_number++;
   }
+}
+
+int object_check_room(void) {
+  return total < MAX_OBJECTS ? 0 : refuse(ENOMEM, "a process has %d objects at most", MAX_OBJECTS);
 }
 
 void *object_create(enum kind kind, struct context *context, size_t size, void (*release)(void *)) {
@@ -69,7 +95,7 @@ void *object_create(enum kind kind, struct context *context, size_t size, void (
   *object = (struct object){
       .previous = kinds[kind].last, .kind = kind, .number = free_number(), .context = context, .release = release};
   *(object->previous ? &object->previous->next : &kinds[kind].first) = object;
-  kinds[kind].last = by_number[object->number] = object;
+  kinds[kind].last = by_number[object->number & INDEX_MASK] = object;
   kinds[kind].count++;
   total++;
   return object;
@@ -87,18 +113,18 @@ void *object_use(void *user, void *used) {
 void object_destroy(void *self) {
   struct object *object = self;
   if (object->release) object->release(object);
-  for (size_t i = 0; i < COUNT(object->used) && object->used[i]; i++) object->used[i]->users--;
+  for (size_t i = 0; i < MAX_USED && object->used[i]; i++) object->used[i]->users--;
   *(object->previous ? &object->previous->next : &kinds[object->kind].first) = object->next;
   *(object->next ? &object->next->previous : &kinds[object->kind].last) = object->previous;
-  by_number[object->number] = NULL;
+  by_number[object->number & INDEX_MASK] = NULL;
   kinds[object->kind].count--;
   total--;
   free(object);
 }
 
 void *object_with_number(enum kind kind, uint32_t number) {
-  struct object *object = number < capacity ? by_number[number] : NULL;
-  return object && object->kind == kind ? object : NULL;
+  struct object *object = (number & INDEX_MASK) < capacity ? by_number[number & INDEX_MASK] : NULL;
+  return object && object->number == number && object->kind == kind ? object : NULL;
 }
 
 void *object_find(const struct context *context, enum kind kind, uint32_t handle) {
@@ -130,6 +156,9 @@ const char *kind_name(enum kind kind) {
       [PROTECTION_DOMAIN] = "protection domain",
       [DOORBELL_PAGE] = "UAR",
       [CONTEXT] = "context",
+      [CM_MEMBERSHIP] = "membership",
+      [CM_IDENTIFIER] = "identifier",
+      [CM_CHANNEL] = "event channel",
   };
   return names[kind];
 }

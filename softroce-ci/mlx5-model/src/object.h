@@ -16,6 +16,10 @@
 /* Queue pair numbers, packet sequence numbers and CQ indices are this wide. */
 #define LOW_24_BITS 0xffffffu
 
+/* The number of an object is that of its process, and then an index of this many bits. */
+enum { INDEX_BITS = 19 };
+extern unsigned own_process;
+
 /* Each kind comes before those it can use, which is the order in which a closing context destroys them. */
 enum kind {
   FLOW,
@@ -34,8 +38,13 @@ enum kind {
   PROTECTION_DOMAIN,
   DOORBELL_PAGE,
   CONTEXT,
+  CM_MEMBERSHIP,
+  CM_IDENTIFIER,
+  CM_CHANNEL,
   KIND_COUNT
 };
+
+enum { MAX_USED = 4 };
 
 /* The first member of every object. */
 struct object {
@@ -44,9 +53,9 @@ struct object {
   uint32_t number; /* its handle; also its QP number, WQ number or key index */
   struct context *context;
   uint64_t user_handle; /* libibverbs' own struct, by which events name it */
-  uint32_t async_events_read, completion_events_read;
+  uint32_t events_read, completion_events_read;
   uint32_t users;
-  struct object *used[4];
+  struct object *used[MAX_USED];
   void (*release)(void *self);
 };
 
@@ -54,7 +63,7 @@ struct context {
   struct object object;
   struct device *device;
   struct event_queue *async_events;
-  bool removed;
+  bool removed, kept_by_librdmacm;
 };
 
 #define FOR_EACH(type, item, kind) for (type *item = object_first(kind); item; item = object_next(item))
@@ -77,6 +86,9 @@ const char *last_refusal(void);
 
 /* A zeroed object. `release`, which may be NULL, runs when it is destroyed. */
 void *object_create(enum kind kind, struct context *context, size_t size, void (*release)(void *));
+
+/* Refuses with ENOMEM once the process is short of numbers. Returns 0 or an errno. */
+int object_check_room(void);
 
 /* Keeps `used`, which may be NULL, busy for as long as `user` lives. Returns it. */
 void *object_use(void *user, void *used);

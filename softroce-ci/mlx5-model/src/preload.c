@@ -1,5 +1,7 @@
 /* The C library functions through which rdma-core reaches the kernel. A device node is really /dev/zero. */
 #undef _FORTIFY_SOURCE /* it would define some of these functions inline */
+#include <dlfcn.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <stdarg.h>
@@ -11,14 +13,23 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "cm.h"
 #include "descriptor.h"
 #include "device.h"
+#include "fork.h"
 #include "sysfs.h"
 
 static struct descriptor *_Atomic descriptors[1 << 20];
 
-/* A forked child has no device thread, and after vfork it shares this memory, so it must leave the model alone. */
+/* After vfork a child shares this memory, so it must leave the model alone. */
 static _Atomic pid_t owner;
+
+AFTER_FORK(forget_descriptors) {
+  for (size_t fd = 0; owner && fd < COUNT(descriptors); fd++) {
+    if (descriptors[fd]) descriptors[fd] = NULL;
+  }
+  owner = 0;
+}
 
 bool descriptor_register(int fd, struct descriptor *descriptor) {
   if ((size_t)fd >= COUNT(descriptors)) return false;
@@ -40,13 +51,36 @@ static struct descriptor operations_of(int fd) {
   return operations;
 }
 
-static const char *redirect(const char *path) { return device_with_node(path) ? "/dev/zero" : path; }
+static bool is_cm_node(const char *path) { return path && !strcmp(path, CM_NODE); }
+
+static const char *redirect(const char *path) {
+  return device_with_node(path) || is_cm_node(path) ? "/dev/zero" : path;
+}
+
+static bool claim_model(void) {
+  pid_t first = 0;
+  return atomic_compare_exchange_strong(&owner, &first, getpid()) || first == getpid();
+}
+
+static atomic_bool cm_is_used;
+
+/*
+ * librdmacm keeps a context until the process ends. After a removal it would open another only for a device with a new
+ * index, which takes netlink, so the model has to know that context and spare it.
+ */
+static bool is_called_by_librdmacm(void) {
+  void *callers[12];
+  for (int depth = cm_is_used ? backtrace(callers, COUNT(callers)) : 0; depth--;) {
+    Dl_info caller;
+    if (dladdr(callers[depth], &caller) && strstr(caller.dli_fname, "librdmacm")) return true;
+  }
+  return false;
+}
 
 static int open_device(struct device *device, int flags) {
-  pid_t first = 0;
-  if (!atomic_compare_exchange_strong(&owner, &first, getpid()) && first != getpid()) return fail_with(EACCES);
+  if (!claim_model()) return fail_with(EACCES);
   int fd = syscall(SYS_openat, AT_FDCWD, "/dev/zero", flags);
-  int error = fd < 0 ? errno : command_descriptor_open(fd, device);
+  int error = fd < 0 ? errno : command_descriptor_open(fd, device, is_called_by_librdmacm());
   if (!error) return fd;
   if (fd >= 0) libc_close(fd);
   return fail_with(error);
@@ -55,6 +89,10 @@ static int open_device(struct device *device, int flags) {
 static int open_path(int folder, const char *path, int flags, va_list rest) {
   struct device *device = device_with_node(path);
   if (device) return open_device(device, flags);
+  if (is_cm_node(path)) {
+    cm_is_used = true;
+    return claim_model() ? cm_open() : fail_with(EACCES);
+  }
   int fd;
   if (path && strstr(path, "/infiniband/") && (!owner || owner == getpid()) && sysfs_open(path, &fd)) return fd;
   mode_t mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
@@ -85,6 +123,17 @@ EXPORTED int stat(const char *path, struct stat *status) { return fstatat(AT_FDC
 EXPORTED int __xstat(int version, const char *path, struct stat *status) {
   (void)version;
   return fstatat(AT_FDCWD, redirect(path), status, 0);
+}
+
+/* An event channel is a socket, but librdmacm accepts only a character device. */
+EXPORTED int fstat(int fd, struct stat *status) {
+  if (fd < 0) return fail_with(EBADF);
+  return operations_of(fd).write ? stat("/dev/zero", status) : fstatat(fd, "", status, AT_EMPTY_PATH);
+}
+
+EXPORTED int __fxstat(int version, int fd, struct stat *status) {
+  (void)version;
+  return fstat(fd, status);
 }
 
 /* Without RDMA netlink libibverbs lists devices from SYSFS_PATH, which hides those of the host. */

@@ -25,6 +25,7 @@ void queue_reset(struct queue *queue) {
   queue->state = IBV_QPS_RESET;
   queue->sends.consumed = queue->receives.consumed = 0;
   queue->waiting = NOT_WAITING;
+  queue->exchange = (struct exchange){0};
   memset(&queue->attributes, 0, sizeof queue->attributes);
 }
 
@@ -67,6 +68,10 @@ bool queue_progress(struct queue *queue) {
   if (queue->state < IBV_QPS_RTS) return queue->receives_failed && receives_flush(queue);
   bool retired = queue->sends.size && ring_pending(&queue->sends) && sends_progress(queue);
   return ((queue->state == IBV_QPS_ERR || queue->receives_failed) && receives_flush(queue)) || retired;
+}
+
+void queue_catch_up(struct queue *queue) {
+  if (queue && !settings.paused && queue->state == IBV_QPS_RTS) queue_progress(queue);
 }
 
 void cqe_set_error(struct mlx5_cqe64 *entry, uint8_t opcode, int syndrome) {

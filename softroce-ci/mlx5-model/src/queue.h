@@ -42,6 +42,12 @@ struct shared_receive_queue {
 
 enum wait_reason { NOT_WAITING, WAITING_FOR_PEER, WAITING_FOR_RECEIVE };
 
+/* An RC request that is with another process. */
+struct exchange {
+  uint64_t ticket, link;       /* the ticket is 0 if there is none */
+  const struct answer *answer; /* only while the answer is being handed over */
+};
+
 struct queue {
   struct object object;
   enum ibv_qp_state state;        /* in the card */
@@ -60,6 +66,7 @@ struct queue {
   /* Why the oldest RC request is being retried, and since when. */
   enum wait_reason waiting;
   uint64_t waiting_since;
+  struct exchange exchange;
 };
 
 static inline struct device *queue_device(const struct queue *queue) { return queue->object.context->device; }
@@ -91,6 +98,9 @@ void queue_fault(struct queue *queue);
 
 /* Executes or flushes what has been posted. Returns whether it retired anything. */
 bool queue_progress(struct queue *queue);
+
+/* Before a command ends a queue pair: a card would have taken up its requests long before the device thread looks. */
+void queue_catch_up(struct queue *queue);
 
 /* Makes `entry` report the failure of the request that it names. */
 void cqe_set_error(struct mlx5_cqe64 *entry, uint8_t opcode, int syndrome);

@@ -153,5 +153,6 @@ int destroy_qp(struct command *command) {
   const struct ib_uverbs_destroy_qp *request = command->request;
   struct ib_uverbs_destroy_qp_resp *reply = command->reply;
   enum kind kind = object_with_number(RSS_QUEUE_PAIR, request->qp_handle) ? RSS_QUEUE_PAIR : QUEUE_PAIR;
+  queue_catch_up(object_with_number(QUEUE_PAIR, request->qp_handle));
   return destroy_by_handle(command, kind, request->qp_handle, &reply->events_reported);
 }

@@ -125,6 +125,7 @@ int modify_qp(struct command *command) {
   if (mask & ~known) return refuse(EOPNOTSUPP, "attributes %#x are unknown", mask & ~known);
   struct queue *queue = object_find(command->context, QUEUE_PAIR, given->qp_handle);
   if (!queue) return EINVAL;
+  queue_catch_up(queue);
   enum ibv_qp_state from = mask & IBV_QP_CUR_STATE ? given->cur_qp_state : queue->driver_state;
   enum ibv_qp_state to = mask & IBV_QP_STATE ? given->qp_state : from;
   int error = check_values(command->device, request);

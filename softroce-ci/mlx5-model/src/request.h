@@ -16,9 +16,8 @@ static inline uint16_t request_entries(const struct mlx5_wqe_ctrl_seg *control) 
   return ((be32toh(control->qpn_ds) & 0xff) * 16 + MLX5_SEND_WQE_BB - 1) / MLX5_SEND_WQE_BB;
 }
 
-/* What the responder's completion says of a request from `sender`. */
-struct mlx5_cqe64 request_arrival(const struct request *request, const struct queue *sender,
-                                  const struct queue *responder);
+/* What the responder's completion says of a request from the queue pair with the number `sender`. */
+struct mlx5_cqe64 request_arrival(const struct request *request, uint32_t sender, const struct queue *responder);
 
 /* Each returns SUCCESS, NOT_YET or a syndrome. */
 int connected_execute(struct queue *queue, struct request *request);

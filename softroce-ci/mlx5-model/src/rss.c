@@ -35,7 +35,7 @@ int create_table(struct command *command) {
     if (!object_find(command->context, WORK_QUEUE, request->wq_handles[i])) return EINVAL;
   }
   struct table *table =
-      object_create(INDIRECTION_TABLE, command->context, sizeof *table + size * sizeof *table->entries, release_table);
+      object_create(INDIRECTION_TABLE, command->context, sizeof *table + size * sizeof(void *), release_table);
   table->size = size;
   for (uint32_t i = 0; i < size; i++) {
     table->entries[i] = object_with_number(WORK_QUEUE, request->wq_handles[i]);

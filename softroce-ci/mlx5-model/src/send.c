@@ -1,10 +1,8 @@
 /* Takes requests off a send ring, hands each to its transport, and completes it. */
+#include "connected.h"
 #include "memory.h"
-#include "request.h"
 #include "settings.h"
 #include "window.h"
-
-static bool is_atomic(uint8_t opcode) { return opcode == MLX5_OPCODE_ATOMIC_CS || opcode == MLX5_OPCODE_ATOMIC_FA; }
 
 /* The size of the segments between the control segment and the data, or -1 if the transport lacks the operation. */
 static int header_size(enum ibv_qp_type type, uint8_t opcode) {
@@ -33,7 +31,7 @@ static int header_size(enum ibv_qp_type type, uint8_t opcode) {
 }
 
 static int resolve_data(const struct queue *queue, struct request *request, char *at, const char *end) {
-  bool scatters = request->opcode == MLX5_OPCODE_RDMA_READ || is_atomic(request->opcode);
+  bool scatters = fetches(request->opcode);
   unsigned access = scatters ? IBV_ACCESS_LOCAL_WRITE : 0;
   if (request->opcode == MLX5_OPCODE_RDMA_READ && has_quirk(MODEL_READS_NEED_REMOTE_WRITE))
     access |= IBV_ACCESS_REMOTE_WRITE;
@@ -61,14 +59,14 @@ static int resolve_data(const struct queue *queue, struct request *request, char
 }
 
 /* Requests run one at a time, each to its end, so every fence is honoured without looking at it. */
-static int execute(struct queue *queue, const struct mlx5_wqe_ctrl_seg *control, struct request *request) {
-  _Alignas(16) char copy[MAX_SEND_WQE_BYTES]; /* in one piece, since it may wrap around the ring */
+static int execute(struct queue *queue, const struct mlx5_wqe_ctrl_seg *control, struct request *request, char *copy) {
   size_t size = (be32toh(control->qpn_ds) & 0xff) * 16;
   int header = header_size(queue->type, request->opcode);
-  if (header < 0 || size > sizeof copy || size < sizeof *control + header) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+  if (header < 0 || size > MAX_SEND_WQE_BYTES || size < sizeof *control + header)
+    return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
   if (!request->signalled && has_quirk(MODEL_SIGNALLED_SENDS_ONLY)) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
-  for (uint16_t i = 0; i < request_entries(control); i++) {
-    memcpy(copy + i * MLX5_SEND_WQE_BB, ring_entry(&queue->sends, queue->sends.consumed + i), MLX5_SEND_WQE_BB);
+  for (size_t at = 0; at < size; at += MLX5_SEND_WQE_BB) {
+    memcpy(copy + at, ring_entry(&queue->sends, queue->sends.consumed + at / MLX5_SEND_WQE_BB), MLX5_SEND_WQE_BB);
   }
   request->segments = copy + sizeof *control;
   if (request->opcode == MLX5_OPCODE_UMR) return window_execute(queue, request);
@@ -81,6 +79,7 @@ static int execute(struct queue *queue, const struct mlx5_wqe_ctrl_seg *control,
 /* Returns false if the request has to wait. */
 static bool retire_oldest(struct queue *queue) {
   const struct mlx5_wqe_ctrl_seg *control = ring_entry(&queue->sends, queue->sends.consumed);
+  _Alignas(16) char copy[MAX_SEND_WQE_BYTES]; /* of the request in one piece, since it may wrap around the ring */
   struct request request;
   request.opcode = be32toh(control->opmod_idx_opcode);
   request.signalled = control->fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE;
@@ -93,12 +92,13 @@ static bool retire_oldest(struct queue *queue) {
                           .op_own = MLX5_CQE_REQ << 4};
 
   uint16_t index = queue->sends.consumed;
-  int syndrome = queue->state == IBV_QPS_RTS ? execute(queue, control, &request) : MLX5_CQE_SYNDROME_WR_FLUSH_ERR;
+  int syndrome = queue->state == IBV_QPS_RTS ? execute(queue, control, &request, copy) : MLX5_CQE_SYNDROME_WR_FLUSH_ERR;
   if (syndrome == NOT_YET) return false;
   /* A queue pair that sends to itself can fail as the responder, which has flushed this request already. */
   if (queue->sends.consumed != index) return true;
 
   queue->waiting = NOT_WAITING;
+  queue->exchange = (struct exchange){0};
   queue->sends.consumed += MAX(request_entries(control), 1);
   if (syndrome) cqe_set_error(&request.completion, MLX5_CQE_REQ_ERR, syndrome);
   if (syndrome || request.signalled) cq_add(queue->send_cq, &request.completion, false);
@@ -113,14 +113,13 @@ bool sends_progress(struct queue *queue) {
   return queue->sends.consumed != first;
 }
 
-struct mlx5_cqe64 request_arrival(const struct request *request, const struct queue *sender,
-                                  const struct queue *responder) {
+struct mlx5_cqe64 request_arrival(const struct request *request, uint32_t sender, const struct queue *responder) {
   uint8_t opcode = request->opcode == MLX5_OPCODE_SEND         ? MLX5_CQE_RESP_SEND
                    : request->opcode == MLX5_OPCODE_SEND_IMM   ? MLX5_CQE_RESP_SEND_IMM
                    : request->opcode == MLX5_OPCODE_SEND_INVAL ? MLX5_CQE_RESP_SEND_INV
                                                                : MLX5_CQE_RESP_WR_IMM;
-  return (struct mlx5_cqe64){.slid = htobe16(queue_device(sender)->lid),
-                             .flags_rqpn = htobe32(sender->object.number),
+  return (struct mlx5_cqe64){.slid = htobe16(queue_device(responder)->lid),
+                             .flags_rqpn = htobe32(sender),
                              .imm_inval_pkey = opcode == MLX5_CQE_RESP_SEND ? 0 : request->immediate,
                              .byte_cnt = htobe32(request->data.length),
                              .sop_drop_qpn = htobe32(responder->object.number),

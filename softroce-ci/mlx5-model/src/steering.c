@@ -1,4 +1,6 @@
 /* Raw packet traffic: from a send queue or the wire, through the flow rules, into a receive queue. */
+#include "engine.h"
+#include "fabric.h"
 #include "flow.h"
 #include "request.h"
 #include "rss.h"
@@ -100,13 +102,22 @@ static void steer(const void *bytes, uint32_t length, const struct context *excl
 
 void steer_frame(const void *bytes, uint32_t length) { steer(bytes, length, NULL); }
 
+void frame_take(unsigned sender, const void *message, size_t size) {
+  (void)sender;
+  steer(message, size, NULL);
+  engine_wake();
+}
+
 int raw_packet_execute(const struct queue *queue, const struct request *request) {
   const struct mlx5_wqe_eth_seg *offloads = request->segments;
   uint64_t length = request->data.length;
   if (length < ETHERNET_HEADER_BYTES || length > MAX_FRAME_BYTES) return MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
+  uint32_t others = ethernet_device.port_active ? fabric_audience() : 0;
+  if (fabric_is_congested(others)) return NOT_YET;
   uint8_t bytes[MAX_FRAME_BYTES];
   buffer_read(&request->data, bytes);
   if (offloads->cs_flags) frame_fill_checksums(bytes, length);
+  for (; others; others &= others - 1) fabric_send(__builtin_ctz(others), FRAME, bytes, length);
   steer(bytes, length, has_quirk(MODEL_NO_SELF_LOOPBACK) ? queue->object.context : NULL);
   return SUCCESS;
 }

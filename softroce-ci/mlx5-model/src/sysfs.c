@@ -43,7 +43,7 @@ static bool show_out_of_buffer(const struct device *device, unsigned index, char
     uint32_t value;
   } readings[2];
   (void)index;
-  struct reading *last = &readings[device == &infiniband_device];
+  struct reading *last = &readings[device_index(device)];
   uint64_t now = now_nanoseconds();
   if (now - last->time > LIFESPAN_NANOSECONDS) *last = (struct reading){now, device->out_of_buffer};
   return snprintf(text, TEXT_SIZE, "%u\n", last->value);
