@@ -51,6 +51,7 @@ public final class CompletionQueue extends Resource {
     final Poller poller;
 
     private final Context context;
+    private final DataPath path;
     private final Completion completion;
     private final Set<CompletionField> fields;
     private final @Nullable CompletionChannel channel;
@@ -69,6 +70,7 @@ public final class CompletionQueue extends Resource {
     CompletionQueue(Lifetime lifetime, long handle, CompletionQueueBuilder.Setup setup, CompletionSource source) {
         super(lifetime, handle);
         context = setup.context();
+        path = setup.path();
         fields = setup.fields();
         channel = setup.channel();
         int stride = fields.isEmpty() ? Completions.PLAIN_WORDS : Completions.EXTENDED_WORDS;
@@ -102,6 +104,11 @@ public final class CompletionQueue extends Resource {
     /** How many completions it has room for. */
     public int capacity() {
         return poller.capacity();
+    }
+
+    /** How its queues post, and how it polls. */
+    public DataPath dataPath() {
+        return path;
     }
 
     /** The optional fields that its completions have. */

@@ -8,9 +8,11 @@ import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_context;
 import io.github.verbs4j.bindings.generated.ibv_cq_init_attr_ex;
+import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.CompletionSource;
+import io.github.verbs4j.internal.path.mlx5.CompletionRing;
 import io.github.verbs4j.internal.path.verbs.ExtendedSource;
 import io.github.verbs4j.internal.path.verbs.PlainSource;
 import io.github.verbs4j.internal.queue.Poller;
@@ -21,6 +23,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +36,8 @@ public final class CompletionQueueBuilder {
             int capacity,
             Set<CompletionField> fields,
             @Nullable CompletionChannel channel,
-            boolean solicitedOnly) {}
+            boolean solicitedOnly,
+            DataPath path) {}
 
     private final Context context;
     private final int capacity;
@@ -41,10 +45,12 @@ public final class CompletionQueueBuilder {
     private boolean extended;
     private boolean solicitedOnly;
     private int vector;
+    private DataPath path;
     private @Nullable CompletionChannel channel;
 
     CompletionQueueBuilder(Context context, int capacity) {
         this.context = context;
+        path = context.defaultPath;
         this.capacity = checkCapacity(context, capacity);
     }
 
@@ -82,12 +88,27 @@ public final class CompletionQueueBuilder {
         return this;
     }
 
+    /**
+     * Insists on a data path, for it and for every queue that completes on it. By default that is
+     * {@link DataPath#VERBS}, unless the system property {@code verbs4j.dataPath} prefers the direct one.
+     *
+     * @throws UnsupportedVerbException with the reason, if the device has no such path
+     */
+    public CompletionQueueBuilder dataPath(DataPath wanted) {
+        Optional<String> reason = wanted.whyUnavailable(context);
+        if (reason.isPresent()) {
+            throw new UnsupportedVerbException("mlx5dv_init_obj", reason.get());
+        }
+        path = wanted;
+        return this;
+    }
+
     /** Makes the queue: {@code ibv_create_cq}. */
     public CompletionQueue create() {
         // A builder is not for sharing, but a race on one must not mix up which channel is the parent.
         CompletionChannel given = channel;
-        Setup setup =
-                new Setup(context, capacity, Collections.unmodifiableSet(EnumSet.copyOf(fields)), given, solicitedOnly);
+        Setup setup = new Setup(
+                context, capacity, Collections.unmodifiableSet(EnumSet.copyOf(fields)), given, solicitedOnly, path);
         return Resource.create(given == null ? List.of(context) : List.of(context, given), lifetime -> {
             NativeChannel events = given == null ? context.events.defaultChannel() : given.channel;
             long handle = createNative(lifetime, events, setup.fields());
@@ -98,6 +119,14 @@ public final class CompletionQueueBuilder {
     }
 
     private CompletionSource source(Lifetime lifetime, long handle, Setup setup) {
+        if (setup.path() == DataPath.DIRECT) {
+            return new CompletionRing(
+                    lifetime,
+                    context.card(),
+                    handle,
+                    setup.fields().contains(CompletionField.WALL_CLOCK),
+                    setup.fields().contains(CompletionField.TIMESTAMP));
+        }
         int[] optional = setup.fields().stream().mapToInt(Completion::placeOf).toArray();
         return optional.length == 0
                 ? new PlainSource(lifetime, handle, context.quirks, Poller.mostAtOnce(capacity))

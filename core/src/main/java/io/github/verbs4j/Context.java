@@ -12,6 +12,7 @@ import io.github.verbs4j.internal.Diagnosis;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Quirks;
 import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.mlx5.Card;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.internal.waiting.Background;
@@ -33,6 +34,9 @@ public final class Context extends Resource {
     final EventRouter events;
     final Quirks quirks;
 
+    /** The path of a completion queue whose builder names none. */
+    final DataPath defaultPath;
+
     private final Device device;
     private final DeviceAttributes attributes;
     private final Map<Integer, Port> knownPorts = new ConcurrentHashMap<>();
@@ -46,6 +50,10 @@ public final class Context extends Resource {
         lifetime.onCloseLast(afterClosing::close);
         attributes = DeviceAttributes.query(handle, device);
         quirks = Quirks.ofVendor(attributes.vendorId());
+        defaultPath = DataPath.preferred() == DataPath.DIRECT
+                        && card().whyUnavailable().isEmpty()
+                ? DataPath.DIRECT
+                : DataPath.VERBS;
         events = new EventRouter(this);
     }
 
@@ -156,6 +164,10 @@ public final class Context extends Resource {
     /** Chooses where the futures of this context's resources complete. By default each has a new virtual thread. */
     public void completeFuturesOn(Executor executor) {
         callbackExecutor = requireNonNull(executor, "executor");
+    }
+
+    Card card() {
+        return new Card(handle, this, attributes.supportsAtomics(), attributes.supportsChecksums());
     }
 
     Executor callbackExecutor() {

@@ -52,6 +52,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
     private int remoteAccess;
     private int readDepth;
     private boolean stripVlan;
+    private boolean threadDomain;
     private Mtu mtu = Mtu.MTU_4096;
     private @Nullable Transport transport;
     private @Nullable CompletionQueue sendCompletions;
@@ -181,6 +182,18 @@ public final class QueuePairBuilder<P extends QueuePair> {
         return this;
     }
 
+    /**
+     * Gives it a thread domain of its own: {@code ibv_alloc_td} and {@code ibv_alloc_parent_domain}. The provider then
+     * takes no lock to post, and mlx5 gives it a doorbell register that no other queue pair uses, of which an adapter
+     * has some hundreds. Any thread may still use it, since the library keeps each queue to one thread at a time.
+     */
+    public QueuePairBuilder<P> threadDomain() {
+        // libmlx5 touches a raw packet queue pair's receive queue as it changes state, beside any thread that posts.
+        requireType("threadDomain", QueuePairType.RC, QueuePairType.UC, QueuePairType.UD);
+        threadDomain = true;
+        return this;
+    }
+
     private void requireType(String option, QueuePairType... types) {
         if (!List.of(types).contains(type)) {
             throw new IllegalArgumentException(option + " does not apply to " + type + " queue pairs");
@@ -248,11 +261,12 @@ public final class QueuePairBuilder<P extends QueuePair> {
     }
 
     private P open(Lifetime lifetime, QueuePairSetup wanted) {
+        long owner = threadDomain ? ThreadDomain.create(lifetime, domain) : domain.handle;
         QueuePairSetup setup = wanted;
-        long handle = setup.createNative(lifetime, stripVlan);
+        long handle = setup.createNative(lifetime, owner, stripVlan);
         if (Errno.EINVAL.is(handle) && inline < 0) {
             setup = wanted.withoutInline();
-            handle = setup.createNative(lifetime, stripVlan);
+            handle = setup.createNative(lifetime, owner, stripVlan);
         }
         if (handle < 0) {
             String limits = Errno.EINVAL.is(handle)

@@ -72,14 +72,14 @@ record QueuePairSetup(
     }
 
     /** Makes the {@code ibv_qp}, for a lifetime that is being created and depends on everything that this names. */
-    long createNative(Lifetime lifetime, boolean stripVlan) {
+    long createNative(Lifetime lifetime, long pd, boolean stripVlan) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attributes = ibv_qp_init_attr_ex.allocate(arena);
             ibv_qp_init_attr_ex.qp_type(attributes, type.code());
             ibv_qp_init_attr_ex.comp_mask(
                     attributes, IBV_QP_INIT_ATTR_PD() | (stripVlan ? IBV_QP_INIT_ATTR_CREATE_FLAGS() : 0));
             ibv_qp_init_attr_ex.create_flags(attributes, stripVlan ? IBV_QP_CREATE_CVLAN_STRIPPING() : 0);
-            ibv_qp_init_attr_ex.pd(attributes, MemorySegment.ofAddress(domain.handle));
+            ibv_qp_init_attr_ex.pd(attributes, MemorySegment.ofAddress(pd));
             ibv_qp_init_attr_ex.send_cq(attributes, MemorySegment.ofAddress(sendCompletions.handle));
             ibv_qp_init_attr_ex.recv_cq(attributes, MemorySegment.ofAddress(receiveCompletions.handle));
             ibv_qp_init_attr_ex.srq(

@@ -32,6 +32,9 @@ public abstract class RequestQueue extends DomainResource {
 
     private volatile @Nullable Object attachment;
 
+    /** A reset that an {@link Error} has cut short. Under the lock for changes of state. */
+    private @Nullable Runnable unfinishedReset;
+
     RequestQueue(
             Lifetime lifetime, ProtectionDomain domain, long handle, @Nullable Side sending, @Nullable Side receiving) {
         super(lifetime, domain, handle);
@@ -139,14 +142,30 @@ public abstract class RequestQueue extends DomainResource {
      * forgotten them.
      */
     final void discardRequests(Supplier<RuntimeException> refusal, Runnable reset) {
-        for (SubmissionQueue queue : queues) {
-            queue.refuse(refusal);
+        unfinishedReset = () -> {
+            for (SubmissionQueue queue : queues) {
+                queue.refuse(refusal);
+            }
+            stopAndCollect();
+            reset.run();
+            for (SubmissionQueue queue : queues) {
+                queue.flush();
+            }
+        };
+        finishReset();
+    }
+
+    /** Before any change of state: the device must not start again while the ledgers still hold its former requests. */
+    final void finishReset() {
+        try {
+            if (unfinishedReset != null) {
+                unfinishedReset.run();
+            }
+        } catch (RuntimeException refused) {
+            unfinishedReset = null;
+            throw refused;
         }
-        stopAndCollect();
-        reset.run();
-        for (SubmissionQueue queue : queues) {
-            queue.flush();
-        }
+        unfinishedReset = null;
     }
 
     /**

@@ -44,6 +44,7 @@ final class StateMachine {
     /** Runs steps with no other change or query in between. */
     void change(Runnable steps) {
         exclusively(() -> {
+            pair.finishReset();
             if (last != QueuePairState.RESET && last != QueuePairState.INIT && last != QueuePairState.ERROR) {
                 last = query(false).state();
             }
@@ -82,6 +83,9 @@ final class StateMachine {
     void initialize() {
         if (last == QueuePairState.RESET) {
             step(pair.setup.initial());
+        } else if (last == QueuePairState.INIT) {
+            // An Error may have ended that step before it let receives through.
+            pair.receives().refuse(null);
         }
     }
 
@@ -119,7 +123,10 @@ final class StateMachine {
         change.path().ifPresent(path -> pathTransport = LocalPath.transportOf(pair.context(), path));
         if (next == QueuePairState.INIT) {
             pair.receives().refuse(null);
+        } else if (next == QueuePairState.RTR) {
+            pair.receives().readyToReceive();
         } else if (next == QueuePairState.RTS) {
+            pair.receives().readyToReceive();
             pair.sends().refuse(null);
         }
     }

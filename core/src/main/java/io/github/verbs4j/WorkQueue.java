@@ -114,6 +114,7 @@ public final class WorkQueue extends RequestQueue {
     public void modify(State next) {
         lifetime.run(() -> {
             synchronized (lock) {
+                finishReset();
                 if (next == State.RESET) {
                     discardRequests(this::notReady, () -> Errors.check(change(next), "ibv_modify_wq", this));
                 } else if (state == (next == State.READY ? State.ERROR : State.RESET)) {

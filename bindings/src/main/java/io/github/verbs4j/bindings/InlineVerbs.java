@@ -126,6 +126,19 @@ public final class InlineVerbs {
                 0);
     }
 
+    public static long allocTd(long context, MemorySegment attributes) {
+        return pointer(extended(context, verbs_context.alloc_td$offset()), context, attributes.address());
+    }
+
+    public static int deallocTd(long context, long td) {
+        return status(extended(context, verbs_context.dealloc_td$offset()), td);
+    }
+
+    /** The result is an {@code ibv_pd}, and is destroyed as one. */
+    public static long allocParentDomain(long context, MemorySegment attributes) {
+        return pointer(extended(context, verbs_context.alloc_parent_domain$offset()), context, attributes.address());
+    }
+
     public static long allocMw(long context, long pd, int type) {
         return pointer(operation(context, ibv_context_ops.alloc_mw$offset()), pd, type);
     }

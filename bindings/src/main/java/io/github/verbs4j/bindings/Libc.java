@@ -54,6 +54,11 @@ public final class Libc {
         return address;
     }
 
+    /** How many bytes may be read at an address that {@code malloc} gave. */
+    public static long allocatedSize(long address) {
+        return NativeCall.unchecked(symbol("malloc_usable_size"), address);
+    }
+
     /** Returns 0, as the functions that destroy do when they succeed. */
     public static int free(long address) {
         FastPath.call(FREE, address, 0, 0, 0);

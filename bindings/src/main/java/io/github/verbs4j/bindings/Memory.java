@@ -25,6 +25,9 @@ public final class Memory {
     private static final VarHandle INT = JAVA_INT_UNALIGNED.varHandle();
     private static final VarHandle LONG = JAVA_LONG_UNALIGNED.varHandle();
 
+    /** Up to two of these are copied faster by overlapping words than by the JDK's loop. */
+    private static final int BLOCK = 4 * Long.BYTES;
+
     private Memory() {}
 
     public static int getInt(long struct, long offset) {
@@ -41,6 +44,30 @@ public final class Memory {
 
     public static void putLong(long struct, long offset, long value) {
         LONG.set(ALL, (struct & USER_SPACE) + offset, value);
+    }
+
+    /** Copies between ranges that do not overlap, and touches no byte outside them. */
+    public static void copy(long from, long to, int length) {
+        if (length >= BLOCK && length <= 2 * BLOCK) {
+            copyBlock(from, to);
+            copyBlock(from + length - BLOCK, to + length - BLOCK);
+        } else if (length >= Long.BYTES && length < BLOCK) {
+            int middle = Math.min(length - Long.BYTES, Long.BYTES);
+            int last = length - Long.BYTES;
+            putLong(to, 0, getLong(from, 0));
+            putLong(to + middle, 0, getLong(from + middle, 0));
+            putLong(to + last - middle, 0, getLong(from + last - middle, 0));
+            putLong(to + last, 0, getLong(from + last, 0));
+        } else {
+            MemorySegment.copy(ALL, from, ALL, to, length);
+        }
+    }
+
+    private static void copyBlock(long from, long to) {
+        putLong(to, 0, getLong(from, 0));
+        putLong(to, Long.BYTES, getLong(from, Long.BYTES));
+        putLong(to, 2 * Long.BYTES, getLong(from, 2 * Long.BYTES));
+        putLong(to, 3 * Long.BYTES, getLong(from, 3 * Long.BYTES));
     }
 
     public static int getInt(long address) {

@@ -7,7 +7,8 @@ import java.lang.foreign.SymbolLookup;
 public enum NativeLibrary {
     // Each is probed for the newest symbol that we call.
     IBVERBS("libibverbs.so.1", "_ibv_query_gid_table"),
-    RDMACM("librdmacm.so.1", "rdma_establish");
+    RDMACM("librdmacm.so.1", "rdma_establish"),
+    MLX5("libmlx5.so.1", "mlx5dv_get_clock_info");
 
     /** Whether a library can be used. */
     public enum Status {

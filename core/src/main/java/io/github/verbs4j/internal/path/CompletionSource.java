@@ -24,8 +24,13 @@ public abstract class CompletionSource {
      */
     public abstract int arm(boolean solicitedOnly, int events);
 
-    /** As {@code ibv_resize_cq}, on a queue that has just been polled empty. Returns 0 or a negated errno. */
+    /** As {@code ibv_resize_cq}. Returns 0 or a negated errno. */
     public abstract int resize(int capacity);
+
+    /** Whether it may hold completions of a destroyed queue that it would take for those of this new one. */
+    public boolean couldMistake(NativeQueue queue) {
+        return false;
+    }
 
     /** A writer for a queue that completes here. It holds nothing until {@link RequestWriter#admit} is called. */
     public abstract RequestWriter writerFor(NativeQueue queue);

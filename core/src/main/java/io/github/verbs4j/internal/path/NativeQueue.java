@@ -37,4 +37,9 @@ public record NativeQueue(Kind kind, long handle, QueueLimits limits, long share
     public int queuePairNumber() {
         return Memory.getInt(handle + ibv_qp.qp_num$offset());
     }
+
+    /** Its {@code ibv_qp_type}, if it is a side of a queue pair. */
+    public int queuePairType() {
+        return Memory.getInt(handle + ibv_qp.qp_type$offset());
+    }
 }

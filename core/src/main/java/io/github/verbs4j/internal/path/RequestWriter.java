@@ -17,6 +17,9 @@ public abstract class RequestWriter {
     /** Gets ready for lists of this many requests, so that posting them allocates nothing. */
     public void admit(int capacity) {}
 
+    /** Its queue pair has just reached RTR or RTS. */
+    public void readyToReceive() {}
+
     /** The device has forgotten its requests, and starts again at the beginning of its queue. No poll is running. */
     public void reset() {}
 

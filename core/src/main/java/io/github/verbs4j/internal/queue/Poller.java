@@ -269,12 +269,16 @@ public final class Poller extends NativeChannel.Member {
                 throw new IllegalStateException(owner + " serves " + RequestId.MAX_LEDGERS / 2
                         + " queues, counting closed ones that it has not been polled for");
             }
+            if (source.couldMistake(target)) {
+                drainSource();
+            }
             queue.writer = source.writerFor(target);
             queue.writer.admit(1);
             table.attach(queue.ledger);
             reserved += depth;
             queue.attached = true;
         });
+        announce();
     }
 
     /** The queue has been destroyed, and its requests ended. */
@@ -325,7 +329,7 @@ public final class Poller extends NativeChannel.Member {
     /** Ends every outstanding request of a queue that the device has let go of: as the source tells, or as flushed. */
     void flush(SubmissionQueue queue) {
         exclusively(() -> {
-            if (queue.ledger.outstanding() > 0) {
+            if (queue.ledger.outstanding() > 0 || queue.sharerNumber >= 0) {
                 drainSource();
                 backlog.flush(queue.ledger);
             }

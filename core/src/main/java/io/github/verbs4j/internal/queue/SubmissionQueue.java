@@ -356,6 +356,11 @@ public final class SubmissionQueue extends Guard implements Borrower {
         });
     }
 
+    /** Its queue pair has just reached RTR or RTS. */
+    public void readyToReceive() {
+        locked(writer::readyToReceive);
+    }
+
     /** Refuses all further posts, as its owner closes. */
     public void close() {
         refuseForGood(() -> new ResourceClosedException(owner));

@@ -1,0 +1,248 @@
+package io.github.verbs4j.internal.path.mlx5;
+
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RAW_PACKET;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_IP_CSUM_OK;
+
+import io.github.verbs4j.bindings.Ibv;
+import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.Mlx5;
+import io.github.verbs4j.bindings.generated.mlx5dv_cq;
+import io.github.verbs4j.bindings.generated.mlx5dv_qp;
+import io.github.verbs4j.bindings.generated.mlx5dv_rwq;
+import io.github.verbs4j.bindings.generated.mlx5dv_srq;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.CompletionSource;
+import io.github.verbs4j.internal.path.Completions;
+import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.path.RequestWriter;
+import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.support.LongMap;
+import io.github.verbs4j.internal.support.Ranges;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A completion queue: a ring whose entries the device marks with the parity of its lap. Once it has been described,
+ * libmlx5 neither polls nor purges it, so arming and keeping count are done here.
+ */
+public final class CompletionRing extends CompletionSource {
+    /** Where a page of registers has the one for arming. */
+    private static final long ARM_REGISTER = 0x20;
+
+    /** The consumer index has the first doorbell record, and arming the second. */
+    private static final long ARM_RECORD = Integer.BYTES;
+
+    private static final int SOLICITED_ONLY = 1 << 24;
+    private static final int SEQUENCE_SHIFT = 28;
+
+    private final Card card;
+    private final long handle;
+    private final long record;
+    private final long register;
+    private final int number;
+    private final int entrySize;
+    private final @Nullable WallClock clock;
+
+    /** The queues that complete here, by {@link #keyOf}; and shared receive queues, by their negated addresses. */
+    private final LongMap<Ring> rings = new LongMap<>();
+
+    /** The address of the first {@link CompletionEntry}. In a slot of 128 bytes it is the second half. */
+    private long entries;
+
+    private int count;
+    private int consumed;
+
+    /** While a resize has not been followed up, the address of libmlx5's consumer index; else 0. */
+    private long resizedIndex;
+
+    /**
+     * {@code lifetime} is that of the {@code ibv_cq} at {@code handle}, which is being created.
+     *
+     * @param wallClock whether completions are to have the time of day
+     * @param rawTimestamps whether they are to have the device's own count
+     */
+    public CompletionRing(Lifetime lifetime, Card card, long handle, boolean wallClock, boolean rawTimestamps) {
+        this.card = card;
+        this.handle = handle;
+        MemorySegment description = describe();
+        record = mlx5dv_cq.dbrec(description).address();
+        register = mlx5dv_cq.cq_uar(description).address() + ARM_REGISTER;
+        number = mlx5dv_cq.cqn(description);
+        entrySize = mlx5dv_cq.cqe_size(description);
+        locate(description);
+        clock = wallClock && (rawTimestamps || !card.hasRealTimeClock()) ? new WallClock(lifetime, card) : null;
+    }
+
+    private MemorySegment describe() {
+        return card.describe(Mlx5.Kind.COMPLETION_QUEUE, handle, mlx5dv_cq.layout());
+    }
+
+    private void locate(MemorySegment description) {
+        entries = mlx5dv_cq.buf(description).address() + entrySize - CompletionEntry.SIZE;
+        count = mlx5dv_cq.cqe_cnt(description);
+    }
+
+    @Override
+    public int poll(Completions into, int limit) {
+        if (resizedIndex != 0) {
+            followResize();
+        }
+        int start = consumed;
+        int end = into.filled + limit * into.stride;
+        long key = -1;
+        Ring ring = null;
+        for (int index = start, at = into.filled; at != end; consumed = ++index) {
+            long entry = entries + (long) (index & (count - 1)) * entrySize;
+            long trailer = CompletionEntry.trailer(entry);
+            int opcode = CompletionEntry.opcode(trailer);
+            if (opcode == CompletionEntry.UNWRITTEN || ((trailer & 1) != 0) != ((index & count) != 0)) {
+                break;
+            }
+            // udma_from_device_barrier, cq.c:557: the entry is read only after its owner has been.
+            VarHandle.loadLoadFence();
+            long named = keyOf(
+                    CompletionEntry.userIndex(entry),
+                    opcode == CompletionEntry.SENT || opcode == CompletionEntry.SEND_FAILED);
+            if (named != key) {
+                key = named;
+                ring = rings.get(named);
+            }
+            // An entry with no ring is of a queue that was made through a native pointer.
+            if (ring != null && read(entry, trailer, ring, into, at, index == start)) {
+                at += into.stride;
+                into.filled = at;
+            }
+        }
+        // With a limit of 0 it finishes a poll that an Error ended, perhaps just before this store.
+        if (consumed != start || limit == 0) {
+            // update_cons_index, cq.c:161: the device may reuse a slot only after it has been read.
+            VarHandle.releaseFence();
+            Memory.putInt(record, 0, Integer.reverseBytes(consumed & Ranges.MAX_24_BITS));
+        }
+        return 0;
+    }
+
+    /** Returns whether the entry ends a request. Taking that request comes last, since it cannot be repeated. */
+    private boolean read(long entry, long trailer, Ring ring, Completions into, int at, boolean first) {
+        long[] words = into.words;
+        int opcode = CompletionEntry.opcode(trailer);
+        int counter = CompletionEntry.counter(trailer);
+        if (into.stride != Completions.PLAIN_WORDS) {
+            if (clock != null && first) {
+                clock.refresh();
+            }
+            CompletionEntry.readOptional(entry, trailer, clock, words, at);
+        }
+        if (opcode == CompletionEntry.SENT) {
+            long id = ring.take(counter);
+            CompletionEntry.readSent(entry, trailer, ring, RequestId.opcode(id), words, at);
+            words[at + Completions.ID] = id;
+            return true;
+        }
+        if (opcode <= CompletionEntry.RECEIVED_INVALIDATE) {
+            CompletionEntry.readReceived(entry, trailer, ring, words, at);
+        } else if (opcode == CompletionEntry.SEND_FAILED || opcode == CompletionEntry.RECEIVE_FAILED) {
+            CompletionEntry.readFailed(entry, trailer, words, at);
+        } else {
+            return false;
+        }
+        words[at + Completions.ID] = ring.take(counter);
+        return true;
+    }
+
+    private static long keyOf(int userIndex, boolean sends) {
+        return 2L * userIndex + (sends ? 1 : 0);
+    }
+
+    private long keyOf(NativeQueue queue) {
+        return queue.kind() == NativeQueue.Kind.SHARED_RECEIVES
+                ? -queue.handle()
+                : keyOf(ProviderFields.userIndex(queue, card), queue.kind() == NativeQueue.Kind.SENDS);
+    }
+
+    /** The device ignores an arming whose sequence number has fired already. */
+    @Override
+    public int arm(boolean solicitedOnly, int events) {
+        int word = ((events & 3) << SEQUENCE_SHIFT)
+                | (solicitedOnly ? SOLICITED_ONLY : 0)
+                | (consumed & Ranges.MAX_24_BITS);
+        Doorbells.publish(record + ARM_RECORD, word);
+        Doorbells.ring(register, Long.reverseBytes(Requests.pair(word, number)));
+        return 0;
+    }
+
+    /** libmlx5 moves the unread entries to the new ring, starting at its own index, and frees the old one. */
+    @Override
+    public int resize(int capacity) {
+        if (resizedIndex != 0) {
+            followResize();
+        }
+        long index = ProviderFields.consumerIndex(handle, number, record, card);
+        Memory.putInt(index, consumed);
+        resizedIndex = index;
+        int result = Ibv.resizeCq(handle, capacity);
+        followResize();
+        return result;
+    }
+
+    private void followResize() {
+        locate(describe());
+        consumed = Memory.getInt(resizedIndex);
+        resizedIndex = 0;
+    }
+
+    @Override
+    public boolean couldMistake(NativeQueue queue) {
+        return rings.get(keyOf(queue)) != null;
+    }
+
+    @Override
+    public RequestWriter writerFor(NativeQueue queue) {
+        long key = keyOf(queue);
+        Ring ring = switch (queue.kind()) {
+            case SENDS -> new SendRing(rings, key, queue, describePair(queue), card);
+            case RECEIVES -> receivesOfPair(key, queue);
+            case SHARED_RECEIVES ->
+                new SharedReceiveRing(
+                        rings, key, card.describe(Mlx5.Kind.SHARED_RECEIVE_QUEUE, queue.handle(), mlx5dv_srq.layout()));
+            case WORK_QUEUE -> workQueue(key, card.describe(Mlx5.Kind.WORK_QUEUE, queue.handle(), mlx5dv_rwq.layout()));
+        };
+        return ring.enlisted();
+    }
+
+    private MemorySegment describePair(NativeQueue queue) {
+        return card.describe(Mlx5.Kind.QUEUE_PAIR, queue.handle(), mlx5dv_qp.layout());
+    }
+
+    private Ring receivesOfPair(long key, NativeQueue queue) {
+        if (rings.get(-queue.sharedReceives()) instanceof SharedReceiveRing shared && queue.sharedReceives() != 0) {
+            return shared.new Sharer(rings, key);
+        }
+        MemorySegment description = describePair(queue);
+        MemorySegment receives = mlx5dv_qp.rq(description);
+        boolean frames = queue.queuePairType() == IBV_QPT_RAW_PACKET();
+        Ring ring = new ReceiveRing(
+                rings,
+                key,
+                mlx5dv_qp.rq.buf(receives).address(),
+                mlx5dv_qp.rq.wqe_cnt(receives),
+                mlx5dv_qp.rq.stride(receives),
+                mlx5dv_qp.dbrec(description).address(),
+                frames);
+        ring.checksumFlag = frames && card.checksums() ? IBV_WC_IP_CSUM_OK() : 0;
+        return ring;
+    }
+
+    private Ring workQueue(long key, MemorySegment description) {
+        return new ReceiveRing(
+                rings,
+                key,
+                mlx5dv_rwq.buf(description).address(),
+                mlx5dv_rwq.wqe_cnt(description),
+                mlx5dv_rwq.stride(description),
+                mlx5dv_rwq.dbrec(description).address(),
+                false);
+    }
+}

@@ -1,0 +1,193 @@
+package io.github.verbs4j.internal.path.mlx5;
+
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RC;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UC;
+
+import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.generated.ibv_mw;
+import io.github.verbs4j.bindings.generated.mlx5dv_qp;
+import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.LongMap;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A send queue: a ring of 64-byte blocks. A request takes whole blocks, and is a control segment followed by what
+ * {@link SendSegments} lays out. The usual requests of a connection are written here, without that detour.
+ */
+final class SendRing extends Ring {
+    static final int BLOCK = 64;
+
+    /** The bit of a byte count that says that the data follows it. */
+    static final int INLINE_DATA = 1 << 31;
+
+    /** The device's opcode for each {@link Opcode}. Binding and invalidating are both UMR, which rewrites a key. */
+    private static final byte[] OPCODES = {0x08, 0x09, 0x0a, 0x0b, 0x10, 0x11, 0x12, 0x25, 0x25, 0x01};
+
+    /** The control segment's flags, a byte for each combination of FENCE, SIGNALED and SOLICITED. */
+    private static final long FLAG_BYTES = 0x8a0a_8202_8808_8000L;
+
+    private static final int FLAG_BITS = Requests.FENCE | Requests.SIGNALED | Requests.SOLICITED;
+
+    /** The flag that makes a request wait for the UMR before it. */
+    private static final int SMALL_FENCE = 0x20;
+
+    private final long buffer;
+    private final long record;
+    private final long register;
+    private final int number;
+    private final SendSegments segments;
+    private final boolean connected;
+
+    /** The id of the request that starts at each block. */
+    private final long[] ids;
+
+    /** How many blocks have been posted. */
+    private int posted;
+
+    private boolean afterUmr;
+
+    /** {@code description} is the {@code mlx5dv_qp}. */
+    SendRing(LongMap<Ring> table, long key, NativeQueue queue, MemorySegment description, Card card) {
+        super(table, key);
+        buffer = mlx5dv_qp.sq.buf(mlx5dv_qp.sq(description)).address();
+        ids = new long[mlx5dv_qp.sq.wqe_cnt(mlx5dv_qp.sq(description))];
+        // The receive queue's record comes first.
+        record = mlx5dv_qp.dbrec(description).address() + Integer.BYTES;
+        register = mlx5dv_qp.bf.reg(mlx5dv_qp.bf(description)).address();
+        number = queue.queuePairNumber();
+        segments = new SendSegments(card, queue, buffer, ids.length * BLOCK);
+        connected = queue.queuePairType() == IBV_QPT_RC() || queue.queuePairType() == IBV_QPT_UC();
+    }
+
+    @Override
+    public int post(Requests requests, long firstId) {
+        if (!connected || afterUmr || requests.scattered) {
+            return postAny(requests, firstId);
+        }
+        long[] words = requests.words;
+        long[] slots = ids;
+        int end = requests.count * Requests.SEND_WORDS;
+        int position = posted;
+        long id = firstId;
+        long control;
+        int at = 0;
+        do {
+            long header = words[at + Requests.HEADER];
+            long range = words[at + Requests.RANGE];
+            int opcode = RequestId.opcode(header);
+            int length = Requests.upper(range);
+            if (opcode > Opcode.READ || length == 0) {
+                return postAny(requests, firstId);
+            }
+            int slot = position & (slots.length - 1);
+            long entry = buffer + (long) slot * BLOCK;
+            int size = SEGMENT;
+            if (opcode != Opcode.SEND && opcode != Opcode.SEND_IMMEDIATE) {
+                writeRemote(entry + SEGMENT, words[at + Requests.REMOTE_ADDRESS], words[at + Requests.REMOTE_KEY]);
+                size += SEGMENT;
+            }
+            if ((Requests.flags(header) & Requests.INLINE) == 0) {
+                writeData(entry + size, words[at + Requests.ADDRESS], range);
+                size += SEGMENT;
+            } else if (size + Integer.BYTES + length <= (slots.length - slot) * BLOCK) {
+                Memory.putInt(entry + size, 0, Integer.reverseBytes(INLINE_DATA | length));
+                Memory.copy(words[at + Requests.ADDRESS], entry + size + Integer.BYTES, length);
+                size += (Integer.BYTES + length + SEGMENT - 1) & -SEGMENT;
+            } else {
+                return postAny(requests, firstId);
+            }
+            control = control(position, opcode == Opcode.READ ? OPCODES[Opcode.READ] : 8 + opcode, size);
+            Memory.putLong(entry, 0, control);
+            Memory.putLong(entry, Long.BYTES, Requests.pair(Requests.upper(header), flagByte(header) << 24));
+            slots[slot] = Requests.sendId(id, header);
+            position += (size + BLOCK - 1) >>> 6;
+            id += RequestId.NEXT_TICKET;
+            at += Requests.SEND_WORDS;
+        } while (at != end);
+        Doorbells.publish(record, position & 0xffff);
+        posted = position;
+        requests.accepted = requests.count;
+        Doorbells.ring(register, control);
+        return 0;
+    }
+
+    /** Writes any requests, from the first. The device has seen nothing of what {@link #post} had written. */
+    private int postAny(Requests requests, long firstId) {
+        int position = posted;
+        boolean fenced = afterUmr;
+        long control = 0;
+        int request = 0;
+        for (; request < requests.count && segments.supports(requests, request); request++) {
+            long header = requests.words[request * Requests.SEND_WORDS + Requests.HEADER];
+            int opcode = RequestId.opcode(header);
+            int slot = position & (ids.length - 1);
+            int size = segments.write(requests, request, slot * BLOCK + SEGMENT) - slot * BLOCK;
+            int flags = flagByte(header) | (fenced && (Requests.flags(header) & Requests.FENCE) == 0 ? SMALL_FENCE : 0);
+            long entry = buffer + (long) slot * BLOCK;
+            control = control(position, OPCODES[opcode], size);
+            Memory.putLong(entry, 0, control);
+            Memory.putLong(entry, Long.BYTES, Requests.pair(immediate(requests, request, header), flags << 24));
+            ids[slot] = Requests.sendId(firstId + request * RequestId.NEXT_TICKET, header);
+            position += Math.ceilDiv(size, BLOCK);
+            fenced = opcode == Opcode.BIND || opcode == Opcode.INVALIDATE;
+        }
+        if (request > 0) {
+            Doorbells.publish(record, position & 0xffff);
+            posted = position;
+            afterUmr = fenced;
+            requests.accepted = request;
+            Doorbells.ring(register, control);
+        }
+        return request == requests.count ? 0 : Errno.EOPNOTSUPP.value();
+    }
+
+    /** The first word of a control segment, which is also what rings the doorbell. */
+    private long control(int position, int opcode, int size) {
+        return Long.reverseBytes(Requests.pair(((position & 0xffff) << 8) | opcode, (number << 8) | (size >>> 4)));
+    }
+
+    private static int flagByte(long header) {
+        return (int) (FLAG_BYTES >>> ((Requests.flags(header) & FLAG_BITS) * Byte.SIZE)) & 0xff;
+    }
+
+    /** The last field of a control segment, in the order of the wire: immediate data, or the key that is affected. */
+    private static int immediate(Requests requests, int request, long header) {
+        return switch (RequestId.opcode(header)) {
+            case Opcode.SEND_INVALIDATE, Opcode.INVALIDATE -> Integer.reverseBytes(Requests.upper(header));
+            case Opcode.BIND -> {
+                long window = requests.words[request * Requests.SEND_WORDS + Requests.REMOTE_ADDRESS];
+                yield Integer.reverseBytes(Memory.getInt(window + ibv_mw.rkey$offset()));
+            }
+            default -> Requests.upper(header);
+        };
+    }
+
+    /** Writes a {@code struct mlx5_wqe_raddr_seg}. */
+    static void writeRemote(long segment, long address, long key) {
+        Memory.putLong(segment, 0, Long.reverseBytes(address));
+        Memory.putLong(segment, Long.BYTES, Long.reverseBytes(key << Integer.SIZE));
+    }
+
+    @Override
+    public void reset() {
+        posted = 0;
+    }
+
+    @Override
+    long take(int counter) {
+        return ids[counter & (ids.length - 1)];
+    }
+
+    @Override
+    int scatter(int counter, long data, int length) {
+        int start = (counter & (ids.length - 1)) * BLOCK;
+        int size = (Integer.reverseBytes(Memory.getInt(buffer + start, Integer.BYTES)) & 0x3f) * SEGMENT;
+        // The data segments follow the remote address, and an atomic's operands.
+        int first = RequestId.opcode(take(counter)) == Opcode.READ ? 2 * SEGMENT : 3 * SEGMENT;
+        return scatter(buffer, ids.length * BLOCK - 1, start + first, start + Math.max(first, size), data, length);
+    }
+}

@@ -1,0 +1,91 @@
+package io.github.verbs4j.internal.path.mlx5;
+
+import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.generated.mlx5dv_srq;
+import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.LongMap;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A shared receive queue. Its entries complete in any order, so the free ones form a list through their first segments:
+ * the poster takes from its head, and the poller adds to its tail. It has more entries than receives, so the two never
+ * meet, and the ledger's tail orders a link before its use.
+ */
+final class SharedReceiveRing extends Ring {
+    /** The receiving side of a queue pair that draws on it. Completions name that queue pair. */
+    final class Sharer extends Ring {
+        Sharer(LongMap<Ring> table, long key) {
+            super(table, key);
+        }
+
+        @Override
+        public int post(Requests requests, long firstId) {
+            return Errno.EINVAL.value();
+        }
+
+        @Override
+        long take(int counter) {
+            return SharedReceiveRing.this.take(counter);
+        }
+
+        @Override
+        int scatter(int counter, long data, int length) {
+            return SharedReceiveRing.this.scatter(counter, data, length);
+        }
+    }
+
+    private final long buffer;
+    private final long record;
+    private final int stride;
+
+    /** The id of the request in each entry. */
+    private final long[] ids;
+
+    // The poster's.
+    private int head;
+    private int posted;
+
+    /** The poller's. */
+    private int tail;
+
+    /** {@code description} is its {@code mlx5dv_srq}, from before any post. */
+    SharedReceiveRing(LongMap<Ring> table, long key, MemorySegment description) {
+        super(table, key);
+        buffer = mlx5dv_srq.buf(description).address();
+        record = mlx5dv_srq.dbrec(description).address();
+        stride = mlx5dv_srq.stride(description);
+        head = mlx5dv_srq.head(description);
+        tail = mlx5dv_srq.tail(description);
+        ids = new long[tail + 1];
+    }
+
+    @Override
+    public int post(Requests requests, long firstId) {
+        int next = head;
+        for (int request = 0; request < requests.count; request++) {
+            long entry = buffer + (long) next * stride;
+            ids[next] = requests.words[request * Requests.RECEIVE_WORDS + Requests.SHARED_ID];
+            writeReceive(requests, request, entry + SEGMENT, stride - SEGMENT);
+            next = Integer.reverseBytes(Memory.getInt(entry, 0)) & 0xffff;
+        }
+        Doorbells.publish(record, (posted + requests.count) & 0xffff);
+        head = next;
+        posted += requests.count;
+        requests.accepted = requests.count;
+        return 0;
+    }
+
+    @Override
+    long take(int counter) {
+        long id = ids[counter];
+        Memory.putInt(buffer + (long) tail * stride, 0, Integer.reverseBytes(counter));
+        tail = counter;
+        return id;
+    }
+
+    @Override
+    int scatter(int counter, long data, int length) {
+        return scatter(buffer, -1, counter * stride + SEGMENT, (counter + 1) * stride, data, length);
+    }
+}
