@@ -57,18 +57,16 @@ public final class Context extends Resource {
         events = new EventRouter(this);
     }
 
-    static Context open(Device device, long pointer) {
-        return Lifetime.createRoot(lifetime -> {
-            long handle = lifetime.own(() -> Ibv.openDevice(pointer), "ibv_close_device", Ibv::closeDevice);
-            if (handle < 0) {
-                Diagnosis.blameDescriptors(OPEN, device);
-                throw Errors.failure(
-                        handle, OPEN, device, Diagnosis.forbiddenNode("uverbs").orElse(Errors.usualCause(handle)));
-            }
-            Context context = new Context(lifetime, device, handle);
-            context.events.start();
-            return context;
-        });
+    static Context open(Lifetime lifetime, Device device, long pointer) {
+        long handle = lifetime.own(() -> Ibv.openDevice(pointer), "ibv_close_device", Ibv::closeDevice);
+        if (handle < 0) {
+            Diagnosis.blameDescriptors(OPEN, device);
+            throw Errors.failure(
+                    handle, OPEN, device, Diagnosis.forbiddenNode("uverbs").orElse(Errors.usualCause(handle)));
+        }
+        Context context = new Context(lifetime, device, handle);
+        context.events.start();
+        return context;
     }
 
     @Override

@@ -81,18 +81,24 @@ public final class MulticastMembership extends DomainResource {
             if (link == null) {
                 throw new IOException("GID " + source + " has no network interface in this namespace");
             }
-            DatagramChannel socket = DatagramChannel.open(
-                    group instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
-            lifetime.onClose(() -> close(socket));
-            socket.join(group, link);
-
-        } catch (IOException | UnsupportedOperationException e) {
+            lifetime.acquire(() -> openSocket(group), MulticastMembership::close)
+                    .join(group, link);
+        } catch (IOException | UncheckedIOException | UnsupportedOperationException e) {
             throw new VerbsException(
                     "setsockopt",
                     Errno.EINVAL.value(),
                     "Cannot join " + group.getHostAddress() + " on interface '" + name + "': " + e.getMessage()
                             + ". The host's limits are the sysctls net.ipv4.igmp_max_memberships and "
                             + "net.core.optmem_max.");
+        }
+    }
+
+    private static DatagramChannel openSocket(InetAddress group) {
+        try {
+            return DatagramChannel.open(
+                    group instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
         }
     }
 

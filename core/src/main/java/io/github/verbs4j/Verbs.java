@@ -10,9 +10,9 @@ import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Diagnosis;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Failures;
-import io.github.verbs4j.internal.support.Undo;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -22,10 +22,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Finds and opens RDMA devices. */
 public final class Verbs {
     private static final String LIST = "ibv_get_device_list";
+
+    /** Ends the opening of a device that turns out not to be the one that is looked for. */
+    private static final class UnwantedDevice extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
 
     private Verbs() {}
 
@@ -57,7 +63,8 @@ public final class Verbs {
     /** Opens the first device that has an active port, or failing that the first device. */
     public static Context open() {
         List<Device> devices = requireDevices();
-        return openFirst(devices, context -> context.defaultPort().isActive()).orElseGet(devices.getFirst()::open);
+        Context active = openFirst(devices, context -> context.defaultPort().isActive());
+        return active != null ? active : devices.getFirst().open();
     }
 
     /**
@@ -68,25 +75,42 @@ public final class Verbs {
     public static Context open(Transport transport) {
         requireNonNull(transport, "transport");
         Map<String, Set<Transport>> offers = new LinkedHashMap<>();
-        Optional<Context> found = openFirst(requireDevices(), context -> {
+        Context found = openFirst(requireDevices(), context -> {
             Set<Transport> offered = EnumSet.noneOf(Transport.class);
             context.ports().stream().filter(Port::isActive).forEach(port -> offered.addAll(port.transports()));
             offers.put(context.device().name(), offered);
             return offered.contains(transport);
         });
-        return found.orElseThrow(() -> new UnsupportedVerbException(
-                "ibv_open_device", "No active port offers " + transport + ". On offer: " + offers + "."));
+        if (found == null) {
+            throw new UnsupportedVerbException(
+                    "ibv_open_device", "No active port offers " + transport + ". On offer: " + offers + ".");
+        }
+        return found;
     }
 
     /** Opens a device by name, such as {@code mlx5_0}: {@code ibv_open_device}. */
     public static Context open(String name) {
-        requireNonNull(name, "name");
+        return open(requireNonNull(name, "name"), _ -> true);
+    }
+
+    /** All that can fail is a part of creating the context, since nobody could close one that is not returned. */
+    private static Context open(String name, Predicate<Context> wanted) {
+        return Lifetime.createRoot(lifetime -> {
+            Context context = openWithin(lifetime, name);
+            if (!wanted.test(context)) {
+                throw new UnwantedDevice();
+            }
+            return context;
+        });
+    }
+
+    private static Context openWithin(Lifetime lifetime, String name) {
         return withDeviceList(pointers -> {
             List<String> names = new ArrayList<>();
             for (long pointer : pointers) {
                 Device device = new Device(pointer);
                 if (device.name().equals(name)) {
-                    return Context.open(device, pointer);
+                    return Context.open(lifetime, device, pointer);
                 }
                 names.add(device.name());
             }
@@ -99,25 +123,22 @@ public final class Verbs {
         });
     }
 
-    private static Optional<Context> openFirst(List<Device> devices, Predicate<Context> wanted) {
-        Failures failures = new Failures();
+    private static @Nullable Context openFirst(List<Device> devices, Predicate<Context> wanted) {
+        RuntimeException failure = null;
         for (Device device : devices) {
-            List<Context> found = new ArrayList<>();
-            // A device that is broken or forbidden must not hide a later one.
-            failures.run(() -> openIf(device, wanted).ifPresent(found::add));
-            if (!found.isEmpty()) {
-                return Optional.of(found.getFirst());
+            try {
+                return open(device.name(), wanted);
+            } catch (UnwantedDevice passedOver) {
+                // The next may be the one.
+            } catch (RuntimeException thrown) {
+                // A device that is broken or forbidden must not hide a later one.
+                failure = Failures.join(failure, thrown);
             }
         }
-        failures.throwIfAny();
-        return Optional.empty();
-    }
-
-    private static Optional<Context> openIf(Device device, Predicate<Context> wanted) {
-        try (Undo undo = new Undo()) {
-            Context context = undo.acquire(device::open, Context::close);
-            return wanted.test(context) ? undo.keep(Optional.of(context)) : Optional.empty();
+        if (failure != null) {
+            throw failure;
         }
+        return null;
     }
 
     private static List<Device> requireDevices() {

@@ -56,8 +56,19 @@ public final class Connection extends Endpoint {
 
     /** Starts to look out for the peer's end of it. Subscribers must have been told of its start by now. */
     Connection watched() {
+        // An event comes only once, so nothing may be allocated between taking it and the step that is retried.
+        Runnable onDisconnection = this::disconnectUnlessClosed;
+        Runnable onRemoval = id.lifetime::close;
         try {
-            id.events.listen(event -> Background.persist(() -> observe(event)), Background.commands());
+            id.events.listen(
+                    event -> {
+                        if (event.type() == RDMA_CM_EVENT_DISCONNECTED()) {
+                            Background.persist(onDisconnection);
+                        } else if (event.type() == RDMA_CM_EVENT_DEVICE_REMOVAL()) {
+                            Background.persist(onRemoval);
+                        }
+                    },
+                    Background.commands());
         } catch (ResourceClosedException closed) {
             // There is nothing left to look out for.
         }
@@ -100,15 +111,11 @@ public final class Connection extends Endpoint {
         id.lifetime.run(this::end);
     }
 
-    private void observe(CmEvent event) {
-        if (event.type() == RDMA_CM_EVENT_DISCONNECTED()) {
-            try {
-                disconnect();
-            } catch (ResourceClosedException closed) {
-                // Closing has ended it too.
-            }
-        } else if (event.type() == RDMA_CM_EVENT_DEVICE_REMOVAL()) {
-            id.lifetime.close();
+    private void disconnectUnlessClosed() {
+        try {
+            disconnect();
+        } catch (ResourceClosedException closed) {
+            // Closing has ended it too.
         }
     }
 
