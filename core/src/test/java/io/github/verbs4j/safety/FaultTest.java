@@ -36,32 +36,36 @@ import org.junit.jupiter.api.Test;
 /** Every command fails once, and the device is removed. */
 @OnRig(Rig.MODEL)
 class FaultTest extends DeviceFixture {
-    /** Uses every verb that sends a command, and closes nothing but its context. */
     private static void everything() {
         try (Context context = Verbs.open(Rig.deviceName())) {
-            ProtectionDomain domain = context.createProtectionDomain();
-            context.port(1).partitionKeys();
-            MemoryRegion region = domain.allocate(4096, Access.LOCAL_WRITE);
-            CompletionQueue queue = context.completionQueue(512)
-                    .extended(CompletionField.TIMESTAMP)
-                    .channel(context.createCompletionChannel())
-                    .create();
-            queue.resize(1024);
-            SharedReceiveQueue shared = domain.sharedReceiveQueue().create();
-            shared.armLimit(1);
-            Link.of(domain.rcQueuePair().sharedReceives(shared).sendCompletions(queue))
-                    .near()
-                    .query();
-            domain.ucQueuePair().create().receive(1, region, 0, 8);
-            UdQueuePair datagrams = domain.udQueuePair().create();
-            datagrams.createDestination(datagrams.localAddress());
-            datagrams.joinMulticast(InetAddress.ofLiteral("239.1.1.1"));
-            domain.createMemoryWindow();
-            domain.rawPacketQueuePair().create().createFlow(FlowRule.all());
-            domain.createIndirectionTable(List.of(domain.workQueue().create()))
-                    .createRssQueuePair(1, new byte[40], Set.of())
-                    .createFlow(FlowRule.all().withVlan(1));
+            useEverything(context);
         }
+    }
+
+    /** Uses every verb that sends a command, and closes nothing. */
+    static void useEverything(Context context) {
+        ProtectionDomain domain = context.createProtectionDomain();
+        context.port(1).partitionKeys();
+        MemoryRegion region = domain.allocate(4096, Access.LOCAL_WRITE);
+        CompletionQueue queue = context.completionQueue(512)
+                .extended(CompletionField.TIMESTAMP)
+                .channel(context.createCompletionChannel())
+                .create();
+        queue.resize(1024);
+        SharedReceiveQueue shared = domain.sharedReceiveQueue().create();
+        shared.armLimit(1);
+        Link.of(domain.rcQueuePair().sharedReceives(shared).sendCompletions(queue))
+                .near()
+                .query();
+        domain.ucQueuePair().create().receive(1, region, 0, 8);
+        UdQueuePair datagrams = domain.udQueuePair().create();
+        datagrams.createDestination(datagrams.localAddress());
+        datagrams.joinMulticast(InetAddress.ofLiteral("239.1.1.1"));
+        domain.createMemoryWindow();
+        domain.rawPacketQueuePair().create().createFlow(FlowRule.all());
+        domain.createIndirectionTable(List.of(domain.workQueue().create()))
+                .createRssQueuePair(1, new byte[40], Set.of())
+                .createFlow(FlowRule.all().withVlan(1));
     }
 
     @Test

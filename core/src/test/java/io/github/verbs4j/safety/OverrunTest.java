@@ -13,6 +13,10 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.github.verbs4j.AsyncEvent;
 import io.github.verbs4j.CompletionQueue;
+import io.github.verbs4j.CompletionStatus;
+import io.github.verbs4j.ConnectOptions;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.QueuePairState;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.bindings.FastPath;
 import io.github.verbs4j.bindings.Ibv;
@@ -25,6 +29,8 @@ import io.github.verbs4j.bindings.generated.ibv_recv_wr;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Link;
+import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.lang.foreign.Arena;
@@ -56,15 +62,7 @@ class OverrunTest extends DeviceFixture {
                 .create();
         pair.connect(pair.localAddress());
         try (Arena arena = Arena.ofConfined()) {
-            long pd = domain.nativePointer().address();
-            MemorySegment attributes = ibv_qp_init_attr_ex.allocate(arena);
-            ibv_qp_init_attr_ex.qp_type(attributes, IBV_QPT_RC());
-            ibv_qp_init_attr_ex.send_cq(attributes, queue.nativePointer());
-            ibv_qp_init_attr_ex.recv_cq(attributes, queue.nativePointer());
-            ibv_qp_cap.max_recv_wr(ibv_qp_init_attr_ex.cap(attributes), 64);
-            long intruder = Ibv.createQp(pd, attributes);
-            flushReceives(intruder, arena);
-
+            long intruder = intrude(queue, arena);
             assertThat(events.await(PATIENCE).orElseThrow().kind()).isEqualTo(AsyncEvent.Kind.COMPLETION_QUEUE_ERROR);
             assertThatExceptionOfType(VerbsException.class)
                     .isThrownBy(() -> queue.poll(done -> {}, 1))
@@ -72,6 +70,55 @@ class OverrunTest extends DeviceFixture {
             assertThatExceptionOfType(VerbsException.class).isThrownBy(() -> pair.send(1, blank(1), 0, 1));
             assertThat(Ibv.destroyQp(intruder)).isZero();
         }
+    }
+
+    /** rxe leaves the queue pairs of a failed completion queue running, and a card takes a while to stop them. */
+    @Test
+    @OnRig(Rig.MODEL)
+    void requestIsNotReportedFlushedWhileItsQueuePairCanStillTouchItsMemory() throws Exception {
+        CompletionQueue queue = context.completionQueue(1).create();
+        RcQueuePair victim =
+                domain.rcQueuePair().receiveDepth(1).receiveCompletions(queue).create();
+        RcQueuePair peer = Link.of(
+                        domain.rcQueuePair().create(),
+                        victim,
+                        ConnectOptions.defaults().withRetries(0))
+                .near();
+        MemoryRegion inbox = blank(256);
+        victim.receive(1, inbox, 0, 256);
+        EventQueue<AsyncEvent> events = queue.subscribe();
+        if (Rig.current() == Rig.MODEL) {
+            Model.setPaused(true);
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            long intruder = intrude(queue, arena);
+            assertThat(events.await(PATIENCE)).isPresent();
+            assertThat(take(queue, 1).getFirst().status()).isEqualTo(CompletionStatus.FLUSHED);
+
+            QueuePairState whenFlushed = victim.state();
+            peer.send(2, filled(random(256, 1)), 0, 256);
+            if (Rig.current() == Rig.MODEL) {
+                Model.setPaused(false);
+            }
+            take(peer.sendCompletions(), 1);
+            assertThat(Ibv.destroyQp(intruder)).isZero();
+            assertThat(bytes(inbox)).containsOnly(0);
+            assertThat(whenFlushed).isEqualTo(QueuePairState.ERROR);
+        }
+    }
+
+    /** Overruns the queue from a queue pair that the library does not know, and returns that. */
+    private long intrude(CompletionQueue queue, Arena arena) {
+        long pd = domain.nativePointer().address();
+        MemorySegment attributes = ibv_qp_init_attr_ex.allocate(arena);
+        ibv_qp_init_attr_ex.qp_type(attributes, IBV_QPT_RC());
+        ibv_qp_init_attr_ex.send_cq(attributes, queue.nativePointer());
+        ibv_qp_init_attr_ex.recv_cq(attributes, queue.nativePointer());
+        ibv_qp_cap.max_recv_wr(ibv_qp_init_attr_ex.cap(attributes), 64);
+        long intruder = Ibv.createQp(pd, attributes);
+        flushReceives(intruder, arena);
+
+        return intruder;
     }
 
     private void flushReceives(long qp, Arena arena) {

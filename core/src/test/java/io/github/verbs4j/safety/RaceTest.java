@@ -20,6 +20,7 @@ import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcBatch;
 import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.Resource;
 import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.SharedReceiveQueue;
 import io.github.verbs4j.UdQueuePair;
@@ -36,7 +37,6 @@ import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CyclicBarrier;
@@ -44,9 +44,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -64,41 +64,58 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RaceTest extends DeviceFixture {
     private static final int ROUNDS = Integer.getInteger("verbs4j.rounds", 400);
 
+    private enum Phase {
+        STARTING,
+        USING,
+        CLOSING,
+        CLOSED
+    }
+
     private final ExecutorService rival =
             Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
     private final Random random = new Random(1);
+    private int races;
+    private int overlaps;
 
+    /** A race that was always over before it began would prove nothing. */
     @AfterEach
-    void stopRival() {
+    void stopRivalAndCheckThatCallsOverlapped() {
         rival.shutdownNow();
+        assertThat(overlaps)
+                .as("of %d races, those in which the calls overlapped", races)
+                .isGreaterThanOrEqualTo(races / 2);
     }
 
     /**
      * Repeats {@code use} in another thread until something that it uses is closed, and meanwhile runs {@code close}.
      */
     private void race(Callable<?> use, Runnable close) throws Exception {
-        AtomicBoolean started = new AtomicBoolean();
-        AtomicBoolean over = new AtomicBoolean();
-        Future<?> user = rival.submit(() -> {
-            started.set(true);
-            try {
-                while (!over.get()) {
+        AtomicReference<Phase> phase = new AtomicReference<>(Phase.STARTING);
+        Future<Boolean> overlapped = rival.submit(() -> {
+            phase.set(Phase.USING);
+            boolean overlap = false;
+            for (boolean open = true; open && phase.get() != Phase.CLOSED; ) {
+                try {
                     use.call();
+                } catch (ResourceClosedException expected) {
+                    open = false;
                 }
-            } catch (ResourceClosedException expected) {
-                return null;
+                // This call began before the close had ended, so they overlap if it ends after the close began.
+                overlap = phase.get() != Phase.USING;
             }
-            return null;
+            return overlap;
         });
-        while (!started.get()) {
+        while (phase.get() == Phase.STARTING) {
             Thread.yield();
         }
         for (long end = System.nanoTime() + random.nextInt(100_000); System.nanoTime() < end; ) {
             Thread.onSpinWait();
         }
+        phase.set(Phase.CLOSING);
         close.run();
-        over.set(true);
-        result(user);
+        phase.set(Phase.CLOSED);
+        races++;
+        overlaps += result(overlapped) ? 1 : 0;
     }
 
     /** Everything that one round closes or uses. */
@@ -123,12 +140,26 @@ class RaceTest extends DeviceFixture {
             return new Scene(
                     context, domain, channel, queue, shared, Link.of(pairs), domain.allocate(64, Access.LOCAL_WRITE));
         }
+
+        Resource part(String name) {
+            return switch (name) {
+                case "context" -> context;
+                case "domain" -> domain;
+                case "channel" -> channel;
+                case "queue" -> queue;
+                case "shared" -> shared;
+                case "near" -> link.near();
+                case "far" -> link.far();
+                default -> region;
+            };
+        }
     }
 
     /** Inline sends copy from the region as they are posted, and small receives to it as they are polled. */
     @ParameterizedTest
     @ValueSource(strings = {"context", "domain", "channel", "queue", "shared", "near", "far", "region"})
     void closeAgainstPostingAndPollingEndsEveryRequestOnce(String victim) throws Exception {
+        int[] roundsOfPosts = {0};
         for (int round = 0; round < ROUNDS; round++) {
             Scene scene = Scene.open(victim.equals("channel"));
             long[] balance = {0};
@@ -144,27 +175,11 @@ class RaceTest extends DeviceFixture {
                             batch.send(1_000_000, scene.region, 32, 16, SendFlags.INLINE)
                                     .post();
                             balance[0] += 1_000_000;
+                            roundsOfPosts[0]++;
                         }
                         return victim.equals("channel") ? scene.channel.drain(count, 8) : scene.queue.poll(count, 8);
                     },
-                    Map.of(
-                                    "context",
-                                    scene.context,
-                                    "domain",
-                                    scene.domain,
-                                    "channel",
-                                    scene.channel,
-                                    "queue",
-                                    scene.queue,
-                                    "shared",
-                                    scene.shared,
-                                    "near",
-                                    scene.link.near(),
-                                    "far",
-                                    scene.link.far(),
-                                    "region",
-                                    scene.region)
-                            .get(victim)::close);
+                    scene.part(victim)::close);
 
             scene.context.close();
             assertThatExceptionOfType(ResourceClosedException.class)
@@ -172,6 +187,7 @@ class RaceTest extends DeviceFixture {
             assertThat(balance[0]).isZero();
             assertThat(scene.region.released()).isDone();
         }
+        assertThat(roundsOfPosts[0]).isGreaterThan(ROUNDS / 4);
     }
 
     @Test

@@ -2,7 +2,11 @@ package io.github.verbs4j.safety;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.verbs4j.testing.Child;
 import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Footprint;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Probe;
 import io.github.verbs4j.testing.Rig;
 import java.util.Map;
 import java.util.TreeMap;
@@ -11,38 +15,69 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /**
- * Runs seeded sequences of calls, in any order and with any values, against a simple reference. Freed regions are
- * unmapped, so a stale touch would crash. Set {@code verbs4j.calls} for a longer run.
+ * Runs seeded sequences of calls, in any order and with any values, against a simple reference that predicts what each
+ * throws. Freed regions are unmapped, so a stale touch would crash. Set {@code verbs4j.calls} for a longer run, and
+ * {@code verbs4j.firstSeed} for other programs.
  */
+@Timeout(value = 30, unit = TimeUnit.MINUTES)
 class RandomProgramTest extends DeviceFixture {
     private static final int CALLS_PER_PROGRAM = 1000;
+    private static final int FIRST_SEED = Integer.getInteger("verbs4j.firstSeed", 0);
 
-    @Test
-    @Timeout(value = 30, unit = TimeUnit.MINUTES)
-    void noSequenceCrashesLeaksOrLosesARequest() {
-        int programs =
-                Integer.getInteger("verbs4j.calls", Rig.current() == Rig.VM ? 3000 : 100_000) / CALLS_PER_PROGRAM;
+    private static Map<String, Integer> run(int usualCalls, ErrorInjector errors, Runnable afterEach) {
+        int programs = Integer.getInteger("verbs4j.calls", usualCalls) / CALLS_PER_PROGRAM;
         Map<String, Integer> outcomes = new TreeMap<>();
-        for (int seed = 0; seed < programs; seed++) {
-            try (RandomProgram program = new RandomProgram(seed, outcomes)) {
-                for (int call = 0; call < CALLS_PER_PROGRAM; call++) {
-                    program.step();
+        for (int seed = FIRST_SEED; seed < FIRST_SEED + programs; seed++) {
+            try {
+                try (RandomProgram program = new RandomProgram(seed, errors, outcomes)) {
+                    for (int call = 0; call < CALLS_PER_PROGRAM; call++) {
+                        program.step();
+                    }
                 }
+                afterEach.run();
             } catch (RuntimeException | AssertionError e) {
-                throw new AssertionError("with seed " + seed, e);
+                throw new AssertionError("with seed " + seed + errors.recent(), e);
             }
         }
         if (Integer.getInteger("verbs4j.calls") != null) {
             System.out.println(outcomes);
         }
-        assertThat(outcomes)
+        return outcomes;
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
+    void eachCallThrowsWhatIsPredictedAndNoSequenceCrashesLeaksOrLosesARequest() {
+        assertThat(run(Rig.current() == Rig.VM ? 3000 : 100_000, new ErrorInjector(1), () -> {}))
                 .containsKeys(
-                        "accepted",
+                        "returned",
                         "SUCCESS",
                         "FLUSHED",
                         "ResourceClosedException",
                         "IllegalArgumentException",
+                        "IllegalStateException",
                         "IndexOutOfBoundsException",
+                        "QueueFullException",
                         "TransitionException");
+    }
+
+    static final class WithErrors {
+        public static void main(String[] arguments) {
+            Footprint before = Footprint.settled();
+            ErrorInjector errors = new ErrorInjector(40);
+            Probe.listen(errors);
+            Map<String, Integer> outcomes =
+                    run(60_000, errors, () -> assertThat(Footprint.settled()).isEqualTo(before));
+            assertThat(outcomes)
+                    .containsKeys("OutOfMemoryError", "StackOverflowError", "repeated", "SUCCESS", "FLUSHED");
+            assertThat(errors.sitesHit()).isGreaterThan(500);
+            System.out.println(errors.thrown() + " errors at " + errors.sitesHit() + " sites");
+        }
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
+    void thatAlsoHoldsWhenErrorsStrikeAtRandomPoints() throws Exception {
+        System.out.print(Child.runWithProbes(WithErrors.class));
     }
 }

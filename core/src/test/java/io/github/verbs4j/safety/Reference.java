@@ -11,6 +11,7 @@ import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.RequestQueue;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.testing.DeviceFixture;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -19,18 +20,44 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.Stream;
 
-/** What a random program is owed: which resources are open, and which requests have yet to end. */
+/** What a random program is owed: which resources are open, what they take, and which requests have yet to end. */
 final class Reference {
+    /** Whether a request's end is reported. */
+    enum Report {
+        ALWAYS,
+        /** It is unsignalled. */
+        IF_FAILED
+    }
+
+    private record Owed(RequestQueue queue, Report report) {}
+
+    /** The queue pairs that have reached RTS since they were last reset. */
+    final Set<QueuePair> sending = new HashSet<>();
+
+    /** The queue pairs whose last send may have been unsignalled. */
+    final Set<QueuePair> unsignalled = new HashSet<>();
+
+    /** The windows that can be invalidated, and through what. */
+    final Map<MemoryWindow, QueuePair> bound = new HashMap<>();
+
+    /** The most scatter entries that each queue pair takes. */
+    final Map<QueuePair, Integer> scatter = new HashMap<>();
+
     private final Map<Resource, List<Resource>> parents = new LinkedHashMap<>();
+    private final Map<Resource, List<Resource>> bindings = new HashMap<>();
     private final Set<Resource> closed = new HashSet<>();
-    private final Map<Long, RequestQueue> owed = new HashMap<>();
-    private final Set<Long> unsignalled = new HashSet<>();
+    private final Set<Resource> closing = new HashSet<>();
+    private final Set<Resource> inDoubt = new HashSet<>();
+    private final Map<Long, Owed> owed = new HashMap<>();
     private final Set<CompletionQueue> completionQueues = new LinkedHashSet<>();
 
-    <R extends Resource> R created(R resource, Resource... madeFrom) {
-        assertThat(madeFrom).as("nothing is made from what is closed").noneMatch(closed::contains);
-        parents.put(resource, List.of(madeFrom));
+    <R extends Resource> R created(R resource, List<? extends Resource> madeFrom) {
+        parents.put(resource, List.copyOf(madeFrom));
+        if (madeFrom.stream().anyMatch(closing::contains)) {
+            closing.add(resource);
+        }
         if (resource instanceof RequestQueue queue) {
             completionQueues.add(queue.receiveCompletions());
             completionQueues.add(queue instanceof QueuePair pair ? pair.sendCompletions() : queue.receiveCompletions());
@@ -50,36 +77,100 @@ final class Reference {
                 : candidates.get(candidates.size() - 1 - random.nextInt(Math.min(candidates.size(), any ? 99 : 5)));
     }
 
-    void close(Resource resource) {
-        resource.close();
-        closed.add(resource);
-        parents.forEach((child, madeFrom) -> {
-            if (madeFrom.stream().anyMatch(closed::contains)) {
-                closed.add(child);
-            }
-            // A window also closes with whatever it is bound to.
-            assertThat(child.isOpen() || child instanceof MemoryWindow && !closed.contains(child))
-                    .as("%s is open", child)
-                    .isEqualTo(!closed.contains(child));
-        });
+    boolean isClosed(Resource resource) {
+        return closed.contains(resource);
     }
 
-    void posted(long id, RequestQueue queue, boolean signalled, Resource... named) {
-        assertThat(named).as("nothing closed is posted").noneMatch(closed::contains);
-        assertThat(closed).doesNotContain(queue);
-        owed.put(id, queue);
-        if (!signalled) {
-            unsignalled.add(id);
+    /** Whether a close that was cut short may have reached it. */
+    boolean isClosing(Resource resource) {
+        return closing.contains(resource);
+    }
+
+    boolean isInDoubt(Resource resource) {
+        return inDoubt.contains(resource) || isClosing(resource) || isClosed(resource);
+    }
+
+    void doubt(Resource resource) {
+        inDoubt.add(resource);
+    }
+
+    void wasReset(RequestQueue queue) {
+        inDoubt.remove(queue);
+        sending.remove(queue);
+        unsignalled.remove(queue);
+        bound.values().removeIf(queue::equals);
+    }
+
+    /** A window closes with the region and the queue pair of its last binding. */
+    void wasBound(MemoryWindow window, MemoryRegion region, QueuePair pair) {
+        bound.put(window, pair);
+        bindings.put(window, List.of(region, pair));
+        if (isClosing(region) || isClosing(pair)) {
+            closing.add(window);
         }
     }
 
+    /** Its last binding is unknown, so it may close with anything. */
+    void mayBeBound(MemoryWindow window) {
+        bindings.remove(window);
+        closing.add(window);
+    }
+
+    void wasClosed(Resource resource) {
+        spread(resource, closed);
+        for (Resource each : parents.keySet()) {
+            if (isClosed(each) || !isClosing(each)) {
+                assertThat(each.isOpen()).as("%s is open", each).isEqualTo(!isClosed(each));
+            }
+        }
+    }
+
+    void mayBeClosed(Resource resource) {
+        spread(resource, closing);
+    }
+
+    private void spread(Resource resource, Set<Resource> marked) {
+        marked.add(resource);
+        for (Map<Resource, List<Resource>> dependencies : List.of(parents, bindings)) {
+            dependencies.forEach((dependant, needed) -> {
+                if (needed.stream().anyMatch(marked::contains)) {
+                    marked.add(dependant);
+                }
+            });
+        }
+    }
+
+    /** How many completions the open queues of {@code queue} can have outstanding. */
+    int reservedOn(CompletionQueue queue) {
+        return queuesOn(queue)
+                .filter(user -> !isClosed(user))
+                .mapToInt(user -> user.receiveCounters().depth()
+                        + (user instanceof QueuePair pair ? pair.sendCounters().depth() : 0))
+                .sum();
+    }
+
+    /** Whether an {@link Error} has left that unknown. */
+    boolean isReservationInDoubt(CompletionQueue queue) {
+        return isInDoubt(queue) || queuesOn(queue).anyMatch(user -> isClosing(user) && !isClosed(user));
+    }
+
+    private Stream<RequestQueue> queuesOn(CompletionQueue queue) {
+        return parents.entrySet().stream()
+                .filter(entry -> entry.getValue().contains(queue))
+                .map(entry -> (RequestQueue) entry.getKey());
+    }
+
+    void posted(long id, RequestQueue queue, Report report) {
+        owed.put(id, new Owed(queue, report));
+    }
+
     void ended(Completion done) {
-        RequestQueue queue = owed.remove(done.id());
-        assertThat(queue).as("%s ends once", done).isNotNull();
-        assertThat(done.queue() == queue
-                        || ((QueuePair) done.queue()).sharedReceives().orElseThrow() == queue)
+        Owed request = owed.remove(done.id());
+        assertThat(request).as("%s ends once", done).isNotNull();
+        assertThat(done.queue() == request.queue()
+                        || ((QueuePair) done.queue()).sharedReceives().orElseThrow() == request.queue())
                 .isTrue();
-        assertThat(unsignalled.remove(done.id()) && done.isSuccess())
+        assertThat(request.report() == Report.IF_FAILED && done.isSuccess())
                 .as("an unsignalled success is reported")
                 .isFalse();
     }
@@ -93,11 +184,11 @@ final class Reference {
                 }
             });
         }
-        owed.keySet().removeAll(unsignalled);
+        owed.values().removeIf(request -> request.report() != Report.ALWAYS);
         assertThat(owed).as("requests that never ended").isEmpty();
         parents.keySet().stream()
                 .filter(MemoryRegion.class::isInstance)
-                .forEach(
-                        region -> assertThat(((MemoryRegion) region).released()).isDone());
+                .forEach(region ->
+                        assertThat(((MemoryRegion) region).released()).succeedsWithin(DeviceFixture.PATIENCE));
     }
 }

@@ -5,13 +5,16 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.io.File;
+import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
+import java.nio.file.Files;
 import java.time.Duration;
+import java.util.stream.Stream;
 
 /** What an event loop does with a descriptor. */
 public final class Descriptors {
@@ -36,5 +39,20 @@ public final class Descriptors {
     /** How many this process has open. */
     public static int count() {
         return new File("/proc/self/fd").list().length;
+    }
+
+    /** Leaves out the JVM's own: jars, which it opens when it first searches them, and its glances at its limits. */
+    public static long countBesideTheJvms() {
+        return Stream.of(new File("/proc/self/fd").listFiles())
+                .filter(link -> !targetOf(link).matches("|.*\\.jar|/proc/.*|/sys/fs/.*"))
+                .count();
+    }
+
+    private static String targetOf(File link) {
+        try {
+            return Files.readSymbolicLink(link.toPath()).toString();
+        } catch (IOException closed) {
+            return "";
+        }
     }
 }

@@ -141,6 +141,16 @@ public final class Model {
         call("progress", 0, 0);
     }
 
+    /** While paused: completes a queue's signalled sends, and carries none out. */
+    public static void completeSends(int queueNumber) {
+        call("complete_sends", call("queue", queueNumber, 0), 0);
+    }
+
+    /** While paused: completes receives as if messages of this length had come, and moves no data. */
+    public static void completeReceives(int queueNumber, int count, int length) {
+        call("complete_receives", call("queue", queueNumber, 0), count, length, 0);
+    }
+
     public static void inject(byte[] frame) {
         try (Arena arena = Arena.ofConfined()) {
             call("inject_frame", arena.allocateFrom(JAVA_BYTE, frame).address(), frame.length);
