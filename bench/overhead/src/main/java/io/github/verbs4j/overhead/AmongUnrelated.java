@@ -6,6 +6,7 @@ import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.Destination;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.SharedReceiveQueue;
 import io.github.verbs4j.UdQueuePair;
 import java.util.List;
 
@@ -14,7 +15,8 @@ import java.util.List;
  * arguments are the size of the crowd, and how many samples to take.
  *
  * <p>The crowd has that many of each of: sends that are outstanding, receives that are outstanding, closed regions that
- * wait for those receives, and open address handles. All its queues share the completion queue that is polled.
+ * wait for those receives, and open address handles. Half of the receives are on shared receive queues. All its queues
+ * complete on the queue that is polled.
  */
 final class AmongUnrelated {
     private static final List<String> MEASURED = List.of("a poll", "closing a region", "closing an address handle");
@@ -40,7 +42,7 @@ final class AmongUnrelated {
     static void main(String[] arguments) {
         int crowd = Integer.parseInt(arguments[0]);
         int samples = Integer.parseInt(arguments[1]);
-        int capacity = 2 * crowd + DEPTH;
+        int capacity = 3 * crowd + DEPTH;
         AmongUnrelated empty = new AmongUnrelated(capacity, 0, samples);
         AmongUnrelated crowded = new AmongUnrelated(capacity, crowd, samples);
         // The first pass warms up, and the second overwrites it.
@@ -61,10 +63,14 @@ final class AmongUnrelated {
                 .completions(completions)
                 .create();
         MemoryRegion source = domain.allocate(PAGE);
+        SharedReceiveQueue shared = domain.sharedReceiveQueue()
+                .depth(DEPTH)
+                .completions(completions)
+                .create();
         for (int id = 0; id < DEPTH; id++) {
             pair.send(id, source, 0, Workload.SIZE, pair.createDestination(pair.localAddress()));
             try (MemoryRegion buffer = domain.allocate(PAGE, Access.LOCAL_WRITE)) {
-                pair.receive(id, buffer, 0, PAGE);
+                (id % 2 == 0 ? pair : shared).receive(id, buffer, 0, PAGE);
             }
         }
     }

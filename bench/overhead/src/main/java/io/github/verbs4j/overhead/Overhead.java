@@ -5,10 +5,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -17,6 +20,13 @@ import java.util.stream.Stream;
  */
 final class Overhead {
     private static final int COMMAND_MICROS = 200;
+
+    /** Named beside the cases, it measures what all of them allocate. */
+    private static final String GARBAGE = "garbage";
+
+    /** The groups of ratios that can be named beside the cases. */
+    private static final Map<String, Function<Overhead, List<Scale>>> SCALES =
+            new TreeMap<>(Map.of("unrelated", Overhead::unrelated, "set-up", Overhead::setUp));
 
     private final boolean quick;
     private final int rounds;
@@ -34,29 +44,54 @@ final class Overhead {
     }
 
     static void main(String[] arguments) throws IOException {
-        List<Case> named;
+        List<String> names = Stream.of(arguments).skip(4).distinct().toList();
+        List<Case> cases;
         try {
-            named = Stream.of(arguments).skip(4).map(Case::named).distinct().toList();
+            cases = names.stream()
+                    .filter(name -> !name.equals(GARBAGE) && !SCALES.containsKey(name))
+                    .map(Case::named)
+                    .toList();
         } catch (IllegalArgumentException e) {
-            System.err.println(e.getMessage());
+            System.err.println(e.getMessage() + ". Also: " + GARBAGE + " " + String.join(" ", SCALES.keySet()));
             System.exit(2);
             return;
         }
         Optional<Library> other = arguments[3].isEmpty() ? Optional.empty() : Optional.of(new Library(arguments[3]));
-        Overhead overhead = new Overhead(Path.of(arguments[0]), arguments[2].equals("quick"), other, named.isEmpty());
-        if (named.isEmpty()) {
+        Overhead overhead = new Overhead(Path.of(arguments[0]), arguments[2].equals("quick"), other, names.isEmpty());
+        if (names.isEmpty()) {
             overhead.measureEverything(Path.of(arguments[1]));
         } else {
-            overhead.timings.measure(named, overhead.rounds);
-            System.out.print(new Report(named, overhead.timings, Map.of()).table(Programs.Statistic.MEDIAN));
+            overhead.measureNamed(cases, names);
+        }
+    }
+
+    private void measureNamed(List<Case> cases, List<String> names) {
+        Map<Case, Double> allocated = names.contains(GARBAGE) ? allocation() : Map.of();
+        if (!cases.isEmpty()) {
+            timings.measure(cases, rounds);
+            System.out.print(new Report(cases, timings, allocated).table(Programs.Statistic.MEDIAN));
+        }
+        List<Scale> scales = new ArrayList<>();
+        if (names.contains(GARBAGE)) {
+            scales.add(garbage(allocated));
+        }
+        SCALES.forEach((name, group) -> {
+            if (names.contains(name)) {
+                scales.addAll(group.apply(this));
+            }
+        });
+        if (!scales.isEmpty()) {
+            System.out.print(Scale.table(scales));
         }
     }
 
     private void measureEverything(Path results) throws IOException {
         List<Case> cases = Case.ALL.stream().filter(Library.own()::runs).toList();
         timings.measure(cases, rounds);
-        Report report = new Report(cases, timings, allocation(cases));
-        List<Scale> scales = new ArrayList<>(growth());
+        Map<Case, Double> allocated = allocation();
+        Report report = new Report(cases, timings, allocated);
+        List<Scale> scales = new ArrayList<>(List.of(garbage(allocated)));
+        scales.addAll(growth());
         scales.addAll(unrelated());
         scales.addAll(setUp());
         Files.writeString(results.resolve("overhead.json"), report.json());
@@ -65,9 +100,10 @@ final class Overhead {
     }
 
     /** The bytes that each case allocates for a message: the larger of G1's and ZGC's. */
-    private Map<Case, Double> allocation(List<Case> cases) {
+    private Map<Case, Double> allocation() {
         Object[] arguments = Stream.concat(
-                        Stream.of(programs.millis() * 10), cases.stream().map(Case::name))
+                        Stream.of(programs.millis() * 10),
+                        Case.ALL.stream().filter(Library.own()::runs).map(Case::name))
                 .toArray();
         Map<Case, Double> allocated = new HashMap<>();
         for (String collector : List.of("-XX:+UseG1GC", "-XX:+UseZGC")) {
@@ -78,6 +114,12 @@ final class Overhead {
                             fields -> allocated.merge(Case.named(fields[0]), Double.parseDouble(fields[1]), Math::max));
         }
         return allocated;
+    }
+
+    /** Even one object in a cycle of 1024 messages would be over the target. */
+    private static Scale garbage(Map<Case, Double> allocated) {
+        Map.Entry<Case, Double> most = Collections.max(allocated.entrySet(), Map.Entry.comparingByValue());
+        return Scale.atMost("bytes a message, the most (" + most.getKey().name() + ")", most.getValue(), 0.01);
     }
 
     private List<Scale> growth() {
