@@ -7,12 +7,13 @@ debian_keys=$(dirname "$(realpath "${BASH_SOURCE[0]}")")/debian-keys.asc
 
 archive_of() { [[ $1 == *-security ]] && echo "${debian_mirror%/}/debian-security" || echo "${debian_mirror%/}/debian"; }
 
-# Turns stanzas into lines of: name, version, checksum, URL, dependencies.
+# Turns stanzas into lines of: name, version, checksum, URL, and the packages that it needs.
 tabulate() {
   awk -v archive="$1" -v RS= -F '\n' '{
     split("", field)
     for (i = 1; i <= NF; i++) field[substr($i, 1, index($i, ":") - 1)] = substr($i, index($i, ":") + 2)
-    print field["Package"], field["Version"], field["SHA256"], archive "/" field["Filename"], field["Depends"]
+    print field["Package"], field["Version"], field["SHA256"], archive "/" field["Filename"],
+      field["Pre-Depends"] ", " field["Depends"]
   }'
 }
 
@@ -72,6 +73,19 @@ read_index() {
 
 # newest PATTERN: the line of the newest package whose name matches.
 newest() { grep -E "^$1 " index | sort -k 1,1V -k 2,2V | tail -n 1; }
+
+# with_libraries PACKAGE...: their names, and those of the libraries that they need, directly or not.
+with_libraries() {
+  awk -v wanted="$*" '
+    function add(name,    i, count, words) {
+      if (!(name in needs) || added[name]++) return
+      print name
+      count = split(needs[name], words, /[ ,]+/)
+      for (i = 5; i <= count; i++) if (words[i] ~ /^(lib|zlib)/) add(words[i])
+    }
+    { needs[$1] = $0 }
+    END { for (i = split(wanted, names); i; i--) if (names[i] in needs) add(names[i]); else print names[i] }' index
+}
 
 # A package is an ar archive: 8 bytes, then members, each after a header of 60 bytes and padded to an even length.
 contents_of() {

@@ -23,9 +23,10 @@ add_module() {
   echo "$name.ko" >>root/load-order
 }
 
+# build_kernel SERIES FLAVOUR: writes the kernel, and the initramfs as the folder `root`.
 build_kernel() {
   local package module
-  read -r package _ < <(newest "linux-image-${1/./\\.}\.[0-9]+(-[0-9]+|\+deb[0-9]+)-amd64") ||
+  read -r package _ < <(newest "linux-image-${1/./\\.}\.[0-9]+(-[0-9]+|\+deb[0-9]+)-$2") ||
     die "${debian_mirror:?} has no kernel $1"
   unpack kernel "$package" busybox-static
   echo "${package#linux-image-}" >out/release
@@ -33,10 +34,12 @@ build_kernel() {
   mkdir -p root/{bin,modules}
   find kernel -name '*.ko*' >modules
   for module in "${guest_modules[@]}"; do add_module "$module"; done
-  cp kernel/bin/busybox root/bin/
+  find kernel -path '*/bin/busybox' -exec cp {} root/bin/ \;
   install "$vm_sources/init" root/init
-  (cd root && find . | bin/busybox cpio -o -H newc 2>/dev/null) >out/initrd
 }
+
+# pack_initramfs BUSYBOX: one that this host can run, by its absolute path.
+pack_initramfs() { (cd root && find . | "$1" cpio -o -H newc 2>/dev/null) >out/initrd; }
 
 # With their own C library, these run among the files of any host.
 build_iproute2() {
@@ -61,18 +64,34 @@ build_rdma_core() {
   cp -r rdma-core/etc out/rdma-core/
 }
 
-build_image() {
+build_x86_64_image() {
   read_guest_index
-  build_kernel "$1"
+  build_kernel "$1" amd64
+  pack_initramfs "$PWD/root/bin/busybox"
   build_iproute2
   build_rdma_core
 }
 
-# guest_image SERIES: prints the folder that has vmlinuz and initrd.
+# None of the host's programs can run on it, so it has a system of its own, from Debian 13.
+build_aarch64_image() {
+  local packages folder
+  read_index arm64 trixie
+  build_kernel "$1" arm64-16k
+  mapfile -t packages < <(with_libraries bash dash coreutils grep sed util-linux mount iproute2 libstdc++6 \
+    ibverbs-providers ibverbs-utils rdmacm-utils perftest)
+  unpack out/system "${packages[@]}" openjdk-25-jre-headless
+  for folder in bin lib sbin; do ln -s "usr/$folder" "out/system/$folder"; done
+  ln -s ../lib/jvm/java-25-openjdk-arm64/bin/java out/system/usr/bin/
+  read_guest_index
+  unpack tools busybox-static
+  pack_initramfs "$PWD/tools/bin/busybox"
+}
+
+# guest_image SERIES ARCHITECTURE: prints the folder that has vmlinuz and initrd.
 guest_image() {
   local recipe
   recipe=$(cat "$vm_sources/init" "$vm_sources/image.sh" | sha256sum | cut -c1-12)
-  cached "${cache:?}/vm/$1-$recipe" build_image "$1"
+  cached "${cache:?}/vm/$1-$2-$recipe" "build_$2_image" "$1"
 }
 
 build_siw() {
@@ -96,7 +115,7 @@ build_siw() {
 # siw_module SERIES: prints the path of siw.ko, which Debian's kernels lack.
 siw_module() {
   local image folder
-  image=$(guest_image "$1") || exit
+  image=$(guest_image "$1" x86_64) || exit
   [ -d "$image-siw" ] || { need_command gcc gcc && need_command make make; }
   folder=$(cached "$image-siw" build_siw "$1" "$image") || exit
   echo "$folder/siw.ko"
