@@ -73,6 +73,12 @@ class UnavailableTest {
     }
 
     @Test
+    void anotherProcessorIsNamed() throws Exception {
+        String reason = "verbs4j runs only on Linux on x86-64 or aarch64, and this is Linux on ppc64le.";
+        assertThat(probe(Map.of(), "-Dos.arch=ppc64le")).startsWith(reason).contains("open: " + reason);
+    }
+
+    @Test
     void missingLibraryNamesThePackage() throws Exception {
         // The loader stops at the first file of that name, so an empty one is as good as none.
         Files.createFile(scratch.resolve("libibverbs.so.1"));

@@ -28,10 +28,8 @@ public final class Libc {
     public static final int ENOSYS = 38;
     public static final int EOPNOTSUPP = 95;
 
-    /** {@code struct epoll_event} is packed. */
-    public static final long EPOLL_DATA_OFFSET = 4;
-
-    public static final long EPOLL_EVENT_SIZE = EPOLL_DATA_OFFSET + 8;
+    public static final long EPOLL_DATA_OFFSET = Platform.current().epollDataOffset();
+    public static final long EPOLL_EVENT_SIZE = Platform.current().epollEventSize();
 
     private static final SymbolLookup LIBC = Linker.nativeLinker().defaultLookup();
 

@@ -2,6 +2,7 @@ package io.github.verbs4j.internal;
 
 import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.bindings.NativeLibrary;
+import io.github.verbs4j.bindings.Platform;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Undo;
@@ -45,10 +46,9 @@ public final class Diagnosis {
         String packages = library == NativeLibrary.IBVERBS
                 ? "libibverbs1 and ibverbs-providers (Debian, Ubuntu) or libibverbs (Fedora, RHEL)"
                 : "librdmacm1 (Debian, Ubuntu) or librdmacm (Fedora, RHEL)";
-        // The generated layouts embed a pthread_mutex_t, whose size differs between architectures.
-        String platform = System.getProperty("os.name") + " on " + System.getProperty("os.arch");
-        if (!platform.equals("Linux on amd64")) {
-            return Optional.of("verbs4j runs only on Linux on amd64, and this is " + platform + ".");
+        Optional<String> unsupported = Platform.whyUnsupported();
+        if (unsupported.isPresent()) {
+            return unsupported;
         }
         return switch (library.load()) {
             case LOADED -> Optional.empty();

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What shows only in a process of its own: leaks, exit, and the limits of an ordinary user. */
@@ -70,6 +71,7 @@ class ProcessTest {
 
     @Test
     @OnRig({Rig.MODEL, Rig.HOST})
+    @Tag("soak")
     void tenThousandCyclesLeaveTheProcessAsItWas() throws Exception {
         List<String> options =
                 List.of("--enable-native-access=ALL-UNNAMED", "-Xms48m", "-Xmx48m", "-XX:+AlwaysPreTouch");

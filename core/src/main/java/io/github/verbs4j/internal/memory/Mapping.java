@@ -1,6 +1,7 @@
 package io.github.verbs4j.internal.memory;
 
 import io.github.verbs4j.bindings.Libc;
+import io.github.verbs4j.bindings.Platform;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Ranges;
@@ -24,8 +25,6 @@ import java.util.regex.Pattern;
 
 /** Memory of the host. Each factory notes in {@code release} how to give it back. */
 public record Mapping(long address, long size, boolean readOnly) implements Backing {
-    private static final long PAGE = 4096;
-
     /** Fresh pages: zeroed, aligned, shared with nothing, and inaccessible once released. */
     public static Mapping anonymous(long size, Undo release) {
         long address = map(() -> Libc.mapAnonymous(requirePositive(size), 0), size, release);
@@ -69,7 +68,7 @@ public record Mapping(long address, long size, boolean readOnly) implements Back
     /** As {@link #file}, read-only and mapped so that the kernel may copy its pages. */
     public static Mapping privateFile(Path file, long offset, OptionalLong size, Undo release) {
         long length = lengthWithin(file, offset, size);
-        long lead = offset % PAGE;
+        long lead = offset % Platform.pageSize();
         String path = file.toAbsolutePath().toString();
         long address = Errors.check(
                 map(() -> Libc.mapPrivately(path, offset - lead, lead + length), lead + length, release), "mmap", file);

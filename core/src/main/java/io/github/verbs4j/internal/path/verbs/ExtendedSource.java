@@ -6,6 +6,7 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_INV;
 import io.github.verbs4j.bindings.FastPath;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.Platform;
 import io.github.verbs4j.bindings.generated.ibv_cq_ex;
 import io.github.verbs4j.bindings.generated.ibv_poll_cq_attr;
 import io.github.verbs4j.internal.Errors;
@@ -28,6 +29,8 @@ import java.util.Arrays;
 public final class ExtendedSource extends VerbsSource {
     private static final long POLL_ATTRIBUTES =
             ibv_poll_cq_attr.allocate(Arena.global()).address();
+    private static final long ID = offset(ibv_cq_ex.wr_id$offset());
+    private static final long STATUS = offset(ibv_cq_ex.status$offset());
 
     private final MemorySegment start;
     private final MemorySegment next;
@@ -76,11 +79,15 @@ public final class ExtendedSource extends VerbsSource {
     }
 
     private MemorySegment function(Object device, long slot) {
-        MemorySegment function = InlineVerbs.function(handle + slot);
+        MemorySegment function = InlineVerbs.function(handle + offset(slot));
         if (function.address() == 0) {
             throw Errors.lacks(device, "all of these completion fields", "ibv_create_cq_ex");
         }
         return function;
+    }
+
+    private static long offset(long generatedOffset) {
+        return Platform.current().offset(ibv_cq_ex.layout(), generatedOffset);
     }
 
     private static long readerOf(int word) {
@@ -116,8 +123,8 @@ public final class ExtendedSource extends VerbsSource {
     }
 
     private void copy(long[] words, int at) {
-        long id = Memory.getLong(handle + ibv_cq_ex.wr_id$offset());
-        int status = Memory.getInt(handle + ibv_cq_ex.status$offset());
+        long id = Memory.getLong(handle + ID);
+        int status = Memory.getInt(handle + STATUS);
         Arrays.fill(words, at, at + Completions.EXTENDED_WORDS, 0);
         words[at + Completions.ID] = id;
         words[at + Completions.STATUS] = status;
