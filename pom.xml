@@ -183,7 +183,7 @@
             <execution>
               <id>default-test</id>
               <configuration>
-                <excludedGroups>device,packages,benchmarks</excludedGroups>
+                <excludedGroups>device,packages,benchmarks,model-checks</excludedGroups>
               </configuration>
             </execution>
             <execution>

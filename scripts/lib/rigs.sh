@@ -1,20 +1,29 @@
 # shellcheck shell=bash
 # Sourced after setup.sh: how the tests are launched on each rig.
 
-reports=${root:?}/target/reports
+# shellcheck source=scripts/lib/aarch64.sh
+. "${root:?}/scripts/lib/aarch64.sh"
+# shellcheck source=softroce-ci/vm/image.sh
+. "$root/softroce-ci/vm/image.sh"
+
+reports=$root/target/reports
 junit_options=()
+# Under emulation, the optimising compiler costs more than it gains.
+emulated_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData)
+aarch64_jvm=("${emulated_jvm[@]}" -Dverbs4j.calls=5000 -Dverbs4j.rounds=50)
 # libmlx5 prints every failed completion, and many tests are of failures.
 export MLX5_DEBUG_FILE=/dev/null
 
-# Compiles the C programs that tests start, if they have changed.
+# compile_programs [FOLDER COMPILER...]: compiles the C programs that tests start, if they have changed.
 compile_programs() {
   local source program linking
-  mkdir -p "$root/target/programs"
+  [ $# -gt 0 ] || set -- "$root/target/programs" cc
+  mkdir -p "$1"
   for source in "$root"/*/src/test/c/*.c; do
-    program=$root/target/programs/$(basename "$source" .c) linking=(-libverbs)
+    program=$1/$(basename "$source" .c) linking=(-l:libibverbs.so.1)
     [[ ! -e $program || $(find "$root"/*/src/test/c -newer "$program") ]] || continue
     [[ ${program##*/} != lib* ]] || linking=(-shared -fPIC)
-    cc -O2 -Wall -Wextra -Werror -I"$root/core/src/test/c" -o "$program" "$source" "${linking[@]}"
+    "${@:2}" -O2 -Wall -Wextra -Werror -I"$root/core/src/test/c" -o "$program" "$source" "${linking[@]}" || return
   done
 }
 
@@ -33,19 +42,40 @@ class_path_of() {
     grep -vF "$root/" | awk 'NF && !seen[$0]++' | paste -sd:
 }
 
+# follow FILE: moves JUnit's line for each test's start and end to FILE, with the time, and passes on the rest.
+follow() {
+  local line running='' in_feed=''
+  while IFS= read -r line; do
+    if [[ $line =~ \ ::\ (STARTED|SUCCESSFUL|SKIPPED|ABORTED|FAILED)$ ]]; then
+      in_feed=1 running=''
+      printf '%(%T)T %s\n' -1 "$line" >&4
+      [[ $line != *STARTED ]] || running=${line% :: *}
+      [[ $line != *FAILED ]] || echo "$line"
+    elif [[ $in_feed && ($line == $'\t'* || -z $line) ]]; then
+      echo "$line" >&4
+    else
+      in_feed=''
+      echo "$line"
+    fi
+  done 4>"$1"
+  [ -z "$running" ] || echo "The JVM ended during $running"
+}
+
 # junit RIG TAGS COMMAND...: runs the tests with those tags. COMMAND ends with `java` and the JVM's options.
 junit() {
   local rig=$1 tags=$2 module modules=() test_classes=''
   shift 2
   for module in $(modules_with_tests); do
     # The checks need no device, and each further jar slows a VM.
-    [[ $tags != device || $module != scripts/checks ]] || continue
+    [[ $tags != device* || $module != scripts/checks ]] || continue
     modules+=("$module") test_classes+=:$root/$module/target/test-classes
   done
+  mkdir -p "$reports/$rig"
   "$@" -ea --enable-native-access=ALL-UNNAMED -Dverbs4j.root="$root" \
     -Djunit.jupiter.execution.timeout.default=3m -cp "$(class_path_of "${modules[@]}")" \
-    org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors --details=none \
-    --scan-class-path "${test_classes#:}" --include-tag "$tags" --reports-dir "$reports/$rig" "${junit_options[@]}"
+    org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors --details=testfeed \
+    --scan-class-path "${test_classes#:}" --include-tag "$tags" --reports-dir "$reports/$rig" "${junit_options[@]}" |
+    follow "$reports/$rig/progress.txt"
 }
 
 test_the_model() {
@@ -61,24 +91,52 @@ on_model() {
     softroce-ci/mlx5-model/run -- java "${@:2}"
 }
 
+# on_aarch64 RIG PAGE-SIZE
+on_aarch64() {
+  prepare_aarch64
+  QEMU_PAGESIZE=$2 junit "$1" 'device & !soak' timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-40m}" \
+    softroce-ci/mlx5-model/run -- "${aarch64_java[@]}" "${aarch64_jvm[@]}"
+}
+
+# The tests of what differs on aarch64: layouts after a mutex, epoll, and pages.
+briefly_on_aarch64() {
+  local junit_options=("${junit_options[@]}")
+  [ ${#junit_options[@]} -gt 0 ] || junit_options=(--exclude-methodname '.*#thousandVirtualThreads.*'
+    --include-classname '.*\.(ConnectedTransfer|Ethernet|ExtendedQueue|Mapping|MemoryRegion|Waiting)Test')
+  on_aarch64 "$1" 65536
+}
+
 # in_vm RIG VM-OPTION...
 in_vm() {
-  # Under emulation, the optimising compiler costs more than it gains.
-  junit "$1" device softroce-ci/run --timeout "${VERBS4J_TIMEOUT:-20m}" "${@:2}" -- \
-    java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData
+  junit "$1" device softroce-ci/run --timeout "${VERBS4J_TIMEOUT:-20m}" "${@:2}" -- java "${emulated_jvm[@]}"
+}
+
+in_aarch64_vm() {
+  local image programs=$root/target/programs-aarch64
+  image=$(guest_image 6.12 aarch64) || return
+  compile_programs "$programs" aarch64-linux-gnu-gcc -L"$image/system/usr/lib/aarch64-linux-gnu" \
+    -Wl,--allow-shlib-undefined || return
+  # shellcheck disable=SC2016  # the guest expands them
+  junit "$1" 'device & !soak' softroce-ci/run --timeout "${VERBS4J_TIMEOUT:-40m}" --arch aarch64 -- \
+    sh -c 'mount --bind "$0" target/programs && exec "$@"' "$programs" java "${aarch64_jvm[@]}"
 }
 
 run_rig() {
   case $1 in
-    host) junit host '!(device | packages | benchmarks)' java ;;
+    host) junit host '!(device | packages | benchmarks | model-checks)' java ;;
     benchmarks) VERBS4J_BUILT=1 scripts/bench --quick >/dev/null && junit benchmarks benchmarks java ;;
     packages) junit packages packages java ;;
+    model-checks) junit model-checks model-checks java ;;
     model) test_the_model && on_model "$1" ;;
     model-direct) on_model "$1" -Dverbs4j.dataPath=direct ;;
     model-latest) (use_latest_rdma_core && test_the_model && on_model "$1") ;;
+    aarch64) briefly_on_aarch64 "$1" ;;
+    aarch64-4k) on_aarch64 "$1" 4096 ;;
+    aarch64-64k) on_aarch64 "$1" 65536 ;;
     vm-6.1) in_vm "$1" --kernel 6.1 ;;
     vm-6.12) in_vm "$1" --kernel 6.12 --siw ;;
     vm-6.12-latest) in_vm "$1" --kernel 6.12 --rdma-core latest ;;
+    vm-aarch64) in_aarch64_vm "$1" ;;
     device) : "${VERBS4J_DEVICE:?names the device to test on}" && junit device device java ;;
   esac
 }

@@ -41,8 +41,9 @@ need_packages() {
   [ ${#missing[@]} -gt 0 ] || return 0
   say "Installing with apt-get: ${missing[*]}"
   apt_update
-  log=$(as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" \
-    2>&1 </dev/null) || die "could not install ${missing[*]}: $(tail -n 10 <<<"$log")"
+  log=$(as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    -o DPkg::Lock::Timeout=600 "${missing[@]}" 2>&1 </dev/null) ||
+    die "could not install ${missing[*]}: $(tail -n 10 <<<"$log")"
 }
 
 # need_command COMMAND PACKAGE: the package is Debian's.
