@@ -133,8 +133,11 @@ public final class ExtendedSource extends VerbsSource {
             words[at + Completions.BYTES] = Requests.pair(0, read(vendorError));
             return;
         }
-        if (RequestId.opcode(id) == Opcode.RECEIVE) {
+        int request = RequestId.opcode(id);
+        if (request == Opcode.RECEIVE) {
             copyReceive(words, at);
+        } else if (Opcode.fetches(request)) {
+            words[at + Completions.BYTES] = Requests.pair(request == Opcode.READ ? read(byteCount) : Long.BYTES, 0);
         }
         for (int i = 0; i < optionalReaders.length; i++) {
             words[at + optionalWords[i]] = FastPath.onCurrent(optionalReaders[i], handle);
