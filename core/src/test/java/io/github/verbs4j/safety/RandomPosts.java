@@ -9,6 +9,7 @@ import io.github.verbs4j.Destination;
 import io.github.verbs4j.DomainResource;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.MemoryWindow;
+import io.github.verbs4j.QueueCounters;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.RcBatch;
 import io.github.verbs4j.RcQueuePair;
@@ -49,7 +50,7 @@ final class RandomPosts {
         long offset = caller.number(99);
         int length = (int) caller.number(150);
         long id = ++lastId;
-        int space = queue.receiveSpace();
+        QueueCounters before = queue.receiveCounters();
         boolean shares =
                 queue instanceof QueuePair pair && pair.sharedReceives().isPresent();
         Prediction prediction = caller.expect()
@@ -57,7 +58,7 @@ final class RandomPosts {
                 .inside(region.size(), offset, length)
                 .failsIf(!isWritable(region), IllegalArgumentException.class)
                 .failsIf(shares, IllegalStateException.class)
-                .failsIf(space == 0 && !shares, QueueFullException.class)
+                .failsIf(queue, () -> queue.receiveSpace() == 0 && !shares, QueueFullException.class)
                 .failsIf(
                         queue,
                         () -> queue instanceof WorkQueue work && work.state() == WorkQueue.State.RESET,
@@ -68,24 +69,35 @@ final class RandomPosts {
         if (ending == Ending.CUT_SHORT && queue instanceof QueuePair pair && !reference.sending.contains(pair)) {
             reference.doubt(pair);
         }
-        record(id, queue, space - queue.receiveSpace(), ending, Report.ALWAYS);
+        record(id, queue, before, queue.receiveCounters(), ending, Report.ALWAYS);
     }
 
-    /** Whatever ended the call, the room that is left tells whether the requests were posted: all, or none. */
-    private void record(long firstId, RequestQueue queue, int taken, Ending ending, Report... reports) {
+    /** Whatever ended the call, the counters tell whether the requests were posted: all, or none. */
+    private void record(
+            long firstId,
+            RequestQueue queue,
+            QueueCounters before,
+            QueueCounters after,
+            Ending ending,
+            Report... reports) {
+        int taken = (int) (after.posted() - before.posted());
         int count = reports.length;
         if (ending == Ending.CUT_SHORT) {
             assertThat(taken).as("slots taken by a post that was cut short").isIn(0, count);
         } else {
             assertThat(taken).as("slots taken").isEqualTo(ending == Ending.RETURNED ? count : 0);
         }
+        // Any call may finish a reset that was cut short.
+        if (!reference.isInDoubt(queue)) {
+            assertThat(after.outstanding()).isEqualTo(before.outstanding() + taken);
+        }
         for (int i = 0; i < taken; i++) {
             reference.posted(firstId + i, queue, reports[i]);
         }
     }
 
-    private void recordSends(long firstId, QueuePair pair, int spaceBefore, Ending ending, Report... reports) {
-        record(firstId, pair, spaceBefore - pair.sendSpace(), ending, reports);
+    private void recordSends(long firstId, QueuePair pair, QueueCounters before, Ending ending, Report... reports) {
+        record(firstId, pair, before, pair.sendCounters(), ending, reports);
         if (ending == Ending.RETURNED && reports[reports.length - 1] == Report.ALWAYS) {
             reference.unsignalled.remove(pair);
         } else if (ending != Ending.REFUSED) {
@@ -101,7 +113,7 @@ final class RandomPosts {
         return caller.expect()
                 .together(pair, named)
                 .failsIf(pair, () -> !reference.sending.contains(pair), IllegalStateException.class)
-                .failsIf(pair.sendSpace() < count, QueueFullException.class);
+                .failsIf(pair, () -> pair.sendSpace() < count, QueueFullException.class);
     }
 
     private Prediction carries(QueuePair pair, MemoryRegion region, long offset, int length, SendFlags flags) {
@@ -117,10 +129,10 @@ final class RandomPosts {
 
     private Ending post(QueuePair pair, SendFlags flags, Prediction prediction, LongConsumer post) {
         long id = ++lastId;
-        int space = pair.sendSpace();
+        QueueCounters before = pair.sendCounters();
         Ending ending = caller.call(prediction, () -> post.accept(id));
         Report report = flags == SendFlags.UNSIGNALLED ? Report.IF_FAILED : Report.ALWAYS;
-        recordSends(id, pair, space, ending, report);
+        recordSends(id, pair, before, ending, report);
         return ending;
     }
 
@@ -221,9 +233,9 @@ final class RandomPosts {
                 adds(pair, first).failsIf(capacity == 1, IllegalStateException.class),
                 () -> batch.send(id + 1, first, 0, length));
         return () -> {
-            int space = pair.sendSpace();
+            QueueCounters before = pair.sendCounters();
             Ending ending = caller.call(takes(pair, 2, first, second), batch::post);
-            recordSends(id, pair, space, ending, Report.IF_FAILED, Report.ALWAYS);
+            recordSends(id, pair, before, ending, Report.IF_FAILED, Report.ALWAYS);
         };
     }
 

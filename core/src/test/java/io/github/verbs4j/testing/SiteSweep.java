@@ -9,6 +9,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 
 /** Repeats a scenario, and each time throws an {@link Error} at the first {@link Probe} site that has not had one. */
 public final class SiteSweep {
@@ -33,6 +34,11 @@ public final class SiteSweep {
     /** Runs a test's own code, whose calls get no errors whichever thread makes them. */
     public static void spare(Runnable code) {
         ScopedValue.where(SPARED, true).run(code);
+    }
+
+    /** As {@link #spare}, with a result. */
+    public static <T> T spared(Supplier<T> code) {
+        return ScopedValue.where(SPARED, true).call(code::get);
     }
 
     /** Goes on until a run meets no new site, and returns how many there were. */
