@@ -103,6 +103,7 @@ class LocksTest extends DeviceFixture {
             CompletionQueue queue = domain.context().completionQueue(1024).create();
             RcQueuePair pair = Link.of(domain.rcQueuePair().completions(queue)).near();
             MemoryRegion region = domain.allocate(4096, Access.LOCAL_WRITE);
+            RcQueuePair bystander = domain.rcQueuePair().completions(queue).create();
             MemoryRegion other = domain.allocate(4096, Access.LOCAL_WRITE);
             pair.receive(1, region, 0, 8);
             region.close();
@@ -122,7 +123,7 @@ class LocksTest extends DeviceFixture {
             result(inBackground(() -> {
                 assertThat(region.released()).isNotDone();
                 queue.resize(2048);
-                domain.rcQueuePair().completions(queue).create().receive(2, other, 0, 8);
+                bystander.receive(2, other, 0, 8);
                 other.close();
                 return queue;
             }));

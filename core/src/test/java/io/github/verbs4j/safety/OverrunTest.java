@@ -74,7 +74,6 @@ class OverrunTest extends DeviceFixture {
 
     /** rxe leaves the queue pairs of a failed completion queue running, and a card takes a while to stop them. */
     @Test
-    @OnRig(Rig.MODEL)
     void requestIsNotReportedFlushedWhileItsQueuePairCanStillTouchItsMemory() throws Exception {
         CompletionQueue queue = context.completionQueue(1).create();
         RcQueuePair victim =

@@ -14,6 +14,7 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** What an event loop does with a descriptor. */
@@ -41,11 +42,16 @@ public final class Descriptors {
         return new File("/proc/self/fd").list().length;
     }
 
-    /** Leaves out the JVM's own: jars, which it opens when it first searches them, and its glances at its limits. */
-    public static long countBesideTheJvms() {
+    /**
+     * What each is open on, with no inode numbers. It leaves out the JVM's own: jars, which it opens when it first
+     * searches them, and classes and limits that another thread is reading.
+     */
+    public static List<String> targets() {
         return Stream.of(new File("/proc/self/fd").listFiles())
-                .filter(link -> !targetOf(link).matches("|.*\\.jar|/proc/.*|/sys/fs/.*"))
-                .count();
+                .map(link -> targetOf(link).replaceAll("\\[\\d+]", ""))
+                .filter(target -> !target.matches("|.*\\.(jar|class)|/(proc|sys)/.*"))
+                .sorted()
+                .toList();
     }
 
     private static String targetOf(File link) {

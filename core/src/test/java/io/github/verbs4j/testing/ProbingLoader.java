@@ -23,6 +23,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -34,6 +35,9 @@ final class ProbingLoader extends ClassLoader {
     private static final String OURS = "io.github.verbs4j.";
     private static final ClassDesc PROBE = ClassDesc.of(Probe.class.getName());
     private static final MethodTypeDesc REACHED = MethodTypeDesc.of(ConstantDescs.CD_void, ConstantDescs.CD_String);
+
+    /** An enum's {@code values} is called by the JDK, which would swallow the error and leave an EnumMap broken. */
+    private static final Set<String> UNPROBED = Set.of("<clinit>", "values");
 
     /** A class of each module that gets probes, if it is on the class path. */
     private static final List<String> PROBED = List.of("io/github/verbs4j/Verbs", "io/github/verbs4j/rss/RssGroup");
@@ -92,7 +96,8 @@ final class ProbingLoader extends ClassLoader {
 
     private byte[] withProbes(ClassModel type) {
         return classFile.transformClass(type, (builder, element) -> {
-            if (element instanceof MethodModel method && !method.methodName().equalsString("<clinit>")) {
+            if (element instanceof MethodModel method
+                    && !UNPROBED.contains(method.methodName().stringValue())) {
                 String name = type.thisClass().asInternalName().substring(OURS.length()) + "." + method.methodName();
                 builder.transformMethod(method, MethodTransform.transformingCode(new Inserter(name)));
             } else {
