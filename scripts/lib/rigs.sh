@@ -102,7 +102,7 @@ on_aarch64() {
 briefly_on_aarch64() {
   local junit_options=("${junit_options[@]}")
   [ ${#junit_options[@]} -gt 0 ] || junit_options=(--exclude-methodname '.*#thousandVirtualThreads.*'
-    --include-classname '.*\.(ConnectedTransfer|Ethernet|ExtendedQueue|Mapping|MemoryRegion|Waiting)Test')
+    --include-classname '.*\.(ChoiceOfPath|ConnectedTransfer|Ethernet|ExtendedQueue|Mapping|MemoryRegion|Waiting)Test')
   on_aarch64 "$1" 65536
 }
 

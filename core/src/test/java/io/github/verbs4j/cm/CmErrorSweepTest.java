@@ -17,10 +17,12 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Throws an {@link Error} at each allocation and outward call of the connection manager, on whichever thread. */
 @OnRig(Rig.MODEL)
+@Tag("soak")
 class CmErrorSweepTest {
     static final class Sweep {
         /** One end may fail in such a way that the other can only time out. */

@@ -35,6 +35,7 @@ import java.util.concurrent.Future;
 import java.util.stream.LongStream;
 import org.assertj.core.groups.Tuple;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,6 +46,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @OnRig(Rig.MODEL)
 @ParameterizedClass
 @EnumSource(DataPath.class)
+@EnabledOnOs(architectures = "amd64")
 class BothPathsTest extends DeviceFixture {
     @Parameter
     DataPath path;

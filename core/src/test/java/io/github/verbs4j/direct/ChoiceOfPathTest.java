@@ -14,6 +14,7 @@ import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -41,6 +42,7 @@ class ChoiceOfPathTest extends DeviceFixture {
 
     @ParameterizedTest
     @OnRig(Rig.MODEL)
+    @EnabledOnOs(architectures = "amd64")
     @CsvSource({"'',VERBS", "verbs,VERBS", "direct,DIRECT", "' Direct ',DIRECT"})
     void propertyChoosesForAContextUnlessABuilderInsists(String value, DataPath expected) {
         try (Context chosen = openWith(value)) {
@@ -79,6 +81,16 @@ class ChoiceOfPathTest extends DeviceFixture {
         }
     }
 
+    @Test
+    @OnRig(Rig.MODEL)
+    @EnabledOnOs(architectures = "aarch64")
+    void otherProcessorsKeepTheVerbsPathAndSayWhy() {
+        try (Context preferring = openWith("direct")) {
+            assertThat(DataPath.DIRECT.whyUnavailable(preferring).orElseThrow()).contains("needs x86-64");
+            assertThat(preferring.completionQueue(1).create().dataPath()).isEqualTo(DataPath.VERBS);
+        }
+    }
+
     static final class WithSignatures {
         public static void main(String[] arguments) {
             try (Context context = openWith("direct")) {
@@ -90,6 +102,7 @@ class ChoiceOfPathTest extends DeviceFixture {
 
     @Test
     @OnRig(Rig.MODEL)
+    @EnabledOnOs(architectures = "amd64")
     void signaturesThatLibmlx5IsAskedForKeepTheVerbsPath() throws Exception {
         ProcessBuilder command = Program.command(Program.java(List.of(), WithSignatures.class));
         command.environment().put("MLX5_QP_SIGNATURE", "1");

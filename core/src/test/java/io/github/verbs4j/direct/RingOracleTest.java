@@ -17,6 +17,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  * with different bytes: where those two agree it has written, and there the direct path must have written the same.
  */
 @OnRig(Rig.MODEL)
+@EnabledOnOs(architectures = "amd64")
 class RingOracleTest extends DeviceFixture {
     private static final int COUNTER_RANGE = 1 << 16;
     private static final int MOST_INLINE = 400;

@@ -29,10 +29,12 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Throws an {@link Error} at one place after another, in the caller's thread and in the library's own. */
 @OnRig(Rig.MODEL)
+@Tag("soak")
 class ErrorSweepTest {
     static final class InCreatingAndClosing {
         public static void main(String[] arguments) throws Exception {

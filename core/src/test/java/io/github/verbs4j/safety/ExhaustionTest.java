@@ -40,10 +40,12 @@ import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The JVM really runs out of direct memory, heap, stack or descriptors, and then carries on. */
 @OnRig(Rig.MODEL)
+@Tag("soak")
 class ExhaustionTest {
     private static final int DIRECT_LIMIT = 2 << 20;
     private static final String LIMIT_DIRECT_MEMORY = "-XX:MaxDirectMemorySize=" + DIRECT_LIMIT;

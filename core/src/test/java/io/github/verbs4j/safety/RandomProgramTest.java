@@ -11,6 +11,7 @@ import io.github.verbs4j.testing.Rig;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -77,6 +78,7 @@ class RandomProgramTest extends DeviceFixture {
 
     @Test
     @OnRig(Rig.MODEL)
+    @Tag("soak")
     void thatAlsoHoldsWhenErrorsStrikeAtRandomPoints() throws Exception {
         System.out.print(Child.runWithProbes(WithErrors.class));
     }
