@@ -1,6 +1,7 @@
 package io.github.verbs4j.bindings;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
@@ -28,6 +29,8 @@ public final class Memory {
     /** Up to two of these are copied faster by overlapping words than by the JDK's loop. */
     private static final int BLOCK = 4 * Long.BYTES;
 
+    private static final VarHandle ALIGNED_INT = JAVA_INT.varHandle();
+
     private Memory() {}
 
     public static int getInt(long struct, long offset) {
@@ -44,6 +47,11 @@ public final class Memory {
 
     public static void putLong(long struct, long offset, long value) {
         LONG.set(ALL, (struct & USER_SPACE) + offset, value);
+    }
+
+    /** Stores an aligned {@code int} with a locked instruction, which no compiler can drop as it can a fence. */
+    public static void swapInt(long address, int value) {
+        int _ = (int) ALIGNED_INT.getAndSet(ALL, address & USER_SPACE & -Integer.BYTES, value);
     }
 
     /** Copies between ranges that do not overlap, and touches no byte outside them. */

@@ -5,6 +5,12 @@ package io.github.verbs4j.internal.path;
  * queue's guard. Classes, not interfaces, since a call that has seen both paths is then cheaper.
  */
 public abstract class RequestWriter {
+    /** From {@link #postOne}: nothing was done, and the request needs {@link #post}. */
+    public static final int DECLINED = Integer.MIN_VALUE;
+
+    /** The id of the last request that {@link #postOne} gave the device, stored as soon as that is so. */
+    public long lastAccepted = -1;
+
     /**
      * Posts requests, for which the queue has room. As soon as the device has any, it sets {@link Requests#accepted},
      * so that the caller knows even if an {@link Error} follows.
@@ -13,6 +19,16 @@ public abstract class RequestWriter {
      * @return 0, or an errno if not all were accepted
      */
     public abstract int post(Requests requests, long firstId);
+
+    /**
+     * A short cut for one send, write or read, which spares staging it. The arguments are its words in
+     * {@link Requests}.
+     *
+     * @return as {@link #post}, or {@link #DECLINED}
+     */
+    public int postOne(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
+        return DECLINED;
+    }
 
     /** Gets ready for lists of this many requests, so that posting them allocates nothing. */
     public void admit(int capacity) {}

@@ -26,7 +26,9 @@ final class DueHolds {
     void releaseAll() {
         for (Hold hold = first; hold != null; hold = first) {
             try {
-                hold.lifetime.close();
+                if (hold.lifetime != null) {
+                    hold.lifetime.close();
+                }
             } catch (RuntimeException failure) {
                 // The thread that happens to poll is not the one to blame, and has completions to deliver.
                 Background.report("Freeing a closed resource", failure);

@@ -1,12 +1,13 @@
 package io.github.verbs4j.internal.queue;
 
-import io.github.verbs4j.internal.memory.Loan;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a closed region or address handle until one queue's requests that name it have retired. */
 final class Hold {
-    final Lifetime lifetime;
+    /** Null until it is taken, and for good if an {@link Error} came first. */
+    @Nullable
+    Lifetime lifetime;
 
     /** In an {@link OrderedLedger}, the position after the last such request. */
     long end;
@@ -23,8 +24,4 @@ final class Hold {
 
     @Nullable
     Hold nextDue;
-
-    Hold(Loan loan) {
-        lifetime = loan.hold();
-    }
 }

@@ -84,14 +84,26 @@ final class OrderedLedger extends Ledger {
         } else {
             int slot = 2 * (int) position;
             for (int at = 0, end = count * Requests.SEND_WORDS; at != end; at += Requests.SEND_WORDS) {
-                slots[(slot + 1) & mask] = words[at + Requests.HEADER];
+                long header = words[at + Requests.HEADER];
                 slots[slot & mask] = words[at + Requests.CALLERS_ID];
+                slots[(slot + 1) & mask] = header;
                 slot += 2;
             }
             firstId = RequestId.of((int) position, tag);
         }
         HEAD.setRelease(this, position + count);
         return firstId;
+    }
+
+    /** As {@link #enter}, for one send. Returns its whole id. */
+    long enterSend(long callersId, long header) {
+        long[] slots = entries;
+        long position = head;
+        slots[(2 * (int) position + 1) & (slots.length - 1)] = header;
+        slots[(2 * (int) position) & (slots.length - 1)] = callersId;
+        long id = Requests.sendId(RequestId.of((int) position, tag), header);
+        HEAD.setRelease(this, position + 1);
+        return id;
     }
 
     @Override
@@ -117,23 +129,27 @@ final class OrderedLedger extends Ledger {
      */
     int retireUsual(Completions completions, int start) {
         long[] words = completions.words;
+        long[] slots = entries;
         long position = tail;
-        long limit = head;
+        int next = (int) position;
+        int limit = (int) head;
         int end = completions.filled;
+        int stride = completions.stride;
         int at = start;
-        for (; at != end; at += completions.stride) {
+        do {
             long id = words[at + Completions.ID];
             int ticket = RequestId.ticket(id);
-            long passed = Integer.toUnsignedLong(ticket - (int) position);
+            // Tickets wrap, so they are compared by their differences.
             if (!RequestId.isSignalled(id, tag)
-                    || (int) words[at + Completions.STATUS] != Completions.SUCCESS
-                    || passed >= limit - position) {
+                    || ((ticket - next) | (limit - 1 - ticket)) < 0
+                    || (int) words[at + Completions.STATUS] != Completions.SUCCESS) {
                 break;
             }
-            words[at + Completions.CALLERS_ID] = callersId(ticket);
-            position += passed + 1;
-        }
-        TAIL.setRelease(this, position);
+            words[at + Completions.CALLERS_ID] = slots[(ticket << slotShift) & (slots.length - 1)];
+            next = ticket + 1;
+            at += stride;
+        } while (at != end);
+        TAIL.setRelease(this, position + (next - (int) position));
         return at;
     }
 
@@ -170,9 +186,11 @@ final class OrderedLedger extends Ledger {
     void hold(Loan loan) {
         long end = endOf(loan);
         if (end > tail) {
-            Hold hold = new Hold(loan);
+            // It joins the heap first, since a hold that an Error kept out of there would never be released.
+            Hold hold = new Hold();
             hold.end = end;
             holds = merge(holds, hold);
+            hold.lifetime = loan.hold();
         }
     }
 

@@ -56,14 +56,12 @@ public sealed class RequestList extends Requests permits SendList {
     }
 
     final void stageReceive(int index, long id, Registration region, long offset, int length) {
-        stageEntry(index * RECEIVE_WORDS, id, region, offset, length, Registration.DEVICE_WRITES);
-    }
-
-    final void stageEntry(int at, long id, Registration region, long offset, int length, int use) {
+        long address = region.locate(offset, length, Registration.DEVICE_WRITES);
         long[] request = words;
+        int at = index * RECEIVE_WORDS;
         request[at + RANGE] = pair(length, region.localKey);
         request[at + CALLERS_ID] = id;
-        request[at + ADDRESS] = region.locate(offset, length, use);
+        request[at + ADDRESS] = address;
     }
 
     /** The index of the request after the last, for the caller to stage and then {@link #append}. */

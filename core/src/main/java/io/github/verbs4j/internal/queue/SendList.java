@@ -3,6 +3,7 @@ package io.github.verbs4j.internal.queue;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.internal.memory.Registration;
 import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.QueueLimits;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.support.Ranges;
 
@@ -36,14 +37,43 @@ public final class SendList extends RequestList {
         append(region);
     }
 
-    void stageSend(int index, long id, long header, Registration region, long offset, int length) {
+    private void stageSend(int index, long id, long header, Registration region, long offset, int length) {
+        long address = locate(header, region, offset, length, maxInline, maxMessage, limits);
+        stage(index, id, header, address, pair(length, region.localKey));
+    }
+
+    /** Stages what every request has, once it is checked. */
+    private void stage(int index, long id, long header, long address, long range) {
+        long[] request = words;
         int at = index * SEND_WORDS;
-        words[at + HEADER] = header;
+        request[at + HEADER] = header;
+        request[at + CALLERS_ID] = id;
+        request[at + ADDRESS] = address;
+        request[at + RANGE] = range;
+    }
+
+    /** As the first request: one that has been checked and entered in the ledger. */
+    void stageChecked(long header, long address, long range, long remoteAddress, long remoteKey) {
+        stage(0, 0, header, address, range);
+        words[REMOTE_ADDRESS] = remoteAddress;
+        words[REMOTE_KEY] = remoteKey;
+    }
+
+    /** Checks the local range of a request, and returns its address. */
+    static long locate(
+            long header,
+            Registration region,
+            long offset,
+            int length,
+            int maxInline,
+            int maxMessage,
+            QueueLimits limits) {
         int use = use(header);
-        stageEntry(at, id, region, offset, length, use);
+        long address = region.locate(offset, length, use);
         if (isInline(header) ? use != Registration.HOST_READS || length > maxInline : length > maxMessage) {
-            throw refusal(header, length);
+            throw refusal(header, length, limits);
         }
+        return address;
     }
 
     public void addRdma(
@@ -58,7 +88,7 @@ public final class SendList extends RequestList {
         append(region);
     }
 
-    void stageRdma(
+    private void stageRdma(
             int index,
             long id,
             long header,
@@ -69,9 +99,9 @@ public final class SendList extends RequestList {
             long remoteOffset) {
         int at = index * SEND_WORDS;
         long[] request = words;
-        request[at + OPERAND] = remote.size() - remoteOffset;
-        request[at + REMOTE_ADDRESS] = locate(remote, remoteOffset, length);
-        request[at + REMOTE_KEY] = Integer.toUnsignedLong(remote.key());
+        long remoteAddress = locate(remote, remoteOffset, length);
+        request[at + REMOTE_KEY] = pair((int) Math.min(remote.size() - remoteOffset, 0xffffffffL), remote.key());
+        request[at + REMOTE_ADDRESS] = remoteAddress;
         stageSend(index, id, header, region, offset, length);
     }
 
@@ -148,13 +178,13 @@ public final class SendList extends RequestList {
         return isInline(header) ? Registration.HOST_READS : Registration.DEVICE_READS;
     }
 
-    private IllegalArgumentException refusal(long header, int length) {
+    private static IllegalArgumentException refusal(long header, int length, QueueLimits limits) {
         return isInline(header) && Opcode.fetches(RequestId.opcode(header))
                 ? new IllegalArgumentException("A read or an atomic has no data to send inline")
                 : limits.tooLong(length);
     }
 
-    private static long locate(RemoteBuffer remote, long offset, long length) {
+    static long locate(RemoteBuffer remote, long offset, long length) {
         if (Ranges.isOutside(offset, length, remote.size())) {
             throw outside(remote, offset, length);
         }
@@ -183,7 +213,7 @@ public final class SendList extends RequestList {
             throw new IllegalArgumentException(
                     (opcode == Opcode.FETCH_AND_ADD ? "FETCH_AND_ADD" : "COMPARE_AND_SWAP") + " takes no scatter list");
         }
-        long remoteRoom = words[at + OPERAND];
+        long remoteRoom = words[at + REMOTE_KEY] >>> Integer.SIZE;
         if (Opcode.isRdma(opcode) && total > remoteRoom) {
             throw new IndexOutOfBoundsException(
                     total + " bytes do not fit in the " + remoteRoom + " that are left of the remote buffer");
@@ -204,8 +234,13 @@ public final class SendList extends RequestList {
         return run == count ? before + run : run;
     }
 
-    /** Asks the device for a completion of the last request, which the caller will still not see unless it fails. */
+    /** Asks the device for a completion, which the caller will still not see unless the request fails. */
+    static long withSignal(long header) {
+        return header | (SIGNALED << FLAGS_SHIFT);
+    }
+
     void signalLast() {
-        words[(count - 1) * SEND_WORDS + HEADER] |= SIGNALED << FLAGS_SHIFT;
+        int place = (count - 1) * SEND_WORDS + HEADER;
+        words[place] = withSignal(words[place]);
     }
 }

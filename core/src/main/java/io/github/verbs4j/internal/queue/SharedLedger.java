@@ -166,7 +166,9 @@ final class SharedLedger extends Ledger {
     void hold(Loan loan) {
         Uses.Use use = uses.get(loan.id);
         if (use != null && use.hold == null && names(loan)) {
-            use.hold = new Hold(loan);
+            Hold hold = new Hold();
+            hold.lifetime = loan.hold();
+            use.hold = hold;
         }
     }
 

@@ -11,6 +11,7 @@ import io.github.verbs4j.internal.memory.Registration;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.QueueLimits;
+import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.RequestWriter;
 import io.github.verbs4j.internal.path.Requests;
 import io.github.verbs4j.internal.support.Errno;
@@ -42,6 +43,8 @@ public final class SubmissionQueue extends Guard implements Borrower {
     boolean attached;
 
     private final Poller poller;
+    private final int maxMessage;
+    private final int maxInline;
     private final NativeQueue target;
     private final NativeQueue.Kind kind;
     private final Consumer<SubmissionQueue> prepareToPost;
@@ -74,6 +77,8 @@ public final class SubmissionQueue extends Guard implements Borrower {
         kind = target.kind();
         limits = target.limits();
         sharerNumber = target.sharedReceives() == 0 ? -1 : target.queuePairNumber();
+        maxMessage = limits.message();
+        maxInline = Math.min(limits.inline(), maxMessage);
         maxUnsignalled = limits.depth() / 2;
         boolean sends = kind == NativeQueue.Kind.SENDS;
         ledger = kind == NativeQueue.Kind.SHARED_RECEIVES
@@ -125,8 +130,8 @@ public final class SubmissionQueue extends Guard implements Borrower {
     public void postSend(long id, long header, Registration region, long offset, int length) {
         enterToPost();
         try {
-            readySend().stageSend(0, id, header, region, offset, length);
-            submitSingle(region, null);
+            requireReady();
+            submitOne(id, header, region, offset, length, 0, 0);
             exit();
         } catch (Throwable thrown) {
             held = FREE;
@@ -144,8 +149,9 @@ public final class SubmissionQueue extends Guard implements Borrower {
             long remoteOffset) {
         enterToPost();
         try {
-            readySend().stageRdma(0, id, header, region, offset, length, remote, remoteOffset);
-            submitSingle(region, null);
+            requireReady();
+            long remoteAddress = SendList.locate(remote, remoteOffset, length);
+            submitOne(id, header, region, offset, length, remoteAddress, Integer.toUnsignedLong(remote.key()));
             exit();
         } catch (Throwable thrown) {
             held = FREE;
@@ -247,6 +253,59 @@ public final class SubmissionQueue extends Guard implements Borrower {
         return (SendList) single;
     }
 
+    /** Posts a send, a write or a read without staging it. */
+    private void submitOne(
+            long callersId,
+            long given,
+            Registration region,
+            long offset,
+            int length,
+            long remoteAddress,
+            long remoteKey) {
+        OrderedLedger sends = (OrderedLedger) ledger;
+        long address = SendList.locate(given, region, offset, length, maxInline, maxMessage, limits);
+        region.requireLentTo(domain);
+        if (!sends.makeRoom(1)) {
+            throw full(1);
+        }
+        sends.note(region, 0, 1);
+        int run = RequestId.isSignalled(given) ? 0 : unsignalled + 1;
+        boolean forced = run != 0 && run > maxUnsignalled;
+        long header = forced ? SendList.withSignal(given) : given;
+        long range = Requests.pair(length, region.localKey);
+        long before = sends.head;
+        long id = sends.enterSend(callersId, header);
+        int result;
+        try {
+            result = writer.postOne(id, header, address, range, remoteAddress, remoteKey);
+            if (result == RequestWriter.DECLINED) {
+                result = postStaged(id, header, address, range, remoteAddress, remoteKey);
+            }
+        } catch (Throwable thrown) {
+            sends.head = before + (writer.lastAccepted == id ? 1 : 0);
+            unsignalled = maxUnsignalled;
+            throw thrown;
+        }
+        unsignalled = forced ? 0 : run;
+        if (result != 0) {
+            int accepted = writer.lastAccepted == id ? 1 : 0;
+            sends.head = before + accepted;
+            unsignalled = maxUnsignalled;
+            throw refused(accepted, 1, result);
+        }
+    }
+
+    private int postStaged(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
+        ((SendList) single).stageChecked(header, address, range, remoteAddress, remoteKey);
+        single.count = 1;
+        single.accepted = 0;
+        try {
+            return writer.post(single, id & ~RequestId.KIND);
+        } finally {
+            writer.lastAccepted = single.accepted == 0 ? -1 : id;
+        }
+    }
+
     private void submitSingle(Loan first, @Nullable Loan second) {
         first.requireLentTo(domain);
         if (second != null) {
@@ -288,7 +347,8 @@ public final class SubmissionQueue extends Guard implements Borrower {
         if (result != 0) {
             ledger.head = before + requests.accepted;
             unsignalled = maxUnsignalled;
-            throw refused(requests, count, result);
+            requests.clear();
+            throw refused(requests.accepted, count, result);
         }
     }
 
@@ -307,15 +367,13 @@ public final class SubmissionQueue extends Guard implements Borrower {
                 + " requests, not " + count + " (" + kind.verb() + "). Poll its completions first.");
     }
 
-    private VerbsException refused(RequestList requests, int count, int result) {
-        requests.clear();
+    private VerbsException refused(int accepted, int count, int result) {
         int failure = -Math.abs(result);
         return Errors.failure(
                 failure,
                 kind.verb(),
                 owner,
-                Errors.usualCause(failure) + " The first " + requests.accepted + " of " + count
-                        + " requests were posted.");
+                Errors.usualCause(failure) + " The first " + accepted + " of " + count + " requests were posted.");
     }
 
     /** Checks the size of a new batch, and signals often enough from now on that it can always come to fit. */

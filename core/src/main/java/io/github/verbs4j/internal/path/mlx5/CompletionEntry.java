@@ -22,8 +22,10 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WR_FLUSH_ERR
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
 import io.github.verbs4j.internal.support.Ranges;
+import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -111,6 +113,50 @@ final class CompletionEntry {
         words[at + Completions.BYTES] = Requests.pair(length, 0);
         words[at + Completions.IMMEDIATE] = 0;
         words[at + Completions.FLAGS] = Requests.pair(immediate ? WITH_IMMEDIATE : 0, 0);
+    }
+
+    /** The bits of a trailer that say whose the entry is, what it tells and whether data is in it. */
+    static int form(long trailer) {
+        return (int) trailer & 0xfd;
+    }
+
+    /**
+     * Reads the entries that follow the receive at {@code first}, which is in {@code words} at {@code start}, for as
+     * long as they differ from it only in their lengths. Those of one connection or one kind of frame do.
+     *
+     * @param most how many entries may follow before the end of the ring
+     * @return how many did
+     */
+    static int readLike(long first, int spacing, int most, long[] words, int start, int stride) {
+        int form = form(trailer(first));
+        int queue = Memory.getInt(first, QUEUE);
+        long source = Memory.getLong(first, SOURCE);
+        int lid = Memory.getInt(first, LID + Integer.BYTES);
+        long flagsWord = words[start + Completions.FLAGS];
+        long sourceWord = words[start + Completions.SOURCE];
+        long id = words[start + Completions.ID];
+        long entry = first + spacing;
+        int at = start;
+        for (int end = start + most * stride; at != end; entry += spacing) {
+            if (((Memory.getInt(entry, TRAILER + Integer.BYTES) >>> 24) & 0xfd) != form) {
+                break;
+            }
+            // udma_from_device_barrier, cq.c:557.
+            VarHandle.loadLoadFence();
+            if (Memory.getInt(entry, QUEUE) != queue
+                    || Memory.getLong(entry, SOURCE) != source
+                    || (Memory.getInt(entry, LID + Integer.BYTES) ^ lid) >>> Short.SIZE != 0) {
+                break;
+            }
+            at += stride;
+            id += RequestId.NEXT_TICKET;
+            words[at + Completions.SOURCE] = sourceWord;
+            words[at + Completions.ID] = id;
+            words[at + Completions.STATUS] = Completions.SUCCESS;
+            words[at + Completions.BYTES] = Requests.pair(byteCount(entry), 0);
+            words[at + Completions.FLAGS] = flagsWord;
+        }
+        return (at - start) / stride;
     }
 
     static void readReceived(long entry, long trailer, Ring ring, long[] words, int at) {

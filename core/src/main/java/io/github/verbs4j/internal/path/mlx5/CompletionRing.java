@@ -17,7 +17,6 @@ import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.RequestWriter;
 import io.github.verbs4j.internal.path.Requests;
-import io.github.verbs4j.internal.support.LongMap;
 import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -34,6 +33,10 @@ public final class CompletionRing extends CompletionSource {
     /** The consumer index has the first doorbell record, and arming the second. */
     private static final long ARM_RECORD = Integer.BYTES;
 
+    // The forms of successes that have neither data nor an immediate value in them.
+    private static final int PLAIN_SEND = CompletionEntry.SENT << 4;
+    private static final int PLAIN_RECEIVE = CompletionEntry.RECEIVED << 4;
+
     private static final int SOLICITED_ONLY = 1 << 24;
     private static final int SEQUENCE_SHIFT = 28;
 
@@ -45,8 +48,8 @@ public final class CompletionRing extends CompletionSource {
     private final int entrySize;
     private final @Nullable WallClock clock;
 
-    /** The queues that complete here, by {@link #keyOf}; and shared receive queues, by their negated addresses. */
-    private final LongMap<Ring> rings = new LongMap<>();
+    /** The queues that complete here, by {@link #keyOf}. */
+    private final RingTable rings = new RingTable();
 
     /** The address of the first {@link CompletionEntry}. In a slot of 128 bytes it is the second half. */
     private long entries;
@@ -90,38 +93,73 @@ public final class CompletionRing extends CompletionSource {
             followResize();
         }
         int start = consumed;
-        int end = into.filled + limit * into.stride;
-        long key = -1;
-        Ring ring = null;
-        for (int index = start, at = into.filled; at != end; consumed = ++index) {
+        for (int left = limit; left > 0; ) {
+            int index = consumed;
             long entry = entries + (long) (index & (count - 1)) * entrySize;
             long trailer = CompletionEntry.trailer(entry);
-            int opcode = CompletionEntry.opcode(trailer);
-            if (opcode == CompletionEntry.UNWRITTEN || ((trailer & 1) != 0) != ((index & count) != 0)) {
+            // The owner's bit is the parity of the lap. With that taken out, the form has it clear once it is ours.
+            int form = CompletionEntry.form(trailer) ^ ((index & count) == 0 ? 0 : 1);
+            if ((form & 1) != 0 || CompletionEntry.opcode(form) == CompletionEntry.UNWRITTEN) {
                 break;
             }
             // udma_from_device_barrier, cq.c:557: the entry is read only after its owner has been.
             VarHandle.loadLoadFence();
-            long named = keyOf(
-                    CompletionEntry.userIndex(entry),
-                    opcode == CompletionEntry.SENT || opcode == CompletionEntry.SEND_FAILED);
-            if (named != key) {
-                key = named;
-                ring = rings.get(named);
-            }
-            // An entry with no ring is of a queue that was made through a native pointer.
-            if (ring != null && read(entry, trailer, ring, into, at, index == start)) {
-                at += into.stride;
-                into.filled = at;
+            int user = CompletionEntry.userIndex(entry);
+            boolean plain = into.stride == Completions.PLAIN_WORDS;
+            if (form == PLAIN_SEND && plain && rings.get(keyOf(user, true)) instanceof SendRing ring) {
+                left -= takeSend(entry, trailer, ring, into);
+            } else if (form == PLAIN_RECEIVE && plain && rings.get(keyOf(user, false)) instanceof ReceiveRing ring) {
+                left -= takeReceives(entry, trailer, ring, into, left);
+            } else {
+                left -= takeAny(entry, trailer, into, index == start);
             }
         }
         // With a limit of 0 it finishes a poll that an Error ended, perhaps just before this store.
         if (consumed != start || limit == 0) {
-            // update_cons_index, cq.c:161: the device may reuse a slot only after it has been read.
-            VarHandle.releaseFence();
-            Memory.putInt(record, 0, Integer.reverseBytes(consumed & Ranges.MAX_24_BITS));
+            freeSlots();
         }
         return 0;
+    }
+
+    /** update_cons_index, cq.c:161: the device may reuse a slot only after it has been read. */
+    private void freeSlots() {
+        VarHandle.releaseFence();
+        Memory.putInt(record, 0, Integer.reverseBytes(consumed & Ranges.MAX_24_BITS));
+    }
+
+    // Each of these takes one entry or more, and returns how many completions they gave. It counts them as consumed
+    // with its last stores, so that after an Error they are read again.
+
+    private int takeSend(long entry, long trailer, SendRing ring, Completions into) {
+        int at = into.filled;
+        long id = ring.take(CompletionEntry.counter(trailer));
+        CompletionEntry.readSent(entry, trailer, ring, RequestId.opcode(id), into.words, at);
+        into.words[at + Completions.ID] = id;
+        into.filled = at + Completions.PLAIN_WORDS;
+        consumed++;
+        return 1;
+    }
+
+    private int takeReceives(long entry, long trailer, ReceiveRing ring, Completions into, int limit) {
+        int at = into.filled;
+        CompletionEntry.readReceived(entry, trailer, ring, into.words, at);
+        into.words[at + Completions.ID] = ring.take(CompletionEntry.counter(trailer));
+        int more = Math.min(limit - 1, ~consumed & (count - 1));
+        int taken = 1 + CompletionEntry.readLike(entry, entrySize, more, into.words, at, Completions.PLAIN_WORDS);
+        into.filled = at + taken * Completions.PLAIN_WORDS;
+        consumed += taken;
+        return taken;
+    }
+
+    private int takeAny(long entry, long trailer, Completions into, boolean first) {
+        int opcode = CompletionEntry.opcode(trailer);
+        boolean sends = opcode == CompletionEntry.SENT || opcode == CompletionEntry.SEND_FAILED;
+        Ring ring = rings.get(keyOf(CompletionEntry.userIndex(entry), sends));
+        // An entry with no ring is of a queue that was made through a native pointer.
+        int taken = ring != null && read(entry, trailer, ring, into, into.filled, first) ? 1 : 0;
+        into.filled += taken * into.stride;
+        consumed++;
+        return taken;
     }
 
     /** Returns whether the entry ends a request. Taking that request comes last, since it cannot be repeated. */
@@ -156,9 +194,14 @@ public final class CompletionRing extends CompletionSource {
         return 2L * userIndex + (sends ? 1 : 0);
     }
 
+    /** Negative, as no other key is, and with the address's varying bits at the bottom. */
+    private static long keyOfShared(long handle) {
+        return -(handle >>> 3);
+    }
+
     private long keyOf(NativeQueue queue) {
         return queue.kind() == NativeQueue.Kind.SHARED_RECEIVES
-                ? -queue.handle()
+                ? keyOfShared(queue.handle())
                 : keyOf(ProviderFields.userIndex(queue, card), queue.kind() == NativeQueue.Kind.SENDS);
     }
 
@@ -168,7 +211,7 @@ public final class CompletionRing extends CompletionSource {
         int word = ((events & 3) << SEQUENCE_SHIFT)
                 | (solicitedOnly ? SOLICITED_ONLY : 0)
                 | (consumed & Ranges.MAX_24_BITS);
-        Doorbells.publish(record + ARM_RECORD, word);
+        Doorbells.announce(record + ARM_RECORD, word);
         Doorbells.ring(register, Long.reverseBytes(Requests.pair(word, number)));
         return 0;
     }
@@ -190,6 +233,7 @@ public final class CompletionRing extends CompletionSource {
     private void followResize() {
         locate(describe());
         consumed = Memory.getInt(resizedIndex);
+        freeSlots();
         resizedIndex = 0;
     }
 
@@ -209,7 +253,8 @@ public final class CompletionRing extends CompletionSource {
                         rings, key, card.describe(Mlx5.Kind.SHARED_RECEIVE_QUEUE, queue.handle(), mlx5dv_srq.layout()));
             case WORK_QUEUE -> workQueue(key, card.describe(Mlx5.Kind.WORK_QUEUE, queue.handle(), mlx5dv_rwq.layout()));
         };
-        return ring.enlisted();
+        rings.add(ring);
+        return ring;
     }
 
     private MemorySegment describePair(NativeQueue queue) {
@@ -217,7 +262,8 @@ public final class CompletionRing extends CompletionSource {
     }
 
     private Ring receivesOfPair(long key, NativeQueue queue) {
-        if (rings.get(-queue.sharedReceives()) instanceof SharedReceiveRing shared && queue.sharedReceives() != 0) {
+        if (rings.get(keyOfShared(queue.sharedReceives())) instanceof SharedReceiveRing shared
+                && queue.sharedReceives() != 0) {
             return shared.new Sharer(rings, key);
         }
         MemorySegment description = describePair(queue);

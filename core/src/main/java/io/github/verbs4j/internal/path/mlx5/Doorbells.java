@@ -6,16 +6,24 @@ import java.lang.invoke.VarHandle;
 /**
  * Tells the device of new work, with the orderings that libmlx5 has. A doorbell record is ordinary memory that the
  * device reads. A register is write-combining memory, which x86-64 does not order with other stores. Java has no
- * {@code sfence}, but its full fence is a locked instruction, which also drains write-combining buffers.
+ * {@code sfence}, but a locked instruction also orders all stores and drains write-combining buffers.
  */
 final class Doorbells {
     private Doorbells() {}
 
-    /** Stores a count in a doorbell record, after the entries that it counts. */
+    /** Stores a count of receives in a doorbell record, after the entries that it counts. */
     static void publish(long record, int count) {
-        // udma_to_device_barrier: qp.c:767 for sends; qp.c:3884, qp.c:3810 and srq.c:227 for receives.
+        // udma_to_device_barrier: qp.c:3884, qp.c:3810 and srq.c:227.
         VarHandle.storeStoreFence();
         Memory.putInt(record, 0, Integer.reverseBytes(count));
+    }
+
+    /** Stores a value in a doorbell record, ahead of a {@link #ring}. */
+    static void announce(long record, int value) {
+        // udma_to_device_barrier, qp.c:767: the requests are visible before the record is.
+        // mmio_wc_start, qp.c:777 and cq.c:1751: the record is visible before the device goes to read it.
+        // One exchange does both. A fence would not: C2 merges it with the next one, across the stores between them.
+        Memory.swapInt(record, Integer.reverseBytes(value));
     }
 
     /**
@@ -23,8 +31,7 @@ final class Doorbells {
      * writes, which this path never makes, need libmlx5's lock.
      */
     static void ring(long register, long value) {
-        // mmio_wc_start, qp.c:777 and cq.c:1751: the record is visible before the device goes to read it.
-        VarHandle.fullFence();
+
         Memory.putLong(register, 0, value);
         // mmio_flush_writes, qp.c:797 and cq.c:1755: the store leaves this core now, before any later thread's.
         VarHandle.fullFence();

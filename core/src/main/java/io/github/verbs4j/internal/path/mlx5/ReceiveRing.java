@@ -2,7 +2,6 @@ package io.github.verbs4j.internal.path.mlx5;
 
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
-import io.github.verbs4j.internal.support.LongMap;
 
 /** The receive queue of a queue pair, or a work queue: a ring of scatter lists that the device takes in order. */
 final class ReceiveRing extends Ring {
@@ -26,8 +25,7 @@ final class ReceiveRing extends Ring {
     /** The poller's: a recent position, which gives a 16-bit counter its upper bits. */
     private int recent;
 
-    ReceiveRing(
-            LongMap<Ring> table, long key, long buffer, int count, int stride, long record, boolean waitsUntilReady) {
+    ReceiveRing(RingTable table, long key, long buffer, int count, int stride, long record, boolean waitsUntilReady) {
         super(table, key);
         this.buffer = buffer;
         this.stride = stride;
@@ -39,24 +37,15 @@ final class ReceiveRing extends Ring {
 
     @Override
     public int post(Requests requests, long firstId) {
-        long[] words = requests.words;
+
         int count = requests.count;
-        int offset = posted * stride;
+
         if (posted == 0) {
             originId = firstId;
         }
-        for (int at = 0, end = count * Requests.RECEIVE_WORDS; at != end; at += Requests.RECEIVE_WORDS) {
-            long list = buffer + (offset & mask);
-            long range = words[at + Requests.RANGE];
-            if (requests.scattered || Requests.upper(range) == 0) {
-                writeReceive(requests, at / Requests.RECEIVE_WORDS, list, stride);
-            } else {
-                writeData(list, words[at + Requests.ADDRESS], range);
-                if (stride != SEGMENT) {
-                    endList(list + SEGMENT);
-                }
-            }
-            offset += stride;
+        int request = requests.scattered ? 0 : writePlain(requests.words, count);
+        for (; request < count; request++) {
+            writeReceive(requests, request, buffer + (((posted + request) * stride) & mask), stride);
         }
         if (!withheld) {
             Doorbells.publish(record, (posted + count) & 0xffff);
@@ -64,6 +53,27 @@ final class ReceiveRing extends Ring {
         posted += count;
         requests.accepted = count;
         return 0;
+    }
+
+    /** Writes the requests up to the first that has no bytes, and returns how many those are. */
+    private int writePlain(long[] words, int count) {
+        int step = stride;
+        int offset = posted * step;
+        int at = 0;
+        do {
+            long range = words[at + Requests.RANGE];
+            if (Requests.upper(range) == 0) {
+                break;
+            }
+            long list = buffer + (offset & mask);
+            writeData(list, 0, words[at + Requests.ADDRESS], range);
+            if (step != SEGMENT) {
+                endList(list + SEGMENT);
+            }
+            offset += step;
+            at += Requests.RECEIVE_WORDS;
+        } while (at != count * Requests.RECEIVE_WORDS);
+        return at / Requests.RECEIVE_WORDS;
     }
 
     /** On the step to RTR, libmlx5 sets the record to its own count of receives, which is 0. */

@@ -5,7 +5,7 @@ import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.RequestWriter;
 import io.github.verbs4j.internal.path.Requests;
-import io.github.verbs4j.internal.support.LongMap;
+import org.jspecify.annotations.Nullable;
 
 /** A queue of the device, as its completions find it. */
 abstract class Ring extends RequestWriter {
@@ -21,26 +21,22 @@ abstract class Ring extends RequestWriter {
     /** The {@code ibv_wc_flags} that its completions may get from the device's checks. */
     int checksumFlag;
 
-    private final LongMap<Ring> table;
-    private final long key;
+    final long key;
 
-    /** Once {@linkplain #enlisted enlisted}, it is in {@code table} until it closes. */
-    Ring(LongMap<Ring> table, long key) {
+    @Nullable
+    Ring nextInBucket;
+
+    private final RingTable table;
+
+    /** It leaves {@code table} as it closes. */
+    Ring(RingTable table, long key) {
         this.table = table;
         this.key = key;
     }
 
-    /** Takes the place of any destroyed queue that had the same key. */
-    final Ring enlisted() {
-        table.put(key, this);
-        return this;
-    }
-
     @Override
     public final void close() {
-        if (equals(table.get(key))) {
-            table.remove(key);
-        }
+        table.remove(this);
     }
 
     /**
@@ -69,9 +65,9 @@ abstract class Ring extends RequestWriter {
     }
 
     /** Writes a {@code struct mlx5_wqe_data_seg}. {@code range} is as {@link Requests#RANGE}. */
-    static void writeData(long segment, long address, long range) {
-        Memory.putLong(segment, 0, Long.reverseBytes(range));
-        Memory.putLong(segment, Long.BYTES, Long.reverseBytes(address));
+    static void writeData(long block, int offset, long address, long range) {
+        Memory.putLong(block, offset, Long.reverseBytes(range));
+        Memory.putLong(block, offset + Long.BYTES, Long.reverseBytes(address));
     }
 
     /** Writes the scatter list of a receive, with room for {@code room} bytes of segments. */
@@ -80,11 +76,11 @@ abstract class Ring extends RequestWriter {
         int used = 0;
         // To the device, a length of 0 means 2 GiB.
         if (Requests.upper(requests.words[at + Requests.RANGE]) != 0) {
-            writeData(list, requests.words[at + Requests.ADDRESS], requests.words[at + Requests.RANGE]);
+            writeData(list, 0, requests.words[at + Requests.ADDRESS], requests.words[at + Requests.RANGE]);
             used = SEGMENT;
         }
         for (int extra = 0; extra < requests.extraCount(request); extra++) {
-            writeData(list + used, requests.extraAddress(request, extra), requests.extraRange(request, extra));
+            writeData(list, used, requests.extraAddress(request, extra), requests.extraRange(request, extra));
             used += SEGMENT;
         }
         if (used < room) {

@@ -11,7 +11,6 @@ import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
 import io.github.verbs4j.internal.support.Errno;
-import io.github.verbs4j.internal.support.LongMap;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -50,8 +49,13 @@ final class SendRing extends Ring {
 
     private boolean afterUmr;
 
+    /** While a list is being written: the block after the last request, and the first block of that request. */
+    private int written;
+
+    private int lastStart;
+
     /** {@code description} is the {@code mlx5dv_qp}. */
-    SendRing(LongMap<Ring> table, long key, NativeQueue queue, MemorySegment description, Card card) {
+    SendRing(RingTable table, long key, NativeQueue queue, MemorySegment description, Card card) {
         super(table, key);
         buffer = mlx5dv_qp.sq.buf(mlx5dv_qp.sq(description)).address();
         ids = new long[mlx5dv_qp.sq.wqe_cnt(mlx5dv_qp.sq(description))];
@@ -64,55 +68,172 @@ final class SendRing extends Ring {
     }
 
     @Override
+    public int postOne(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
+        int opcode = RequestId.opcode(header);
+        int length = Requests.upper(range);
+        int position = posted;
+        int slot = position & (ids.length - 1);
+        boolean inline = (Requests.flags(header) & Requests.INLINE) != 0;
+        int lead = Opcode.isRdma(opcode) ? 2 * SEGMENT : SEGMENT;
+        int size = lead + (inline ? inlineSize(length) : SEGMENT);
+        if (!connected
+                || afterUmr
+                || opcode > Opcode.READ
+                || length == 0
+                || (inline && size > (ids.length - slot) * BLOCK)) {
+            return DECLINED;
+        }
+        long entry = buffer + (long) slot * BLOCK;
+        long control = control(position, usualOpcode(opcode), size);
+        Memory.putLong(entry, 0, control);
+        Memory.putLong(entry, Long.BYTES, flagsWord(header));
+        if (Opcode.isRdma(opcode)) {
+            writeRemote(entry, SEGMENT, remoteAddress, remoteKey);
+        }
+        if (inline) {
+            writeInline(entry + lead, address, length);
+        } else {
+            writeData(entry, lead, address, range);
+        }
+        ids[slot] = id;
+        int next = position + blocks(size);
+        Doorbells.announce(record, next & 0xffff);
+        posted = next;
+        lastAccepted = id;
+        Doorbells.ring(register, control);
+        return 0;
+    }
+
+    /** Requests in a row tend to differ only in their ranges, so each run of them is decoded once. */
+    @Override
     public int post(Requests requests, long firstId) {
         if (!connected || afterUmr || requests.scattered) {
             return postAny(requests, firstId);
         }
         long[] words = requests.words;
-        long[] slots = ids;
         int end = requests.count * Requests.SEND_WORDS;
-        int position = posted;
-        long id = firstId;
-        long control;
-        int at = 0;
-        do {
+        written = posted;
+        for (int at = 0; at != end; ) {
             long header = words[at + Requests.HEADER];
-            long range = words[at + Requests.RANGE];
-            int opcode = RequestId.opcode(header);
-            int length = Requests.upper(range);
-            if (opcode > Opcode.READ || length == 0) {
+            if (RequestId.opcode(header) > Opcode.READ) {
                 return postAny(requests, firstId);
+            }
+            long id = Requests.sendId(firstId + at * (RequestId.NEXT_TICKET / Requests.SEND_WORDS), header);
+            int next = (Requests.flags(header) & Requests.INLINE) == 0
+                    ? writeRun(words, at, end, id)
+                    : writeInlineRun(words, at, end, id);
+            if (next == at) {
+                return postAny(requests, firstId);
+            }
+            at = next;
+        }
+        Doorbells.announce(record, written & 0xffff);
+        posted = written;
+        requests.accepted = requests.count;
+        Doorbells.ring(register, Memory.getLong(buffer + (long) (lastStart & (ids.length - 1)) * BLOCK, 0));
+        return 0;
+    }
+
+    /** Writes requests of one block each from {@code start} on, and returns the place of the first that differs. */
+    private int writeRun(long[] words, int start, int end, long firstId) {
+        long header = words[start + Requests.HEADER];
+        boolean remote = Opcode.isRdma(RequestId.opcode(header));
+        long template = control(0, usualOpcode(RequestId.opcode(header)), remote ? 3 * SEGMENT : 2 * SEGMENT);
+        long flags = flagsWord(header);
+        long[] slots = ids;
+        long id = firstId;
+        int position = written;
+        int at = start;
+        do {
+            long remoteKey = words[at + Requests.REMOTE_KEY];
+            long address = words[at + Requests.ADDRESS];
+            long range = words[at + Requests.RANGE];
+            if (Requests.upper(range) == 0) {
+                break;
             }
             int slot = position & (slots.length - 1);
             long entry = buffer + (long) slot * BLOCK;
-            int size = SEGMENT;
-            if (opcode != Opcode.SEND && opcode != Opcode.SEND_IMMEDIATE) {
-                writeRemote(entry + SEGMENT, words[at + Requests.REMOTE_ADDRESS], words[at + Requests.REMOTE_KEY]);
-                size += SEGMENT;
-            }
-            if ((Requests.flags(header) & Requests.INLINE) == 0) {
-                writeData(entry + size, words[at + Requests.ADDRESS], range);
-                size += SEGMENT;
-            } else if (size + Integer.BYTES + length <= (slots.length - slot) * BLOCK) {
-                Memory.putInt(entry + size, 0, Integer.reverseBytes(INLINE_DATA | length));
-                Memory.copy(words[at + Requests.ADDRESS], entry + size + Integer.BYTES, length);
-                size += (Integer.BYTES + length + SEGMENT - 1) & -SEGMENT;
+            slots[slot] = id;
+            Memory.putLong(entry, 0, template | counterBits(position));
+            Memory.putLong(entry, Long.BYTES, flags);
+            if (remote) {
+                writeRemote(entry, SEGMENT, words[at + Requests.REMOTE_ADDRESS], remoteKey);
+                writeData(entry, 2 * SEGMENT, address, range);
             } else {
-                return postAny(requests, firstId);
+                writeData(entry, SEGMENT, address, range);
             }
-            control = control(position, opcode == Opcode.READ ? OPCODES[Opcode.READ] : 8 + opcode, size);
-            Memory.putLong(entry, 0, control);
-            Memory.putLong(entry, Long.BYTES, Requests.pair(Requests.upper(header), flagByte(header) << 24));
-            slots[slot] = Requests.sendId(id, header);
-            position += (size + BLOCK - 1) >>> 6;
+            position++;
             id += RequestId.NEXT_TICKET;
             at += Requests.SEND_WORDS;
-        } while (at != end);
-        Doorbells.publish(record, position & 0xffff);
-        posted = position;
-        requests.accepted = requests.count;
-        Doorbells.ring(register, control);
-        return 0;
+        } while (at != end && words[at + Requests.HEADER] == header);
+        written = position;
+        lastStart = position - 1;
+        return at;
+    }
+
+    /** As {@link #writeRun}, for inline requests of one length. It stops at one that would pass the ring's end. */
+    private int writeInlineRun(long[] words, int start, int end, long firstId) {
+        long header = words[start + Requests.HEADER];
+        int length = Requests.upper(words[start + Requests.RANGE]);
+        int lead = Opcode.isRdma(RequestId.opcode(header)) ? 2 * SEGMENT : SEGMENT;
+        int size = lead + inlineSize(length);
+        int blocks = blocks(size);
+        long template = control(0, usualOpcode(RequestId.opcode(header)), size);
+        long flags = flagsWord(header);
+        long[] slots = ids;
+        long id = firstId;
+        int position = written;
+        int at = start;
+        do {
+            int slot = position & (slots.length - 1);
+            if (length == 0 || slot + blocks > slots.length) {
+                break;
+            }
+            long entry = buffer + (long) slot * BLOCK;
+            slots[slot] = id;
+            Memory.putLong(entry, 0, template | counterBits(position));
+            Memory.putLong(entry, Long.BYTES, flags);
+            if (lead != SEGMENT) {
+                writeRemote(entry, SEGMENT, words[at + Requests.REMOTE_ADDRESS], words[at + Requests.REMOTE_KEY]);
+            }
+            writeInline(entry + lead, words[at + Requests.ADDRESS], length);
+            position += blocks;
+            id += RequestId.NEXT_TICKET;
+            at += Requests.SEND_WORDS;
+        } while (at != end
+                && words[at + Requests.HEADER] == header
+                && Requests.upper(words[at + Requests.RANGE]) == length);
+        written = position;
+        lastStart = position - blocks;
+        return at;
+    }
+
+    private static void writeInline(long segment, long address, int length) {
+        Memory.putInt(segment, 0, Integer.reverseBytes(INLINE_DATA | length));
+        Memory.copy(address, segment + Integer.BYTES, length);
+    }
+
+    private static int inlineSize(int length) {
+        return (Integer.BYTES + length + SEGMENT - 1) & -SEGMENT;
+    }
+
+    private static int blocks(int size) {
+        return (size + BLOCK - 1) >>> Integer.numberOfTrailingZeros(BLOCK);
+    }
+
+    /** As {@link #OPCODES}, up to a read, in a form that the JIT can fold. */
+    private static int usualOpcode(int opcode) {
+        return opcode == Opcode.READ ? 0x10 : 0x08 + opcode;
+    }
+
+    /** The second word of a control segment, for a request that affects no key. */
+    private static long flagsWord(long header) {
+        return Requests.pair(Requests.upper(header), flagByte(header) << 24);
+    }
+
+    /** A position as it stands in the first word of a control segment. */
+    private static long counterBits(int position) {
+        return Integer.reverseBytes((position & 0xffff) << 8);
     }
 
     /** Writes any requests, from the first. The device has seen nothing of what {@link #post} had written. */
@@ -132,11 +253,11 @@ final class SendRing extends Ring {
             Memory.putLong(entry, 0, control);
             Memory.putLong(entry, Long.BYTES, Requests.pair(immediate(requests, request, header), flags << 24));
             ids[slot] = Requests.sendId(firstId + request * RequestId.NEXT_TICKET, header);
-            position += Math.ceilDiv(size, BLOCK);
+            position += blocks(size);
             fenced = opcode == Opcode.BIND || opcode == Opcode.INVALIDATE;
         }
         if (request > 0) {
-            Doorbells.publish(record, position & 0xffff);
+            Doorbells.announce(record, position & 0xffff);
             posted = position;
             afterUmr = fenced;
             requests.accepted = request;
@@ -167,9 +288,9 @@ final class SendRing extends Ring {
     }
 
     /** Writes a {@code struct mlx5_wqe_raddr_seg}. */
-    static void writeRemote(long segment, long address, long key) {
-        Memory.putLong(segment, 0, Long.reverseBytes(address));
-        Memory.putLong(segment, Long.BYTES, Long.reverseBytes(key << Integer.SIZE));
+    static void writeRemote(long block, int offset, long address, long key) {
+        Memory.putLong(block, offset, Long.reverseBytes(address));
+        Memory.putLong(block, offset + Long.BYTES, Integer.toUnsignedLong(Integer.reverseBytes((int) key)));
     }
 
     @Override

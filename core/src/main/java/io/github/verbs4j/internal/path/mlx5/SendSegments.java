@@ -77,7 +77,7 @@ final class SendSegments {
             skipped = frameBytesToCopy;
             end += EthernetSegment.write(address(end), words[at + Requests.ADDRESS], skipped);
         } else if (!Opcode.isSend(opcode)) {
-            SendRing.writeRemote(address(end), words[at + Requests.REMOTE_ADDRESS], words[at + Requests.REMOTE_KEY]);
+            SendRing.writeRemote(address(end), 0, words[at + Requests.REMOTE_ADDRESS], words[at + Requests.REMOTE_KEY]);
             end += SEGMENT;
             if (!Opcode.isRdma(opcode)) {
                 writeOperands(address(end), opcode, words[at + Requests.OPERAND], words[at + Requests.SWAP]);
@@ -129,11 +129,11 @@ final class SendSegments {
         int end = start;
         // To the device, a length of 0 means 2 GiB.
         if (Requests.upper(range) != 0) {
-            Ring.writeData(address(end), address, range);
+            Ring.writeData(address(end), 0, address, range);
             end += SEGMENT;
         }
         for (int extra = 0; extra < requests.extraCount(request); extra++) {
-            Ring.writeData(address(end), requests.extraAddress(request, extra), requests.extraRange(request, extra));
+            Ring.writeData(address(end), 0, requests.extraAddress(request, extra), requests.extraRange(request, extra));
             end += SEGMENT;
         }
         return end;

@@ -4,7 +4,6 @@ import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.mlx5dv_srq;
 import io.github.verbs4j.internal.path.Requests;
 import io.github.verbs4j.internal.support.Errno;
-import io.github.verbs4j.internal.support.LongMap;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -15,7 +14,7 @@ import java.lang.foreign.MemorySegment;
 final class SharedReceiveRing extends Ring {
     /** The receiving side of a queue pair that draws on it. Completions name that queue pair. */
     final class Sharer extends Ring {
-        Sharer(LongMap<Ring> table, long key) {
+        Sharer(RingTable table, long key) {
             super(table, key);
         }
 
@@ -50,7 +49,7 @@ final class SharedReceiveRing extends Ring {
     private int tail;
 
     /** {@code description} is its {@code mlx5dv_srq}, from before any post. */
-    SharedReceiveRing(LongMap<Ring> table, long key, MemorySegment description) {
+    SharedReceiveRing(RingTable table, long key, MemorySegment description) {
         super(table, key);
         buffer = mlx5dv_srq.buf(description).address();
         record = mlx5dv_srq.dbrec(description).address();

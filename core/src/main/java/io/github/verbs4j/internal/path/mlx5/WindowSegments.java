@@ -54,7 +54,7 @@ final class WindowSegments {
         Memory.putLong(key, START, Long.reverseBytes(address));
         Memory.putLong(key, LENGTH, Long.reverseBytes(length));
         clear(range, SendRing.BLOCK);
-        Ring.writeData(range, address, Requests.pair((int) length, (int) words[at + Requests.RANGE]));
+        Ring.writeData(range, 0, address, Requests.pair((int) length, (int) words[at + Requests.RANGE]));
     }
 
     static void writeInvalidate(long control, long key) {

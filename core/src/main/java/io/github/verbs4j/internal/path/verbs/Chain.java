@@ -97,17 +97,32 @@ abstract class Chain extends RequestWriter {
         if (requests.scattered) {
             writeExtras(requests);
         }
-        if (last != lastWritten) {
-            Memory.putLong(last, NEXT, last + stride);
-            last = lastWritten;
-        }
-        Memory.putLong(lastWritten, NEXT, 0);
+        endAt(lastWritten);
         int result = FastPath.post(function, queue, first, first - Long.BYTES);
         requests.accepted = requests.count;
         if (result != 0) {
             requests.accepted = takeAccepted(requests.count);
         }
         return result;
+    }
+
+    /** As {@link #submit}, for the first work request alone. */
+    final int submitFirst(long id) {
+        endAt(first);
+        int result = FastPath.post(function, queue, first, first - Long.BYTES);
+        lastAccepted = id;
+        if (result != 0 && takeAccepted(1) == 0) {
+            lastAccepted = -1;
+        }
+        return result;
+    }
+
+    private void endAt(long lastWritten) {
+        if (last != lastWritten) {
+            Memory.putLong(last, NEXT, last + stride);
+            last = lastWritten;
+        }
+        Memory.putLong(lastWritten, NEXT, 0);
     }
 
     private int takeAccepted(int count) {

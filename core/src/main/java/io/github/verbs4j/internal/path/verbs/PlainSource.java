@@ -43,11 +43,15 @@ public final class PlainSource extends VerbsSource {
             next = 0;
             end = found;
         }
-        for (int left = limit; left > 0 && next < end; left--) {
-            copy(entries + next * ENTRY_SIZE, into.words, into.filled);
-            into.filled += into.stride;
-            next++;
+        int count = Math.min(limit, end - next);
+        int stride = into.stride;
+        int filled = into.filled + count * stride;
+        long entry = entries + next * ENTRY_SIZE;
+        for (int at = into.filled; at != filled; at += stride, entry += ENTRY_SIZE) {
+            copy(entry, into.words, at);
         }
+        into.filled = filled;
+        next += count;
         return 0;
     }
 

@@ -22,14 +22,16 @@ final class ReceiveChain extends Chain {
     public int post(Requests requests, long firstId) {
         long[] words = requests.words;
         int end = requests.count * Requests.RECEIVE_WORDS;
-        long request = first - stride;
+        long step = stride;
+        long request = first - step;
         long id = firstId;
         int at = 0;
         do {
-            request += stride;
+            request += step;
             long range = words[at + Requests.RANGE];
+            long address = words[at + Requests.ADDRESS];
             Memory.putLong(request, ID, shared ? words[at + Requests.SHARED_ID] : id);
-            Memory.putInt(request, ENTRY_COUNT, writeEntry(request, SIZE, words[at + Requests.ADDRESS], range));
+            Memory.putInt(request, ENTRY_COUNT, writeEntry(request, SIZE, address, range));
             id += RequestId.NEXT_TICKET;
             at += Requests.RECEIVE_WORDS;
         } while (at != end);

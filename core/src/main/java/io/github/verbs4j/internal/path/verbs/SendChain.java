@@ -20,49 +20,93 @@ final class SendChain extends Chain {
     /** The flag that every send and write must have and no read may, if the driver has such a rule. */
     private final int orderingFlag;
 
+    private final boolean datagrams;
+
     SendChain(NativeQueue target, MemorySegment function, int orderingFlag) {
         super(target, function, SIZE);
         this.orderingFlag = orderingFlag;
+        datagrams = target.limits().datagrams();
     }
 
     @Override
     public int post(Requests requests, long firstId) {
         long[] words = requests.words;
         int end = requests.count * Requests.SEND_WORDS;
-        long request = first - stride;
-        long id = firstId;
         int at = 0;
         do {
-            request += stride;
-            write(request, words, at, id);
-            id += RequestId.NEXT_TICKET;
-            at += Requests.SEND_WORDS;
+            at = writeRun(words, at, end, firstId);
         } while (at != end);
-        return submit(requests, request);
+        return submit(requests, first + (requests.count - 1) * stride);
     }
 
-    /**
-     * Stores are much of a request's cost, so neighbouring fields go as one word: {@code opcode} follows
-     * {@code num_sge}, and {@code imm_data} follows {@code send_flags}. A datagram's handle, number and key lie where a
-     * write's address and key do.
-     */
-    private void write(long request, long[] words, int at, long id) {
-        long remoteKey = words[at + Requests.REMOTE_KEY];
-        int entries = writeEntry(request, SIZE, words[at + Requests.ADDRESS], words[at + Requests.RANGE]);
-        long header = words[at + Requests.HEADER];
-        int opcode = RequestId.opcode(header);
+    @Override
+    public int postOne(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
+        long request = first;
+        writeHeader(request, id, opcodeWord(header), flagsWord(header));
+        writeRemote(request, remoteAddress, remoteKey);
+        writeEntry(request, SIZE, address, range);
+        if (Requests.upper(range) == 0) {
+            Memory.putInt(request, ENTRY_COUNT, 0);
+        }
+        return submitFirst(id);
+    }
+
+    /** Writes the requests from {@code start} on that have the same header, and returns the place after them. */
+    private int writeRun(long[] words, int start, int end, long firstId) {
+        long header = words[start + Requests.HEADER];
+        long opcode = opcodeWord(header);
+        long flags = flagsWord(header);
+        long index = (long) start / Requests.SEND_WORDS;
+        long request = first + index * stride;
+        long id = Requests.sendId(firstId + index * RequestId.NEXT_TICKET, header);
+        boolean remote = datagrams || !Opcode.isSend(RequestId.opcode(header));
+        long step = stride;
+        int at = start;
+        do {
+            if (remote) {
+                long remoteKey = words[at + Requests.REMOTE_KEY];
+                writeRemote(request, words[at + Requests.REMOTE_ADDRESS], remoteKey);
+            }
+            long range = words[at + Requests.RANGE];
+            writeHeader(request, id, opcode, flags);
+            if (writeEntry(request, SIZE, words[at + Requests.ADDRESS], range) == 0) {
+                Memory.putInt(request, ENTRY_COUNT, 0);
+            }
+            if (Requests.upper(opcode) > Opcode.READ) {
+                writeRare(request, words, at, Requests.upper(opcode));
+            }
+            request += step;
+            id += RequestId.NEXT_TICKET;
+            at += Requests.SEND_WORDS;
+        } while (at != end && words[at + Requests.HEADER] == header);
+        return at;
+    }
+
+    // Stores are much of a request's cost, so neighbouring fields go as one word.
+
+    /** {@code opcode}, and below it a {@code num_sge} of 1. */
+    private static long opcodeWord(long header) {
+        return Requests.pair(RequestId.opcode(header), 1);
+    }
+
+    /** {@code imm_data}, and below it {@code send_flags}. */
+    private long flagsWord(long header) {
         int flags = Requests.flags(header);
-        if (orderingFlag != 0) {
-            flags = Opcode.fetches(opcode) ? flags & ~orderingFlag : flags | orderingFlag;
-        }
-        Memory.putLong(request, ID, Requests.sendId(id, header));
-        Memory.putLong(request, ENTRY_COUNT, Requests.pair(opcode, entries));
-        Memory.putLong(request, FLAGS, Requests.pair(Requests.upper(header), flags));
-        Memory.putLong(request, RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), words[at + Requests.REMOTE_ADDRESS]);
+        return Requests.pair(
+                Requests.upper(header),
+                Opcode.fetches(RequestId.opcode(header)) ? flags & ~orderingFlag : flags | orderingFlag);
+    }
+
+    private static void writeHeader(long request, long id, long opcodeWord, long flagsWord) {
+        Memory.putLong(request, ID, id);
+        Memory.putLong(request, ENTRY_COUNT, opcodeWord);
+        Memory.putLong(request, FLAGS, flagsWord);
+    }
+
+    /** A datagram's handle, number and key lie where a write's address and key do. */
+    private static void writeRemote(long request, long remoteAddress, long remoteKey) {
+        Memory.putLong(request, RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), remoteAddress);
         Memory.putLong(request, RDMA + ibv_send_wr.wr.rdma.rkey$offset(), remoteKey);
-        if (opcode > Opcode.READ) {
-            writeRare(request, words, at, opcode);
-        }
     }
 
     private static void writeRare(long request, long[] words, int at, int opcode) {
