@@ -2,6 +2,7 @@ package io.github.verbs4j.cm;
 
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_DEVICE_REMOVAL;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_DISCONNECTED;
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_REJECTED;
 
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePairAttributes;
@@ -62,7 +63,8 @@ public final class Connection extends Endpoint {
         try {
             id.events.listen(
                     event -> {
-                        if (event.type() == RDMA_CM_EVENT_DISCONNECTED()) {
+                        // A peer that closes before it has this end's confirmation rejects instead of disconnecting.
+                        if (event.type() == RDMA_CM_EVENT_DISCONNECTED() || event.type() == RDMA_CM_EVENT_REJECTED()) {
                             Background.persist(onDisconnection);
                         } else if (event.type() == RDMA_CM_EVENT_DEVICE_REMOVAL()) {
                             Background.persist(onRemoval);

@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.bindings.Rdma;
+import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.support.Deadline;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
@@ -96,6 +97,8 @@ public final class ConnectionRequest extends Endpoint {
             requireOwn(pair);
             requireRoom(options.privateData(), MAX_ANSWER_DATA);
             id.call(ACCEPT, (handle, arena) -> Rdma.accept(handle, options.parameters(pair, 0, 0, arena)));
+        } catch (ResourceClosedException closing) {
+            // The manager or the queue pair has closed meanwhile, and the peer is refused.
         }
     }
 }

@@ -146,7 +146,12 @@ public final class Route extends Endpoint {
             if (answer.type() == RDMA_CM_EVENT_CONNECT_RESPONSE()) {
                 negotiation.ready(pair.readDepth(), negotiation.initiatorDepth(answer.initiatorDepth()));
                 requireTransport(options, pair.transport());
-                id.call("rdma_establish", (handle, _) -> Rdma.establish(handle));
+                int result = id.with((handle, _) -> Rdma.establish(handle));
+                if (result < 0) {
+                    // The peer has given up since it answered.
+                    throw ConnectionException.of(
+                            "rdma_establish", remoteAddress(), CmEvent.failure(RDMA_CM_EVENT_CONNECT_ERROR(), result));
+                }
             }
             return Connection.established(manager, id, pair, answer.privateData(), options);
         };
