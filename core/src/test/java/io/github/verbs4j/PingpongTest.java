@@ -28,7 +28,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Exchanges messages with rdma-core's example programs, through their own TCP handshake. */
-@OnRig({Rig.VM, Rig.HOST})
 class PingpongTest extends DeviceFixture {
     private static final int ROUNDS = 20;
     private static final int SIZE = 1000;
@@ -84,7 +83,7 @@ class PingpongTest extends DeviceFixture {
     }
 
     @Test
-    @OnRig(Rig.VM)
+    @OnRig({Rig.MODEL, Rig.VM})
     void immediateDataAndAtomicsHaveCsByteOrder() throws Exception {
         RcQueuePair pair = domain.rcQueuePair().create();
         MemoryRegion counter = blank(8);

@@ -18,7 +18,7 @@ import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
-/** A connection manager over rxe or siw. */
+/** A connection manager over rxe or siw, or for a subclass that says so over the model. */
 @OnRig(Rig.VM)
 abstract class CmFixture extends DeviceFixture {
     static final CmOptions OPTIONS = CmOptions.defaults().withTimeout(PATIENCE).withAckTimeout(Duration.ofMillis(500));

@@ -10,7 +10,9 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Program;
+import io.github.verbs4j.testing.Rig;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
@@ -20,6 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
+@OnRig({Rig.MODEL, Rig.VM})
 class ConnectionFailureTest extends CmFixture {
     private static ConnectionException failure(Future<?> attempt) {
         return (ConnectionException) catchThrowableOfType(ExecutionException.class, () -> result(attempt))
@@ -37,7 +40,7 @@ class ConnectionFailureTest extends CmFixture {
 
     @Test
     void addressHasNoRoute() {
-        // The VM has no NIC and no default route.
+        // Neither the VM nor the model has a default route.
         assertThat(failure(manager.connectAsync(at("203.0.113.7", 9), OPTIONS)).reason())
                 .isEqualTo(ConnectionException.Reason.ADDRESS_UNRESOLVED);
         assertThatExceptionOfType(VerbsException.class)
@@ -135,8 +138,11 @@ class ConnectionFailureTest extends CmFixture {
         route.close();
         assertThatExceptionOfType(ResourceClosedException.class).isThrownBy(() -> route.connect(pair, OPTIONS));
         listener.close();
-        assertThat(Program.shell("rdma resource show cm_id"))
-                .doesNotContain("pid " + ProcessHandle.current().pid());
+        // On the model, every test ends by counting what is left.
+        if (Rig.current() == Rig.VM) {
+            assertThat(Program.shell("rdma resource show cm_id"))
+                    .doesNotContain("pid " + ProcessHandle.current().pid());
+        }
     }
 
     @Test

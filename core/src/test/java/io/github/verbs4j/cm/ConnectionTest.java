@@ -42,6 +42,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
+@OnRig({Rig.MODEL, Rig.VM})
 class ConnectionTest extends CmFixture {
     @ParameterizedTest
     @MethodSource("hosts")

@@ -8,8 +8,11 @@ import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.testing.Done;
+import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Program;
+import io.github.verbs4j.testing.Rig;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -20,6 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Talks to rping. Its client offers a buffer to be read and then one to be written, each in a message of 16 bytes. */
+@OnRig({Rig.MODEL, Rig.VM})
 class RpingTest extends CmFixture {
     private static final int ROUNDS = 3;
     private static final int SIZE = 200;
@@ -72,6 +76,29 @@ class RpingTest extends CmFixture {
         }
     }
 
+    private record Dialled(End end, Connection connection) {}
+
+    /** Waits until rping listens. Only a real kernel can be asked, so on the model it tries until then. */
+    private Dialled dial(InetSocketAddress server) throws Exception {
+        for (long start = System.nanoTime();
+                Rig.current() == Rig.VM
+                        && !Program.shell("rdma resource show cm_id")
+                                .matches("(?s).*LISTEN[^\n]*:" + server.getPort() + ".*"); ) {
+            assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(PATIENCE);
+        }
+        for (long start = System.nanoTime(); ; Thread.sleep(MOMENT)) {
+            Route route = manager.resolve(server, OPTIONS);
+            End end = End.of(route);
+            try {
+                return new Dialled(end, route.connect(end.pair(), OPTIONS));
+            } catch (ConnectionException e) {
+                assertThat(e.reason()).isEqualTo(ConnectionException.Reason.NO_LISTENER);
+                assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(PATIENCE);
+                end.pair().close();
+            }
+        }
+    }
+
     private static End accept(Listener listener) throws Exception {
         ConnectionRequest request = listener.requests().await(PATIENCE).orElseThrow();
         End end = End.of(request);
@@ -100,13 +127,8 @@ class RpingTest extends CmFixture {
     void pingsRping(String host) throws Exception {
         int port = PORTS.incrementAndGet();
         try (Program server = rping("-s", host, port, ROUNDS)) {
-            for (long start = System.nanoTime();
-                    !Program.shell("rdma resource show cm_id").matches("(?s).*LISTEN[^\n]*:" + port + ".*"); ) {
-                assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(PATIENCE);
-            }
-            Route route = manager.resolve(at(host, port), OPTIONS);
-            End end = End.of(route);
-            Connection connection = route.connect(end.pair(), OPTIONS);
+            Dialled dialled = dial(at(host, port));
+            End end = dialled.end();
             for (int round = 0; round < ROUNDS; round++) {
                 String text = "from Java, round " + round;
                 end.memory().segment().setString(End.FIRST, text);
@@ -119,7 +141,7 @@ class RpingTest extends CmFixture {
                 end.takeOffer();
                 assertThat(end.memory().segment().getString(End.SECOND)).isEqualTo(text);
             }
-            connection.close();
+            dialled.connection().close();
             server.exitStatus();
             assertThat(server.output()).contains("server ping data: from Java, round " + (ROUNDS - 1));
         }

@@ -177,7 +177,7 @@ class PackagesTest {
         if (rig == Rig.VM) {
             words.add("-Djvm=" + rigs.resolve("jdk/bin/java"));
         } else {
-            // Other tests may need the connection manager, which the model lacks.
+            // The others run in the VM; one shows that the model is packaged whole.
             words.add("-Dtest=PostcardTest");
             words.addFirst(rigs.resolve("mlx5-model/run").toString());
         }
