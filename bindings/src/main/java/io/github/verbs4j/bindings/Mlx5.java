@@ -1,20 +1,17 @@
 package io.github.verbs4j.bindings;
 
+import static io.github.verbs4j.bindings.NativeLibrary.MLX5;
 import static io.github.verbs4j.bindings.generated.Constants.MLX5DV_OBJ_AH;
 import static io.github.verbs4j.bindings.generated.Constants.MLX5DV_OBJ_CQ;
 import static io.github.verbs4j.bindings.generated.Constants.MLX5DV_OBJ_QP;
 import static io.github.verbs4j.bindings.generated.Constants.MLX5DV_OBJ_RWQ;
 import static io.github.verbs4j.bindings.generated.Constants.MLX5DV_OBJ_SRQ;
-import static io.github.verbs4j.bindings.generated.Libmlx5.mlx5dv_init_obj$address;
-import static io.github.verbs4j.bindings.generated.Libmlx5.mlx5dv_is_supported$address;
-import static io.github.verbs4j.bindings.generated.Libmlx5.mlx5dv_query_device$address;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.github.verbs4j.bindings.generated.ibv_context;
 import io.github.verbs4j.bindings.generated.mlx5dv_obj;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.SymbolLookup;
 
 /** The direct verbs of libmlx5. Use it only once {@link NativeLibrary#MLX5} has loaded. */
 public final class Mlx5 {
@@ -35,21 +32,19 @@ public final class Mlx5 {
         }
     }
 
-    private static final MemorySegment INIT_OBJ = mlx5dv_init_obj$address();
-    private static final MemorySegment GET_CLOCK_INFO = SymbolLookup.libraryLookup(
-                    NativeLibrary.MLX5.soname(), Arena.global())
-            .findOrThrow("mlx5dv_get_clock_info");
+    private static final MemorySegment INIT_OBJ = MLX5.function("mlx5dv_init_obj");
+    private static final MemorySegment GET_CLOCK_INFO = MLX5.function("mlx5dv_get_clock_info");
 
     private Mlx5() {}
 
     /** Whether libmlx5 is the provider of a context. */
     public static boolean drives(long context) {
         long device = Memory.getLong(context + ibv_context.device$offset());
-        return (byte) NativeCall.unchecked(mlx5dv_is_supported$address(), device) != 0;
+        return (byte) NativeCall.unchecked(MLX5.function("mlx5dv_is_supported"), device) != 0;
     }
 
     public static int queryDevice(long context, MemorySegment attributes) {
-        return NativeCall.status(mlx5dv_query_device$address(), context, attributes.address());
+        return NativeCall.status(MLX5.function("mlx5dv_query_device"), context, attributes.address());
     }
 
     /** Fills {@code description}, which is the {@code mlx5dv} struct for that kind of object. */

@@ -1,9 +1,11 @@
 package io.github.verbs4j.bindings;
 
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
+import org.jspecify.annotations.Nullable;
 
-/** The shared objects that the generated classes load. Touches none of those classes, so it is safe to ask first. */
+/** The shared objects of rdma-core. It touches no generated class, so it is safe to ask first. */
 public enum NativeLibrary {
     // Each is probed for the newest symbol that we call.
     IBVERBS("libibverbs.so.1", "_ibv_query_gid_table"),
@@ -21,6 +23,9 @@ public enum NativeLibrary {
     private final String soname;
     private final String newestSymbol;
 
+    @SuppressWarnings("ImmutableEnumChecker")
+    private volatile @Nullable SymbolLookup symbols;
+
     NativeLibrary(String soname, String newestSymbol) {
         this.soname = soname;
         this.newestSymbol = newestSymbol;
@@ -32,15 +37,28 @@ public enum NativeLibrary {
 
     public Status load() {
         try {
-            return SymbolLookup.libraryLookup(soname, Arena.global())
-                            .find(newestSymbol)
-                            .isPresent()
-                    ? Status.LOADED
-                    : Status.TOO_OLD;
+            return symbols().find(newestSymbol).isPresent() ? Status.LOADED : Status.TOO_OLD;
         } catch (IllegalCallerException denied) {
             return Status.NO_NATIVE_ACCESS;
         } catch (IllegalArgumentException absent) {
             return Status.MISSING;
         }
+    }
+
+    /**
+     * The address of a function. jextract's accessor for it would also link a handle that is never called, and those
+     * took a quarter of the time to start.
+     */
+    MemorySegment function(String name) {
+        return symbols().findOrThrow(name);
+    }
+
+    private SymbolLookup symbols() {
+        SymbolLookup loaded = symbols;
+        if (loaded == null) {
+            loaded = SymbolLookup.libraryLookup(soname, Arena.global());
+            symbols = loaded;
+        }
+        return loaded;
     }
 }

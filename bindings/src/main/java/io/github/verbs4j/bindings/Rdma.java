@@ -3,24 +3,7 @@ package io.github.verbs4j.bindings;
 import static io.github.verbs4j.bindings.NativeCall.pointer;
 import static io.github.verbs4j.bindings.NativeCall.status;
 import static io.github.verbs4j.bindings.NativeCall.unchecked;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_accept$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_ack_cm_event$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_bind_addr$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_connect$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_create_event_channel$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_create_id$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_destroy_event_channel$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_destroy_id$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_disconnect$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_establish$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_get_cm_event$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_init_qp_attr$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_join_multicast$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_listen$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_reject$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_resolve_addr$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_resolve_route$address;
-import static io.github.verbs4j.bindings.generated.Librdmacm.rdma_set_option$address;
+import static io.github.verbs4j.bindings.NativeLibrary.RDMACM;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import java.lang.foreign.Arena;
@@ -28,18 +11,17 @@ import java.lang.foreign.MemorySegment;
 
 /** The functions of librdmacm, with errno. */
 public final class Rdma {
-    // Finding a symbol initialises a class, which is unusable for good if that runs out of memory. So what releases
-    // things or reads events is found before there is anything to release.
-    private static final MemorySegment DESTROY_EVENT_CHANNEL = rdma_destroy_event_channel$address();
-    private static final MemorySegment DESTROY_ID = rdma_destroy_id$address();
-    private static final MemorySegment DISCONNECT = rdma_disconnect$address();
-    private static final MemorySegment GET_CM_EVENT = rdma_get_cm_event$address();
-    private static final MemorySegment ACK_CM_EVENT = rdma_ack_cm_event$address();
+    // Finding a function allocates, so those that release things or read events are found beforehand.
+    private static final MemorySegment DESTROY_EVENT_CHANNEL = RDMACM.function("rdma_destroy_event_channel");
+    private static final MemorySegment DESTROY_ID = RDMACM.function("rdma_destroy_id");
+    private static final MemorySegment DISCONNECT = RDMACM.function("rdma_disconnect");
+    private static final MemorySegment GET_CM_EVENT = RDMACM.function("rdma_get_cm_event");
+    private static final MemorySegment ACK_CM_EVENT = RDMACM.function("rdma_ack_cm_event");
 
     private Rdma() {}
 
     public static long createEventChannel() {
-        return pointer(rdma_create_event_channel$address());
+        return pointer(RDMACM.function("rdma_create_event_channel"));
     }
 
     /** Returns 0, since it cannot fail. */
@@ -50,7 +32,7 @@ public final class Rdma {
 
     /** Returns the new identifier. */
     public static long createId(long channel, int portSpace) {
-        return NativeCall.outPointer(rdma_create_id$address(), channel, 0, portSpace);
+        return NativeCall.outPointer(RDMACM.function("rdma_create_id"), channel, 0, portSpace);
     }
 
     public static int destroyId(long id) {
@@ -58,35 +40,35 @@ public final class Rdma {
     }
 
     public static int bindAddr(long id, MemorySegment address) {
-        return status(rdma_bind_addr$address(), id, address.address());
+        return status(RDMACM.function("rdma_bind_addr"), id, address.address());
     }
 
     public static int listen(long id, int backlog) {
-        return status(rdma_listen$address(), id, backlog);
+        return status(RDMACM.function("rdma_listen"), id, backlog);
     }
 
     public static int resolveAddr(long id, MemorySegment source, MemorySegment destination, int timeoutMillis) {
-        return status(rdma_resolve_addr$address(), id, source.address(), destination.address(), timeoutMillis);
+        return status(RDMACM.function("rdma_resolve_addr"), id, source.address(), destination.address(), timeoutMillis);
     }
 
     public static int resolveRoute(long id, int timeoutMillis) {
-        return status(rdma_resolve_route$address(), id, timeoutMillis);
+        return status(RDMACM.function("rdma_resolve_route"), id, timeoutMillis);
     }
 
     public static int connect(long id, MemorySegment parameters) {
-        return status(rdma_connect$address(), id, parameters.address());
+        return status(RDMACM.function("rdma_connect"), id, parameters.address());
     }
 
     public static int establish(long id) {
-        return status(rdma_establish$address(), id);
+        return status(RDMACM.function("rdma_establish"), id);
     }
 
     public static int accept(long id, MemorySegment parameters) {
-        return status(rdma_accept$address(), id, parameters.address());
+        return status(RDMACM.function("rdma_accept"), id, parameters.address());
     }
 
     public static int reject(long id, MemorySegment data) {
-        return status(rdma_reject$address(), id, data.address(), data.byteSize());
+        return status(RDMACM.function("rdma_reject"), id, data.address(), data.byteSize());
     }
 
     public static int disconnect(long id) {
@@ -103,19 +85,19 @@ public final class Rdma {
     }
 
     public static int setOption(long id, int level, int name, MemorySegment value) {
-        return status(rdma_set_option$address(), id, level, name, value.address(), value.byteSize());
+        return status(RDMACM.function("rdma_set_option"), id, level, name, value.address(), value.byteSize());
     }
 
     /** Returns the mask of the attributes that it filled in. */
     public static int initQpAttr(long id, MemorySegment attributes) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment mask = arena.allocate(JAVA_INT);
-            int result = status(rdma_init_qp_attr$address(), id, attributes.address(), mask.address());
+            int result = status(RDMACM.function("rdma_init_qp_attr"), id, attributes.address(), mask.address());
             return result < 0 ? result : mask.get(JAVA_INT, 0);
         }
     }
 
     public static int joinMulticast(long id, MemorySegment address) {
-        return status(rdma_join_multicast$address(), id, address.address(), 0);
+        return status(RDMACM.function("rdma_join_multicast"), id, address.address(), 0);
     }
 }

@@ -277,8 +277,8 @@ public final class Poller extends NativeChannel.Member {
             table.attach(queue.ledger);
             reserved += depth;
             queue.attached = true;
-});
-wakeForBacklog();
+        });
+        wakeForBacklog();
     }
 
     /** The queue has been destroyed, and its requests ended. */
@@ -340,15 +340,15 @@ wakeForBacklog();
     }
 
     private void announce() {
-wakeForBacklog();
-due.releaseAll();
-}
+        wakeForBacklog();
+        due.releaseAll();
+    }
 
-private void wakeForBacklog() {
-if (!backlog.isEmpty()) {
-owner.wakeWaiters(false);
-}
-}
+    private void wakeForBacklog() {
+        if (!backlog.isEmpty()) {
+            owner.wakeWaiters(false);
+        }
+    }
 
     private void drainSource() {
         if (ended) {

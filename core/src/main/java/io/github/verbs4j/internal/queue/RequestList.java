@@ -157,10 +157,10 @@ public sealed class RequestList extends Requests permits SendList {
             scattered = true;
         }
         int place = extraPlace(index, extraCounts[index]);
-// The latest run has the last request in it already.
-if (region.id != runId) {
-remember(region, index);
-}
+        // The latest run has the last request in it already.
+        if (region.id != runId) {
+            remember(region, index);
+        }
         extraEntries[place] = address;
         extraEntries[place + 1] = range;
         extraCounts[index]++;
@@ -182,22 +182,22 @@ remember(region, index);
 
     /** Checks, under the queue's guard, that nothing was closed since it was added. */
     final void requireLoans() {
-// A list that is not empty names something, and mostly one region, which then needs no loop.
+        // A list that is not empty names something, and mostly one region, which then needs no loop.
         loans[0].requireLentTo(domain);
         for (int i = 1; i < loanCount; i++) {
             loans[i].requireLentTo(domain);
         }
-}
+    }
 
     final void noteLoans(Ledger ledger) {
-if (loanCount == 1) {
+        if (loanCount == 1) {
             ledger.note(loans[0], 0, count);
             return;
         }
         for (int i = 0; i < loanCount; i++) {
             ledger.note(loans[i], from[i], i == run ? count : until[i]);
         }
-}
+    }
 
     public final void clear() {
         count = 0;
