@@ -6,7 +6,7 @@ import java.util.Arrays;
 public enum Access {
     /** Receives, reads and atomics may put data in it. */
     LOCAL_WRITE,
-    /** Peers may write to it. Implies {@link #LOCAL_WRITE}. */
+    /** Peers may write to it. Implies {@link #LOCAL_WRITE}. On an iWARP adapter, the target of a read needs it too. */
     REMOTE_WRITE,
     /** Peers may read it. */
     REMOTE_READ,

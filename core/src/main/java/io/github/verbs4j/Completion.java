@@ -141,6 +141,11 @@ public final class Completion {
         return upper(Completions.SOURCE) & 0xf;
     }
 
+    /** Which of an InfiniBand port's LIDs a datagram was sent to: {@code dlid_path_bits}. */
+    int destinationPathBits() {
+        return (upper(Completions.SOURCE) >>> Byte.SIZE) & 0x7f;
+    }
+
     /** Whether a datagram's first 40 bytes hold a {@link RouteHeader}, as on RoCE they always do. */
     public boolean hasRouteHeader() {
         return hasFlag(IBV_WC_GRH());

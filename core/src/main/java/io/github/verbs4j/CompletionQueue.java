@@ -7,6 +7,7 @@ import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.CompletionSource;
 import io.github.verbs4j.internal.path.Completions;
+import io.github.verbs4j.internal.path.verbs.TimedSource;
 import io.github.verbs4j.internal.queue.CompletionBuffer;
 import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Deadline;
@@ -74,7 +75,11 @@ public final class CompletionQueue extends Resource {
         fields = setup.fields();
         channel = setup.channel();
         int stride = fields.isEmpty() ? Completions.PLAIN_WORDS : Completions.EXTENDED_WORDS;
-        poller = new Poller(new Waiters(), source, setup.capacity(), stride, setup.solicitedOnly());
+        Waiters waiters = new Waiters();
+        if (source instanceof TimedSource timed) {
+            timed.onEvent(() -> waiters.wakeWaiters(true));
+        }
+        poller = new Poller(waiters, source, setup.capacity(), stride, setup.solicitedOnly());
         completion = new Completion(poller, fields, context.quirks);
     }
 

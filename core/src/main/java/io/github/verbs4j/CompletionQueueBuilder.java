@@ -7,14 +7,19 @@ import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_context;
+import io.github.verbs4j.bindings.generated.ibv_cq;
 import io.github.verbs4j.bindings.generated.ibv_cq_init_attr_ex;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Quirks;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.CompletionSource;
+import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.mlx5.CompletionRing;
+import io.github.verbs4j.internal.path.verbs.EfaSource;
 import io.github.verbs4j.internal.path.verbs.ExtendedSource;
 import io.github.verbs4j.internal.path.verbs.PlainSource;
+import io.github.verbs4j.internal.path.verbs.TimedSource;
 import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.waiting.NativeChannel;
@@ -111,7 +116,7 @@ public final class CompletionQueueBuilder {
                 context, capacity, Collections.unmodifiableSet(EnumSet.copyOf(fields)), given, solicitedOnly, path);
         return Resource.create(given == null ? List.of(context) : List.of(context, given), lifetime -> {
             NativeChannel events = given == null ? context.events.defaultChannel() : given.channel;
-            long handle = createNative(lifetime, events, setup.fields());
+            long handle = createWithEvents(lifetime, events, setup.fields());
             CompletionQueue queue = new CompletionQueue(lifetime, handle, setup, source(lifetime, handle, setup));
             queue.join(events);
             return queue;
@@ -128,20 +133,37 @@ public final class CompletionQueueBuilder {
                     setup.fields().contains(CompletionField.TIMESTAMP));
         }
         int[] optional = setup.fields().stream().mapToInt(Completion::placeOf).toArray();
-        return optional.length == 0
+        CompletionSource source = optional.length == 0
                 ? new PlainSource(lifetime, handle, context.quirks, Poller.mostAtOnce(capacity))
                 : new ExtendedSource(handle, context.quirks, optional, context);
+        if (context.quirks != Quirks.EFA) {
+            return source;
+        }
+        source = new EfaSource(source, optional.length == 0 ? Completions.PLAIN_WORDS : Completions.EXTENDED_WORDS);
+        return Memory.getLong(handle + ibv_cq.channel$offset()) == 0 ? new TimedSource(source) : source;
+    }
+
+    /** Early EFA adapters raise no completion events, and refuse a queue that has a channel. */
+    private long createWithEvents(Lifetime lifetime, NativeChannel events, Set<CompletionField> optional) {
+        try {
+            return createNative(lifetime, events.handle, optional);
+        } catch (UnsupportedVerbException refused) {
+            if (context.quirks != Quirks.EFA) {
+                throw refused;
+            }
+            return createNative(lifetime, 0, optional);
+        }
     }
 
     private static long own(Lifetime lifetime, LongSupplier constructor) {
         return lifetime.own(constructor, "ibv_destroy_cq", Ibv::destroyCq);
     }
 
-    private long createNative(Lifetime lifetime, NativeChannel events, Set<CompletionField> optional) {
+    private long createNative(Lifetime lifetime, long events, Set<CompletionField> optional) {
         int interrupt = vector % Math.max(1, Memory.getInt(context.handle + ibv_context.num_comp_vectors$offset()));
         if (!extended && optional.isEmpty()) {
             return Errors.check(
-                    own(lifetime, () -> Ibv.createCq(context.handle, capacity, events.handle, interrupt)),
+                    own(lifetime, () -> Ibv.createCq(context.handle, capacity, events, interrupt)),
                     "ibv_create_cq",
                     context);
         }
@@ -152,7 +174,7 @@ public final class CompletionQueueBuilder {
             }
             MemorySegment attributes = ibv_cq_init_attr_ex.allocate(arena);
             ibv_cq_init_attr_ex.cqe(attributes, capacity);
-            ibv_cq_init_attr_ex.channel(attributes, MemorySegment.ofAddress(events.handle));
+            ibv_cq_init_attr_ex.channel(attributes, MemorySegment.ofAddress(events));
             ibv_cq_init_attr_ex.comp_vector(attributes, interrupt);
             ibv_cq_init_attr_ex.wc_flags(attributes, flags);
             long handle = own(lifetime, () -> InlineVerbs.createCqEx(context.handle, attributes));

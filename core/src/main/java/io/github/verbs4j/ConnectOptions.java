@@ -1,6 +1,7 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.AddressVector;
+import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.internal.Timers;
 import java.time.Duration;
@@ -78,11 +79,11 @@ public final class ConnectOptions {
                 vector -> change.apply(path.apply(vector)), ackTimeout, retries, rnrDelay, rnrRetries);
     }
 
-    /** The step to RTR. */
-    QueuePairAttributes receiving(QueuePairSetup local, QueuePairAddress peer) {
+    /** The step to RTR. {@code mtu} is the one that the peer was told. */
+    QueuePairAttributes receiving(QueuePairSetup local, Mtu mtu, QueuePairAddress peer) {
         QueuePairAttributes step = QueuePairAttributes.of(QueuePairState.RTR)
-                .withPath(path.apply(local.path().to(peer.lid(), peer.gid(), peer.transport())))
-                .withPathMtu(local.mtu().min(peer.mtu()))
+                .withPath(path.apply(local.path().current().to(peer, peer.transport())))
+                .withPathMtu(mtu.min(peer.mtu()))
                 .with(QueuePairAttribute.DESTINATION_QUEUE_PAIR, peer.number())
                 .with(QueuePairAttribute.RECEIVE_SEQUENCE_NUMBER, peer.sequenceNumber());
         return local.type() != QueuePairType.RC

@@ -29,7 +29,7 @@ public abstract class ConnectedQueuePair extends QueuePair {
 
     /** What the peer needs to connect to this queue pair. Get it there by any means. */
     public final QueuePairAddress localAddress() {
-        return setup.address(number(), sequenceNumber);
+        return setup.address(states.port(), number(), sequenceNumber);
     }
 
     /** What it speaks, which the source GID of its path decides. */
@@ -54,7 +54,7 @@ public abstract class ConnectedQueuePair extends QueuePair {
             throw new UnsupportedVerbException(
                     "ibv_modify_qp", context() + " speaks iWARP, which connects only through the connection manager.");
         }
-        QueuePairAttributes receiving = options.receiving(setup, peer);
+        QueuePairAttributes receiving = options.receiving(setup, localAddress().mtu(), peer);
         QueuePairAttributes sending = options.sending(setup, peer, sequenceNumber);
         states.change(() -> {
             states.initialize();

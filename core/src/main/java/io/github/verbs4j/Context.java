@@ -49,7 +49,7 @@ public final class Context extends Resource {
         this.device = device;
         lifetime.onCloseLast(afterClosing::close);
         attributes = DeviceAttributes.query(handle, device);
-        quirks = Quirks.ofVendor(attributes.vendorId());
+        quirks = Quirks.of(attributes.vendorId(), device.nodeType() == Device.NodeType.RNIC);
         defaultPath = DataPath.preferred() == DataPath.DIRECT
                         && card().whyUnavailable().isEmpty()
                 ? DataPath.DIRECT
@@ -99,7 +99,7 @@ public final class Context extends Resource {
         return List.copyOf(ports);
     }
 
-    /** The first active port, or else the first. */
+    /** The first active port that has a GID of this network namespace, or else the first active, or the first. */
     public Port defaultPort() {
         return port(knownPort(0, null).number());
     }
@@ -187,20 +187,24 @@ public final class Context extends Resource {
 
     /**
      * A port as it was at its last event, which saves reading the GID table for each queue pair. Number 0 asks for the
-     * first that is active and has the transport, if one is given.
+     * {@linkplain #defaultPort default}, among those that have the transport if one is given.
      */
     Port knownPort(int number, @Nullable Transport transport) {
         events.catchUp();
         if (number != 0) {
             return knownPorts.computeIfAbsent(number, this::port);
         }
+        Port active = null;
         for (int candidate = 1; candidate <= attributes.portCount(); candidate++) {
             Port port = knownPorts.computeIfAbsent(candidate, this::port);
             if (port.isActive() && (transport == null || port.transports().contains(transport))) {
-                return port;
+                if (port.isAddressed()) {
+                    return port;
+                }
+                active = active == null ? port : active;
             }
         }
-        return knownPorts.computeIfAbsent(1, this::port);
+        return active != null ? active : knownPorts.computeIfAbsent(1, this::port);
     }
 
     void forgetPort(int number) {

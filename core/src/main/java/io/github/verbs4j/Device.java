@@ -18,7 +18,9 @@ import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_device;
+import io.github.verbs4j.internal.Sysfs;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -44,17 +46,17 @@ public final class Device {
     private final long guid;
     private final int nodeType;
     private final int transportType;
-    private final Path sysfs;
+    private final Path node;
 
     Device(long pointer) {
-        name = Memory.getString(pointer + ibv_device.name$offset());
+        name = Sysfs.nameOf(pointer);
         guid = Long.reverseBytes(Ibv.getDeviceGuid(pointer));
         nodeType = Memory.getInt(pointer + ibv_device.node_type$offset());
         transportType = Memory.getInt(pointer + ibv_device.transport_type$offset());
-        sysfs = Path.of(Memory.getString(pointer + ibv_device.ibdev_path$offset()));
+        node = Sysfs.nodeOf(pointer);
     }
 
-    /** The kernel's name for it, such as {@code mlx5_0}. */
+    /** The kernel's name for it when it was listed, such as {@code mlx5_0}. */
     public String name() {
         return name;
     }
@@ -84,9 +86,9 @@ public final class Device {
                         NodeType.USNIC));
     }
 
-    /** Opens it: {@code ibv_open_device}. */
+    /** Opens it, even if it has been renamed since: {@code ibv_open_device}. */
     public Context open() {
-        return Verbs.open(name);
+        return Verbs.open(currentName());
     }
 
     /** The transport of one of its GIDs. */
@@ -115,18 +117,36 @@ public final class Device {
                         Transport.ROCE_V2));
     }
 
+    /** Its folder in sysfs now. */
     Path sysfs() {
-        return sysfs;
+        return folderOf(currentName());
     }
 
+    /** The kernel gives a removed device's node to the next one, so another name counts only with the same GUID. */
+    private String currentName() {
+        return Sysfs.read(node.resolve("ibdev"))
+                .filter(now -> now.equals(name) || hasOwnGuid(folderOf(now)))
+                .orElse(name);
+    }
+
+    private boolean hasOwnGuid(Path folder) {
+        String written = Sysfs.read(folder.resolve("node_guid")).orElse("");
+        return written.replace(":", "").equals(HexFormat.of().toHexDigits(guid));
+    }
+
+    private Path folderOf(String deviceName) {
+        return node.resolveSibling("../infiniband").normalize().resolve(deviceName);
+    }
+
+    /** Whether it is the same device, under whatever name. */
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Device device && name.equals(device.name) && guid == device.guid;
+        return other instanceof Device device && node.equals(device.node) && guid == device.guid;
     }
 
     @Override
     public int hashCode() {
-        return name.hashCode();
+        return node.hashCode();
     }
 
     @Override

@@ -10,7 +10,6 @@ import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Sysfs;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -20,13 +19,17 @@ public final class GidEntry {
     private final int index;
     private final Gid gid;
     private final Transport transport;
-    private final Path interfaceName;
+    private final int interfaceIndex;
+    private final Device device;
+    private final int port;
 
-    private GidEntry(int index, Gid gid, Transport transport, Path interfaceName) {
-        this.index = index;
-        this.gid = gid;
-        this.transport = transport;
-        this.interfaceName = interfaceName;
+    private GidEntry(Device device, MemorySegment entry, LinkLayer linkLayer) {
+        this.device = device;
+        port = ibv_gid_entry.port_num(entry);
+        index = ibv_gid_entry.gid_index(entry);
+        gid = Gid.of(ibv_gid_entry.gid(entry).toArray(JAVA_BYTE));
+        transport = device.transport(ibv_gid_entry.gid_type(entry), linkLayer);
+        interfaceIndex = ibv_gid_entry.ndev_ifindex(entry);
     }
 
     static List<GidEntry> query(Context context, int port, LinkLayer linkLayer, int tableLength) {
@@ -34,17 +37,11 @@ public final class GidEntry {
             MemorySegment table = ibv_gid_entry.allocateArray(
                     Math.max(1L, tableLength) * context.attributes().portCount(), arena);
             long count = Errors.check(Ibv.queryGidTable(context.handle, table), "ibv_query_gid_table", context);
-            Path interfaces = Port.sysfs(context, port).resolve("gid_attrs", "ndevs");
             List<GidEntry> entries = new ArrayList<>();
             for (long i = 0; i < count; i++) {
                 MemorySegment entry = ibv_gid_entry.asSlice(table, i);
                 if (ibv_gid_entry.port_num(entry) == port) {
-                    int index = ibv_gid_entry.gid_index(entry);
-                    entries.add(new GidEntry(
-                            index,
-                            Gid.of(ibv_gid_entry.gid(entry).toArray(JAVA_BYTE)),
-                            context.device().transport(ibv_gid_entry.gid_type(entry), linkLayer),
-                            interfaces.resolve(Integer.toString(index))));
+                    entries.add(new GidEntry(context.device(), entry, linkLayer));
                 }
             }
             return List.copyOf(entries);
@@ -68,15 +65,12 @@ public final class GidEntry {
 
     /** Reads the name of the network interface that it comes from, if it has one. */
     public Optional<String> networkInterface() {
-        return Sysfs.read(interfaceName);
+        return Sysfs.read(Port.sysfs(device, port).resolve("gid_attrs", "ndevs", Integer.toString(index)));
     }
 
-    /** How good a default it is. */
-    int merit() {
-        if (transport == Transport.INFINIBAND) {
-            return 0;
-        }
-        return (transport == Transport.ROCE_V2 ? 4 : 0) + (gid.isLinkLocal() ? 0 : 2) + (gid.isIpv4() ? 1 : 0);
+    /** The number that its interface has in its own network namespace, or 0 if it has none. */
+    int interfaceIndex() {
+        return interfaceIndex;
     }
 
     @Override

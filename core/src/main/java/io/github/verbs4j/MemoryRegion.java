@@ -47,11 +47,18 @@ public final class MemoryRegion extends DomainResource {
         this.access = Collections.unmodifiableSet(access);
         remoteKey = Memory.getInt(handle + ibv_mr.rkey$offset());
         int localKey = Memory.getInt(handle + ibv_mr.lkey$offset());
-        registration = new Registration(this, domain, storage, handle, localKey, access.contains(Access.LOCAL_WRITE));
+        registration = new Registration(this, domain, storage, handle, localKey, refusedUses());
         long _ = lifetime.acquire(
                 () -> context().countRegistered(size()), size -> context().countRegistered(-size));
         lifetime.onClose(windows::closeAll);
         lifetime.onClose(registration::recall);
+    }
+
+    private int refusedUses() {
+        boolean takesFetches =
+                access.contains(Access.REMOTE_WRITE) || !context().quirks.fetchesNeedRemoteWrite();
+        return (access.contains(Access.LOCAL_WRITE) ? 0 : Registration.DEVICE_WRITES)
+                | (takesFetches ? 0 : Registration.FETCHES);
     }
 
     /** {@code source} is told whether the memory must be writable, and where to note how to release it. */

@@ -19,6 +19,7 @@ import java.net.NetworkInterface;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.DatagramChannel;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Being in a multicast group. Closing it leaves the group. */
@@ -45,7 +46,7 @@ public final class MulticastMembership extends DomainResource {
                 throw new IllegalStateException(pair + " is in " + group + " already");
             }
             if (announcer != null) {
-                announce(lifetime, announcer, group.toInetAddress());
+                announce(lifetime, announcer.networkInterface(), pair.setup.port(), group.toInetAddress());
             }
             long gid = lifetime.own(() -> Libc.allocate(ibv_gid.sizeof()), "free", Libc::free);
             Memory.at(gid, ibv_gid.sizeof()).copyFrom(MemorySegment.ofArray(group.toBytes()));
@@ -60,9 +61,9 @@ public final class MulticastMembership extends DomainResource {
 
     static MulticastMembership announceOnly(ProtectionDomain domain, int port, InetAddress group) {
         Gid gid = gidOf(group);
-        GidEntry announcer = domain.context().port(port).choose(-1, null);
+        Port local = domain.context().port(port);
         return create(List.of(domain), lifetime -> {
-            announce(lifetime, announcer, group);
+            announce(lifetime, local.networkInterface(), local, group);
             return new MulticastMembership(lifetime, domain, gid);
         });
     }
@@ -74,12 +75,12 @@ public final class MulticastMembership extends DomainResource {
     }
 
     /** Joins with a socket that is never bound or read, so that the kernel reports the group. */
-    private static void announce(Lifetime lifetime, GidEntry source, InetAddress group) {
-        String name = source.networkInterface().orElse("");
+    private static void announce(Lifetime lifetime, Optional<String> through, Port port, InetAddress group) {
+        String name = through.orElse("");
         try {
             NetworkInterface link = NetworkInterface.getByName(name);
             if (link == null) {
-                throw new IOException("GID " + source + " has no network interface in this namespace");
+                throw new IOException(port + " has no network interface with an address in this namespace");
             }
             lifetime.acquire(() -> openSocket(group), MulticastMembership::close)
                     .join(group, link);

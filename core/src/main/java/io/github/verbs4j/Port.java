@@ -12,18 +12,21 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_QPF_GRH_REQUIRE
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.util.Objects.requireNonNull;
 
+import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_port_attr;
 import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Sysfs;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -57,19 +60,26 @@ public final class Port {
     private final int number;
     private final MemorySegment attributes;
     private final List<GidEntry> gids;
+    private volatile @Nullable SourceChoice sources;
 
-    private Port(Context context, int number, MemorySegment attributes) {
+    private Port(Context context, int number, @Nullable Port earlier) {
         this.context = context;
         this.number = number;
-        this.attributes = attributes;
-        gids = GidEntry.query(context, number, linkLayer(), gidTableLength());
+        attributes = ibv_port_attr.allocate(Arena.ofAuto());
+        Errors.check(InlineVerbs.queryPort(context.handle, number, attributes), "ibv_query_port", context);
+        gids = earlier == null ? GidEntry.query(context, number, linkLayer(), gidTableLength()) : earlier.gids;
+        sources = earlier == null ? null : earlier.sources;
     }
 
     /** The context must be pinned. */
     static Port query(Context context, int number) {
-        MemorySegment attributes = ibv_port_attr.allocate(Arena.ofAuto());
-        Errors.check(InlineVerbs.queryPort(context.handle, number, attributes), "ibv_query_port", context);
-        return new Port(context, number, attributes);
+        return new Port(context, number, null);
+    }
+
+    /** With the same GID table, and the other attributes as they are now. No event tells of a change of MTU. */
+    Port refreshed() {
+        SourceChoice _ = sources();
+        return context.lifetime.call(() -> new Port(context, number, this));
     }
 
     /** Its number, from 1. */
@@ -214,11 +224,35 @@ public final class Port {
     }
 
     /**
-     * The GID that is used unless another is asked for: RoCE v2 before v1, then routable before link-local, then IPv4
-     * before IPv6.
+     * The GID that is used unless another is asked for: one of this network namespace before another's, then RoCE v2
+     * before v1, routable before link-local, and IPv4 before IPv6.
      */
     public Optional<GidEntry> defaultGid() {
-        return Optional.ofNullable(best(null));
+        return sources().best(null);
+    }
+
+    /**
+     * The GID to reach {@code peer} from, on a port with addresses in several subnets: one in the peer's subnet, or
+     * else the best of its IP version. Give its index to {@link QueuePairBuilder#gidIndex}.
+     */
+    public Optional<GidEntry> gidFor(InetAddress peer) {
+        return sources().bestFor(Gid.of(peer), null);
+    }
+
+    /** Reads the name of its network interface: that of the default GID or, with RoCE off, the adapter's own. */
+    public Optional<String> networkInterface() {
+        return defaultGid().flatMap(GidEntry::networkInterface).or(() -> {
+            Path folder = context.device().sysfs().resolve("device", "net");
+            return Sysfs.list(folder).stream()
+                    .filter(name -> isOwnInterface(folder.resolve(name)))
+                    .findFirst();
+        });
+    }
+
+    /** In switchdev mode an adapter also lists a representor for each virtual function, named like {@code pf0vf1}. */
+    private boolean isOwnInterface(Path folder) {
+        return Sysfs.read(folder.resolve("dev_port")).equals(Optional.of(Integer.toString(number - 1)))
+                && !Sysfs.read(folder.resolve("phys_port_name")).orElse("").contains("pf");
     }
 
     /**
@@ -256,7 +290,7 @@ public final class Port {
     public Map<String, Long> counters() {
         Map<String, Long> counters = new TreeMap<>();
         for (String group : List.of("counters", "hw_counters")) {
-            Path folder = sysfs(context, number).resolve(group);
+            Path folder = sysfs(context.device(), number).resolve(group);
             for (String name : Sysfs.list(folder)) {
                 Sysfs.read(folder.resolve(name))
                         .filter(text -> text.matches("\\d{1,20}") && !name.equals("lifespan"))
@@ -266,8 +300,23 @@ public final class Port {
         return Collections.unmodifiableMap(counters);
     }
 
-    static Path sysfs(Context context, int number) {
-        return context.device().sysfs().resolve("ports", Integer.toString(number));
+    static Path sysfs(Device device, int number) {
+        return device.sysfs().resolve("ports", Integer.toString(number));
+    }
+
+    /** Whether it is active and has a GID of this network namespace, without which it carries only raw frames. */
+    boolean isAddressed() {
+        return isActive() && sources().hasOwn();
+    }
+
+    /** Listing the host's interfaces is slow, so it waits until a GID has to be chosen. */
+    SourceChoice sources() {
+        SourceChoice known = sources;
+        if (known == null) {
+            known = new SourceChoice(gids);
+            sources = known;
+        }
+        return known;
     }
 
     boolean requiresGlobalRoute() {
@@ -281,15 +330,10 @@ public final class Port {
                     "ibv_query_gid_table", this + " does not offer " + transport + ". It offers " + transports() + ".");
         }
         if (index < 0) {
-            GidEntry best = best(transport);
-            if (best == null) {
-                throw Errors.failure(
-                        -Errno.EADDRNOTAVAIL.value(),
-                        "ibv_query_gid_table",
-                        this,
-                        "the port has no GID. Bring its network interface up and give it an IP address.");
-            }
-            return best;
+            return sources()
+                    .best(transport)
+                    .orElseThrow(() -> noGid("the port has no GID. Bring its network interface up, give it an IP "
+                            + "address, and see that RoCE is on."));
         }
         for (GidEntry entry : gids) {
             if (entry.index() == index && (transport == null || entry.transport() == transport)) {
@@ -300,15 +344,18 @@ public final class Port {
                 + "GID at index " + index + ". Choose one of: " + gids + ".");
     }
 
-    private @Nullable GidEntry best(@Nullable Transport transport) {
-        GidEntry best = null;
-        for (GidEntry entry : gids) {
-            if ((transport == null || entry.transport() == transport)
-                    && (best == null || entry.merit() > best.merit())) {
-                best = entry;
-            }
+    /** The entry that stands for one of an older table. InfiniBand's keep their places, though not their prefixes. */
+    Optional<GidEntry> successorOf(GidEntry old) {
+        if (gids.contains(old)) {
+            return Optional.of(old);
         }
-        return best;
+        return old.transport() == Transport.ROCE_V1 || old.transport() == Transport.ROCE_V2
+                ? sources().successorOf(old)
+                : gids.stream().filter(entry -> entry.index() == old.index()).findFirst();
+    }
+
+    VerbsException noGid(String cause) {
+        return Errors.failure(-Errno.EADDRNOTAVAIL.value(), "ibv_query_gid_table", this, cause);
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.github.verbs4j;
 
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_qp;
+import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.queue.SubmissionQueue;
 import java.util.Optional;
@@ -64,14 +65,21 @@ public abstract class QueuePair extends RequestQueue {
         return Optional.ofNullable(setup.sharedReceives());
     }
 
-    /** Asks the device for its state: {@code ibv_query_qp}. */
+    /**
+     * Asks the device for its state: {@code ibv_query_qp}. If the driver cannot tell, it is the state that was last
+     * set, or ERROR once an event or a polled completion has told of a failure.
+     */
     public final QueuePairState state() {
-        return states.query(false).state();
+        return states.state();
     }
 
-    /** Asks the device for its state and attributes: {@code ibv_query_qp}. */
+    /**
+     * Asks the device for its state and those attributes that it can tell: {@code ibv_query_qp}.
+     *
+     * @throws UnsupportedVerbException if the driver can tell none
+     */
     public final QueuePairAttributes query() {
-        return states.query(true);
+        return states.query();
     }
 
     /**
@@ -80,7 +88,7 @@ public abstract class QueuePair extends RequestQueue {
      * @throws TransitionException naming any attribute that is missing, surplus or beyond the device
      */
     public final void modify(QueuePairAttributes change) {
-        states.change(() -> states.step(change));
+        states.modify(change);
     }
 
     /**
@@ -91,7 +99,10 @@ public abstract class QueuePair extends RequestQueue {
         states.change(states::initialize);
     }
 
-    /** Moves it to RESET from any state, ending its outstanding requests as flushed. It can then be used anew. */
+    /**
+     * Moves it to RESET from any state, ending its outstanding requests as flushed. It can then be used anew, with the
+     * LID and MTU that its port has then, except on Intel's irdma, which needs a new queue pair.
+     */
     public final void reset() {
         modify(QueuePairAttributes.of(QueuePairState.RESET));
     }

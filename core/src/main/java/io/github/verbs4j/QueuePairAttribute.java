@@ -31,8 +31,8 @@ public enum QueuePairAttribute {
     QUEUE_KEY(Integer.MIN_VALUE, Integer.MAX_VALUE),
     /** {@code ah_attr}; see {@link QueuePairAttributes#withPath}. */
     PATH(0, 0),
-    /** {@code path_mtu}; see {@link QueuePairAttributes#withPathMtu}. */
-    PATH_MTU(1, 5),
+    /** {@code path_mtu}; see {@link QueuePairAttributes#withPathMtu}. Omni-Path adds 6 and 7, for 8K and 10K. */
+    PATH_MTU(1, 7),
     /** {@code dest_qp_num}. */
     DESTINATION_QUEUE_PAIR(0, Ranges.MAX_24_BITS),
     /** {@code rq_psn}. */

@@ -95,7 +95,7 @@ public final class QueuePairAttributes {
         return Optional.ofNullable(path);
     }
 
-    /** The path's MTU. */
+    /** The path's MTU, or 4096 for Omni-Path's larger ones. */
     public Optional<Mtu> pathMtu() {
         return Optional.ofNullable(values.get(QueuePairAttribute.PATH_MTU)).map(Codes::mtu);
     }

@@ -8,12 +8,14 @@ import static java.util.Objects.requireNonNull;
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.bindings.generated.ibv_qp_cap;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.QueueLimits;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -90,7 +92,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
         return this;
     }
 
-    /** How many bytes a request can carry inline; by default 64, or 0 if the device refuses that. */
+    /** How many bytes a request can carry inline; by default 64, or as many of them as the device grants. */
     public QueuePairBuilder<P> maxInline(int bytes) {
         inline = Ranges.check("The inline limit", bytes, 0, MAX_INLINE);
         return this;
@@ -120,7 +122,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
         return this;
     }
 
-    /** The local port; by default the first that is active and has the transport. */
+    /** The local port; by default the {@linkplain Context#defaultPort best} that has the transport. */
     public QueuePairBuilder<P> port(int number) {
         port = Ranges.check("A port number of " + context, number, 1, device.portCount());
         return this;
@@ -205,7 +207,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
      * ready to send.
      */
     public P create() {
-        Port local = context.knownPort(port, transport);
+        Port local = context.knownPort(port, transport).refreshed();
         GidEntry source = type == QueuePairType.RAW_PACKET ? null : local.choose(gidIndex, transport);
         SharedReceiveQueue shared = sharedReceives;
         if (shared != null && receiveCompletions != null && !receiveCompletions.equals(shared.receiveCompletions())) {
@@ -240,11 +242,12 @@ public final class QueuePairBuilder<P extends QueuePair> {
                     shared,
                     local,
                     source,
+                    gidIndex >= 0,
                     partitionKeyIndex,
                     queueKey,
                     remoteAccess,
                     readDepth,
-                    mtu.min(local.activeMtu()));
+                    mtu);
             return undo.keep(Resource.create(parents, lifetime -> {
                 sent.confirm();
                 received.confirm();
@@ -263,10 +266,11 @@ public final class QueuePairBuilder<P extends QueuePair> {
     private P open(Lifetime lifetime, QueuePairSetup wanted) {
         long owner = threadDomain ? ThreadDomain.create(lifetime, domain) : domain.handle;
         QueuePairSetup setup = wanted;
-        long handle = setup.createNative(lifetime, owner, stripVlan);
+        MemorySegment granted = MemorySegment.ofArray(new int[(int) ibv_qp_cap.sizeof() / Integer.BYTES]);
+        long handle = setup.createNative(lifetime, owner, stripVlan, granted);
         if (Errno.EINVAL.is(handle) && inline < 0) {
-            setup = wanted.withoutInline();
-            handle = setup.createNative(lifetime, owner, stripVlan);
+            setup = wanted.withInline(0);
+            handle = setup.createNative(lifetime, owner, stripVlan, granted);
         }
         if (handle < 0) {
             String limits = Errno.EINVAL.is(handle)
@@ -282,7 +286,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
                             + CompletionChoice.sharingHint(
                                     handle, sendCompletions != null || receiveCompletions != null));
         }
-        P pair = constructor.wrap(lifetime, setup, handle);
+        P pair = constructor.wrap(lifetime, setup.within(granted, inline >= 0), handle);
         pair.join();
         return pair;
     }

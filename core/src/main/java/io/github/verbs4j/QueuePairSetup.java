@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_qp_cap;
@@ -22,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * What a queue pair is made with, once the builder's defaults are worked out.
  *
  * @param source the GID that it sends from; Ethernet frames need none
+ * @param sourceChosen whether the caller named that GID
+ * @param maxMtu the most that a connection may use, whatever the port has
  */
 record QueuePairSetup(
         ProtectionDomain domain,
@@ -33,32 +36,40 @@ record QueuePairSetup(
         @Nullable SharedReceiveQueue sharedReceives,
         Port port,
         @Nullable GidEntry source,
+        boolean sourceChosen,
         int partitionKeyIndex,
         int queueKey,
         int remoteAccess,
         int readDepth,
-        Mtu mtu) {
+        Mtu maxMtu) {
 
+    /** The port as it was at its last event, with the source GID as it was at first. */
     LocalPath path() {
-        return new LocalPath(port, requireNonNull(source));
+        return new LocalPath(domain.context().knownPort(port.number(), null), requireNonNull(source));
     }
 
-    QueuePairSetup withoutInline() {
+    /** What its source GID speaks. */
+    Transport transport() {
+        return requireNonNull(source).transport();
+    }
+
+    QueuePairSetup withInline(int bytes) {
         return new QueuePairSetup(
                 domain,
                 type,
-                sends.withoutInline(),
+                sends.withInline(bytes),
                 receives,
                 sendCompletions,
                 receiveCompletions,
                 sharedReceives,
                 port,
                 source,
+                sourceChosen,
                 partitionKeyIndex,
                 queueKey,
                 remoteAccess,
                 readDepth,
-                mtu);
+                maxMtu);
     }
 
     RequestQueue.Side sending(long handle) {
@@ -71,8 +82,12 @@ record QueuePairSetup(
                 new NativeQueue(NativeQueue.Kind.RECEIVES, handle, receives, shared), receiveCompletions);
     }
 
-    /** Makes the {@code ibv_qp}, for a lifetime that is being created and depends on everything that this names. */
-    long createNative(Lifetime lifetime, long pd, boolean stripVlan) {
+    /**
+     * Makes the {@code ibv_qp}, for a lifetime that is being created and depends on everything that this names.
+     *
+     * @param granted an {@code ibv_qp_cap}, for the sizes that the provider writes back
+     */
+    long createNative(Lifetime lifetime, long pd, boolean stripVlan, MemorySegment granted) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attributes = ibv_qp_init_attr_ex.allocate(arena);
             ibv_qp_init_attr_ex.qp_type(attributes, type.code());
@@ -90,11 +105,25 @@ record QueuePairSetup(
             ibv_qp_cap.max_inline_data(sizes, sends.inline());
             ibv_qp_cap.max_recv_wr(sizes, receives.depth());
             ibv_qp_cap.max_recv_sge(sizes, sharedReceives == null ? receives.scatter() : 0);
-            return lifetime.own(
+            long handle = lifetime.own(
                     () -> InlineVerbs.createQpEx(domain.context().handle, attributes),
                     "ibv_destroy_qp",
                     Ibv::destroyQp);
+            granted.copyFrom(sizes);
+            return handle;
         }
+    }
+
+    /** Checks the sizes from {@link #createNative}. The inline limit is lowered to fit, unless the caller chose it. */
+    QueuePairSetup within(MemorySegment granted, boolean inlineChosen) {
+        Context context = domain.context();
+        int inline = context.quirks.inlineLimit(ibv_qp_cap.max_inline_data(granted));
+        QueuePairSetup fitted = inlineChosen ? this : withInline(Math.min(inline, sends.inline()));
+        fitted.sends.requireGranted(
+                ibv_qp_cap.max_send_wr(granted), ibv_qp_cap.max_send_sge(granted), inline, "ibv_create_qp", context);
+        receives.requireGranted(
+                ibv_qp_cap.max_recv_wr(granted), ibv_qp_cap.max_recv_sge(granted), 0, "ibv_create_qp", context);
+        return fitted;
     }
 
     /** The step to INIT. */
@@ -110,16 +139,20 @@ record QueuePairSetup(
                 : initial.with(QueuePairAttribute.ACCESS_FLAGS, remoteAccess);
     }
 
-    QueuePairAddress address(int number, int sequenceNumber) {
-        GidEntry gid = path().source();
-        return QueuePairAddress.builder(number)
+    /** {@code now} is its port. */
+    QueuePairAddress address(Port now, int number, int sequenceNumber) {
+        GidEntry gid = now.successorOf(requireNonNull(source)).orElse(source);
+        QueuePairAddress.Builder address = QueuePairAddress.builder(number)
                 .sequenceNumber(sequenceNumber)
-                .lid(port.lid())
+                .lid(now.lid())
                 .gid(gid.gid())
                 .transport(gid.transport())
-                .mtu(mtu)
+                .mtu(maxMtu.min(now.activeMtu()))
                 .readDepth(readDepth)
-                .queueKey(queueKey)
-                .build();
+                .queueKey(queueKey);
+        if (gid.transport() == Transport.INFINIBAND && now.requiresGlobalRoute()) {
+            address.requireGlobalRoute();
+        }
+        return address.build();
     }
 }

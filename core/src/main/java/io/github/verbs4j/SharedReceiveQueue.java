@@ -44,7 +44,11 @@ public final class SharedReceiveQueue extends RequestQueue {
                     QueueLimits.checkScatter(setup.limits().scatter(), device.maxSharedReceiveScatter(), context));
             long handle = lifetime.own(
                     () -> Ibv.createSrq(setup.domain().handle, attributes), "ibv_destroy_srq", Ibv::destroySrq);
-            return new SharedReceiveQueue(lifetime, setup, Errors.check(handle, "ibv_create_srq", context));
+            Errors.check(handle, "ibv_create_srq", context);
+            setup.limits()
+                    .requireGranted(
+                            ibv_srq_attr.max_wr(sizes), ibv_srq_attr.max_sge(sizes), 0, "ibv_create_srq", context);
+            return new SharedReceiveQueue(lifetime, setup, handle);
         }
     }
 

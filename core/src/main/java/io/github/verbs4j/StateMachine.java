@@ -2,11 +2,15 @@ package io.github.verbs4j;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_STATE;
 
+import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.generated.ibv_qp_attr;
 import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Quirks;
 import io.github.verbs4j.internal.structs.AddressVectors;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
@@ -23,6 +27,13 @@ import org.jspecify.annotations.Nullable;
 final class StateMachine {
     private static final Duration LAST_REQUEST_TIMEOUT = Duration.ofMillis(100);
 
+    /** What EFA can be asked for. It refuses a query that names anything else. */
+    private static final List<QueuePairAttribute> DATAGRAM_ATTRIBUTES = List.of(
+            QueuePairAttribute.PARTITION_KEY_INDEX,
+            QueuePairAttribute.PORT,
+            QueuePairAttribute.QUEUE_KEY,
+            QueuePairAttribute.SEND_SEQUENCE_NUMBER);
+
     private final QueuePair pair;
 
     /** Whether the device has said, since the last reset, that it takes no more shared receives. */
@@ -33,8 +44,23 @@ final class StateMachine {
 
     private volatile @Nullable Transport pathTransport;
 
+    /** The port as peers are told of it, which must not change while they connect. A reset renews it. */
+    private volatile Port port;
+
+    /** Whether an event has told of a failure since the last reset. */
+    private volatile boolean failureEvent;
+
+    // Under this object's lock.
+    private long failuresAtReset;
+    private boolean wasUsedAndReset;
+
     StateMachine(QueuePair pair) {
         this.pair = pair;
+        port = pair.setup.port();
+    }
+
+    Port port() {
+        return port;
     }
 
     QueuePairState last() {
@@ -46,11 +72,23 @@ final class StateMachine {
         exclusively(() -> {
             pair.finishReset();
             if (last != QueuePairState.RESET && last != QueuePairState.INIT && last != QueuePairState.ERROR) {
-                last = query(false).state();
+                last = state();
             }
             steps.run();
             return this;
         });
+    }
+
+    /** Takes one step. RESET and ERROR can be reached from wherever the device has gone, so it is not asked. */
+    void modify(QueuePairAttributes change) {
+        if (change.state() == QueuePairState.RESET || change.state() == QueuePairState.ERROR) {
+            exclusively(() -> {
+                step(change);
+                return this;
+            });
+        } else {
+            change(() -> step(change));
+        }
     }
 
     private <T> T exclusively(Supplier<T> action) {
@@ -61,22 +99,58 @@ final class StateMachine {
         });
     }
 
-    QueuePairAttributes query(boolean everything) {
+    /**
+     * On a ConnectX each direction of a raw packet queue pair has a state. If only receiving has failed, a query gives
+     * EINVAL and a warning in the kernel's log, so one that is known to have failed is not asked.
+     */
+    QueuePairState state() {
         return exclusively(() -> {
-            int mask = IBV_QP_STATE();
-            for (QueuePairAttribute attribute :
-                    everything ? List.of(QueuePairAttribute.values()) : List.<QueuePairAttribute>of()) {
-                mask |= attribute.slot().bit();
+            if (isRaw() && hasFailed()) {
+                return QueuePairState.ERROR;
             }
-            try (Arena arena = Arena.ofConfined()) {
-                MemorySegment attributes = ibv_qp_attr.allocate(arena);
-                Errors.check(
-                        Ibv.queryQp(pair.handle, attributes, mask, ibv_qp_init_attr_ex.allocate(arena)),
-                        "ibv_query_qp",
-                        pair);
-                return QueuePairAttributes.read(attributes, mask);
+            try {
+                return ask(List.of()).state();
+            } catch (UnsupportedVerbException noQuery) {
+                return hasFailed() ? QueuePairState.ERROR : last;
+            } catch (VerbsException e) {
+                if (isRaw() && e.errno() == Errno.EINVAL.value()) {
+                    return QueuePairState.ERROR;
+                }
+                throw e;
             }
         });
+    }
+
+    private boolean hasFailed() {
+        return failureEvent || failures() != failuresAtReset;
+    }
+
+    private long failures() {
+        return pair.sends().failures() + pair.receives().failures();
+    }
+
+    private boolean isRaw() {
+        return pair.setup.type() == QueuePairType.RAW_PACKET;
+    }
+
+    QueuePairAttributes query() {
+        return exclusively(() ->
+                ask(pair.context().quirks == Quirks.EFA ? DATAGRAM_ATTRIBUTES : List.of(QueuePairAttribute.values())));
+    }
+
+    private QueuePairAttributes ask(List<QueuePairAttribute> wanted) {
+        int mask = IBV_QP_STATE();
+        for (QueuePairAttribute attribute : wanted) {
+            mask |= attribute.slot().bit();
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment attributes = ibv_qp_attr.allocate(arena);
+            Errors.check(
+                    Ibv.queryQp(pair.handle, attributes, mask, ibv_qp_init_attr_ex.allocate(arena)),
+                    "ibv_query_qp",
+                    pair);
+            return QueuePairAttributes.read(attributes, mask);
+        }
     }
 
     /** Within {@link #change}: takes the step to INIT, unless that is behind. */
@@ -92,7 +166,8 @@ final class StateMachine {
     /** Brings a queue pair that needs no peer to RTS, from wherever it is. */
     void activate(QueuePairAttributes ready) {
         change(() -> {
-            if (last == QueuePairState.ERROR) {
+            // A ConnectX has no way from SQE back to RTS for a raw packet queue pair.
+            if (last == QueuePairState.ERROR || (last == QueuePairState.SQE && isRaw())) {
                 step(QueuePairAttributes.of(QueuePairState.RESET));
             }
             initialize();
@@ -134,7 +209,7 @@ final class StateMachine {
     /** Lets sends through if something else has taken the queue pair to RTS, as the kernel does on iWARP. */
     void noticeReady() {
         exclusively(() -> {
-            if (query(false).state() == QueuePairState.RTS) {
+            if (state() == QueuePairState.RTS) {
                 last = QueuePairState.RTS;
                 pair.sends().refuse(null);
             }
@@ -145,12 +220,18 @@ final class StateMachine {
     /** What the path that it was last given speaks, or else its source GID. */
     Transport transport() {
         Transport connected = pathTransport;
-        return connected != null ? connected : pair.setup.path().source().transport();
+        return connected != null ? connected : pair.setup.transport();
     }
 
     private void reset(QueuePairAttributes change) {
+        wasUsedAndReset |= last != QueuePairState.RESET;
         pair.discardRequests(pair::notReady, () -> apply(change));
         lastRequestReached = false;
+        failureEvent = false;
+        failuresAtReset = failures();
+        if (!isRaw()) {
+            port = pair.setup.path().port().refreshed();
+        }
     }
 
     private boolean isIwarp() {
@@ -160,12 +241,16 @@ final class StateMachine {
 
     private Optional<String> beyondDevice(QueuePairAttributes change) {
         DeviceAttributes device = pair.context().attributes();
-        Port port = pair.setup.port();
+        Port local = pair.setup.port();
         for (QueuePairAttribute attribute : change.attributes()) {
             int limit = switch (attribute) {
                 case PORT -> device.portCount();
-                case PARTITION_KEY_INDEX -> port.partitionKeyTableLength() - 1;
-                case PATH_MTU -> Codes.of(port.maxMtu());
+                case PARTITION_KEY_INDEX -> local.partitionKeyTableLength() - 1;
+                // An Omni-Path port says 4096, and its subnet manager gives paths of 8K and 10K.
+                case PATH_MTU ->
+                    local.linkLayer() == LinkLayer.INFINIBAND && local.maxMtu() == Mtu.MTU_4096
+                            ? Integer.MAX_VALUE
+                            : Codes.of(local.maxMtu());
                 case RESPONDER_READ_DEPTH -> device.maxResponderReadDepth();
                 case INITIATOR_READ_DEPTH -> device.maxInitiatorReadDepth();
                 default -> Integer.MAX_VALUE;
@@ -188,9 +273,15 @@ final class StateMachine {
         if (result < 0) {
             String cause = change.path()
                     .map(path -> AddressVectors.cause(result, path))
-                    .orElseGet(() -> Errors.usualCause(result));
+                    .orElseGet(() -> cause(result));
             throw new TransitionException(pair, last, change.state(), -result, cause);
         }
+    }
+
+    private String cause(int result) {
+        return wasUsedAndReset && last == QueuePairState.RESET && Errno.EINVAL.is(result)
+                ? "some adapters, such as Intel's, cannot use a queue pair again after a reset. Make a new one."
+                : Errors.usualCause(result);
     }
 
     private int call(QueuePairAttributes change) {
@@ -223,8 +314,12 @@ final class StateMachine {
 
     /** On the watcher thread, which must not wait for the lock. */
     void observe(AsyncEvent event) {
-        if (event.kind() == AsyncEvent.Kind.LAST_REQUEST_REACHED) {
-            lastRequestReached = true;
+        switch (event.kind()) {
+            case LAST_REQUEST_REACHED -> lastRequestReached = true;
+            case QUEUE_PAIR_FATAL, QUEUE_PAIR_REQUEST_ERROR, QUEUE_PAIR_ACCESS_ERROR -> failureEvent = true;
+            default -> {
+                // The others change no state that only an event would tell.
+            }
         }
     }
 }

@@ -28,7 +28,7 @@ public final class UdQueuePair extends QueuePair {
 
     /** What peers need to send to this queue pair. */
     public QueuePairAddress localAddress() {
-        return setup.address(number(), 0);
+        return setup.address(states.port(), number(), 0);
     }
 
     /** Makes it ready to send again after a reset or a failure. It is ready when created. */
@@ -43,9 +43,7 @@ public final class UdQueuePair extends QueuePair {
 
     /** Makes an address handle for a peer, with the transport that its address names, or else this queue pair's. */
     public Destination createDestination(QueuePairAddress peer) {
-        return createDestination(
-                peer,
-                peer.transport() == Transport.UNKNOWN ? setup.path().source().transport() : peer.transport());
+        return createDestination(peer, peer.transport() == Transport.UNKNOWN ? setup.transport() : peer.transport());
     }
 
     /**
@@ -54,7 +52,7 @@ public final class UdQueuePair extends QueuePair {
      * @throws UnsupportedVerbException if the port lacks it, naming what is on offer
      */
     public Destination createDestination(QueuePairAddress peer, Transport transport) {
-        AddressVector path = currentPath().suiting(peer.gid(), transport).to(peer.lid(), peer.gid(), transport);
+        AddressVector path = pathFor(peer.gid(), transport).to(peer, transport);
         return domain.createDestination(path, peer.number(), peer.queueKey());
     }
 
@@ -64,29 +62,39 @@ public final class UdQueuePair extends QueuePair {
      */
     public Destination createDestination(InetAddress group) {
         Gid gid = MulticastMembership.gidOf(group);
-        AddressVector path = currentPath().suiting(gid, Transport.ROCE_V2).to(0, gid, Transport.ROCE_V2);
+        AddressVector path = pathFor(gid, Transport.ROCE_V2).toGroup(gid);
         return domain.createDestination(path, Destination.MULTICAST, setup.queueKey());
     }
 
     /**
      * Makes an address handle for answering a datagram that was received at {@code offset} of {@code buffer}, with this
      * queue pair's Q_Key: {@code ibv_create_ah_from_wc}. Unlike that, it can also answer one that came by multicast.
+     *
+     * @throws UnsupportedVerbException on EFA, which does not tell the sender
      */
     public Destination createReplyDestination(Completion received, MemoryRegion buffer, long offset) {
         if (received.requireSuccess().operation() != Operation.RECEIVE) {
             throw new IllegalArgumentException("Only a received datagram has a sender, unlike " + received);
         }
+        // EFA has no LIDs, and puts a number of its own in the completion's.
+        if (!received.hasRouteHeader() && setup.path().port().lid() == 0) {
+            throw new UnsupportedVerbException(
+                    "ibv_create_ah_from_wc",
+                    context() + " does not tell who sent a datagram. Have the sender put its localAddress() in it.");
+        }
         AddressVector path = received.hasRouteHeader()
-                ? currentPath().replyTo(buffer.segment().asSlice(offset, RouteHeader.BYTES))
+                ? setup.path().replyTo(buffer.segment().asSlice(offset, RouteHeader.BYTES))
                 : AddressVector.local(port(), 0);
         if (setup.port().linkLayer() == LinkLayer.INFINIBAND) {
-            path = path.withLid(received.sourceLid()).withServiceLevel(received.serviceLevel());
+            path = path.withLid(received.sourceLid())
+                    .withServiceLevel(received.serviceLevel())
+                    .withSourcePathBits(received.destinationPathBits());
         }
         return domain.createDestination(path, received.sourceQueuePair() & Destination.MULTICAST, setup.queueKey());
     }
 
-    private LocalPath currentPath() {
-        return new LocalPath(context().knownPort(port(), null), setup.path().source());
+    private LocalPath pathFor(Gid peer, Transport transport) {
+        return setup.path().suiting(peer, transport, setup.sourceChosen());
     }
 
     /**
@@ -97,7 +105,7 @@ public final class UdQueuePair extends QueuePair {
     public MulticastMembership joinMulticast(InetAddress group) {
         Gid gid = MulticastMembership.gidOf(group);
         return MulticastMembership.open(
-                this, gid, 0, currentPath().suiting(gid, Transport.ROCE_V2).source());
+                this, gid, 0, pathFor(gid, Transport.ROCE_V2).source());
     }
 
     /** Only attaches it to a group that has been joined by other means: {@code ibv_attach_mcast}. */

@@ -60,10 +60,17 @@ public final class Verbs {
         });
     }
 
-    /** Opens the first device that has an active port, or failing that the first device. */
+    /**
+     * Opens the first device that has an active port with a GID of this network namespace. Failing that it opens the
+     * first with an active port, or the first.
+     */
     public static Context open() {
         List<Device> devices = requireDevices();
-        Context active = openFirst(devices, context -> context.defaultPort().isActive());
+        Context active = openFirst(
+                devices,
+                List.of(
+                        context -> context.defaultPort().isAddressed(),
+                        context -> context.defaultPort().isActive()));
         return active != null ? active : devices.getFirst().open();
     }
 
@@ -75,12 +82,12 @@ public final class Verbs {
     public static Context open(Transport transport) {
         requireNonNull(transport, "transport");
         Map<String, Set<Transport>> offers = new LinkedHashMap<>();
-        Context found = openFirst(requireDevices(), context -> {
+        Context found = openFirst(requireDevices(), List.of(context -> {
             Set<Transport> offered = EnumSet.noneOf(Transport.class);
             context.ports().stream().filter(Port::isActive).forEach(port -> offered.addAll(port.transports()));
             offers.put(context.device().name(), offered);
             return offered.contains(transport);
-        });
+        }));
         if (found == null) {
             throw new UnsupportedVerbException(
                     "ibv_open_device", "No active port offers " + transport + ". On offer: " + offers + ".");
@@ -123,16 +130,19 @@ public final class Verbs {
         });
     }
 
-    private static @Nullable Context openFirst(List<Device> devices, Predicate<Context> wanted) {
+    /** The first device that meets the first wish, or else the first that meets the next. */
+    private static @Nullable Context openFirst(List<Device> devices, List<Predicate<Context>> wishes) {
         RuntimeException failure = null;
-        for (Device device : devices) {
-            try {
-                return open(device.name(), wanted);
-            } catch (UnwantedDevice passedOver) {
-                // The next may be the one.
-            } catch (RuntimeException thrown) {
-                // A device that is broken or forbidden must not hide a later one.
-                failure = Failures.join(failure, thrown);
+        for (Predicate<Context> wanted : wishes) {
+            for (Device device : devices) {
+                try {
+                    return open(device.name(), wanted);
+                } catch (UnwantedDevice passedOver) {
+                    // The next may be the one.
+                } catch (RuntimeException thrown) {
+                    // A device that is broken or forbidden must not hide a later one.
+                    failure = Failures.join(failure, thrown);
+                }
             }
         }
         if (failure != null) {

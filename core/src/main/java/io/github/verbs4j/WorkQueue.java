@@ -90,6 +90,13 @@ public final class WorkQueue extends RequestQueue {
                                         handle, !setup.completions().own()));
             }
             InlineVerbs.initializeWq(handle);
+            setup.limits()
+                    .requireGranted(
+                            ibv_wq_init_attr.max_wr(attributes),
+                            ibv_wq_init_attr.max_sge(attributes),
+                            0,
+                            "ibv_create_wq",
+                            context);
             if (Memory.getLong(handle + ibv_wq.post_recv$offset()) == 0) {
                 throw Errors.lacks(context, "posting to work queues", "ibv_post_wq_recv");
             }

@@ -6,7 +6,10 @@ import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SelftestCommandTest {
     @Test
@@ -40,6 +43,28 @@ class SelftestCommandTest {
         Model.setNetRaw(false);
         try {
             assertThat(Invocation.of("selftest").succeed()).containsPattern("hardware-rss .*not offered .*CAP_NET_RAW");
+        } finally {
+            Model.restore();
+        }
+    }
+
+    @ParameterizedTest
+    @OnRig(Rig.MODEL)
+    @CsvSource(delimiter = '|', textBlock = """
+            0x1414 | NO_QUERY_QP NO_INLINE_DATA                   | rc-inline | rc-batch
+            0x8086 | NO_REUSE_AFTER_RESET                         | reset     | rc-send
+            0x1425 | READS_NEED_REMOTE_WRITE                      | multicast | rc-read
+            0x15b3 | TWO_RAW_STATES NO_SELF_LOOPBACK              | multicast | hardware-rss
+            0x1d0f | DATAGRAMS_ONLY NO_CQ_CHANNEL NO_ROUTE_HEADER | rc-send   | ud-send
+            """)
+    void otherAdaptersPassWhatTheyOffer(int vendor, String quirks, String lacking, String working) {
+        Model.setVendor(vendor, 0);
+        Model.setQuirks(Stream.of(quirks.split(" ")).map(Model.Quirk::valueOf).toArray(Model.Quirk[]::new));
+        try {
+            String table = Invocation.of("selftest").succeed();
+            assertPassed(table, working);
+            assertThat(table).containsPattern(lacking + " .*not offered");
+            Invocation.of("doctor mlx5_0").succeed();
         } finally {
             Model.restore();
         }

@@ -32,6 +32,9 @@ final class NativeCall {
                     FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
                     Linker.Option.captureCallState("errno"));
 
+    private static final MemorySegment ERRNO_LOCATION =
+            Linker.nativeLinker().defaultLookup().findOrThrow("__errno_location");
+
     private enum Convention {
         POINTER,
         STATUS,
@@ -87,6 +90,8 @@ final class NativeCall {
             }
             // A rehearsal: whatever linking or stack reading the outcome needs, it needs before the function runs.
             long _ = outcome(convention, 0, scratch);
+            // Some providers fail without setting errno, and would be blamed for whatever failed before.
+            Memory.putInt((long) CALL.invokeExact(ERRNO_LOCATION, state, 0L, 0L, 0L, 0L, 0L, 0L), 0, 0);
             long result = (long) CALL.invokeExact(function, state, r[0], r[1], r[2], r[3], r[4], r[5]);
             return outcome(convention, result, scratch);
         } catch (Throwable thrown) {

@@ -20,6 +20,8 @@ public final class AddressVector {
     private final int trafficClass;
     private final int hopLimit;
     private final int flowLabel;
+    private final int sourcePathBits;
+    private final int rateCode;
 
     private AddressVector(
             int port,
@@ -29,7 +31,9 @@ public final class AddressVector {
             int serviceLevel,
             int trafficClass,
             int hopLimit,
-            int flowLabel) {
+            int flowLabel,
+            int sourcePathBits,
+            int rateCode) {
         this.port = Ranges.check("A port number", port, 1, 255);
         this.lid = Ranges.check("A LID", lid, 0, 0xffff);
         this.gid = requireNonNull(gid, "gid");
@@ -38,11 +42,13 @@ public final class AddressVector {
         this.trafficClass = Ranges.check("A traffic class", trafficClass, 0, 255);
         this.hopLimit = Ranges.check("A hop limit", hopLimit, 0, 255);
         this.flowLabel = Ranges.check("A flow label", flowLabel, 0, (1 << 20) - 1);
+        this.sourcePathBits = Ranges.check("The source path bits", sourcePathBits, 0, 127);
+        this.rateCode = Ranges.check("A rate code", rateCode, 0, 255);
     }
 
     /** To a LID in the same InfiniBand subnet, with no global route header. */
     public static AddressVector local(int port, int lid) {
-        return new AddressVector(port, lid, Gid.ZERO, 0, 0, 0, DEFAULT_HOP_LIMIT, 0);
+        return new AddressVector(port, lid, Gid.ZERO, 0, 0, 0, DEFAULT_HOP_LIMIT, 0, 0, 0);
     }
 
     /**
@@ -52,32 +58,60 @@ public final class AddressVector {
         if (destination.equals(Gid.ZERO)) {
             throw new IllegalArgumentException("The destination has no GID, and a global route needs one");
         }
-        return new AddressVector(port, 0, destination, sourceGidIndex, 0, 0, DEFAULT_HOP_LIMIT, 0);
+        return new AddressVector(port, 0, destination, sourceGidIndex, 0, 0, DEFAULT_HOP_LIMIT, 0, 0, 0);
     }
 
     /** With a destination LID, which InfiniBand needs on a global route too. */
     public AddressVector withLid(int value) {
-        return new AddressVector(port, value, gid, sourceGidIndex, serviceLevel, trafficClass, hopLimit, flowLabel);
+        return new AddressVector(
+                port,
+                value,
+                gid,
+                sourceGidIndex,
+                serviceLevel,
+                trafficClass,
+                hopLimit,
+                flowLabel,
+                sourcePathBits,
+                rateCode);
     }
 
     /** With a service level; on RoCE, the Ethernet priority. */
     public AddressVector withServiceLevel(int value) {
-        return new AddressVector(port, lid, gid, sourceGidIndex, value, trafficClass, hopLimit, flowLabel);
+        return new AddressVector(
+                port, lid, gid, sourceGidIndex, value, trafficClass, hopLimit, flowLabel, sourcePathBits, rateCode);
     }
 
     /** With a traffic class; on RoCE v2, DSCP in the upper six bits. */
     public AddressVector withTrafficClass(int value) {
-        return new AddressVector(port, lid, gid, sourceGidIndex, serviceLevel, value, hopLimit, flowLabel);
+        return new AddressVector(
+                port, lid, gid, sourceGidIndex, serviceLevel, value, hopLimit, flowLabel, sourcePathBits, rateCode);
     }
 
     /** With a hop limit; 64 by default. On RoCE, the kernel puts that of the IP route in its place. */
     public AddressVector withHopLimit(int value) {
-        return new AddressVector(port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, value, flowLabel);
+        return new AddressVector(
+                port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, value, flowLabel, sourcePathBits, rateCode);
     }
 
     /** With a flow label, from which RoCE v2 derives the UDP source port. */
     public AddressVector withFlowLabel(int value) {
-        return new AddressVector(port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, hopLimit, value);
+        return new AddressVector(
+                port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, hopLimit, value, sourcePathBits, rateCode);
+    }
+
+    /**
+     * With the low bits of the LID that packets come from, on an InfiniBand port with several: {@code src_path_bits}.
+     */
+    public AddressVector withSourcePathBits(int value) {
+        return new AddressVector(
+                port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, hopLimit, flowLabel, value, rateCode);
+    }
+
+    /** With the highest rate that the path carries, as an {@code enum ibv_rate}; by default 0, the port's own. */
+    public AddressVector withRateCode(int value) {
+        return new AddressVector(
+                port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, hopLimit, flowLabel, sourcePathBits, value);
     }
 
     /** The local port. */
@@ -125,8 +159,28 @@ public final class AddressVector {
         return flowLabel;
     }
 
+    /** The low bits of the source LID. */
+    public int sourcePathBits() {
+        return sourcePathBits;
+    }
+
+    /** The highest rate: {@code static_rate}. */
+    public int rateCode() {
+        return rateCode;
+    }
+
     private List<Object> parts() {
-        return List.of(port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, hopLimit, flowLabel);
+        return List.of(
+                port,
+                lid,
+                gid,
+                sourceGidIndex,
+                serviceLevel,
+                trafficClass,
+                hopLimit,
+                flowLabel,
+                sourcePathBits,
+                rateCode);
     }
 
     @Override

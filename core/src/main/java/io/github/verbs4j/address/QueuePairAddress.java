@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The wire form, version 1, is {@code 'Q'}, the version, then number (4 bytes), first packet sequence number (4),
  * LID (2), GID (16), MTU in bytes (2), read depth (1), Q_Key (4) and transport (1: 0 unknown, 1 InfiniBand, 2 RoCE v1,
- * 3 RoCE v2, 4 iWARP, 5 usNIC), big-endian.
+ * 3 RoCE v2, 4 iWARP, 5 usNIC, 6 InfiniBand with a global route required), big-endian. A reader takes a transport that
+ * it does not know as 0.
  */
 public final class QueuePairAddress {
     /** The size of {@link #toBytes}, in this release and every later one. */
@@ -35,6 +36,8 @@ public final class QueuePairAddress {
             Transport.IWARP,
             Transport.USNIC);
 
+    private static final int INFINIBAND_WITH_GLOBAL_ROUTE = 6;
+
     private final int number;
     private final int sequenceNumber;
     private final int lid;
@@ -43,6 +46,7 @@ public final class QueuePairAddress {
     private final int readDepth;
     private final int queueKey;
     private final Transport transport;
+    private final boolean requiresGlobalRoute;
 
     private QueuePairAddress(Builder builder) {
         number = builder.number;
@@ -53,6 +57,7 @@ public final class QueuePairAddress {
         readDepth = builder.readDepth;
         queueKey = builder.queueKey;
         transport = builder.transport;
+        requiresGlobalRoute = builder.requiresGlobalRoute;
     }
 
     /** Starts the address of a peer that has its own way of telling it, such as a C program. */
@@ -75,6 +80,9 @@ public final class QueuePairAddress {
                 .readDepth(Byte.toUnsignedInt(fields.get()))
                 .queueKey(fields.getInt());
         int transport = Byte.toUnsignedInt(fields.get());
+        if (transport == INFINIBAND_WITH_GLOBAL_ROUTE) {
+            return builder.requireGlobalRoute().build();
+        }
         return builder.transport(TRANSPORTS.get(transport < TRANSPORTS.size() ? transport : 0))
                 .build();
     }
@@ -99,7 +107,7 @@ public final class QueuePairAddress {
                 .putChar((char) mtu.bytes())
                 .put((byte) readDepth)
                 .putInt(queueKey)
-                .put((byte) TRANSPORTS.indexOf(transport))
+                .put((byte) (requiresGlobalRoute ? INFINIBAND_WITH_GLOBAL_ROUTE : TRANSPORTS.indexOf(transport)))
                 .array();
     }
 
@@ -143,6 +151,11 @@ public final class QueuePairAddress {
         return transport;
     }
 
+    /** Whether it is on an InfiniBand port that takes only packets with a global route header, as virtual ones may. */
+    public boolean requiresGlobalRoute() {
+        return requiresGlobalRoute;
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof QueuePairAddress address && Arrays.equals(toBytes(), address.toBytes());
@@ -168,6 +181,7 @@ public final class QueuePairAddress {
         private int readDepth = 1;
         private int queueKey = DEFAULT_QUEUE_KEY;
         private Transport transport = Transport.UNKNOWN;
+        private boolean requiresGlobalRoute;
 
         private Builder(int number) {
             this.number = Ranges.check("A queue pair number", number, 0, Ranges.MAX_24_BITS);
@@ -212,6 +226,14 @@ public final class QueuePairAddress {
         /** The peer's transport. If it is given, a mismatch is refused when connecting instead of timing out later. */
         public Builder transport(Transport value) {
             transport = requireNonNull(value, "transport");
+            requiresGlobalRoute &= value == Transport.INFINIBAND;
+            return this;
+        }
+
+        /** Says that the peer speaks InfiniBand, and is reached only by its GID as well as its LID. */
+        public Builder requireGlobalRoute() {
+            transport = Transport.INFINIBAND;
+            requiresGlobalRoute = true;
             return this;
         }
 

@@ -42,7 +42,7 @@ public final class CmMembership implements AutoCloseable {
             undo.add(id.lifetime::close);
             id.setOptions(options);
             Route.resolveAddress(id, options.source().or(() -> ownAddress(pair, group)), address, deadline);
-            if (!id.device().equals(Optional.of(pair.context().device().name()))) {
+            if (!manager.domains.isOn(pair.context(), id.device())) {
                 throw new IllegalArgumentException(group.getHostAddress() + " is not routed through the device of "
                         + pair + ". Give a source address in the options.");
             }

@@ -59,7 +59,10 @@ public final class ConnectionManager implements AutoCloseable {
         return listen(local, CmOptions.defaults());
     }
 
-    /** Listens for connections: {@code rdma_listen}. Port 0 takes a free one, and the wildcard address every device. */
+    /**
+     * Listens for connections: {@code rdma_listen}. Port 0 takes a free one. Either wildcard address takes every
+     * device, over IPv4 and IPv6. A loopback address is refused, since the kernel would not keep other hosts out.
+     */
     public Listener listen(InetSocketAddress local, CmOptions options) {
         return Listener.open(this, local, options, RDMA_PS_TCP());
     }

@@ -1,9 +1,12 @@
 package io.github.verbs4j.cm;
 
 import io.github.verbs4j.Context;
+import io.github.verbs4j.Device;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Undo;
 import java.util.ArrayList;
@@ -13,13 +16,18 @@ import java.util.Map;
 
 /** The protection domain that a manager uses on each device: the caller's, or one on a context of its own. */
 final class Domains {
-    private final Map<String, ProtectionDomain> byDevice = new HashMap<>();
+    private final Map<Device, ProtectionDomain> given = new HashMap<>();
+
+    /** By {@link BoundDevice#pointer}, which a rename leaves as it was. */
+    private final Map<Long, ProtectionDomain> own = new HashMap<>();
+
+    private final Map<BoundDevice, Device> listed = new HashMap<>();
     private final List<Context> opened = new ArrayList<>();
     private boolean closed;
 
-    Domains(ProtectionDomain... given) {
-        for (ProtectionDomain domain : given) {
-            if (byDevice.put(domain.context().device().name(), domain) != null) {
+    Domains(ProtectionDomain... domains) {
+        for (ProtectionDomain domain : domains) {
+            if (given.put(domain.context().device(), domain) != null) {
                 throw new IllegalArgumentException(
                         "A connection manager takes one domain for each device, and was given two for "
                                 + domain.context());
@@ -27,21 +35,38 @@ final class Domains {
         }
     }
 
-    synchronized ProtectionDomain on(String device) {
+    /** Whether {@code context} is on that device, under whatever name it was opened. */
+    synchronized boolean isOn(Context context, BoundDevice bound) {
+        return !bound.equals(BoundDevice.NONE) && context.device().equals(find(bound));
+    }
+
+    private Device find(BoundDevice bound) {
+        return listed.computeIfAbsent(
+                bound,
+                _ -> Verbs.devices().stream()
+                        .filter(device -> device.name().equals(bound.name()))
+                        .findFirst()
+                        .orElseThrow(() -> Errors.failure(
+                                -Errno.ENODEV.value(), "ibv_get_device_list", bound, "the device has been removed.")));
+    }
+
+    synchronized ProtectionDomain on(BoundDevice bound) {
         if (closed) {
             throw new ResourceClosedException("the connection manager");
         }
-        ProtectionDomain domain = byDevice.get(device);
-        if (domain != null && !domain.isOpen() && !opened.contains(domain.context())) {
+        Device device = find(bound);
+        ProtectionDomain domain = given.get(device);
+        if (domain != null && !domain.isOpen()) {
             // The caller's regions would be of no use in any other.
             throw new ResourceClosedException(domain + ", which the connection manager was given,");
         }
+        domain = domain == null ? own.get(bound.pointer()) : domain;
         if (domain == null || !domain.isOpen()) {
             try (Undo undo = new Undo()) {
-                Context context = undo.acquire(() -> Verbs.open(device), Context::close);
+                Context context = undo.acquire(device::open, Context::close);
                 domain = context.createProtectionDomain();
                 opened.add(context);
-                byDevice.put(device, undo.keep(domain));
+                own.put(bound.pointer(), undo.keep(domain));
             }
         }
         return domain;

@@ -24,7 +24,7 @@ public abstract class Endpoint implements AutoCloseable {
 
     private final InetSocketAddress local;
     private final InetSocketAddress remote;
-    private final String device;
+    private final BoundDevice device;
     private final int port;
     private final AtomicBoolean spent = new AtomicBoolean();
     private volatile boolean handedOver;
@@ -34,7 +34,7 @@ public abstract class Endpoint implements AutoCloseable {
         this.id = id;
         local = id.localAddress();
         remote = id.remoteAddress();
-        device = id.device().orElse("");
+        device = id.device();
         port = id.port();
     }
 
@@ -131,7 +131,7 @@ public abstract class Endpoint implements AutoCloseable {
     }
 
     final void requireOwn(QueuePair pair) {
-        if (!pair.context().device().name().equals(device) || pair.port() != port) {
+        if (!manager.domains.isOn(pair.context(), device) || pair.port() != port) {
             throw new IllegalArgumentException(
                     remote + " is reached through port " + port + " of " + device + ", and " + pair + " is not on it");
         }

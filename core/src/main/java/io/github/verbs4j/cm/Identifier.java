@@ -6,26 +6,30 @@ import static io.github.verbs4j.bindings.generated.Constants.RDMA_OPTION_ID_ACK_
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_OPTION_ID_TOS;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_PS_TCP;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.bindings.generated.ibv_context;
-import io.github.verbs4j.bindings.generated.ibv_device;
 import io.github.verbs4j.bindings.generated.rdma_addr;
 import io.github.verbs4j.bindings.generated.rdma_cm_id;
 import io.github.verbs4j.bindings.generated.rdma_route;
 import io.github.verbs4j.bindings.generated.sockaddr_storage;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.Sysfs;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.waiting.Mailbox;
 import java.lang.foreign.Arena;
+import java.net.Inet6Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.LongSupplier;
@@ -33,6 +37,9 @@ import java.util.function.LongSupplier;
 /** A {@code struct rdma_cm_id} and its events. */
 final class Identifier {
     private static final int EVENT_BACKLOG = 64;
+
+    /** {@code RDMA_OPTION_ID_AFONLY}. */
+    private static final int OPTION_AFONLY = 2;
 
     final Lifetime lifetime;
     final Mailbox<CmEvent> events;
@@ -101,18 +108,44 @@ final class Identifier {
                 (id, arena) -> Rdma.setOption(id, RDMA_OPTION_ID(), name, arena.allocateFrom(JAVA_BYTE, (byte) value)));
     }
 
+    /** Binds it to listen. A wildcard address stands for its own IP version alone. */
     void bind(InetSocketAddress local) {
-        int result = with((id, arena) -> Rdma.bindAddr(id, SocketAddresses.write(local, arena)));
-        if (result < 0) {
+        InetAddress address = local.getAddress();
+        if (address != null && address.isLoopbackAddress()) {
             throw Errors.failure(
-                    result,
+                    -Errno.EADDRNOTAVAIL.value(),
                     "rdma_bind_addr",
                     local,
-                    Errno.EADDRINUSE.is(result)
-                            ? "something listens there already. Choose another port."
-                            : Errno.ENODEV.is(result) || Errno.EADDRNOTAVAIL.is(result)
-                                    ? "no RDMA device has this address."
-                                    : Errors.usualCause(result));
+                    "no RDMA device has a loopback address, and the kernel would take it for every address. "
+                            + "Listen on that of an RDMA interface, which this host can reach too.");
+        }
+        if (address instanceof Inet6Address && address.isAnyLocalAddress()) {
+            call(
+                    "rdma_set_option",
+                    (id, arena) ->
+                            Rdma.setOption(id, RDMA_OPTION_ID(), OPTION_AFONLY, arena.allocateFrom(JAVA_INT, 1)));
+        }
+        int result = with((id, arena) -> Rdma.bindAddr(id, SocketAddresses.write(local, arena)));
+        if (result < 0) {
+            throw Errors.failure(result, "rdma_bind_addr", local, whyNotBound(result, local.getAddress()));
+        }
+    }
+
+    /** The kernel says EADDRNOTAVAIL both of another host's address, and of a port that a wildcard has or wants. */
+    private static String whyNotBound(int result, InetAddress address) {
+        if (Errno.EADDRINUSE.is(result) || (Errno.EADDRNOTAVAIL.is(result) && isThisHosts(address))) {
+            return "something listens there already. Choose another port.";
+        }
+        return Errno.ENODEV.is(result) || Errno.EADDRNOTAVAIL.is(result)
+                ? "no RDMA device has this address."
+                : Errors.usualCause(result);
+    }
+
+    private static boolean isThisHosts(InetAddress address) {
+        try {
+            return address.isAnyLocalAddress() || NetworkInterface.getByInetAddress(address) != null;
+        } catch (SocketException noneHasAnAddress) {
+            return false;
         }
     }
 
@@ -129,14 +162,14 @@ final class Identifier {
                 id + rdma_cm_id.route$offset() + rdma_route.addr$offset() + offset, sockaddr_storage.sizeof())));
     }
 
-    /** The name of the device that the kernel has bound it to; nothing for a wildcard. */
-    Optional<String> device() {
+    BoundDevice device() {
         return with((id, _) -> {
             long context = Memory.getLong(id + rdma_cm_id.verbs$offset());
-            return context == 0
-                    ? Optional.<String>empty()
-                    : Optional.of(Memory.getString(
-                            Memory.getLong(context + ibv_context.device$offset()) + ibv_device.name$offset()));
+            if (context == 0) {
+                return BoundDevice.NONE;
+            }
+            long device = Memory.getLong(context + ibv_context.device$offset());
+            return new BoundDevice(device, Sysfs.nameOf(device));
         });
     }
 

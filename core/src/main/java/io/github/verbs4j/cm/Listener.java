@@ -4,10 +4,14 @@ import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.internal.waiting.Mailbox;
+import java.net.Inet6Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
@@ -37,10 +41,36 @@ public final class Listener implements AutoCloseable {
             id.setOptions(options);
             id.bind(local);
             Listener listener = new Listener(id, options);
-            id.onRequest((request, event) -> listener.offer(manager, request, event));
             id.beforeDestroying(listener::rejectWaiting);
-            id.call("rdma_listen", (handle, _) -> Rdma.listen(handle, options.backlog()));
+            listener.start(manager, id);
+            if (local.getAddress().isAnyLocalAddress()) {
+                listener.addOtherIpVersion(manager, portSpace);
+            }
             return undo.keep(listener);
+        }
+    }
+
+    private void start(ConnectionManager manager, Identifier bound) {
+        bound.onRequest((request, event) -> offer(manager, request, event));
+        bound.call("rdma_listen", (handle, _) -> Rdma.listen(handle, options.backlog()));
+    }
+
+    /** One identifier on {@code ::} would do on RoCE, but on iWARP adapters it takes IPv6 alone. */
+    private void addOtherIpVersion(ConnectionManager manager, int portSpace) {
+        InetAddress other = InetAddress.ofLiteral(address.getAddress() instanceof Inet6Address ? "0.0.0.0" : "::");
+        try (Undo undo = new Undo()) {
+            Identifier second =
+                    undo.acquire(() -> manager.channel.newIdentifier(portSpace), made -> made.lifetime.close());
+            second.setOptions(options);
+            second.bind(new InetSocketAddress(other, address.getPort()));
+            id.beforeDestroying(second.lifetime::close);
+            start(manager, second);
+            Identifier _ = undo.keep(second);
+        } catch (VerbsException e) {
+            // A host or an adapter may lack IPv6.
+            if (e.errno() != Errno.EAFNOSUPPORT.value()) {
+                throw e;
+            }
         }
     }
 

@@ -13,13 +13,24 @@ public enum Quirks {
      */
     RXE,
     /** It completes a send or write before an earlier read unless that is fenced, and refuses a fence on a read. */
-    SIW;
+    SIW,
+    /** An iWARP adapter. The answer to a read is a write by the peer, so its target needs the right to that. */
+    IWARP_CARD,
+    /** Microsoft's MANA. It ignores the flag for inline data, and reports whatever limit was asked for. */
+    MANA,
+    /** Amazon's EFA. {@code EfaSource} has its ways. */
+    EFA;
 
-    public static Quirks ofVendor(int vendorId) {
+    public static Quirks of(int vendorId, boolean iwarp) {
         return switch (vendorId) {
             case 0xffffff -> RXE;
             case 0x626d74 -> SIW;
-            default -> NONE;
+            // Chelsio makes only iWARP adapters.
+            case 0x1425 -> IWARP_CARD;
+            // Linux 6.12 leaves MANA's id at 0.
+            case 0, 0x1414 -> MANA;
+            case 0x1d0f -> EFA;
+            default -> iwarp ? IWARP_CARD : NONE;
         };
     }
 
@@ -28,7 +39,17 @@ public enum Quirks {
      * request.
      */
     public boolean purgesCompletions() {
-        return this == NONE;
+        return this != RXE && this != SIW;
+    }
+
+    /** Whether reads and atomics can put their data only where peers may write. */
+    public boolean fetchesNeedRemoteWrite() {
+        return this == IWARP_CARD;
+    }
+
+    /** The inline limit that holds, given the one that the provider reports. */
+    public int inlineLimit(int reported) {
+        return this == MANA ? 0 : reported;
     }
 
     /** The highest retry count with which a request to a dead peer ends. */

@@ -1,5 +1,7 @@
 package io.github.verbs4j.internal;
 
+import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.generated.ibv_device;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,6 +16,17 @@ public final class Sysfs {
     /** Where libibverbs looks. */
     public static Path root() {
         return Path.of(System.getenv().getOrDefault("SYSFS_PATH", "/sys"));
+    }
+
+    /** The folder of an {@code ibv_device}'s node, such as {@code uverbs0}, which stays when the device is renamed. */
+    public static Path nodeOf(long device) {
+        return Path.of(Memory.getString(device + ibv_device.dev_path$offset()));
+    }
+
+    /** The name that an {@code ibv_device} has now. libibverbs keeps the one that it first saw. */
+    public static String nameOf(long device) {
+        return read(nodeOf(device).resolve("ibdev"))
+                .orElseGet(() -> Memory.getString(device + ibv_device.name$offset()));
     }
 
     /** A file's one line; nothing if the kernel has none to give. */

@@ -13,6 +13,9 @@ public final class Registration extends Loan {
     /** For {@link #locate}: the CPU copies the range into the request. */
     public static final int HOST_READS = 2;
 
+    /** For {@link #locate}: what the device writes there is the answer to a read or an atomic. */
+    public static final int FETCHES = 4;
+
     public final int localKey;
 
     /** The {@code ibv_mr}. */
@@ -22,13 +25,14 @@ public final class Registration extends Loan {
     private final long size;
     private final int forbidden;
 
-    public Registration(Object owner, Object domain, Storage storage, long handle, int localKey, boolean writable) {
+    /** {@code refused} is the sum of the uses that its rights do not allow. */
+    public Registration(Object owner, Object domain, Storage storage, long handle, int localKey, int refused) {
         super(owner, domain, storage.lifetime);
         this.handle = handle;
         this.localKey = localKey;
         address = storage.backing.address();
         size = storage.backing.size();
-        forbidden = (writable ? 0 : DEVICE_WRITES) | (storage.backing.isInHostMemory() ? 0 : HOST_READS);
+        forbidden = refused | (storage.backing.isInHostMemory() ? 0 : HOST_READS);
     }
 
     /** Checks a request's range and what it does there, and returns the address of its first byte. */
@@ -42,6 +46,11 @@ public final class Registration extends Loan {
     private RuntimeException misuse(long offset, long length, int use) {
         if (Ranges.isOutside(offset, length, size)) {
             return new IndexOutOfBoundsException(length + " bytes at offset " + offset + " are outside " + owner);
+        }
+        if ((use & forbidden & FETCHES) != 0) {
+            return new IllegalArgumentException(
+                    "On an iWARP adapter the peer answers a read by writing, and may not write to " + owner
+                            + ". Read into a region that has Access.REMOTE_WRITE, and keep nothing else in it.");
         }
         return new IllegalArgumentException(
                 (use & forbidden & DEVICE_WRITES) != 0

@@ -20,7 +20,10 @@ public class Completions {
     /** The {@code ibv_wc_flags}, and below them the sender's queue pair. */
     public static final int FLAGS = 4;
 
-    /** From the bottom: the P_Key's index and the sender's LID, of 16 bits each, and the service level. */
+    /**
+     * From the bottom: the P_Key's index and the sender's LID, of 16 bits each; the service level and the destination's
+     * path bits, of 8.
+     */
     public static final int SOURCE = 5;
 
     /** Left for the ledger to fill in. */

@@ -1,5 +1,7 @@
 package io.github.verbs4j.internal.path;
 
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 
 /**
@@ -31,8 +33,28 @@ public record QueueLimits(int depth, int scatter, int inline, int message, boole
         return new QueueLimits(depth, scatter, inline, (int) Math.min(message, Integer.MAX_VALUE), datagrams);
     }
 
-    public QueueLimits withoutInline() {
-        return new QueueLimits(depth, scatter, 0, message, datagrams);
+    public QueueLimits withInline(int bytes) {
+        return new QueueLimits(depth, scatter, bytes, message, datagrams);
+    }
+
+    /**
+     * Checks the sizes that a provider wrote back as it made the queue. Some lower what was asked instead of refusing
+     * it, and then check no request against what is left.
+     */
+    public void requireGranted(int grantedDepth, int grantedScatter, int grantedInline, String verb, Object device) {
+        requireGranted(depth, grantedDepth, "requests", verb, device);
+        requireGranted(depth == 0 ? 0 : scatter, grantedScatter, "scatter entries", verb, device);
+        requireGranted(inline, grantedInline, "inline bytes", verb, device);
+    }
+
+    private static void requireGranted(int asked, int granted, String what, String verb, Object device) {
+        if (Integer.compareUnsigned(granted, asked) < 0) {
+            throw Errors.failure(
+                    -Errno.EINVAL.value(),
+                    verb,
+                    device,
+                    "the device granted only " + granted + " of the " + asked + " " + what + ". Ask for no more.");
+        }
     }
 
     /** The most regions and address handles that one request can name. Its first range may be empty. */

@@ -173,7 +173,7 @@ public final class SendList extends RequestList {
 
     private static int use(long header) {
         if (Opcode.fetches(RequestId.opcode(header))) {
-            return Registration.DEVICE_WRITES;
+            return Registration.DEVICE_WRITES | Registration.FETCHES;
         }
         return isInline(header) ? Registration.HOST_READS : Registration.DEVICE_READS;
     }

@@ -19,6 +19,8 @@ public final class AddressVectors {
         ibv_ah_attr.port_num(attributes, (byte) path.port());
         ibv_ah_attr.dlid(attributes, (short) path.lid());
         ibv_ah_attr.sl(attributes, (byte) path.serviceLevel());
+        ibv_ah_attr.src_path_bits(attributes, (byte) path.sourcePathBits());
+        ibv_ah_attr.static_rate(attributes, (byte) path.rateCode());
         if (path.isGlobal()) {
             ibv_ah_attr.is_global(attributes, (byte) 1);
             MemorySegment route = ibv_ah_attr.grh(attributes);
@@ -46,7 +48,9 @@ public final class AddressVectors {
                     .withFlowLabel(ibv_global_route.flow_label(route) & 0xfffff);
         }
         return Optional.of(path.withLid(Short.toUnsignedInt(ibv_ah_attr.dlid(attributes)))
-                .withServiceLevel(ibv_ah_attr.sl(attributes) & 0xf));
+                .withServiceLevel(ibv_ah_attr.sl(attributes) & 0xf)
+                .withSourcePathBits(ibv_ah_attr.src_path_bits(attributes) & 0x7f)
+                .withRateCode(Byte.toUnsignedInt(ibv_ah_attr.static_rate(attributes))));
     }
 
     /** Why a verb that takes {@code path} failed. On RoCE, the kernel looks up the next hop as it is given one. */

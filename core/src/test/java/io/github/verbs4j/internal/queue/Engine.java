@@ -36,7 +36,7 @@ final class Engine {
                         return new Mapping(0, REGION_BYTES, false);
                     },
                     () -> Runnable::run);
-            registration = new Registration("the region", domain, storage, 0, 0, true);
+            registration = new Registration("the region", domain, storage, 0, 0, 0);
             lifetime = Lifetime.create(Lifetime.Rank.LENT, List.of(domain, storage.lifetime), region -> {
                 region.onClose(registration::recall);
                 return region;

@@ -161,11 +161,12 @@ final class CompletionEntry {
 
     static void readReceived(long entry, long trailer, Ring ring, long[] words, int at) {
         long source = Long.reverseBytes(Memory.getLong(entry, SOURCE));
-        int lid = (int) Long.reverseBytes(Memory.getLong(entry, LID)) & 0xffff;
+        long lids = Long.reverseBytes(Memory.getLong(entry, LID));
+        int levelAndPathBits = ((int) (source >>> 56) & 0xf) | ((int) (lids >>> 40) & 0x7f00);
         int length = byteCount(entry);
         int flags = ((source >>> 60) & 3) != 0 ? WITH_ROUTE_HEADER : 0;
         flags |= ((int) source & CHECKS) == CHECKS_PASSED ? ring.checksumFlag : 0;
-        words[at + Completions.SOURCE] = Requests.pair((int) (source >>> 56) & 0xf, lid << Short.SIZE);
+        words[at + Completions.SOURCE] = Requests.pair(levelAndPathBits, (int) lids << Short.SIZE);
         words[at + Completions.STATUS] = deliverData(entry, trailer, ring, length);
         words[at + Completions.BYTES] = Requests.pair(length, 0);
         words[at + Completions.IMMEDIATE] = Requests.pair(number(trailer), 0);

@@ -44,6 +44,7 @@ public final class ExtendedSource extends VerbsSource {
     private final MemorySegment sourceQueuePair;
     private final MemorySegment sourceLid;
     private final MemorySegment serviceLevel;
+    private final MemorySegment pathBits;
     private final MemorySegment[] optionalReaders;
     private final int[] optionalWords;
 
@@ -73,6 +74,7 @@ public final class ExtendedSource extends VerbsSource {
         sourceQueuePair = function(device, ibv_cq_ex.read_src_qp$offset());
         sourceLid = function(device, ibv_cq_ex.read_slid$offset());
         serviceLevel = function(device, ibv_cq_ex.read_sl$offset());
+        pathBits = function(device, ibv_cq_ex.read_dlid_path_bits$offset());
         optionalReaders = Arrays.stream(optionalWords)
                 .mapToObj(word -> function(device, readerOf(word)))
                 .toArray(MemorySegment[]::new);
@@ -152,7 +154,8 @@ public final class ExtendedSource extends VerbsSource {
             words[at + Completions.IMMEDIATE] |= Integer.toUnsignedLong(read(immediate));
         }
         words[at + Completions.FLAGS] = Requests.pair(present, read(sourceQueuePair));
-        words[at + Completions.SOURCE] = Requests.pair(read(serviceLevel) & 0xff, read(sourceLid) << Short.SIZE);
+        int levelAndBits = (read(serviceLevel) & 0xff) | ((read(pathBits) & 0xff) << Byte.SIZE);
+        words[at + Completions.SOURCE] = Requests.pair(levelAndBits, read(sourceLid) << Short.SIZE);
     }
 
     private int read(MemorySegment function) {
