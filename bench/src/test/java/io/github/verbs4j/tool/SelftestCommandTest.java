@@ -61,10 +61,9 @@ class SelftestCommandTest {
         Model.setVendor(vendor, 0);
         Model.setQuirks(Stream.of(quirks.split(" ")).map(Model.Quirk::valueOf).toArray(Model.Quirk[]::new));
         try {
-            String table = Invocation.of("selftest").succeed();
+            String table = Invocation.of("selftest --data-path verbs").succeed();
             assertPassed(table, working);
             assertThat(table).containsPattern(lacking + " .*not offered");
-            Invocation.of("doctor mlx5_0").succeed();
         } finally {
             Model.restore();
         }

@@ -1,6 +1,7 @@
 package io.github.verbs4j.tool.doctor;
 
 import io.github.verbs4j.Context;
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.GidEntry;
 import io.github.verbs4j.LinkLayer;
 import io.github.verbs4j.Port;
@@ -21,6 +22,7 @@ import io.github.verbs4j.tool.measure.Workload;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /** Whether a device opens, and whether its ports can carry traffic. */
@@ -43,8 +45,11 @@ final class DeviceChecks {
                     findings.add(mtu(port));
                 }
                 if (port.isActive() && port.defaultGid().isPresent()) {
-                    findings.add(
-                            loopback(Site.of(context, port, port.defaultGid().get())));
+                    Site site = Site.of(context, port, port.defaultGid().get());
+                    findings.add(loopback(site.on(Optional.of(DataPath.VERBS))));
+                    if (!findings.getLast().isFailure()) {
+                        findings.add(DirectPathCheck.of(context, port));
+                    }
                 }
             }
         } catch (VerbsException e) {

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.PushbackInputStream;
 import java.io.UncheckedIOException;
 import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -61,6 +62,10 @@ public final class TcpChannel implements Channel {
                             + ". Check the address, and any firewall on port " + server.getPort() + ".",
                     e);
         }
+    }
+
+    public InetAddress peer() {
+        return socket.getInetAddress();
     }
 
     @Override

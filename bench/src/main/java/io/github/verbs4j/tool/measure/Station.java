@@ -1,7 +1,9 @@
 package io.github.verbs4j.tool.measure;
 
 import io.github.verbs4j.CompletionQueue;
+import io.github.verbs4j.CompletionQueueBuilder;
 import io.github.verbs4j.ConnectedQueuePair;
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.Destination;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePair;
@@ -47,9 +49,8 @@ public final class Station implements AutoCloseable {
         inline = tuning.inline().orElseGet(this::defaultInline);
 
         int receives = receiveDepth() * (tuning.sharedReceives() ? 1 : lanes.length);
-        completions = site.context()
-                .completionQueue(tuning.sendDepth() * lanes.length + receives)
-                .create();
+        CompletionQueueBuilder queue = site.context().completionQueue(tuning.sendDepth() * lanes.length + receives);
+        completions = site.dataPath().map(queue::dataPath).orElse(queue).create();
         SharedReceiveQueue shared = tuning.sharedReceives()
                 ? domain.sharedReceiveQueue()
                         .depth(receiveDepth())
@@ -107,6 +108,10 @@ public final class Station implements AutoCloseable {
 
     public List<QueuePair> pairs() {
         return List.copyOf(pairs);
+    }
+
+    public DataPath dataPath() {
+        return completions.dataPath();
     }
 
     /** The largest message that it sends inline. */

@@ -37,13 +37,20 @@ final class DirectMeeting implements Meeting {
         this.options = options;
         this.context = context;
         port = options.device.activePort(context);
-        gid = options.gid(port);
-        if (gid.transport() == Transport.IWARP) {
+        GidEntry usual = options.gid(port);
+        if (usual.transport() == Transport.IWARP) {
             throw new Failure(context + " speaks iWARP, which connects only through the connection manager. Add -R.");
         }
-        channel = options.isClient()
+        TcpChannel tcp = options.isClient()
                 ? options.reach(() -> TcpChannel.connect(options.serverAddress(), options.patience()))
                 : TcpChannel.accept(options.port, options.patience(), listening);
+        channel = tcp;
+        // Both ends must use one IP version, and a C peer does not take it from the TCP connection.
+        gid = port.gidFor(tcp.peer())
+                .filter(near -> options.gidIndex == null && near.transport() == usual.transport())
+                .filter(near -> near.gid().isIpv4() == usual.gid().isIpv4()
+                        && !near.gid().isLinkLocal())
+                .orElse(usual);
     }
 
     static Meeting open(PeerOptions options, Runnable listening) throws InterruptedException {
@@ -73,7 +80,7 @@ final class DirectMeeting implements Meeting {
 
     @Override
     public boolean isGlobal() {
-        return port.linkLayer() != LinkLayer.INFINIBAND || options.gidIndex != null;
+        return port.linkLayer() != LinkLayer.INFINIBAND || port.lid() == 0 || options.gidIndex != null;
     }
 
     @Override

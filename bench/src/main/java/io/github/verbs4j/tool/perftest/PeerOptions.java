@@ -43,7 +43,7 @@ final class PeerOptions {
     @Option(
             names = {"-x", "--gid-index"},
             paramLabel = "INDEX",
-            description = "The source GID (default: routable, RoCE v2 and IPv4 where there is one).")
+            description = "The source GID (default: RoCE v2, IPv4 and in the peer's subnet where there is one).")
     @Nullable
     Integer gidIndex;
 

@@ -1,8 +1,11 @@
 package io.github.verbs4j.tool.perftest;
 
+import io.github.verbs4j.Context;
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.tool.cli.BadUsage;
+import io.github.verbs4j.tool.cli.DataPathOption;
 import io.github.verbs4j.tool.cli.Failure;
 import io.github.verbs4j.tool.cli.Subcommand;
 import io.github.verbs4j.tool.exchange.Exchange;
@@ -18,6 +21,7 @@ import io.github.verbs4j.tool.report.Setup;
 import io.github.verbs4j.tool.report.Table;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Optional;
 import picocli.CommandLine;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -34,6 +38,9 @@ public final class PerftestCommand extends Subcommand {
 
     @Mixin
     private TuningOptions tuning = new TuningOptions();
+
+    @Mixin
+    private DataPathOption dataPath = new DataPathOption();
 
     @Mixin
     private OutputOptions output = new OutputOptions();
@@ -71,6 +78,12 @@ public final class PerftestCommand extends Subcommand {
     @Override
     public Integer call() throws InterruptedException {
         check();
+        if (dataPath.insistsOnDirect() && !peer.managed) {
+            // A server should hear of this before it waits for its client.
+            try (Context context = peer.device.open()) {
+                Optional<DataPath> _ = dataPath.on(context);
+            }
+        }
         Table table = output.table(out());
         try (Meeting meeting = peer.managed
                 ? ManagedMeeting.open(peer, table::waiting, this::warn)
@@ -84,7 +97,8 @@ public final class PerftestCommand extends Subcommand {
             } else if (agreed.verify()) {
                 throw new Failure("--verify needs verbs4j on both ends, and the peer is " + greeting.program() + ".");
             }
-            Site site = meeting.site(greeting);
+            Site met = meeting.site(greeting);
+            Site site = met.on(dataPath.on(met.context()));
             Tuning local =
                     tuning.tuning(agreed, output.keepsSamples(), site.context().attributes());
             tuning.noteCut(local, this::warn);
@@ -92,8 +106,9 @@ public final class PerftestCommand extends Subcommand {
             if (warmUp > 0 && (agreed.posts(peer.isClient()) || agreed.receives(peer.isClient()))) {
                 Loopback.warmUp(site, agreed, local, Duration.ofMillis(warmUp), peer.patience());
             }
-            Setup setup = new Setup(agreed, local, site, peer.isClient(), peer.managed, greeting.program());
             try (Station station = new Station(site, agreed, local, peer.isClient())) {
+                Setup setup = new Setup(
+                        agreed, local, site, station.dataPath(), peer.isClient(), peer.managed, greeting.program());
                 Session session = new Session(setup, station, meeting, exchange, peer.patience());
                 output.write(session.run(greeting, table, output.unit(), err()), out());
             }

@@ -23,6 +23,7 @@ public final class JsonReport {
         document.addProperty("port", setup.port());
         document.addProperty("gid_index", setup.gidIndex());
         document.addProperty("transport", setup.transport().name());
+        document.addProperty("data_path", setup.dataPath().name());
         document.add("settings", settings(run));
         document.addProperty("verified_payloads", setup.workload().verify() ? Long.valueOf(run.verified()) : null);
         document.add("results", JsonDocument.array(run.results(), JsonReport::result));

@@ -1,5 +1,6 @@
 package io.github.verbs4j.tool.report;
 
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.tool.measure.Site;
 import io.github.verbs4j.tool.measure.Tuning;
@@ -21,11 +22,19 @@ public record Setup(
         int gidIndex,
         Transport transport,
         int mtu,
+        DataPath dataPath,
         boolean client,
         boolean managed,
         String peer) {
 
-    public Setup(Workload workload, Tuning tuning, Site site, boolean client, boolean managed, String peer) {
+    public Setup(
+            Workload workload,
+            Tuning tuning,
+            Site site,
+            DataPath dataPath,
+            boolean client,
+            boolean managed,
+            String peer) {
         this(
                 workload,
                 tuning,
@@ -34,6 +43,7 @@ public record Setup(
                 site.gid().index(),
                 site.gid().transport(),
                 site.mtu().bytes(),
+                dataPath,
                 client,
                 managed,
                 peer);
@@ -80,6 +90,7 @@ public record Setup(
             settings.put("Max inline data", inline + "[B]");
         }
         settings.put("rdma_cm QPs", managed ? "ON" : "OFF");
+        settings.put("Data path", dataPath);
         settings.put("Peer", peer);
         return settings;
     }

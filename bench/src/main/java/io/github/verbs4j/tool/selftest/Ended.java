@@ -13,7 +13,11 @@ public record Ended(long id, Operation operation, CompletionStatus status, int b
                 completion.id(),
                 completion.operation(),
                 completion.status(),
-                success ? completion.byteCount() : 0,
+                success && hasLength(completion.operation()) ? completion.byteCount() : 0,
                 success && completion.hasImmediate() ? OptionalInt.of(completion.immediate()) : OptionalInt.empty());
+    }
+
+    private static boolean hasLength(Operation operation) {
+        return operation == Operation.RECEIVE || operation == Operation.READ;
     }
 }

@@ -36,7 +36,7 @@ final class QueueChecks {
     private QueueChecks() {}
 
     private static RcQueuePair pair(Testbed bed) {
-        return bed.prepare(bed.domain.rcQueuePair()).create();
+        return bed.addressed(bed.domain.rcQueuePair()).create();
     }
 
     private static String sharedReceives(Testbed bed) throws InterruptedException, TimeoutException {
@@ -50,7 +50,7 @@ final class QueueChecks {
         MemoryRegion source = bed.filled(200);
         MemoryRegion target = bed.blank(256);
         for (int id = 0; id < 2; id++) {
-            RcQueuePair far = bed.prepare(bed.domain.rcQueuePair())
+            RcQueuePair far = bed.addressed(bed.domain.rcQueuePair())
                     .receiveCompletions(received)
                     .sharedReceives(shared)
                     .create();
@@ -101,7 +101,7 @@ final class QueueChecks {
         CompletionQueue timed =
                 bed.completionQueue().extended(CompletionField.TIMESTAMP).create();
         RcQueuePair near =
-                bed.prepare(bed.domain.rcQueuePair()).sendCompletions(timed).create();
+                bed.addressed(bed.domain.rcQueuePair()).sendCompletions(timed).create();
         bed.connect(near, pair(bed));
         MemoryRegion source = bed.filled(100);
         MemoryRegion target = bed.blank(256);

@@ -4,6 +4,7 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
 import io.github.verbs4j.Context;
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.Port;
 import io.github.verbs4j.tool.cli.JsonDocument;
 import io.github.verbs4j.tool.cli.Release;
@@ -26,6 +27,9 @@ final class SelftestReport {
         JsonObject device = Description.anonymous(context, port);
         device.addProperty("hca_id", Redaction.of(context.device().name()));
         document.add("device", device);
+        document.addProperty(
+                "why_no_direct_path",
+                DataPath.DIRECT.whyUnavailable(context).map(Redaction::of).orElse(null));
         document.add("checks", JsonDocument.array(outcomes, SelftestReport::check));
         return document;
     }
@@ -59,6 +63,7 @@ final class SelftestReport {
     private static JsonObject check(Outcome outcome) {
         JsonObject check = new JsonObject();
         check.addProperty("name", outcome.check());
+        check.addProperty("data_path", outcome.path().name());
         check.addProperty("status", outcome.status().name());
         check.addProperty("detail", outcome.detail());
         return check;

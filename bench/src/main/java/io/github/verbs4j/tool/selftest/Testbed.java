@@ -9,6 +9,7 @@ import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.CompletionQueueBuilder;
 import io.github.verbs4j.ConnectedQueuePair;
 import io.github.verbs4j.Context;
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.Device;
 import io.github.verbs4j.DeviceAttributes;
 import io.github.verbs4j.MemoryRegion;
@@ -41,12 +42,14 @@ final class Testbed implements AutoCloseable {
     final Port port;
     final Duration patience;
 
+    private final DataPath path;
     private final List<Ended> completions;
     private final Random random = new Random(1);
     private @Nullable ConnectionManager manager;
 
     /** Adds each completion that is taken to {@code completions}. */
-    Testbed(Context context, int port, Duration patience, List<Ended> completions) {
+    Testbed(Context context, int port, DataPath path, Duration patience, List<Ended> completions) {
+        this.path = path;
         this.port = context.port(port);
         this.patience = patience;
         this.completions = completions;
@@ -56,7 +59,7 @@ final class Testbed implements AutoCloseable {
 
     /** The same conditions on another context of the device. */
     Testbed on(Context other) {
-        return new Testbed(other, port.number(), patience, completions);
+        return new Testbed(other, port.number(), path, patience, completions);
     }
 
     boolean isIwarp() {
@@ -64,7 +67,7 @@ final class Testbed implements AutoCloseable {
     }
 
     CompletionQueueBuilder completionQueue() {
-        return domain.context().completionQueue(2 * DEPTH);
+        return domain.context().completionQueue(2 * DEPTH).dataPath(path);
     }
 
     /** Gives a builder this port, small depths, and completion queues that no other queue pair has. */
@@ -76,12 +79,18 @@ final class Testbed implements AutoCloseable {
                 .receiveCompletions(completionQueue().create());
     }
 
+    /** As {@link #prepare}, for a kind that sends from a GID. With RoCE off, a port has none. */
+    <P extends QueuePair> QueuePairBuilder<P> addressed(QueuePairBuilder<P> builder) {
+        NotOffered.unless(!port.gids().isEmpty(), "the port has no GID");
+        return prepare(builder);
+    }
+
     Link<RcQueuePair> reliableLink() throws InterruptedException {
         return link(domain.rcQueuePair());
     }
 
     <P extends ConnectedQueuePair> Link<P> link(QueuePairBuilder<P> builder) throws InterruptedException {
-        return connect(prepare(builder).create(), prepare(builder).create());
+        return connect(addressed(builder).create(), addressed(builder).create());
     }
 
     <P extends ConnectedQueuePair> Link<P> connect(P near, P far) throws InterruptedException {

@@ -174,8 +174,8 @@ final class TransferChecks {
     private static String datagrams(Testbed bed) throws InterruptedException, TimeoutException {
         NotOffered.unless(!bed.isIwarp(), "iWARP has no datagrams");
         int mtu = bed.port.activeMtu().bytes();
-        UdQueuePair near = bed.prepare(bed.domain.udQueuePair()).create();
-        UdQueuePair far = bed.prepare(bed.domain.udQueuePair()).create();
+        UdQueuePair near = bed.addressed(bed.domain.udQueuePair()).create();
+        UdQueuePair far = bed.addressed(bed.domain.udQueuePair()).create();
         Destination to = near.createDestination(far.localAddress());
         MemoryRegion source = bed.filled(mtu);
         MemoryRegion target = bed.blank(RouteHeader.BYTES + mtu);

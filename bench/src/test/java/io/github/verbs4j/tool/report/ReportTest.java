@@ -3,6 +3,7 @@ package io.github.verbs4j.tool.report;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonParser;
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.tool.cli.JsonDocument;
 import io.github.verbs4j.tool.measure.Atomic;
@@ -38,6 +39,7 @@ class ReportTest {
                     0,
                     Transport.ROCE_V2,
                     1024,
+                    DataPath.VERBS,
                     true,
                     false,
                     "verbs4j"),

@@ -3,6 +3,9 @@ package io.github.verbs4j.tool.selftest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.verbs4j.CompletionStatus;
+import io.github.verbs4j.DataPath;
+import io.github.verbs4j.Operation;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
@@ -11,6 +14,8 @@ import io.github.verbs4j.tool.selftest.Outcome.Status;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -24,13 +29,30 @@ class SelftestTest {
         try {
             List<Outcome> outcomes = new Selftest(
                             Verbs.devices().getFirst(), 1, Duration.ofMillis(100), Duration.ofMillis(300))
-                    .run(_ -> {});
+                    .run(Set.of(DataPath.values()), _ -> {});
             assertThat(outcomes).extracting(Outcome::status).containsOnly(Status.FAILED);
             assertThat(outcomes.getLast().detail()).contains("used up the time");
         } finally {
             Model.restore();
         }
         assertThat(Model.liveObjects()).isEqualTo(before);
+    }
+
+    @Test
+    void completionThatDiffersFromTheVerbsPathsIsAFailure() {
+        Ended eight = new Ended(1, Operation.RECEIVE, CompletionStatus.SUCCESS, 8, OptionalInt.empty());
+        Ended nine = new Ended(1, Operation.RECEIVE, CompletionStatus.SUCCESS, 9, OptionalInt.empty());
+        Outcome verbs = passed(DataPath.VERBS, eight, eight);
+        assertThat(passed(DataPath.DIRECT, eight, eight).comparedWith(verbs).status())
+                .isEqualTo(Status.PASSED);
+        Outcome other = passed(DataPath.DIRECT, eight, nine).comparedWith(verbs);
+        assertThat(other.status()).isEqualTo(Status.FAILED);
+        assertThat(other.detail()).containsSubsequence("completion 1", "bytes=9", "verbs path", "bytes=8");
+        assertThat(passed(DataPath.DIRECT, eight).comparedWith(verbs).detail()).contains("completion 1 is missing");
+    }
+
+    private static Outcome passed(DataPath path, Ended... completions) {
+        return new Outcome("rc-send", path, Status.PASSED, "", List.of(completions));
     }
 
     @ParameterizedTest
