@@ -13,6 +13,8 @@ import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.RequestQueue;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.Rig;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -70,6 +72,10 @@ final class RandomProgram implements AutoCloseable {
     }
 
     private void poll() {
+        if (Rig.current() == Rig.MODEL) {
+            // Its thread may be asleep, and a program is over in milliseconds.
+            Model.progress();
+        }
         int limit = caller.size(8);
         Prediction prediction = caller.expect().inRange(limit, 1, Integer.MAX_VALUE);
         CompletionHandler handler = done -> caller.inHandler(() -> handle(done, prediction));

@@ -2,6 +2,9 @@ package io.github.verbs4j.safety;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.verbs4j.Context;
+import io.github.verbs4j.RawPacketQueuePair;
+import io.github.verbs4j.Verbs;
 import io.github.verbs4j.testing.Child;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Footprint;
@@ -63,9 +66,20 @@ class RandomProgramTest extends DeviceFixture {
     }
 
     static final class WithErrors {
-        public static void main(String[] arguments) {
+        /** The model opens a socket to the parent process, for good, at the first frame that is sent. */
+        private static void sendFirstFrame() throws Exception {
+            try (Context own = Verbs.open(Rig.deviceName())) {
+                RawPacketQueuePair pair =
+                        own.createProtectionDomain().rawPacketQueuePair().create();
+                pair.send(1, pair.domain().allocate(64), 0, 64);
+                succeed(pair.sendCompletions());
+            }
+        }
+
+        public static void main(String[] arguments) throws Exception {
+            sendFirstFrame();
             Footprint before = Footprint.settled();
-            ErrorInjector errors = new ErrorInjector(40);
+            ErrorInjector errors = new ErrorInjector(200);
             Probe.listen(errors);
             Map<String, Integer> outcomes =
                     run(60_000, errors, () -> assertThat(Footprint.settled()).isEqualTo(before));
