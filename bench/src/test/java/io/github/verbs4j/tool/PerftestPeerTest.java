@@ -45,26 +45,39 @@ class PerftestPeerTest {
     @ParameterizedTest
     @MethodSource("tests")
     void javaIsTheClient(String test) throws Exception {
-        String line = line(test);
-        try (Program server = Program.start(("ib_" + line).split(" "))) {
-            String out = Invocation.of(line + " --warm-up 1 192.0.2.1").succeed();
-            compare(test, out, server.succeed());
-        }
+        runAsClient(test, "");
     }
 
     @ParameterizedTest
     @MethodSource("tests")
     void javaIsTheServer(String test) throws Exception {
+        runAsServer(test, "");
+    }
+
+    /** Returns what the tool printed. {@code ownFlags}, each with a space before it, are for the tool alone. */
+    static String runAsClient(String test, String ownFlags) throws Exception {
+        String line = line(test);
+        try (Program server = Program.start(("ib_" + line).split(" "))) {
+            String out = Invocation.of(line + ownFlags + " --warm-up 1 " + host(test))
+                    .succeed();
+            compare(test, out, server.succeed());
+            return out;
+        }
+    }
+
+    /** As {@link #runAsClient}. */
+    static String runAsServer(String test, String ownFlags) throws Exception {
         String line = line(test);
         StringWriter out = new StringWriter();
-        Future<Integer> server = DeviceFixture.inBackground(
-                () -> Main.run(new PrintWriter(out), new PrintWriter(out), (line + " --warm-up 1").split(" ")));
+        Future<Integer> server = DeviceFixture.inBackground(() ->
+                Main.run(new PrintWriter(out), new PrintWriter(out), (line + ownFlags + " --warm-up 1").split(" ")));
         DeviceFixture.eventually("the server listens", () -> !out.toString().isEmpty());
-        try (Program client = Program.start(("ib_" + line + " 192.0.2.1").split(" "))) {
+        try (Program client = Program.start(("ib_" + line + " " + host(test)).split(" "))) {
             assertThat(DeviceFixture.result(server))
                     .as(() -> out + client.output())
                     .isZero();
             compare(test, out.toString(), client.succeed());
+            return out.toString();
         }
     }
 
@@ -82,8 +95,13 @@ class PerftestPeerTest {
         }
     }
 
+    /** On the model only the connection manager knows the port's address. TCP must stay on loopback. */
+    private static String host(String test) {
+        return Rig.current() == Rig.MODEL && !test.contains(" -R") ? "127.0.0.1" : "192.0.2.1";
+    }
+
     private static String line(String test) throws IOException {
-        return test + " -F -d rxe0 -p " + Invocation.freePort();
+        return test + " -F -d " + Rig.deviceName() + " -p " + Invocation.freePort();
     }
 
     private static void compare(String test, String java, String c) {
