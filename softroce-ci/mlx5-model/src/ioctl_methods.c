@@ -22,7 +22,7 @@ int method_get_context(struct command *command) {
 }
 
 int method_open_async_events(struct command *command) {
-  int fd, error = context_open_events(command->context, &fd);
+  int fd = -1, error = context_open_events(command->context, &fd);
   if (!error) attribute_set_handle(command, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE, fd);
   return error;
 }
