@@ -28,13 +28,10 @@ public class Requests {
     /** The peer's address. For a datagram, the {@code ibv_ah}; for a bind, the {@code ibv_mw}. */
     public static final int REMOTE_ADDRESS = 4;
 
-    /**
-     * The peer's key, and above it how many bytes there is room for at the peer. For a datagram, its Q_Key and below
-     * that its number; for a bind, the new key and the rights.
-     */
+    /** The peer's key. For a datagram, its Q_Key and below that its number; for a bind, the new key and the rights. */
     public static final int REMOTE_KEY = 5;
 
-    /** What an atomic adds or compares with. For a bind, the length. */
+    /** What an atomic adds or compares with. For a bind, the length; for a write or read, the room at the peer. */
     public static final int OPERAND = 6;
 
     /** What a compare-and-swap stores. For a bind, the {@code ibv_mr}. */

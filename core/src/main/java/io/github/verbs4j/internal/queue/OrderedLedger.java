@@ -74,16 +74,16 @@ final class OrderedLedger extends Ledger {
         int count = requests.count;
         int mask = slots.length - 1;
         long firstId;
-        // These loops are not counted ones, whose set-up would cost a single request more than entering it.
+
         if (slotShift == 0) {
             int slot = (int) position;
-            for (int at = 0, end = count * Requests.RECEIVE_WORDS; at != end; at += Requests.RECEIVE_WORDS) {
+            for (int at = 0, end = count * Requests.RECEIVE_WORDS; at < end; at += Requests.RECEIVE_WORDS) {
                 slots[slot++ & mask] = words[at + Requests.CALLERS_ID];
             }
             firstId = RequestId.of((int) position, tag | RequestId.kind(Opcode.RECEIVE));
         } else {
             int slot = 2 * (int) position;
-            for (int at = 0, end = count * Requests.SEND_WORDS; at != end; at += Requests.SEND_WORDS) {
+            for (int at = 0, end = count * Requests.SEND_WORDS; at < end; at += Requests.SEND_WORDS) {
                 long header = words[at + Requests.HEADER];
                 slots[slot & mask] = words[at + Requests.CALLERS_ID];
                 slots[(slot + 1) & mask] = header;

@@ -100,7 +100,8 @@ public final class SendList extends RequestList {
         int at = index * SEND_WORDS;
         long[] request = words;
         long remoteAddress = locate(remote, remoteOffset, length);
-        request[at + REMOTE_KEY] = pair((int) Math.min(remote.size() - remoteOffset, 0xffffffffL), remote.key());
+        request[at + OPERAND] = remote.size() - remoteOffset;
+        request[at + REMOTE_KEY] = Integer.toUnsignedLong(remote.key());
         request[at + REMOTE_ADDRESS] = remoteAddress;
         stageSend(index, id, header, region, offset, length);
     }
@@ -213,7 +214,7 @@ public final class SendList extends RequestList {
             throw new IllegalArgumentException(
                     (opcode == Opcode.FETCH_AND_ADD ? "FETCH_AND_ADD" : "COMPARE_AND_SWAP") + " takes no scatter list");
         }
-        long remoteRoom = words[at + REMOTE_KEY] >>> Integer.SIZE;
+        long remoteRoom = words[at + OPERAND];
         if (Opcode.isRdma(opcode) && total > remoteRoom) {
             throw new IndexOutOfBoundsException(
                     total + " bytes do not fit in the " + remoteRoom + " that are left of the remote buffer");

@@ -148,7 +148,7 @@ final class SendRing extends Ring {
             long remoteKey = words[at + Requests.REMOTE_KEY];
             long address = words[at + Requests.ADDRESS];
             long range = words[at + Requests.RANGE];
-            if (Requests.upper(range) == 0) {
+            if ((words[at + Requests.HEADER] ^ header) != 0 || Requests.upper(range) == 0) {
                 break;
             }
             int slot = position & (slots.length - 1);
@@ -165,7 +165,7 @@ final class SendRing extends Ring {
             position++;
             id += RequestId.NEXT_TICKET;
             at += Requests.SEND_WORDS;
-        } while (at != end && words[at + Requests.HEADER] == header);
+        } while (at != end);
         written = position;
         lastStart = position - 1;
         return at;
@@ -185,8 +185,13 @@ final class SendRing extends Ring {
         int position = written;
         int at = start;
         do {
+            long remoteKey = words[at + Requests.REMOTE_KEY];
+            long address = words[at + Requests.ADDRESS];
             int slot = position & (slots.length - 1);
-            if (length == 0 || slot + blocks > slots.length) {
+            if ((words[at + Requests.HEADER] ^ header) != 0
+                    || Requests.upper(words[at + Requests.RANGE]) != length
+                    || length == 0
+                    || slot + blocks > slots.length) {
                 break;
             }
             long entry = buffer + (long) slot * BLOCK;
@@ -194,15 +199,13 @@ final class SendRing extends Ring {
             Memory.putLong(entry, 0, template | counterBits(position));
             Memory.putLong(entry, Long.BYTES, flags);
             if (lead != SEGMENT) {
-                writeRemote(entry, SEGMENT, words[at + Requests.REMOTE_ADDRESS], words[at + Requests.REMOTE_KEY]);
+                writeRemote(entry, SEGMENT, words[at + Requests.REMOTE_ADDRESS], remoteKey);
             }
-            writeInline(entry + lead, words[at + Requests.ADDRESS], length);
+            writeInline(entry + lead, address, length);
             position += blocks;
             id += RequestId.NEXT_TICKET;
             at += Requests.SEND_WORDS;
-        } while (at != end
-                && words[at + Requests.HEADER] == header
-                && Requests.upper(words[at + Requests.RANGE]) == length);
+        } while (at != end);
         written = position;
         lastStart = position - blocks;
         return at;

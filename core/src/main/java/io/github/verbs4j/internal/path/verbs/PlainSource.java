@@ -44,10 +44,10 @@ public final class PlainSource extends VerbsSource {
             end = found;
         }
         int count = Math.min(limit, end - next);
-        int stride = into.stride;
-        int filled = into.filled + count * stride;
+
+        int filled = into.filled + count * Completions.PLAIN_WORDS;
         long entry = entries + next * ENTRY_SIZE;
-        for (int at = into.filled; at != filled; at += stride, entry += ENTRY_SIZE) {
+        for (int at = into.filled; at < filled; at += Completions.PLAIN_WORDS, entry += ENTRY_SIZE) {
             copy(entry, into.words, at);
         }
         into.filled = filled;

@@ -21,20 +21,18 @@ final class ReceiveChain extends Chain {
     @Override
     public int post(Requests requests, long firstId) {
         long[] words = requests.words;
-        int end = requests.count * Requests.RECEIVE_WORDS;
         long step = stride;
         long request = first - step;
         long id = firstId;
-        int at = 0;
-        do {
+        for (int at = 0, end = requests.count * Requests.RECEIVE_WORDS; at < end; at += Requests.RECEIVE_WORDS) {
             request += step;
-            long range = words[at + Requests.RANGE];
-            long address = words[at + Requests.ADDRESS];
             Memory.putLong(request, ID, shared ? words[at + Requests.SHARED_ID] : id);
-            Memory.putInt(request, ENTRY_COUNT, writeEntry(request, SIZE, address, range));
+            Memory.putInt(
+                    request,
+                    ENTRY_COUNT,
+                    writeEntry(request, SIZE, words[at + Requests.ADDRESS], words[at + Requests.RANGE]));
             id += RequestId.NEXT_TICKET;
-            at += Requests.RECEIVE_WORDS;
-        } while (at != end);
+        }
         return submit(requests, request);
     }
 }
