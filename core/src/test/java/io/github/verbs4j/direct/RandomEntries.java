@@ -47,6 +47,7 @@ final class RandomEntries {
     private final Ring sends;
     private final Ring receives;
     private int mostData;
+    private byte[] noise;
 
     RandomEntries(long seed, QueueKind kind, RequestQueue queue) {
         random = new Random(seed);
@@ -75,8 +76,12 @@ final class RandomEntries {
         ByteBuffer entry = entryOf(slot);
         mostData = slot.capacity() / 2;
         boolean isRequest = (entry.get(OPCODE_AND_OWNER) & 0xff) >> 4 == REQUEST;
-        byte[] noise = new byte[slot.capacity() - ENTRY_BYTES + USER_INDEX];
-        random.nextBytes(noise);
+        // Most entries are like the one before but for one byte, since the direct path reads a run of like ones as one.
+        if (noise == null || random.nextInt(4) == 0) {
+            noise = new byte[slot.capacity() - ENTRY_BYTES + USER_INDEX];
+            random.nextBytes(noise);
+        }
+        noise[noise.length - 1 - random.nextInt(USER_INDEX)] = (byte) random.nextInt();
         slot.put(0, noise);
         entry.putInt(IMMEDIATE, random.nextInt()).putLong(TIMESTAMP, random.nextLong());
         entry.putInt(BYTE_COUNT, random.nextInt() >>> random.nextInt(1, Integer.SIZE));

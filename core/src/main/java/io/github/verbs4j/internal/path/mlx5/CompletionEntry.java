@@ -70,6 +70,9 @@ final class CompletionEntry {
 
     private static final long TRAILER = 56;
 
+    /** In {@link #LID}, as it lies in memory: the sender's LID and the destination's path bits. */
+    private static final long LID_BITS = 0xffff_0000_0000_7f00L;
+
     /** In {@link #SOURCE}: both checksums are right, and the frame is IPv4. */
     private static final int CHECKS = 0x060c_0000;
 
@@ -131,7 +134,7 @@ final class CompletionEntry {
         int form = form(trailer(first));
         int queue = Memory.getInt(first, QUEUE);
         long source = Memory.getLong(first, SOURCE);
-        int lid = Memory.getInt(first, LID + Integer.BYTES);
+        long lids = Memory.getLong(first, LID);
         long flagsWord = words[start + Completions.FLAGS];
         long sourceWord = words[start + Completions.SOURCE];
         long id = words[start + Completions.ID];
@@ -145,7 +148,7 @@ final class CompletionEntry {
             VarHandle.loadLoadFence();
             if (Memory.getInt(entry, QUEUE) != queue
                     || Memory.getLong(entry, SOURCE) != source
-                    || (Memory.getInt(entry, LID + Integer.BYTES) ^ lid) >>> Short.SIZE != 0) {
+                    || ((Memory.getLong(entry, LID) ^ lids) & LID_BITS) != 0) {
                 break;
             }
             at += stride;
