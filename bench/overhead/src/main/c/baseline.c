@@ -13,6 +13,7 @@
 
 #include "model.h"
 #include "rings.h"
+#include "udp.h"
 
 #define NEED(condition) ((condition) ? (void)0 : (perror(#condition), exit(1)))
 #define INLINED static inline __attribute__((always_inline))
@@ -25,16 +26,17 @@ static const struct workload {
   const char *name;
   enum kind kind;
   int batch, pairs, regions;
-  bool work_queue;
+  bool work_queue, parses;
 } workloads[] = {
-    {"write-1", WRITE, 1, 1, 1, false},
-    {"write-16", WRITE, BATCH, 1, 1, false},
-    {"send-16", SEND, BATCH, 1, 1, false},
-    {"receive-16", RECEIVE, BATCH, 1, 1, false},
-    {"rss-16", RECEIVE, BATCH, 1, 1, true},
-    {"write-1-pairs", WRITE, 1, MANY_PAIRS, 1, false},
-    {"write-1-regions", WRITE, 1, 1, MANY_REGIONS, false},
-    {"wake-1", WAKE, 1, CHANNELS, 1, false},
+    {"write-1", WRITE, 1, 1, 1, false, false},
+    {"write-16", WRITE, BATCH, 1, 1, false, false},
+    {"send-16", SEND, BATCH, 1, 1, false, false},
+    {"receive-16", RECEIVE, BATCH, 1, 1, false, false},
+    {"rss-16", RECEIVE, BATCH, 1, 1, true, false},
+    {"udp-16", RECEIVE, BATCH, 1, 1, true, true},
+    {"write-1-pairs", WRITE, 1, MANY_PAIRS, 1, false, false},
+    {"write-1-regions", WRITE, 1, 1, MANY_REGIONS, false, false},
+    {"wake-1", WAKE, 1, CHANNELS, 1, false, false},
 };
 
 static struct workload load;
@@ -129,6 +131,7 @@ static void set_up(void) {
     size_t bytes = load.regions > 1 ? SIZE : MESSAGES * SIZE;
     NEED(regions[i] = ibv_reg_mr(pd, calloc(1, bytes), bytes, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
   }
+  for (int i = 0; load.parses && i < MESSAGES; i++) udp_write_headers((uint8_t *)regions[0]->addr + i * SIZE, SIZE);
   if (style == THREAD_DOMAIN) pd = in_thread_domain(pd);
   for (int i = 0; i < load.pairs; i++) {
     if (load.kind == WAKE) {
@@ -193,15 +196,20 @@ INLINED void post_receives(void) {
   NEED(!(work_queue ? ibv_post_wq_recv(work_queue, receives, &refused) : ibv_post_recv(pairs[0], receives, &refused)));
 }
 
+/* What a receiver makes of a frame: its length, or the first word of its UDP payload. */
+INLINED uint64_t read_frame(bool parses, uint64_t id, uint32_t length) {
+  return parses ? udp_first_word((uint8_t *)regions[0]->addr + id * SIZE, length) : length;
+}
+
 /* Takes exactly count completions. For receives, it readies each buffer to be posted again. */
-INLINED uint64_t take(enum kind kind, int count, bool extended) {
+INLINED uint64_t take(enum kind kind, int count, bool extended, bool parses) {
   uint64_t sum = 0;
   if (!extended) {
     struct ibv_wc done[BATCH];
     NEED(ibv_poll_cq(ibv_cq_ex_to_cq(cq), count, done) == count);
     for (int i = 0; i < count; i++) {
       NEED(done[i].status == IBV_WC_SUCCESS);
-      sum += kind == RECEIVE ? done[i].byte_len : done[i].wr_id;
+      sum += kind == RECEIVE ? read_frame(parses, done[i].wr_id, done[i].byte_len) : done[i].wr_id;
       if (kind == RECEIVE) prepare_receive(i, done[i].wr_id);
     }
     return sum;
@@ -209,17 +217,17 @@ INLINED uint64_t take(enum kind kind, int count, bool extended) {
   for (int i = 0; i < count; i++) {
     NEED(!(i ? ibv_next_poll(cq) : ibv_start_poll(cq, &(struct ibv_poll_cq_attr){0})));
     NEED(cq->status == IBV_WC_SUCCESS);
-    sum += kind == RECEIVE ? ibv_wc_read_byte_len(cq) : cq->wr_id;
+    sum += kind == RECEIVE ? read_frame(parses, cq->wr_id, ibv_wc_read_byte_len(cq)) : cq->wr_id;
     if (kind == RECEIVE) prepare_receive(i, cq->wr_id);
   }
   ibv_end_poll(cq);
   return sum;
 }
 
-INLINED void cycle(enum kind kind, int batch, bool builder, bool extended) {
+INLINED void cycle(enum kind kind, int batch, bool builder, bool extended, bool parses) {
   uint64_t sum = 0;
   for (int first = 0; first < MESSAGES; first += batch) {
-    sum += take(kind, kind == RECEIVE ? batch : 1, extended);
+    sum += take(kind, kind == RECEIVE ? batch : 1, extended, parses);
     kind == RECEIVE ? post_receives() : post_sends(kind, batch, builder, first);
   }
   sink = sum;
@@ -227,14 +235,16 @@ INLINED void cycle(enum kind kind, int batch, bool builder, bool extended) {
 
 /* Each branch is compiled for its own constants, as a program written for that one case would be. */
 INLINED void run_as(bool builder, bool extended) {
-  if (load.kind == RECEIVE)
-    cycle(RECEIVE, BATCH, false, extended);
+  if (load.parses)
+    cycle(RECEIVE, BATCH, false, extended, true);
+  else if (load.kind == RECEIVE)
+    cycle(RECEIVE, BATCH, false, extended, false);
   else if (load.kind == SEND)
-    cycle(SEND, BATCH, builder, extended);
+    cycle(SEND, BATCH, builder, extended, false);
   else if (load.batch == 1)
-    cycle(WRITE, 1, builder, extended);
+    cycle(WRITE, 1, builder, extended, false);
   else
-    cycle(WRITE, BATCH, builder, extended);
+    cycle(WRITE, BATCH, builder, extended, false);
 }
 
 static void run_list_plain(void) { run_as(false, false); }
@@ -263,7 +273,7 @@ INLINED void write_receives(const uint64_t *ids) {
   receive_ring_submit(&receive_ring);
 }
 
-INLINED void ring_cycle(enum kind kind, int batch, enum fence fence) {
+INLINED void ring_cycle(enum kind kind, int batch, enum fence fence, bool parses) {
   uint64_t sum = 0, ids[BATCH];
   for (int first = 0; first < MESSAGES; first += batch) {
     for (int i = 0; i < (kind == RECEIVE ? batch : 1); i++) {
@@ -271,7 +281,8 @@ INLINED void ring_cycle(enum kind kind, int batch, enum fence fence) {
       NEED(done && mlx5dv_get_cqe_opcode(done) == (kind == RECEIVE ? MLX5_CQE_RESP_SEND : MLX5_CQE_REQ));
       if (kind == RECEIVE) ids[i] = receive_ring_id(&receive_ring, done);
       /* libmlx5 gives queue pairs their user indexes in the order of creation. */
-      sum += kind == RECEIVE ? be32toh(done->byte_cnt) : send_ring_id(&send_rings[completion_user_index(done)], done);
+      sum += kind == RECEIVE ? read_frame(parses, ids[i], be32toh(done->byte_cnt))
+                             : send_ring_id(&send_rings[completion_user_index(done)], done);
     }
     completion_ring_release(&completion_ring);
     kind == RECEIVE ? write_receives(ids) : write_sends(kind, batch, fence, first);
@@ -280,14 +291,16 @@ INLINED void ring_cycle(enum kind kind, int batch, enum fence fence) {
 }
 
 INLINED void run_rings(enum fence fence) {
-  if (load.kind == RECEIVE)
-    ring_cycle(RECEIVE, BATCH, fence);
+  if (load.parses)
+    ring_cycle(RECEIVE, BATCH, fence, true);
+  else if (load.kind == RECEIVE)
+    ring_cycle(RECEIVE, BATCH, fence, false);
   else if (load.kind == SEND)
-    ring_cycle(SEND, BATCH, fence);
+    ring_cycle(SEND, BATCH, fence, false);
   else if (load.batch == 1)
-    ring_cycle(WRITE, 1, fence);
+    ring_cycle(WRITE, 1, fence, false);
   else
-    ring_cycle(WRITE, BATCH, fence);
+    ring_cycle(WRITE, BATCH, fence, false);
 }
 
 static void run_rings_sfence(void) { run_rings(STORE_FENCE); }

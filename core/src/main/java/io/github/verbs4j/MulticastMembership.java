@@ -46,7 +46,7 @@ public final class MulticastMembership extends DomainResource {
                 throw new IllegalStateException(pair + " is in " + group + " already");
             }
             if (announcer != null) {
-                announce(lifetime, announcer.networkInterface(), pair.setup.port(), group.toInetAddress());
+                announce(lifetime, announcer.networkInterface(), pair.setup.port(), group.toInetAddress(), null);
             }
             long gid = lifetime.own(() -> Libc.allocate(ibv_gid.sizeof()), "free", Libc::free);
             Memory.at(gid, ibv_gid.sizeof()).copyFrom(MemorySegment.ofArray(group.toBytes()));
@@ -59,11 +59,21 @@ public final class MulticastMembership extends DomainResource {
         });
     }
 
-    static MulticastMembership announceOnly(ProtectionDomain domain, int port, InetAddress group) {
+    static MulticastMembership announceOnly(
+            ProtectionDomain domain,
+            int port,
+            InetAddress group,
+            @Nullable InetAddress source,
+            @Nullable NetworkInterface link) {
         Gid gid = gidOf(group);
         Port local = domain.context().port(port);
         return create(List.of(domain), lifetime -> {
-            announce(lifetime, local.networkInterface(), local, group);
+            announce(
+                    lifetime,
+                    link == null ? local.networkInterface() : Optional.of(link.getName()),
+                    local,
+                    group,
+                    source);
             return new MulticastMembership(lifetime, domain, gid);
         });
     }
@@ -75,15 +85,20 @@ public final class MulticastMembership extends DomainResource {
     }
 
     /** Joins with a socket that is never bound or read, so that the kernel reports the group. */
-    private static void announce(Lifetime lifetime, Optional<String> through, Port port, InetAddress group) {
+    private static void announce(
+            Lifetime lifetime, Optional<String> through, Port port, InetAddress group, @Nullable InetAddress source) {
         String name = through.orElse("");
         try {
             NetworkInterface link = NetworkInterface.getByName(name);
             if (link == null) {
                 throw new IOException(port + " has no network interface with an address in this namespace");
             }
-            lifetime.acquire(() -> openSocket(group), MulticastMembership::close)
-                    .join(group, link);
+            DatagramChannel socket = lifetime.acquire(() -> openSocket(group), MulticastMembership::close);
+            if (source == null) {
+                socket.join(group, link);
+            } else {
+                socket.join(group, link, source);
+            }
         } catch (IOException | UncheckedIOException | UnsupportedOperationException e) {
             throw new VerbsException(
                     "setsockopt",

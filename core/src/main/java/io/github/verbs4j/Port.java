@@ -20,6 +20,7 @@ import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_port_attr;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.flow.MacAddress;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Sysfs;
 import io.github.verbs4j.internal.support.Errno;
@@ -36,6 +37,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A port and its GID table at one moment: {@code struct ibv_port_attr}. Get it from {@link Context#port}. */
@@ -247,6 +249,26 @@ public final class Port {
                     .filter(name -> isOwnInterface(folder.resolve(name)))
                     .findFirst();
         });
+    }
+
+    /** Reads the Ethernet address of that interface. Nothing if it has none, as on InfiniBand. */
+    public Optional<MacAddress> macAddress() {
+        // A VLAN's interface, or the one under Soft-RoCE, is not among the adapter's own.
+        return networkInterface().stream()
+                .flatMap(name -> Stream.of(
+                        context.device().sysfs().resolve("device", "net", name, "address"),
+                        Sysfs.root().resolve("class", "net", name, "address")))
+                .flatMap(file -> Sysfs.read(file).stream())
+                .filter(text -> text.matches("\\p{XDigit}{2}(:\\p{XDigit}{2}){5}"))
+                .map(MacAddress::parse)
+                .findFirst();
+    }
+
+    /** Its IP addresses in this network namespace: those of its RoCE GIDs, or with no GID those of its interface. */
+    public List<InetAddress> ipAddresses() {
+        return gids.isEmpty()
+                ? networkInterface().map(SourceChoice::addressesOf).orElse(List.of())
+                : sources().ownAddresses();
     }
 
     /** In switchdev mode an adapter also lists a representor for each virtual function, named like {@code pf0vf1}. */

@@ -5,10 +5,12 @@ import io.github.verbs4j.internal.memory.Mapping;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
+import java.net.NetworkInterface;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /** Memory and queues that may be used together: {@code struct ibv_pd}. */
 public final class ProtectionDomain extends Resource {
@@ -127,7 +129,16 @@ public final class ProtectionDomain extends Resource {
      * Has the host report an IP multicast group on an Ethernet port, by IGMP or MLD. A flow rule alone tells no switch.
      */
     public MulticastMembership announceMulticast(int port, InetAddress group) {
-        return MulticastMembership.announceOnly(this, port, group);
+        return announceMulticast(port, group, null, null);
+    }
+
+    /**
+     * As {@link #announceMulticast(int, InetAddress)}, but if given a {@code source} asks only for that sender's
+     * packets, and if given a {@code link} reports through that interface in place of the port's.
+     */
+    public MulticastMembership announceMulticast(
+            int port, InetAddress group, @Nullable InetAddress source, @Nullable NetworkInterface link) {
+        return MulticastMembership.announceOnly(this, port, group, source, link);
     }
 
     /** Makes an empty group of resources that close together. */

@@ -5,6 +5,7 @@ import static java.util.Comparator.comparing;
 import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.Transport;
 import java.math.BigInteger;
+import java.net.InetAddress;
 import java.net.InterfaceAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
@@ -64,6 +65,24 @@ final class SourceChoice {
     /** Whether any entry is this namespace's. */
     boolean hasOwn() {
         return !candidates.isEmpty() && candidates.getFirst().isOwn();
+    }
+
+    /** The IP addresses of the RoCE entries that are this namespace's. */
+    List<InetAddress> ownAddresses() {
+        return candidates.stream()
+                .filter(Candidate::isOwn)
+                .map(Candidate::entry)
+                .filter(entry -> entry.transport() == Transport.ROCE_V1 || entry.transport() == Transport.ROCE_V2)
+                .map(entry -> entry.gid().toInetAddress())
+                .distinct()
+                .toList();
+    }
+
+    static List<InetAddress> addressesOf(String interfaceName) {
+        return ownInterfaces().stream()
+                .filter(link -> link.getName().equals(interfaceName))
+                .flatMap(NetworkInterface::inetAddresses)
+                .toList();
     }
 
     /** The best entry, of {@code transport} if one is given. */

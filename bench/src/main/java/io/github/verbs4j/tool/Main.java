@@ -9,6 +9,7 @@ import io.github.verbs4j.tool.devinfo.DevinfoCommand;
 import io.github.verbs4j.tool.doctor.DoctorCommand;
 import io.github.verbs4j.tool.measure.Benchmark;
 import io.github.verbs4j.tool.perftest.PerftestCommand;
+import io.github.verbs4j.tool.rss.CaptureCommand;
 import io.github.verbs4j.tool.rss.RssBandwidthCommand;
 import io.github.verbs4j.tool.rss.RssHashCommand;
 import io.github.verbs4j.tool.selftest.SelftestCommand;
@@ -99,6 +100,7 @@ public final class Main {
         }
         commands.put("rss_bw", RssBandwidthCommand::new);
         commands.put("rss_hash", RssHashCommand::new);
+        commands.put("capture", CaptureCommand::new);
         commands.put("devinfo", DevinfoCommand::new);
         commands.put("doctor", DoctorCommand::new);
         commands.put("selftest", SelftestCommand::new);

@@ -2,7 +2,9 @@ package io.github.verbs4j.tool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.gson.JsonObject;
 import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.util.List;
@@ -15,7 +17,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class RssCommandsTest {
     @ParameterizedTest
-    @CsvSource({"rss_bw --flows 0, --flows", "rss_bw --listen localhost, not both"})
+    @CsvSource({
+        "rss_bw --flows 0, --flows",
+        "rss_bw --listen localhost, not both",
+        "rss_bw -s 10K, -s is from",
+        "rss_bw --listen --replay x, to the sender"
+    })
     void badUsageIsNamed(String line, String words) {
         Invocation.of(line).failWith(2, words);
     }
@@ -50,9 +57,43 @@ class RssCommandsTest {
         assertSpread(DeviceFixture.result(receiver).succeed());
     }
 
+    @ParameterizedTest
+    @OnRig(Rig.MODEL)
+    @ValueSource(strings = {"--engine hardware --data-path direct", "--ethernet --data-path verbs"})
+    void longFramesToItselfArriveWhereTheyDoNotLoopBackToTheirContext(String options) {
+        Model.setQuirks(Model.Quirk.NO_SELF_LOOPBACK);
+        try {
+            JsonObject run = Invocation.of("rss_bw -d mlx5_0 -D 0.1 -s 4000 --json " + options)
+                    .json();
+            assertThat(options).endsWithIgnoringCase(run.get("data_path").getAsString());
+            long sent = run.get("sent").getAsLong();
+            assertThat(run.get("total"))
+                    .hasToString(
+                            "{\"packets\":%d,\"bytes\":%d,\"dropped\":0,\"oversized\":0}".formatted(sent, 4000 * sent));
+        } finally {
+            Model.restore();
+        }
+    }
+
     @Test
-    @OnRig(Rig.VM)
-    void hardwareEngineIsRefusedOnSoftRoce() {
-        Invocation.of("rss_bw --engine hardware -d rxe0").failWith(1, "cannot receive Ethernet frames");
+    @OnRig(Rig.MODEL)
+    void sizeThatCannotArriveIsRefusedWithTheFix() throws Exception {
+        Invocation.of("rss_bw -d mlx5_0 -s 5000").failWith(1, "which is 4096");
+        String common = "rss_bw -d mlx5_0 -p " + Invocation.freePort();
+        Future<Invocation> receiver = DeviceFixture.inBackground(() -> Invocation.of(common + " --listen"));
+        DeviceFixture.eventually(
+                "the sender is told",
+                () -> Invocation.of(common + " -s 2K localhost").err().contains("Start it with '-s 2048'"));
+        assertThat(DeviceFixture.result(receiver).status()).isEqualTo(1);
+    }
+
+    @Test
+    @OnRig({Rig.MODEL, Rig.VM})
+    void portWithoutFramesSaysWhatWouldWork() {
+        String device = Rig.current() == Rig.VM ? "rxe0" : "mlx5_1";
+        Invocation refused = Invocation.of("rss_bw --engine hardware -d " + device);
+        refused.failWith(1, "cannot receive Ethernet frames");
+        refused.failWith(1, "Run with '--engine software'");
+        Invocation.of("capture -w never --all -d " + device).failWith(1, "Use tcpdump");
     }
 }

@@ -123,6 +123,7 @@ class RssHashTest {
                 .failWith(1, "hashes with xor");
         withKey(plain.replace("symmetric-xor: off", "symmetric-xor: on")).failWith(1, "symmetric-xor");
         withKey(plain.replaceFirst("\n +16:.*", "")).failWith(2, "all of its rows");
+        withKey(plain.substring(plain.indexOf('\n'))).failWith(2, "not their heading");
         withKey(listing(3, 24, i -> i % 3)).failWith(2, "power of two");
     }
 

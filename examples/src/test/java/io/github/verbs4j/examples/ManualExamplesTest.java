@@ -11,6 +11,7 @@ import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -56,6 +57,23 @@ class ManualExamplesTest {
         transcript.run(ManyQueues::main, Rig.deviceName());
         assertThat(transcript.lines())
                 .containsExactlyInAnyOrder("red: WRITE 0 SUCCESS", "green: WRITE 1 SUCCESS", "blue: WRITE 2 SUCCESS");
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
+    void udpReceiverPrintsItsPortsAndItsGroupsDatagrams() throws Exception {
+        Future<?> receiver = transcript.start(ReceiveUdp::main, "2");
+        for (InetSocketAddress to :
+                List.of(Frames.at("192.0.2.7", 9000), Frames.at("192.0.2.1", 9000), Frames.at("239.1.1.1", 9001))) {
+            Model.inject(Frames.udp(Frames.at("198.51.100.9", 1000), to));
+        }
+        transcript.finish(receiver);
+        assertThat(transcript.lines())
+                .containsExactlyInAnyOrder(
+                        "Receiving",
+                        "18 bytes to /192.0.2.1:9000",
+                        "18 bytes to /239.1.1.1:9001",
+                        "2 packets, 0 dropped");
     }
 
     @Test

@@ -10,24 +10,32 @@ import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.rss.frame.FrameView;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The receive buffers behind one receive queue, by slot number, and what is known of the packet in each. */
 final class Buffers {
-    static final int MAX_SLOTS = 1 << 22;
-
     private static final int CACHE_LINE = 64;
+
+    /** More than any adapter's longest frame. */
+    private static final int OVERFLOW = 1 << 16;
 
     final MemoryRegion region;
     final MemorySegment memory;
-    final Set<PacketField> fields;
+    final GroupSettings settings;
+    final int count;
 
     /** The bytes before a packet's payload. */
     final int header;
 
+    /** The size of a buffer's first piece, which most have alone. */
+    final int firstSize;
+
     final long[] timestamps;
+    final long[] arrivals;
 
     /** For frames, the VLAN tag and above it the checksum's verdict. For datagrams, see {@link #source}. */
     final long[] details;
@@ -35,22 +43,31 @@ final class Buffers {
     private final int[] sizes;
     private final long[] starts;
     private final int[] strides;
-
-    // The first piece's, which most buffers have alone.
-    private final int firstSize;
     private final long firstStride;
+
+    /** Where the rest of any frame goes that is too long for its buffer; negative if there is no such place. */
+    private final long overflow;
 
     private final boolean datagrams;
     private final boolean detailed;
+    private final boolean stripsVlan;
+    private final @Nullable HostClock clock;
 
-    /** {@code sizes} are those of the scatter entries that are really posted. */
-    Buffers(Plan plan, ResourceGroup resources, long slots, int[] sizes) {
+    /** The host's time for the packets of this burst, or 0 until one needs it. */
+    private long now;
+
+    /**
+     * {@code sizes} are those of a buffer's scatter entries. With {@code overflows}, every receive has one more, in
+     * memory that they all share, so that no frame is too long for the device's queue.
+     */
+    Buffers(GroupSettings settings, ResourceGroup resources, int count, int[] sizes, boolean overflows) {
+        this.settings = settings;
+        this.count = count;
         this.sizes = sizes;
-        int count = RssQueueOptions.check(
-                "The number of buffers in a group", (int) Math.min(slots, Integer.MAX_VALUE), 1, MAX_SLOTS);
-        fields = plan.fields();
-        datagrams = plan.traffic() == RssTraffic.DATAGRAMS;
+        Set<PacketField> fields = settings.fields();
+        datagrams = settings.traffic() == RssTraffic.DATAGRAMS;
         detailed = datagrams || !fields.isEmpty();
+        stripsVlan = fields.contains(PacketField.VLAN);
         header = datagrams ? RouteHeader.BYTES : 0;
         starts = new long[sizes.length];
         strides = new int[sizes.length];
@@ -63,10 +80,14 @@ final class Buffers {
         }
         firstSize = sizes[0];
         firstStride = strides[0];
-        region = resources.adopt(plan.domain().allocate(size, Access.LOCAL_WRITE));
+        overflow = overflows ? size : -1;
+        region = resources.adopt(settings.domain().allocate(size + (overflows ? OVERFLOW : 0), Access.LOCAL_WRITE));
         memory = region.segment();
 
+        boolean timed = fields.contains(PacketField.ARRIVAL_TIME);
+        clock = timed && settings.timeSource() == TimeSource.HOST ? new HostClock() : null;
         timestamps = new long[fields.contains(PacketField.TIMESTAMP) ? count : 0];
+        arrivals = new long[timed ? count : 0];
         details = new long[detailed ? count : 0];
     }
 
@@ -82,34 +103,80 @@ final class Buffers {
         return starts[piece] + (long) slot * strides[piece];
     }
 
-    /** The lower half of the id is the slot. */
-    void addReceive(ReceiveBatch batch, long id) {
-        int slot = (int) id;
-        batch.receive(id, region, start(slot), firstSize);
-        for (int piece = 1; piece < sizes.length; piece++) {
-            batch.and(region, start(slot, piece), sizes[piece]);
+    /** Adds a receive for each of a run of a {@link SlotQueue}'s entries that is not blank. Its id is the slot. */
+    void addReceives(ReceiveBatch batch, long[] entries, int from, int number) {
+        if (sizes.length == 1 && overflow < 0) {
+            addPlainReceives(batch, entries, from, number);
+            return;
+        }
+        for (int i = 0; i < number; i++) {
+            int slot = Slots.slot(entries[(from + i) & (entries.length - 1)]);
+            if (slot >= 0) {
+                batch.receive(slot, region, start(slot), firstSize);
+                addFurtherPieces(batch, slot);
+            }
         }
     }
 
-    /** Keeps what a completion tells of its packet, and returns the payload's length. */
-    int record(int slot, Completion received) {
+    /** Its fields are read once, since each receive has a barrier that would have them read again. */
+    private void addPlainReceives(ReceiveBatch batch, long[] entries, int from, int number) {
+        MemoryRegion buffers = region;
+        long stride = firstStride;
+        int size = firstSize;
+        for (int i = 0; i < number; i++) {
+            int slot = Slots.slot(entries[(from + i) & (entries.length - 1)]);
+            if (slot >= 0) {
+                batch.receive(slot, buffers, slot * stride, size);
+            }
+        }
+    }
 
+    private void addFurtherPieces(ReceiveBatch batch, int slot) {
+        for (int piece = 1; piece < sizes.length; piece++) {
+            batch.and(region, start(slot, piece), sizes[piece]);
+        }
+        if (overflow >= 0) {
+            batch.and(region, overflow, OVERFLOW);
+        }
+    }
+
+    void beginBurst() {
+        now = 0;
+    }
+
+    /** Keeps what a completion tells of its packet, and returns the packet's {@linkplain Slots entry}. */
+    long record(Completion received) {
+        int slot = (int) received.id();
         if (detailed) {
             recordDetails(slot, received);
         }
-        return received.byteCount() - header;
+        return Slots.entry(slot, received.byteCount() - header);
     }
 
     private void recordDetails(int slot, Completion received) {
         if (timestamps.length > 0) {
             timestamps[slot] = received.timestamp();
         }
+        if (clock != null) {
+            now = now == 0 ? clock.nanos() : now;
+            arrivals[slot] = now;
+        } else if (arrivals.length > 0) {
+            arrivals[slot] = received.wallClockNanos();
+        }
         details[slot] = datagrams
                 ? (received.hasRouteHeader() ? Long.MIN_VALUE : 0)
                         | ((long) received.sourceLid() << Integer.SIZE)
                         | received.sourceQueuePair()
-                : (fields.contains(PacketField.VLAN) ? received.vlanTag() : 0)
-                        | (received.isChecksumValid() ? Long.MIN_VALUE : 0);
+                : (stripsVlan ? received.vlanTag() : 0) | (received.isChecksumValid() ? Long.MIN_VALUE : 0);
+    }
+
+    /** The id in a frame's first VLAN tag, whether or not the adapter took that out; or {@link FrameView#ABSENT}. */
+    int vlanId(int slot, FrameView frame) {
+        return stripsVlan && (char) details[slot] != 0 ? (int) details[slot] & 0xfff : frame.vlanId();
+    }
+
+    boolean hasRouteHeader(int slot) {
+        return datagramDetails(slot) < 0;
     }
 
     private long datagramDetails(int slot) {
@@ -124,7 +191,7 @@ final class Buffers {
     }
 
     Optional<Gid> destination(int slot) {
-        return datagramDetails(slot) < 0 ? Optional.of(RouteHeader.destination(memory, start(slot))) : Optional.empty();
+        return hasRouteHeader(slot) ? Optional.of(RouteHeader.destination(memory, start(slot))) : Optional.empty();
     }
 
     /**

@@ -1,103 +1,128 @@
 package io.github.verbs4j.rss;
 
-import io.github.verbs4j.Completion;
-import io.github.verbs4j.CompletionHandler;
-import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.internal.support.Guard;
+import io.github.verbs4j.internal.support.ReadyFlag;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Takes one poll's packets through its handler, and gives their buffers back. Only the thread that is polling the queue
- * uses it.
- *
- * <p>Packets come from the inbox or, where the queue has a feed to itself, straight from its completions.
- */
-final class Delivery implements CompletionHandler {
-    static final int MAX_PACKETS = 64;
+/** Takes one queue's packets from its inbox through a handler. As a guard, it lets in one poll at a time. */
+final class Delivery extends Guard {
+    final Inbox inbox;
+    final ReceiveRing ring;
 
-    long packets;
+    /** The position in the inbox of the next packet to give, and so the number given. */
+    long given;
+
     long bytes;
 
-    private final Inbox inbox;
-    private final Feed feed;
-    private final Buffers buffers;
-    private final ResourceGroup resources;
+    /** The queue's descriptor, if it has been asked for. */
+    volatile @Nullable ReadyFlag flag;
+
+    private final long[] entries;
     private final Packet packet;
+    private final Supplier<Packet> newPacket;
 
-    /** The slots of the packets that have been given and not retained. */
-    private final int[] finished = new int[MAX_PACKETS];
+    /** Whether packets have been given whose buffers the ring has not been told of. */
+    private boolean unfinished;
 
-    private PacketHandler handler = _ -> {};
-    private int given;
-    private int free;
-
-    Delivery(RssQueue queue, Inbox inbox, Feed feed, ResourceGroup resources) {
+    Delivery(RssQueue queue, Inbox inbox, ReceiveRing ring, Routing routing) {
         this.inbox = inbox;
-        this.feed = feed;
-        this.resources = resources;
-        buffers = feed.buffers;
-        packet = new Packet(queue, this, feed, inbox.options.pieces);
+        this.ring = ring;
+        entries = inbox.finished.entries;
+        newPacket = () -> new Packet(queue, this, routing);
+        packet = newPacket.get();
     }
 
-    /** Returns how many packets it gave, which is at most {@code limit}. */
-    @SuppressWarnings("ReferenceEquality")
-    int run(PacketHandler next, int limit) {
-        // A store of a reference costs a barrier of the collector.
-        if (handler != next) {
-            handler = next;
+    /** Returns how many packets it gave: at most {@code limit}, which is at most a burst. */
+    int poll(PacketHandler handler, int limit) {
+        if (!tryEnter()) {
+            return 0;
         }
-        given = 0;
-        free = 0;
         try {
-            if (inbox.ready.size() == 0) {
-                feed.pump(this, limit);
-            }
-            if (given == 0) {
-                giveFromInbox(limit);
-            }
-            return given;
-        } finally {
-            packet.slot = Packet.NONE;
-            packets += given;
-            if (free > 0) {
-                inbox.finished.addAll(finished, free);
-                feed.freed();
-            }
+            int count = run(handler, limit);
+            exit();
+            return count;
+        } catch (Throwable thrown) {
+            // Plain stores, which cannot overflow the stack.
+            packet.entry = Slots.NONE;
+            held = FREE;
+            throw thrown;
         }
     }
 
-    /** A method of its own, since inlining the pump can use up the JIT's budget. This is then one call, not many. */
-    private void giveFromInbox(int limit) {
-        for (int left = Math.min(inbox.ready.size(), limit); left > 0 && resources.isOpen(); left--) {
-            long entry = inbox.ready.peek(0);
-            inbox.ready.skip(1);
-            give(Inbox.slot(entry), Inbox.length(entry));
+    private int run(PacketHandler handler, int limit) {
+        if (unfinished) {
+            finish();
         }
-    }
-
-    /** A packet may pass the inbox only if that holds no older one. */
-    @Override
-    public void onCompletion(Completion completion) {
-        if (completion.isSuccess() && (given > 0 || inbox.ready.size() == 0) && resources.isOpen()) {
-            int slot = (int) completion.id();
-            give(slot, buffers.record(slot, completion));
+        ring.receive(inbox, limit);
+        int count = Math.min(waiting(), limit);
+        if (count > 0 && ring.isOpen()) {
+            unfinished = true;
+            try {
+                count = give(handler, count);
+            } finally {
+                packet.entry = Slots.NONE;
+                finish();
+            }
         } else {
-            feed.onCompletion(completion);
+            count = 0;
         }
+        ReadyFlag descriptor = flag;
+        if (descriptor != null && count < limit) {
+            ring.arm();
+            ring.waiters.update(this, descriptor);
+        }
+        return count;
     }
 
-    private void give(int slot, int length) {
-        given++;
-        bytes += length;
-        finished[free++] = slot;
-        packet.slot = slot;
-        packet.length = length;
-        handler.onPacket(packet);
+    /** The loop reads nothing volatile, so that the JIT can move a handler's checks of memory out of it. */
+    private int give(PacketHandler handler, int most) {
+        long[] waiting = entries;
+        Packet view = packet;
+        Waiters told = ring.waiters;
+        long first = given;
+        int count = 0;
+        while (count < most && !told.closed) {
+            long entry = waiting[((int) first + count) & (waiting.length - 1)];
+            given = first + ++count;
+            bytes += Slots.length(entry);
+            view.entry = entry;
+            handler.onPacket(view);
+        }
+        return count;
     }
 
-    /** Keeps the buffer of the packet that is in the handler from being given back. */
-    void withhold(int slot) {
-        if (free == 0 || finished[free - 1] != slot) {
-            throw new IllegalStateException("This packet is retained already");
-        }
-        free--;
+    /** If an {@link Error} cuts this short, the next poll does it. */
+    private void finish() {
+        inbox.finished.addUpTo(given);
+        ring.afterFreeing();
+        unfinished = false;
+    }
+
+    /** Retains the packet that is in the handler. */
+    long retain() {
+        return inbox.retentions.add(entries, current());
+    }
+
+    Packet keep() {
+        return inbox.retentions.keep(entries, current(), newPacket);
+    }
+
+    private int current() {
+        return (int) (given - 1) & (entries.length - 1);
+    }
+
+    /** How many packets wait for the handler. Exact in a poll, and a hint to anyone else. */
+    int waiting() {
+        return (int) (inbox.published() - given);
+    }
+
+    /** Whether a poll would do something, even if the device had nothing new. */
+    boolean hasWork() {
+        return waiting() > 0 || ring.restartNeeded || ring.hasFailed() || !ring.isOpen();
+    }
+
+    boolean isPolling() {
+        return held != FREE;
     }
 }

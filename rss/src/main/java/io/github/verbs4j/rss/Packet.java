@@ -8,35 +8,42 @@ import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.rss.frame.FrameView;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
  * A received frame or datagram, in place. A queue reuses one object for all of them, so it is valid only in the handler
- * that it is given to, and throws {@link IllegalStateException} outside it.
+ * that it is given to, and throws {@link IllegalStateException} outside it. {@link #keep} gives one that lasts.
  */
 public final class Packet {
-    static final int NONE = -1;
+    /** Its slot and length, or {@link Slots#NONE} while it is not valid. */
+    long entry = Slots.NONE;
+
+    /** 0 unless it came from {@link #keep}. */
+    long ticket;
 
     private final RssQueue queue;
     private final Delivery delivery;
+    private final Routing routing;
     private final Buffers buffers;
-    private final Plan plan;
+    private final GroupSettings settings;
+    private final FrameView frame = new FrameView();
     private final int[] sizes;
+    private final int firstSize;
 
     /** How far each piece is from the start of the packet. */
     private final int[] positions;
 
-    int slot = NONE;
-    int length;
-
-    Packet(RssQueue queue, Delivery delivery, Feed feed, int[] sizes) {
-        this.delivery = delivery;
+    Packet(RssQueue queue, Delivery delivery, Routing routing) {
         this.queue = queue;
-        this.sizes = sizes;
-        buffers = feed.buffers;
-        plan = feed.plan;
+        this.delivery = delivery;
+        this.routing = routing;
+        buffers = delivery.ring.buffers;
+        settings = buffers.settings;
+        sizes = delivery.inbox.options.pieces;
+        firstSize = sizes[0];
         positions = IntStream.range(0, sizes.length)
                 .map(piece -> IntStream.of(sizes).limit(piece).sum())
                 .toArray();
@@ -49,8 +56,35 @@ public final class Packet {
 
     /** Its size: a whole frame without its checksum, or a datagram's payload. */
     public int length() {
-        slot();
-        return length;
+        return Slots.length(entry());
+    }
+
+    /**
+     * Reads a frame's headers, which must be in its first piece. Each call reads them anew, into the one view that this
+     * object has, and allocates nothing.
+     */
+    public FrameView frame() {
+        long current = entry();
+        if (buffers.header != 0) {
+            throw new IllegalStateException("A UD datagram has no Ethernet headers. See source() and destination().");
+        }
+        return frame.wrap(
+                buffers.memory, buffers.start(Slots.slot(current)), Math.min(Slots.length(current), firstSize));
+    }
+
+    /** The oldest filter now in force that matches it. This allocates nothing, but tries the filters in turn. */
+    public Optional<RssFilter> filter() {
+        int slot = slot();
+        return buffers.header == 0 ? routing.steering().filterOf(frame(), buffers, slot) : Optional.empty();
+    }
+
+    /** The membership now in force that takes it. This allocates nothing, and costs the same among many. */
+    public Optional<RssMembership> membership() {
+        int slot = slot();
+        Selection join = buffers.header == 0
+                ? routing.steering().joinOf(frame(), buffers, slot)
+                : buffers.hasRouteHeader(slot) ? routing.steering().joinOf(buffers.memory, buffers.start(slot)) : null;
+        return join == null ? Optional.empty() : join.membership;
     }
 
     /** The memory of all the queue's buffers. It is the same for every packet, and is revoked when the group closes. */
@@ -115,9 +149,43 @@ public final class Packet {
      * @return the ticket for {@link RssQueue#release}
      */
     public long retain() {
-        int held = slot();
-        delivery.withhold(held);
-        return queue.retain(held);
+        requireLent();
+        return delivery.retain();
+    }
+
+    /**
+     * As {@link #retain}, but gives a packet that any one thread at a time can use until it calls {@link #release}. A
+     * queue has as many of these as its depth, made as they are first needed and then used again.
+     */
+    public Packet keep() {
+        requireLent();
+        return delivery.keep();
+    }
+
+    /** Gives back a packet that came from {@link #keep}, from any thread. Do not use it afterwards. */
+    public void release() {
+        if (ticket == 0) {
+            throw new IllegalStateException("Only a packet from keep() is released. This one is lent to its handler.");
+        }
+        queue.release(ticket);
+    }
+
+    private void requireLent() {
+        entry();
+        if (ticket != 0) {
+            throw new IllegalStateException("This packet is retained already");
+        }
+    }
+
+    /** When it arrived, in nanoseconds since 1970 by {@link #timeSource}. Needs {@link PacketField#ARRIVAL_TIME}. */
+    public long arrivalNanos() {
+        return buffers.arrivals[slotFor(PacketField.ARRIVAL_TIME)];
+    }
+
+    /** Whose clock {@link #arrivalNanos} is from. Needs {@link PacketField#ARRIVAL_TIME}. */
+    public TimeSource timeSource() {
+        slotFor(PacketField.ARRIVAL_TIME);
+        return settings.timeSource();
     }
 
     /** When it arrived, by {@link Context#readClock}. Needs {@link PacketField#TIMESTAMP}. */
@@ -145,7 +213,7 @@ public final class Packet {
      * allocates.
      */
     public QueuePairAddress source() {
-        return buffers.source(slot(), plan.queueKey(), plan.linkLayer() == LinkLayer.INFINIBAND);
+        return buffers.source(slot(), settings.queueKey(), settings.linkLayer() == LinkLayer.INFINIBAND);
     }
 
     /**
@@ -157,18 +225,28 @@ public final class Packet {
     }
 
     private int slotFor(PacketField field) {
-        if (!buffers.fields.contains(field)) {
+        if (!settings.fields().contains(field)) {
             throw new IllegalStateException("The group was not created with PacketField." + field);
         }
         return slot();
     }
 
     private int slot() {
-        int current = slot;
-        if (current == NONE) {
-            throw new IllegalStateException(
-                    "A packet is valid only in its handler. Retain it, and keep its offset and length.");
+        return Slots.slot(entry());
+    }
+
+    private long entry() {
+        long current = entry;
+        if (current < 0) {
+            throw invalid();
         }
         return current;
+    }
+
+    private IllegalStateException invalid() {
+        return new IllegalStateException(
+                ticket == 0
+                        ? "A packet is valid only in its handler. Call keep() there for one that lasts."
+                        : "This packet has been released");
     }
 }

@@ -7,5 +7,7 @@ public enum PacketField {
     /** {@link Packet#isChecksumValid}. libmlx5 does not report it for work queues, so it needs the software engine. */
     CHECKSUM,
     /** {@link Packet#vlanTag}. The tag is then taken out of the frame. */
-    VLAN
+    VLAN,
+    /** {@link Packet#arrivalNanos}, by the adapter's clock if it has one, and else by the host's. */
+    ARRIVAL_TIME
 }

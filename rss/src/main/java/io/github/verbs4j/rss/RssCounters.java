@@ -1,23 +1,42 @@
 package io.github.verbs4j.rss;
 
+import java.util.List;
 import java.util.OptionalLong;
+import java.util.function.ToLongFunction;
 
-/** A snapshot of one queue of a group. */
+/** A snapshot of one queue, or of a whole group. */
 public final class RssCounters {
     private final long packets;
     private final long bytes;
-    private final OptionalLong dropped;
+    private final long knownDropped;
+    private final boolean dropsAreKnown;
     private final long oversized;
     private final long malformed;
     private final int retained;
+    private final int waiting;
 
-    RssCounters(long packets, long bytes, OptionalLong dropped, long oversized, long malformed, int retained) {
-        this.packets = packets;
-        this.bytes = bytes;
-        this.dropped = dropped;
-        this.oversized = oversized;
-        this.malformed = malformed;
-        this.retained = retained;
+    /** {@code lost} is what the device dropped before it reached a buffer. */
+    private RssCounters(List<Delivery> queues, OptionalLong lost) {
+        packets = sum(queues, queue -> queue.given);
+        bytes = sum(queues, queue -> queue.bytes);
+        knownDropped = sum(queues, queue -> queue.inbox.dropped) + lost.orElse(0);
+        dropsAreKnown = lost.isPresent();
+        oversized = sum(queues, queue -> queue.inbox.oversized);
+        malformed = sum(queues, queue -> queue.inbox.malformed);
+        retained = (int) sum(queues, queue -> queue.inbox.retentions.size());
+        waiting = (int) sum(queues, queue -> Math.max(0, queue.waiting()));
+    }
+
+    static RssCounters of(Delivery queue, OptionalLong lost) {
+        return new RssCounters(List.of(queue), lost);
+    }
+
+    static RssCounters of(List<RssQueue> queues, OptionalLong lost) {
+        return new RssCounters(queues.stream().map(queue -> queue.delivery).toList(), lost);
+    }
+
+    private static long sum(List<Delivery> queues, ToLongFunction<Delivery> count) {
+        return queues.stream().mapToLong(count).sum();
     }
 
     /** How many packets its handlers were given. */
@@ -31,12 +50,18 @@ public final class RssCounters {
     }
 
     /**
-     * How many of its packets were dropped, because it was full or stopped or they were too long. Nothing in the
-     * hardware engine, where the device does not tell. What the software engine's parent has no room for is never seen;
-     * the port may count it.
+     * How many of its packets were dropped: because it was full, stopped or failed, because they were too long, or
+     * because nobody polled. Nothing if that is not known. The adapter counts for a whole group, so a queue's share is
+     * unknown once several may have lost packets. With no such counter, as for datagrams, a group's is then unknown
+     * too.
      */
     public OptionalLong dropped() {
-        return dropped;
+        return dropsAreKnown ? OptionalLong.of(knownDropped) : OptionalLong.empty();
+    }
+
+    /** How many are known to have been dropped, even where {@link #dropped} is not. */
+    public long droppedAtLeast() {
+        return knownDropped;
     }
 
     /** How many were dropped for being longer than its buffers. */
@@ -57,8 +82,13 @@ public final class RssCounters {
         return retained;
     }
 
+    /** How many buffers are in use now: their packets are retained, or wait for a poll. */
+    public int inUse() {
+        return retained + waiting;
+    }
+
     @Override
     public String toString() {
-        return packets + " packets, " + (dropped.isPresent() ? dropped.getAsLong() : "an unknown number") + " dropped";
+        return packets + " packets, " + (dropsAreKnown ? "" + knownDropped : "an unknown number") + " dropped";
     }
 }

@@ -31,7 +31,11 @@ public enum RssEngine {
         if (context.port(port).linkLayer() != LinkLayer.ETHERNET
                 || !context.attributes().supportsFlows()) {
             return Optional.of(context + " port " + port
-                    + " cannot receive Ethernet frames: it has no raw packet queue pairs with flow rules.");
+                    + " cannot receive Ethernet frames: it has no raw packet queue pairs with flow rules."
+                    + (SOFTWARE.whyUnavailable(context, port, RssTraffic.DATAGRAMS)
+                                    .isEmpty()
+                            ? " The software engine can spread UD datagrams there."
+                            : ""));
         }
         return this == HARDWARE && !context.attributes().supportsRss()
                 ? Optional.of(context + " has no RSS through verbs. Use the software engine.")

@@ -4,18 +4,17 @@ import io.github.verbs4j.Destination;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.UdQueuePair;
-import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.QueuePairAddress;
-import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.flow.FlowRule;
+import io.github.verbs4j.flow.IpVersion;
+import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.rss.hash.FlowKey;
 import io.github.verbs4j.rss.hash.RssKey;
 import io.github.verbs4j.rss.hash.RssTable;
 import java.net.InetAddress;
 import java.util.List;
-import java.util.OptionalInt;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.IntStream;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,34 +24,42 @@ import org.jspecify.annotations.Nullable;
  * <p>It closes with its domain. Any thread may call its methods.
  */
 public final class RssGroup implements AutoCloseable {
-    private final Plan plan;
-    private final RssEngine engine;
+    private final GroupSettings settings;
+    private final RssEngine kind;
     private final ResourceGroup resources;
-    private final Steering steering;
-    private final Receivers receivers;
+    private final Engine engine;
+    private final Routing routing;
+    private final Losses losses;
     private final List<RssQueue> queues;
-    private final Set<InetAddress> joined = ConcurrentHashMap.newKeySet();
+    private final OptionalLong outOfBufferAtStart;
 
-    RssGroup(Plan plan, RssEngine engine) {
-        this.plan = plan;
-        this.engine = engine;
-        steering = new Steering(plan);
-        resources = plan.domain().createResourceGroup();
-        try {
-            receivers = engine == RssEngine.HARDWARE
-                    ? new HardwareReceivers(plan, resources)
-                    : new SoftwareReceivers(plan, resources, steering);
-            List<@Nullable RssSender> senders = RssSender.forQueues(plan, resources, receivers.datagramPair());
-            queues = IntStream.range(0, plan.queues().size())
-                    .mapToObj(index ->
-                            new RssQueue(receivers.inbox(index), receivers.feed(index), senders.get(index), resources))
-                    .toList();
-            receivers.start();
-        } catch (RuntimeException failure) {
-            try (resources) {
-                throw failure;
-            }
+    RssGroup(GroupSettings settings, RssEngine kind, RssTable table, List<FlowRule> filters) {
+        this.settings = settings;
+        this.kind = kind;
+        outOfBufferAtStart = readOutOfBuffer();
+        Steering steering = new Steering(settings, table);
+        try (Undo undo = new Undo()) {
+            resources = undo.acquire(settings.domain()::createResourceGroup, ResourceGroup::close);
+            engine = kind == RssEngine.HARDWARE
+                    ? new HardwareEngine(settings, resources, table)
+                    : new SoftwareEngine(settings, resources, steering);
+            routing = new Routing(settings, resources, engine, steering);
+            losses = new Losses(engine.rings(), engine::matched);
+            queues = createQueues();
+            // Every buffer is posted before the first rule lets traffic in.
+            engine.rings().forEach(ReceiveRing::start);
+            queues.forEach(queue -> queue.delivery.ring.requireHealthy(queue));
+            routing.add(filters);
+            undo.keep(resources);
         }
+    }
+
+    private List<RssQueue> createQueues() {
+        List<@Nullable RssSender> senders = RssSender.forQueues(settings, resources, engine.datagramPair());
+        return engine.rings().stream()
+                .flatMap(ring -> ring.inboxes.stream()
+                        .map(inbox -> new RssQueue(inbox, ring, senders.get(inbox.index), routing, losses)))
+                .toList();
     }
 
     /** Starts a group. {@link RssEngine#whyUnavailable} tells beforehand whether a port has the engine. */
@@ -62,22 +69,45 @@ public final class RssGroup implements AutoCloseable {
 
     /** What steers it. */
     public RssEngine engine() {
-        return engine;
+        return kind;
     }
 
     /** What it receives. */
     public RssTraffic traffic() {
-        return plan.traffic();
+        return settings.traffic();
+    }
+
+    /** The number of the device's port that it is on. */
+    public int port() {
+        return settings.port();
+    }
+
+    /** Whose clock gives its packets' {@link PacketField#ARRIVAL_TIME}, if it was made with that field. */
+    public TimeSource timeSource() {
+        return settings.timeSource();
+    }
+
+    boolean tells(PacketField field) {
+        return settings.fields().contains(field);
     }
 
     /** The key of its hash. */
     public RssKey key() {
-        return plan.key();
+        return settings.key();
     }
 
     /** Its table. */
     public RssTable table() {
-        return plan.table();
+        return routing.steering().table;
+    }
+
+    /**
+     * Replaces the table with one for as many queues. Each packet meanwhile goes once, by the old table or the new. A
+     * flow that moves stays in order within each queue, but its first packets on the new one may be handled before its
+     * last on the old. The hardware engine makes all its rules again.
+     */
+    public void setTable(RssTable table) {
+        routing.setTable(table);
     }
 
     /** Its queues, by index. */
@@ -94,7 +124,8 @@ public final class RssGroup implements AutoCloseable {
      * The queue that gets a flow's packets. Packets that cannot be hashed go to the queue in the table's first entry.
      */
     public RssQueue queueFor(FlowKey flow) {
-        return queues.get(steering.queueFor(flow));
+        boolean hashed = engine.hashesIpv6() || IpVersion.of(flow.source()) == IpVersion.V4;
+        return queues.get(routing.steering().queueFor(flow, hashed));
     }
 
     /** For datagrams: the one address that peers send to, and see as the source of what any queue sends. */
@@ -113,40 +144,82 @@ public final class RssGroup implements AutoCloseable {
     }
 
     private UdQueuePair datagramPair() {
-        return receivers
-                .datagramPair()
+        return engine.datagramPair()
                 .orElseThrow(() -> new IllegalStateException("A group for Ethernet frames has no datagram address"));
     }
 
     /** Takes an IP multicast group's packets from now on, spread as any others are, and tells the switch. */
     public RssMembership join(InetAddress group) {
-        return join(group, OptionalInt.empty());
+        return join(MulticastJoin.of(group));
     }
 
     /** As {@link #join(InetAddress)}, but gives all of them to one queue. */
     public RssMembership join(InetAddress group, int queue) {
-        return join(group, OptionalInt.of(RssQueueOptions.check("The index of a queue", queue, 0, queues.size() - 1)));
+        return join(
+                MulticastJoin.of(group).withQueue(Ranges.check("The index of a queue", queue, 0, queues.size() - 1)));
     }
 
-    private RssMembership join(InetAddress group, OptionalInt queue) {
-        if (!isOpen()) {
-            throw new ResourceClosedException(this);
-        }
-        if (!joined.add(group)) {
-            throw new IllegalStateException(this + " is in " + group.getHostAddress() + " already");
-        }
-        RssMembership membership = new RssMembership(group);
-        membership.onLeaving(() -> joined.remove(group));
-        try {
-            queue.ifPresent(index -> steering.pin(Gid.of(group), index));
-            membership.onLeaving(() -> steering.unpin(Gid.of(group)));
-            receivers.join(group, queue, membership);
-            return membership;
-        } catch (RuntimeException failure) {
-            try (membership) {
-                throw failure;
-            }
-        }
+    /**
+     * Takes some or all of an IP multicast group's packets from now on, and tells the switch.
+     *
+     * @throws IllegalStateException if one of its memberships takes any of those packets already
+     */
+    public RssMembership join(MulticastJoin join) {
+        return routing.join(join);
+    }
+
+    /** As {@link RssGroupBuilder#filter}, from now on. The packets of other filters and joins are not disturbed. */
+    public RssFilter addFilter(FlowRule rule) {
+        return addFilters(List.of(RssFilter.check(rule, settings.traffic()))).getFirst();
+    }
+
+    List<RssFilter> addFilters(List<FlowRule> rules) {
+        return routing.add(rules);
+    }
+
+    /** Ends every filter and join, so that the host gets their packets again. */
+    void stopTraffic() {
+        routing.removeIf(_ -> true);
+    }
+
+    /** The memberships that are in force, oldest first. */
+    public List<RssMembership> memberships() {
+        return routing.steering().selections.stream()
+                .flatMap(selection -> selection.membership.stream())
+                .toList();
+    }
+
+    /** The filters that are in force, oldest first: the builder's in their order, and then those that were added. */
+    public List<RssFilter> filters() {
+        return routing.steering().selections.stream()
+                .flatMap(selection -> selection.filter.stream())
+                .toList();
+    }
+
+    /**
+     * A snapshot of all its queues together, whose drops include those that no queue knows to be its own. This asks the
+     * adapter, which takes a while. Drops are exact while no packet arrives, and otherwise may lag.
+     */
+    public RssCounters counters() {
+        return RssCounters.of(queues, losses.ofGroup());
+    }
+
+    /**
+     * How many packets the port has dropped for want of a buffer since the group was made, for any program: the
+     * adapter's {@code out_of_buffer}. Nothing if it has no such count. The kernel reads it at most every 10 ms, and it
+     * has 32 bits.
+     */
+    public OptionalLong portOutOfBuffer() {
+        OptionalLong now = readOutOfBuffer();
+        return now.isPresent() && outOfBufferAtStart.isPresent()
+                ? OptionalLong.of(Integer.toUnsignedLong((int) (now.getAsLong() - outOfBufferAtStart.getAsLong())))
+                : OptionalLong.empty();
+    }
+
+    private OptionalLong readOutOfBuffer() {
+        Long count =
+                settings.domain().context().port(settings.port()).counters().get("out_of_buffer");
+        return count == null ? OptionalLong.empty() : OptionalLong.of(count);
     }
 
     /** Whether closing has not yet begun. */
@@ -166,6 +239,6 @@ public final class RssGroup implements AutoCloseable {
     @Override
     public String toString() {
         return "an RSS group of " + queues.size() + " queues on "
-                + plan.domain().context();
+                + settings.domain().context();
     }
 }

@@ -2,13 +2,16 @@ package io.github.verbs4j.rss;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.verbs4j.CompletionField;
 import io.github.verbs4j.Context;
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.DeviceAttributes;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.Protocol;
+import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.rss.hash.RssKey;
 import io.github.verbs4j.rss.hash.RssTable;
 import java.util.ArrayList;
@@ -19,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** The options of a group. Get it from {@link RssGroup#builder}. */
 public final class RssGroupBuilder {
@@ -34,6 +38,8 @@ public final class RssGroupBuilder {
     private RssQueueOptions options = RssQueueOptions.defaults();
     private Set<Protocol> hashedPorts = Set.of(Protocol.values());
     private Set<PacketField> fields = Set.of();
+    private @Nullable TimeSource timeSource;
+    private @Nullable DataPath dataPath;
     private int port;
     private int parentDepth;
     private int gidIndex = -1;
@@ -88,12 +94,7 @@ public final class RssGroupBuilder {
      * With no filter, a group takes only the multicast groups that it joins.
      */
     public RssGroupBuilder filter(FlowRule rule) {
-        if (traffic != RssTraffic.ETHERNET || rule.priority() != 0 || rule.tag().isPresent()) {
-            throw new IllegalArgumentException(
-                    "A filter is for Ethernet frames, and has no priority or tag, which the group sets itself: "
-                            + rule);
-        }
-        filters.add(rule);
+        filters.add(RssFilter.check(rule, traffic));
         return this;
     }
 
@@ -103,16 +104,33 @@ public final class RssGroupBuilder {
         return this;
     }
 
+    /** Insists on whose clock gives {@link PacketField#ARRIVAL_TIME}; by default the adapter's if it has one. */
+    public RssGroupBuilder timeSource(TimeSource source) {
+        timeSource = requireNonNull(source, "source");
+        return this;
+    }
+
+    /**
+     * Insists on a data path for its queues and their senders; by default it is that of any new completion queue.
+     *
+     * @throws UnsupportedVerbException with the reason, if the device has no such path
+     */
+    public RssGroupBuilder dataPath(DataPath wanted) {
+        domain.context().completionQueue(1).dataPath(requireNonNull(wanted, "wanted"));
+        dataPath = wanted;
+        return this;
+    }
+
     /** The local port; by default the first that is active. */
     public RssGroupBuilder port(int number) {
-        port = RssQueueOptions.check(
+        port = Ranges.check(
                 "A port number", number, 1, domain.context().attributes().portCount());
         return this;
     }
 
     /** For datagrams, the GID of the group's address; by default the port's best. */
     public RssGroupBuilder gidIndex(int index) {
-        gidIndex = RssQueueOptions.check("A GID index", index, 0, 255);
+        gidIndex = Ranges.check("A GID index", index, 0, 255);
         return this;
     }
 
@@ -127,7 +145,7 @@ public final class RssGroupBuilder {
      * from 64 to 1024.
      */
     public RssGroupBuilder parentDepth(int packets) {
-        parentDepth = RssQueueOptions.check(
+        parentDepth = Ranges.check(
                 "The parent's depth", packets, 1, domain.context().attributes().maxQueueDepth());
         return this;
     }
@@ -145,34 +163,54 @@ public final class RssGroupBuilder {
         if (obstacle.isPresent()) {
             throw new UnsupportedVerbException("ibv_create_qp", obstacle.get());
         }
-        int count = RssQueueOptions.check(
-                "The number of queues on " + context, table.queueCount(), 1, engine.maxQueues(context));
-        exceptions.keySet().forEach(index -> RssQueueOptions.check("The index of a queue", index, 0, count - 1));
+        int count =
+                Ranges.check("The number of queues on " + context, table.queueCount(), 1, engine.maxQueues(context));
+        exceptions.keySet().forEach(index -> Ranges.check("The index of a queue", index, 0, count - 1));
         int bufferSize = traffic == RssTraffic.DATAGRAMS
                 ? context.port(local).activeMtu().bytes()
                 : FRAME_BUFFER;
         List<RssQueueOptions> queues = IntStream.range(0, count)
                 .mapToObj(index -> exceptions.getOrDefault(index, options).orBufferSize(bufferSize))
                 .toList();
-        int parent = parentDepth != 0
-                ? parentDepth
-                : Math.clamp(queues.stream().mapToLong(queue -> queue.depth).sum(), 64, 1024);
+        long depths = queues.stream().mapToLong(queue -> queue.depth).sum();
+        int parent = parentDepth != 0 ? parentDepth : Math.clamp(depths, 64, 1024);
+        if (engine == RssEngine.SOFTWARE) {
+            Ranges.check("The number of buffers in a group", Math.toIntExact(depths + parent), 1, Slots.MAX);
+        }
         return new RssGroup(
-                new Plan(
+                new GroupSettings(
                         domain,
                         traffic,
                         local,
                         context.port(local).linkLayer(),
                         queues,
-                        List.copyOf(filters),
                         fields,
+                        timeSource != null ? timeSource : bestTimeSource(context),
+                        dataPath,
                         key,
-                        table,
                         hashedPorts,
                         parent,
                         gidIndex,
                         queueKey),
-                engine);
+                engine,
+                table,
+                List.copyOf(filters));
+    }
+
+    /** No attribute tells whether a provider can turn its timestamps into the time of day, so this tries. */
+    private TimeSource bestTimeSource(Context context) {
+        if (!fields.contains(PacketField.ARRIVAL_TIME) || !context.attributes().supportsTimestamps()) {
+            return TimeSource.HOST;
+        }
+        try {
+            context.completionQueue(1)
+                    .extended(CompletionField.WALL_CLOCK)
+                    .create()
+                    .close();
+            return TimeSource.HARDWARE;
+        } catch (UnsupportedVerbException _) {
+            return TimeSource.HOST;
+        }
     }
 
     private Optional<String> missingField(DeviceAttributes device) {
@@ -183,6 +221,7 @@ public final class RssGroupBuilder {
                     case CHECKSUM ->
                         traffic == RssTraffic.ETHERNET && engine == RssEngine.SOFTWARE && device.supportsChecksums();
                     case VLAN -> traffic == RssTraffic.ETHERNET && device.supportsVlanStripping();
+                    case ARRIVAL_TIME -> timeSource != TimeSource.HARDWARE || device.supportsTimestamps();
                 })
                 .findFirst()
                 .map(field -> domain.context() + " cannot tell " + field + " for " + traffic + " with the " + engine

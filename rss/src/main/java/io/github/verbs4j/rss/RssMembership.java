@@ -1,39 +1,59 @@
 package io.github.verbs4j.rss;
 
+import io.github.verbs4j.MulticastMembership;
+import io.github.verbs4j.internal.support.Undo;
 import java.net.InetAddress;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /** An {@link RssGroup}'s being in a multicast group. Closing it leaves that. */
 public final class RssMembership implements AutoCloseable {
-    private final InetAddress group;
-    private final Deque<Runnable> steps = new ArrayDeque<>();
+    final MulticastJoin join;
 
-    RssMembership(InetAddress group) {
-        this.group = group;
-    }
+    /** The host's own membership, which is what the switch hears of. */
+    volatile @Nullable MulticastMembership announcement;
 
-    synchronized void onLeaving(Runnable step) {
-        steps.push(step);
+    private final Routing routing;
+
+    RssMembership(Routing routing, MulticastJoin join) {
+        this.routing = routing;
+        this.join = join;
     }
 
     /** The multicast address. */
     public InetAddress group() {
-        return group;
+        return join.group;
     }
 
+    /** The index of the queue that gets all its packets, if one does. */
+    public OptionalInt queue() {
+        return routing.queueOf(this);
+    }
+
+    /** Gives all its packets to one queue from now on. See {@link RssGroup#setTable} for what happens meanwhile. */
+    public void pin(int queue) {
+        routing.pin(this, OptionalInt.of(queue));
+    }
+
+    /** Spreads its packets as any others are, from now on. */
+    public void unpin() {
+        routing.pin(this, OptionalInt.empty());
+    }
+
+    /** Packets that have arrived can still be polled. Closing again does nothing, or finishes a close that failed. */
     @Override
-    public synchronized void close() {
-        Runnable step = steps.poll();
-        if (step != null) {
-            try (RssMembership _ = this) {
-                step.run();
+    public void close() {
+        try (Undo undo = new Undo()) {
+            undo.add(() -> routing.remove(this));
+            MulticastMembership announced = announcement;
+            if (announced != null) {
+                announced.close();
             }
         }
     }
 
     @Override
     public String toString() {
-        return "the membership of " + group.getHostAddress();
+        return "the membership of " + join;
     }
 }

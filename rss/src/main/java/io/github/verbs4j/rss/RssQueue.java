@@ -2,12 +2,11 @@ package io.github.verbs4j.rss;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Ranges;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,30 +20,27 @@ public final class RssQueue {
         RUNNING,
         /** Dropping its packets, as it was told to. */
         STOPPED,
-        /** Dropping its packets, since a poll found that it or its parent had failed. */
+        /** Dropping its packets, since it or its parent has failed, or could not be restarted. */
         FAILED,
         /** Gone, with its group. */
         CLOSED
     }
 
-    private static final long FOREVER = Long.MAX_VALUE / 2;
+    final Delivery delivery;
 
     private final Inbox inbox;
-    private final Feed feed;
+    private final ReceiveRing ring;
     private final @Nullable RssSender sender;
-    private final ResourceGroup resources;
-    private final Delivery delivery;
-    private final AtomicBoolean polling = new AtomicBoolean();
+    private final Losses losses;
+    private final RssSelector alone;
 
-    private final Retentions retentions;
-
-    RssQueue(Inbox inbox, Feed feed, @Nullable RssSender sender, ResourceGroup resources) {
+    RssQueue(Inbox inbox, ReceiveRing ring, @Nullable RssSender sender, Routing routing, Losses losses) {
         this.inbox = inbox;
-        this.feed = feed;
+        this.ring = ring;
         this.sender = sender;
-        this.resources = resources;
-        delivery = new Delivery(this, inbox, feed, resources);
-        retentions = new Retentions(inbox.options.depth);
+        this.losses = losses;
+        delivery = new Delivery(this, inbox, ring, routing);
+        alone = new RssSelector(this);
     }
 
     /** Its place in its group. */
@@ -61,47 +57,40 @@ public final class RssQueue {
      */
     public int poll(PacketHandler handler, int limit) {
         requireNonNull(handler, "handler");
-        int most = Math.min(
-                limit > 0 ? limit : RssQueueOptions.check("A limit", limit, 1, Integer.MAX_VALUE),
-                Delivery.MAX_PACKETS);
-        if (!polling.compareAndSet(false, true)) {
-            return 0;
-        }
-        try {
-            int count = delivery.run(handler, most);
-            if (count == 0) {
-                feed.requireHealthy(this);
-            }
-            return count;
-        } finally {
-            polling.setRelease(false);
-        }
-    }
-
-    /**
-     * As {@link #poll}, but waits for a packet, using no CPU. On a virtual thread it frees the carrier.
-     *
-     * @return how many it gave; 0 after the timeout or a {@link #wake}
-     */
-    public int await(PacketHandler handler, int limit, Duration timeout) throws InterruptedException {
-        if (Thread.interrupted()) {
-            throw new InterruptedException();
-        }
-        long deadline = System.nanoTime() + Math.clamp(TimeUnit.NANOSECONDS.convert(timeout), 0, FOREVER);
-        int count = poll(handler, limit);
-        while (count == 0 && deadline - System.nanoTime() > 0 && feed.await(inbox, deadline)) {
-            count = poll(handler, limit);
+        int count = delivery.poll(handler, Math.min(checkLimit(limit), ReceiveRing.BURST));
+        if (count == 0 && delivery.waiting() <= 0) {
+            ring.requireHealthy(this);
+        } else if (count == 0) {
+            requireOpen();
         }
         return count;
     }
 
-    /** Makes one {@link #await} return: one that is waiting, or else the next that would. */
-    public void wake() {
-        feed.wake(inbox);
+    static int checkLimit(int limit) {
+        return limit > 0 ? limit : Ranges.check("A limit", limit, 1, Integer.MAX_VALUE);
     }
 
-    long retain(int slot) {
-        return retentions.add(slot);
+    /**
+     * As {@link #poll}, but waits for a packet, using no CPU. On a virtual thread it frees the carrier, and on a
+     * platform thread it allocates nothing. {@link RssSelector} waits for several queues.
+     *
+     * @return how many it gave; 0 after the timeout or a {@link #wake}
+     */
+    public int await(PacketHandler handler, int limit, Duration timeout) throws InterruptedException {
+        return alone.await(handler, limit, timeout);
+    }
+
+    /** Makes one {@link #await} return: one that is waiting, or else the next that would. */
+    public void wake() {
+        alone.wake();
+    }
+
+    /**
+     * A descriptor for an event loop, readable whenever {@link #poll} has work, and now and then when it has none.
+     * Watch it, level-triggered, but do not read or close it. It closes with the group.
+     */
+    public int descriptor() {
+        return ring.waiters.descriptorOf(delivery, this);
     }
 
     /**
@@ -110,53 +99,52 @@ public final class RssQueue {
      * @throws IllegalStateException if the ticket is not this queue's, or has been released
      */
     public void release(long ticket) {
-        int slot = retentions.remove(ticket);
-        synchronized (inbox.released) {
-            inbox.released.add(slot);
-        }
-        feed.freed();
+        ring.release(inbox, ticket);
     }
 
-    /** Drops its packets from now on. Those that it has can still be polled. */
+    /** Drops the packets that arrive from now on. Those that came before can still be polled. */
     public void stop() {
-        whileOpen(() -> {
-            inbox.stopped = true;
-            feed.stop(inbox);
-        });
+        requireOpen();
+        boolean hadFailed = ring.hasFailed();
+        ring.exclusively(() -> ring.setStopped(inbox, true));
+        if (!hadFailed && ring instanceof DedicatedRing) {
+            // The device may have refused to stop.
+            ring.requireHealthy(this);
+        }
     }
 
     /**
-     * Makes a stopped or failed queue run again, and its sender too. In the software engine it also restarts a failed
-     * parent.
+     * Makes a stopped or failed queue take the packets that arrive from now on, and its sender run again too. In the
+     * software engine it also restarts a failed parent.
+     *
+     * @throws VerbsException if the device refuses. The queue has then failed, and can be reset again.
      */
     public void reset() {
-        whileOpen(() -> {
-            feed.reset(inbox);
-            inbox.stopped = false;
-        });
+        requireOpen();
+        ring.exclusively(() -> ring.setStopped(inbox, false));
+        ring.requireHealthy(this);
         if (sender != null) {
             sender.activate();
         }
     }
 
-    private void whileOpen(Runnable change) {
-        if (!resources.isOpen()) {
+    void requireOpen() {
+        if (!ring.isOpen()) {
             throw new ResourceClosedException(this);
-        }
-        feed.lock.lock();
-        try {
-            change.run();
-        } finally {
-            feed.lock.unlock();
         }
     }
 
     /** What it is doing. */
     public State state() {
-        if (!resources.isOpen()) {
+        if (!ring.isOpen()) {
             return State.CLOSED;
         }
-        return feed.hasFailed() ? State.FAILED : inbox.stopped ? State.STOPPED : State.RUNNING;
+        return ring.hasFailed() ? State.FAILED : inbox.stopped ? State.STOPPED : State.RUNNING;
+    }
+
+    /** How its packets come from the device. */
+    public DataPath dataPath() {
+        return ring.completions.dataPath();
     }
 
     /** Its sending side, which {@link RssQueueOptions#withSendDepth} gives it. */
@@ -167,24 +155,18 @@ public final class RssQueue {
         return sender;
     }
 
-    /** A snapshot, for metrics. */
+    /** A snapshot, for metrics. Once the queue may have lost packets, this asks the adapter, which takes a while. */
     public RssCounters counters() {
-        return new RssCounters(
-                delivery.packets,
-                delivery.bytes,
-                feed.dropped(inbox),
-                inbox.oversized,
-                inbox.malformed,
-                retentions.size());
+        return RssCounters.of(delivery, losses.of(ring));
     }
 
     /** The number of the work queue or queue pair that feeds it, for the device's own tools. */
     public int deviceQueueNumber() {
-        return feed.sourceNumber();
+        return ring.sourceNumber();
     }
 
     @Override
     public String toString() {
-        return "queue " + inbox.index + " of an RSS group on " + resources.context();
+        return "queue " + inbox.index + " of an RSS group on " + ring.resources.context();
     }
 }

@@ -1,5 +1,6 @@
 package io.github.verbs4j.rss;
 
+import io.github.verbs4j.internal.support.Ranges;
 import java.util.stream.IntStream;
 
 /** The sizes of one queue of a group. Immutable; each {@code with} gives a copy. */
@@ -11,7 +12,7 @@ public final class RssQueueOptions {
 
     final int depth;
 
-    /** None stands for the default size, until the group is created. */
+    /** Empty if no size was given: the default depends on the traffic and the port. */
     final int[] pieces;
 
     final int sendDepth;
@@ -29,7 +30,7 @@ public final class RssQueueOptions {
 
     /** How many packets it can hold, waiting or retained; up to 65,536. It drops what comes while it is full. */
     public RssQueueOptions withDepth(int packets) {
-        return new RssQueueOptions(check("A queue's depth", packets, 1, MAX_DEPTH), pieces, sendDepth);
+        return new RssQueueOptions(Ranges.check("A queue's depth", packets, 1, MAX_DEPTH), pieces, sendDepth);
     }
 
     /** The size of a buffer, up to 64 KiB. Longer packets are dropped. */
@@ -44,11 +45,11 @@ public final class RssQueueOptions {
      */
     public RssQueueOptions withPieces(int... pieceSizes) {
         int[] sizes = pieceSizes.clone();
-        check("The number of a buffer's pieces", sizes.length, 1, MAX_PIECES);
-        check(
+        Ranges.check("The number of a buffer's pieces", sizes.length, 1, MAX_PIECES);
+        Ranges.check(
                 "The size of a buffer",
                 IntStream.of(sizes)
-                        .map(size -> check("The size of a buffer's piece", size, 1, MAX_BUFFER))
+                        .map(size -> Ranges.check("The size of a buffer's piece", size, 1, MAX_BUFFER))
                         .sum(),
                 1,
                 MAX_BUFFER);
@@ -57,7 +58,7 @@ public final class RssQueueOptions {
 
     /** Gives it a {@link RssQueue#sender} with this many requests; 0 for none. */
     public RssQueueOptions withSendDepth(int requests) {
-        return new RssQueueOptions(depth, pieces, check("A queue's send depth", requests, 0, MAX_DEPTH));
+        return new RssQueueOptions(depth, pieces, Ranges.check("A queue's send depth", requests, 0, MAX_DEPTH));
     }
 
     RssQueueOptions orBufferSize(int bytes) {
@@ -66,12 +67,5 @@ public final class RssQueueOptions {
 
     int bufferSize() {
         return IntStream.of(pieces).sum();
-    }
-
-    static int check(String name, int value, int least, int most) {
-        if (value < least || value > most) {
-            throw new IllegalArgumentException(name + " must be from " + least + " to " + most + ", not " + value);
-        }
-        return value;
     }
 }

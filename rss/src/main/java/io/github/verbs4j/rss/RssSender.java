@@ -11,6 +11,7 @@ import io.github.verbs4j.RawPacketQueuePair;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.error.QueueFullException;
+import io.github.verbs4j.rss.frame.UdpHeaders;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -34,6 +35,7 @@ public final class RssSender {
     private final int index;
     private final QueuePair pair;
     private final CompletionHandler sorter;
+    private final Object lock = new Object();
 
     // A ring of requests: sends end in the order that they were posted.
     private final long[] ids;
@@ -51,24 +53,24 @@ public final class RssSender {
     }
 
     /** A sender for each queue that has a send depth. */
-    static List<@Nullable RssSender> forQueues(Plan plan, ResourceGroup resources, Optional<UdQueuePair> shared) {
+    static List<@Nullable RssSender> forQueues(
+            GroupSettings settings, ResourceGroup resources, Optional<UdQueuePair> shared) {
         List<@Nullable RssSender> senders = new ArrayList<>();
         CompletionHandler sorter =
                 done -> requireNonNull(senders.get((int) done.id())).end(done.status());
-        for (RssQueueOptions options : plan.queues()) {
+        for (RssQueueOptions options : settings.queues()) {
             int index = senders.size();
-            Supplier<QueuePair> own = () -> resources.adopt(plan.domain()
-                    .rawPacketQueuePair()
-                    .port(plan.port())
-                    .sendDepth(options.sendDepth)
-                    .receiveDepth(1)
-                    .create());
+            Supplier<QueuePair> own = () -> resources.adopt(
+                    settings.withSendDepth(settings.domain().rawPacketQueuePair(), options.sendDepth, resources)
+                            .port(settings.port())
+                            .receiveDepth(1)
+                            .create());
             senders.add(
                     options.sendDepth == 0
                             ? null
                             : new RssSender(
                                     index,
-                                    shared.isPresent() ? shared.get() : Plan.forQueue(index, own),
+                                    shared.isPresent() ? shared.get() : GroupSettings.forQueue(index, own),
                                     options.sendDepth,
                                     sorter));
         }
@@ -76,28 +78,42 @@ public final class RssSender {
     }
 
     /** Sends an Ethernet frame; see {@link RawPacketQueuePair#send}. */
-    public synchronized void send(long id, MemoryRegion source, long offset, int length) {
+    public void send(long id, MemoryRegion source, long offset, int length) {
         if (!(pair instanceof RawPacketQueuePair frames)) {
             throw new IllegalStateException("A datagram needs a Destination");
         }
-        requireSpace();
-        frames.send(index, source, offset, length);
-        ids[place(posted++)] = id;
+        synchronized (lock) {
+            note(id);
+            frames.send(index, source, offset, length);
+            posted++;
+        }
+    }
+
+    /**
+     * Sends a UDP datagram, with its checksums. Its payload must be {@link UdpHeaders#length} bytes past
+     * {@code offset}, where this writes the headers.
+     */
+    public void sendUdp(long id, UdpHeaders headers, MemoryRegion source, long offset, int payloadLength) {
+        send(id, source, offset, headers.write(source.segment(), offset, payloadLength));
     }
 
     /** Sends a datagram; see {@link UdQueuePair#send}. */
-    public synchronized void send(long id, MemoryRegion source, long offset, int length, Destination to) {
+    public void send(long id, MemoryRegion source, long offset, int length, Destination to) {
         if (!(pair instanceof UdQueuePair datagrams)) {
             throw new IllegalStateException("An Ethernet frame has its destination in its header");
         }
-        requireSpace();
-        datagrams.send(index, source, offset, length, to);
-        ids[place(posted++)] = id;
+        synchronized (lock) {
+            note(id);
+            datagrams.send(index, source, offset, length, to);
+            posted++;
+        }
     }
 
     /** How many more sends fit now. Polling makes room. */
-    public synchronized int space() {
-        return ids.length - (int) (posted - reported);
+    public int space() {
+        synchronized (lock) {
+            return ids.length - (int) (posted - reported);
+        }
     }
 
     /**
@@ -106,45 +122,52 @@ public final class RssSender {
      */
     public int poll(Handler handler, int limit) {
         requireNonNull(handler, "handler");
-        RssQueueOptions.check("A limit", limit, 1, Integer.MAX_VALUE);
+        RssQueue.checkLimit(limit);
         if (!hasEnded()) {
             pair.sendCompletions().poll(sorter, BURST);
         }
         for (int count = 0; count < limit; count++) {
             long id;
             CompletionStatus status;
-            synchronized (this) {
+            synchronized (lock) {
                 if (reported == ended) {
                     return count;
                 }
                 id = ids[place(reported)];
-                status = statuses[place(reported++)];
+                status = statuses[place(reported)];
+                reported++;
             }
             handler.onSent(id, status);
         }
         return limit;
     }
 
-    private synchronized boolean hasEnded() {
-        return reported < ended;
+    private boolean hasEnded() {
+        synchronized (lock) {
+            return reported < ended;
+        }
     }
 
-    private synchronized void end(CompletionStatus status) {
-        statuses[place(ended++)] = status;
+    private void end(CompletionStatus status) {
+        synchronized (lock) {
+            statuses[(int) (ended++ % ids.length)] = status;
+        }
     }
 
     private int place(long request) {
         return (int) (request % ids.length);
     }
 
-    private void requireSpace() {
+    /** Keeps the id of the next send. Once that is posted, no call is left that could overflow the stack. */
+    private void note(long id) {
         if (space() == 0) {
             throw new QueueFullException(
                     "Queue " + index + " has all its " + ids.length + " sends outstanding. Poll its sender first.");
         }
+        ids[place(posted)] = id;
     }
 
     void activate() {
-        SoftwareFeed.activate(pair);
+        SharedRing.activate(pair);
     }
 }

@@ -2,127 +2,147 @@ package io.github.verbs4j.rss;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.flow.Protocol;
+import io.github.verbs4j.rss.frame.FrameView;
 import io.github.verbs4j.rss.hash.FlowKey;
 import io.github.verbs4j.rss.hash.RssTable;
 import io.github.verbs4j.rss.hash.Toeplitz;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Works out a packet's queue as the adapter would. Only the dispatcher calls the methods that take packets. */
+/** A group's table, filters and joins at one moment. It works out a packet's queue as the adapter would. Immutable. */
 final class Steering {
     private static final ValueLayout.OfInt INT = JAVA_INT_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
     private static final ValueLayout.OfLong LONG = JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
-    private static final int ETHERNET_HEADER = 14;
-    private static final int VLAN_TAG = 4;
-    private static final int MAX_TAGS = 2;
-    private static final int CUSTOMER_VLAN = 0x8100;
-    private static final int SERVICE_VLAN = 0x88a8;
-    private static final int IPV4_HEADER = 20;
-    private static final int IPV6_HEADER = 40;
-    private static final int FRAGMENT_BITS = 0x3fff;
+    private static final long IPV4_MAPPED = 0xffffL << Integer.SIZE;
     private static final int TCP = 6;
-    private static final int UDP = 17;
-    private static final int TCP_HEADER = 20;
-    private static final int UDP_HEADER = 8;
 
-    static final int IPV4 = 0x0800;
-    static final int IPV6 = 0x86dd;
+    final RssTable table;
 
-    /** Added to a queue's index when the packet is cut short, or its headers contradict themselves. */
-    static final int MALFORMED = 1 << 16;
-
-    private record Pin(Gid group, int queue) {}
+    /** Oldest first. */
+    final List<Selection> selections;
 
     private final Toeplitz toeplitz;
-    private final RssTable table;
     private final Set<Protocol> hashedPorts;
     private final boolean hashesTcp;
     private final boolean hashesUdp;
-    private volatile Pin[] pins = {};
+    private final boolean hasPins;
+    private final Selection[] filters;
 
-    Steering(Plan plan) {
-        toeplitz = new Toeplitz(plan.key());
-        table = plan.table();
-        hashedPorts = plan.hashedPorts();
+    /** A hash table by destination, with open addressing, and at least half empty. */
+    private final @Nullable Selection[] joins;
+
+    Steering(GroupSettings settings, RssTable table) {
+        this(new Toeplitz(settings.key()), settings.hashedPorts(), table, List.of());
+    }
+
+    private Steering(Toeplitz toeplitz, Set<Protocol> hashedPorts, RssTable table, List<Selection> selections) {
+        this.toeplitz = toeplitz;
+        this.hashedPorts = hashedPorts;
+        this.table = table;
+        this.selections = selections;
         hashesTcp = hashedPorts.contains(Protocol.TCP);
         hashesUdp = hashedPorts.contains(Protocol.UDP);
-    }
-
-    synchronized void pin(Gid group, int queue) {
-        pins = Stream.concat(Stream.of(pins), Stream.of(new Pin(group, queue))).toArray(Pin[]::new);
-    }
-
-    synchronized void unpin(Gid group) {
-        pins = Stream.of(pins).filter(pin -> !pin.group().equals(group)).toArray(Pin[]::new);
-    }
-
-    int queueFor(FlowKey flow) {
-        Gid destination = Gid.of(flow.destination());
-        int hash = toeplitz.hash(flow.protocol().map(hashedPorts::contains).orElse(true) ? flow : flow.addressesOnly());
-        return pinnedOr(table.queueFor(hash), destination.subnetPrefix(), destination.interfaceId());
-    }
-
-    /** Reads nothing beyond {@code length}, whatever the frame claims. */
-    int queueForFrame(MemorySegment memory, long start, int length) {
-        long end = start + length;
-        if (length < ETHERNET_HEADER) {
-            return table.queueFor(0) + MALFORMED;
-        }
-        long header = start + ETHERNET_HEADER;
-        int type = (char) memory.get(INT, header - Integer.BYTES);
-        for (int tags = 0; tags < MAX_TAGS && (type == CUSTOMER_VLAN || type == SERVICE_VLAN); tags++) {
-            header += VLAN_TAG;
-            if (header > end) {
-                return table.queueFor(0) + MALFORMED;
+        hasPins = selections.stream().anyMatch(selection -> selection.queue != Selection.HASHED);
+        filters = selections.stream()
+                .filter(selection -> selection.filter.isPresent() && !selection.rule.drops())
+                .toArray(Selection[]::new);
+        joins = new Selection[Integer.highestOneBit(4 * selections.size() + 1)];
+        for (Selection selection : selections) {
+            if (selection.membership.isPresent()) {
+                int place = firstPlace(selection.matcher.destination.low());
+                while (joins[place] != null) {
+                    place = nextPlace(place);
+                }
+                joins[place] = selection;
             }
-            type = (char) memory.get(INT, header - Integer.BYTES);
         }
-        return switch (type) {
-            case IPV4 -> queueForIpv4(memory, header, (int) (end - header));
-            case IPV6 -> queueForIpv6(memory, header, (int) (end - header));
-            default -> table.queueFor(0);
-        };
     }
 
-    private int queueForIpv4(MemorySegment memory, long header, int available) {
-        int first = available < IPV4_HEADER ? 0 : memory.get(INT, header);
-        int size = ((first >>> 24) & 0xf) * Integer.BYTES;
-        if (first >>> 28 != 4 || size < IPV4_HEADER || size > available) {
-            return table.queueFor(0) + MALFORMED;
-        }
-        long flagsToChecksum = memory.get(LONG, header + 4);
-        boolean fragment = ((flagsToChecksum >>> 32) & FRAGMENT_BITS) != 0;
-        int protocol = fragment ? 0 : (int) (flagsToChecksum >>> 16) & 0xff;
-        int claimed = (char) first;
-        return queueForIp(memory, header + 12, true, protocol, header + size, available - size)
-                | (claimed > available || claimed < size ? MALFORMED : 0);
+    Steering with(RssTable other) {
+        return new Steering(toeplitz, hashedPorts, other, selections);
     }
 
-    private int queueForIpv6(MemorySegment memory, long header, int available) {
-        long first = available < IPV6_HEADER ? 0 : memory.get(LONG, header);
-        if (first >>> 60 != 6) {
-            return table.queueFor(0) + MALFORMED;
-        }
-        int payload = available - IPV6_HEADER;
-        return queueForIp(memory, header + 8, false, (int) (first >>> 8) & 0xff, header + IPV6_HEADER, payload)
-                | ((char) (first >>> 16) > payload ? MALFORMED : 0);
+    Steering with(List<Selection> others) {
+        return new Steering(toeplitz, hashedPorts, table, others);
     }
 
-    private int queueForIp(
-            MemorySegment memory, long addresses, boolean ipv4, int protocol, long transport, int available) {
-        boolean whole = available >= (protocol == TCP ? TCP_HEADER : protocol == UDP ? UDP_HEADER : 0);
-        boolean hashed = whole && (protocol == TCP ? hashesTcp : protocol == UDP && hashesUdp);
-        // A word of zeros adds nothing to the hash.
-        return queueForAddresses(memory, addresses, ipv4, hashed ? memory.get(INT, transport) : 0)
-                + (whole ? 0 : MALFORMED);
+    private int firstPlace(long destination) {
+        // Fibonacci hashing, since groups often differ in only one byte.
+        return (int) ((destination * 0x9e3779b97f4a7c15L) >>> 40) & (joins.length - 1);
+    }
+
+    private int nextPlace(int place) {
+        return (place + 1) & (joins.length - 1);
+    }
+
+    Optional<RssFilter> filterOf(FrameView frame, Buffers buffers, int slot) {
+        int vlan = buffers.vlanId(slot, frame);
+        for (Selection selection : filters) {
+            if (selection.matcher.matches(frame, vlan)) {
+                return selection.filter;
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Joins never overlap, so at most one matches. */
+    @Nullable
+    Selection joinOf(FrameView frame, Buffers buffers, int slot) {
+        for (int place = firstPlace(frame.destinationLow()); joins[place] != null; place = nextPlace(place)) {
+            Selection join = requireNonNull(joins[place]);
+            if (join.matcher.matches(frame, buffers.vlanId(slot, frame))) {
+                return join;
+            }
+        }
+        return null;
+    }
+
+    /** For the datagram whose route header is at {@code start}. Either kind of header ends with its destination. */
+    @Nullable
+    Selection joinOf(MemorySegment memory, long start) {
+        long end = start + RouteHeader.BYTES;
+        boolean ipv4 = RouteHeader.isIpv4(memory, start);
+        long high = ipv4 ? 0 : memory.get(LONG, end - Gid.BYTES);
+        long last = memory.get(LONG, end - Long.BYTES);
+        long low = ipv4 ? IPV4_MAPPED | Integer.toUnsignedLong((int) last) : last;
+        for (int place = firstPlace(low); joins[place] != null; place = nextPlace(place)) {
+            Selection join = requireNonNull(joins[place]);
+            if (join.matcher.destination.contains(high, low)) {
+                return join;
+            }
+        }
+        return null;
+    }
+
+    /** With {@code hashed} false, the adapter takes this kind of flow but cannot hash it. */
+    int queueFor(FlowKey flow, boolean hashed) {
+        for (Selection selection : selections) {
+            if (selection.queue != Selection.HASHED && selection.matcher.matches(flow)) {
+                return selection.queue;
+            }
+        }
+        boolean whole = flow.protocol().map(hashedPorts::contains).orElse(true);
+        return table.queueFor(hashed ? toeplitz.hash(whole ? flow : flow.addressesOnly()) : 0);
+    }
+
+    int queueFor(FrameView frame, Buffers buffers, int slot) {
+        Selection join = hasPins ? joinOf(frame, buffers, slot) : null;
+        if (join != null && join.queue != Selection.HASHED) {
+            return join.queue;
+        }
+        boolean byPorts = frame.protocol() == TCP ? hashesTcp : hashesUdp;
+        return table.queueFor(byPorts ? toeplitz.hash(frame) : toeplitz.hashAddresses(frame));
     }
 
     int queueForDatagram(MemorySegment memory, long start, Completion received) {
@@ -131,37 +151,16 @@ final class Steering {
             return table.queueFor(toeplitz.share(0, received.sourceLid())
                     ^ toeplitz.share(2 * Integer.BYTES, received.sourceQueuePair()));
         }
-        boolean ipv4 = RouteHeader.isIpv4(memory, start);
-        // Either header ends with its two addresses.
-        long addresses = start + RouteHeader.BYTES - 2L * (ipv4 ? Integer.BYTES : Gid.BYTES);
-        return queueForAddresses(memory, addresses, ipv4, received.sourceQueuePair());
-    }
-
-    private int queueForAddresses(MemorySegment memory, long addresses, boolean ipv4, int lastWord) {
-        if (ipv4) {
-            long both = memory.get(LONG, addresses);
-            int hash = toeplitz.share(0, (int) (both >>> 32))
-                    ^ toeplitz.share(4, (int) both)
-                    ^ toeplitz.share(8, lastWord);
-            return pinnedOr(table.queueFor(hash), 0, (0xffffL << 32) | Integer.toUnsignedLong((int) both));
+        Selection join = hasPins ? joinOf(memory, start) : null;
+        if (join != null && join.queue != Selection.HASHED) {
+            return join.queue;
         }
-        int hash = toeplitz.share(2 * Gid.BYTES, lastWord);
-        for (int position = 0; position < 2 * Gid.BYTES; position += Integer.BYTES) {
+        int size = 2 * (RouteHeader.isIpv4(memory, start) ? Integer.BYTES : Gid.BYTES);
+        long addresses = start + RouteHeader.BYTES - size;
+        int hash = toeplitz.share(size, received.sourceQueuePair());
+        for (int position = 0; position < size; position += Integer.BYTES) {
             hash ^= toeplitz.share(position, memory.get(INT, addresses + position));
         }
-        return pinnedOr(
-                table.queueFor(hash),
-                memory.get(LONG, addresses + Gid.BYTES),
-                memory.get(LONG, addresses + Gid.BYTES + Long.BYTES));
-    }
-
-    /** The destination is given as the two halves of its GID. */
-    private int pinnedOr(int hashed, long prefix, long rest) {
-        for (Pin pin : pins) {
-            if (pin.group().interfaceId() == rest && pin.group().subnetPrefix() == prefix) {
-                return pin.queue();
-            }
-        }
-        return hashed;
+        return table.queueFor(hash);
     }
 }

@@ -109,12 +109,8 @@ abstract class Behaviour extends DeviceFixture {
         return all;
     }
 
-    void assertDropped(RssQueue queue, long count) throws Exception {
-        if (group.engine() == RssEngine.HARDWARE) {
-            assertThat(queue.counters().dropped()).isEmpty();
-        } else {
-            assertThat(queue.counters().dropped()).hasValue(count);
-        }
+    void assertDropped(RssQueue queue, long count) {
+        assertThat(queue.counters().dropped()).hasValue(count);
     }
 
     @ParameterizedTest
@@ -446,7 +442,7 @@ abstract class Behaviour extends DeviceFixture {
         assertThatIllegalStateException().isThrownBy(group.queue(2)::sender).withMessageContaining("withSendDepth");
     }
 
-    private static List<String> ended(RssSender sender, int count) throws Exception {
+    static List<String> ended(RssSender sender, int count) throws Exception {
         List<String> ended = new ArrayList<>();
         eventually(
                 "the sends end",

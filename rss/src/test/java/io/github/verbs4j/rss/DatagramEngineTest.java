@@ -3,6 +3,7 @@ package io.github.verbs4j.rss;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.github.verbs4j.Destination;
 import io.github.verbs4j.MemoryRegion;
@@ -31,7 +32,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 @OnRig({Rig.MODEL, Rig.VM})
-class DatagramEngineTest extends Behaviour {
+class DatagramEngineTest extends ReceiverBehaviour {
     private final List<UdQueuePair> senders = new ArrayList<>();
     private MemoryRegion scratch;
 
@@ -115,6 +116,34 @@ class DatagramEngineTest extends Behaviour {
 
         succeed(senders.get(3).receiveCompletions());
         assertThat(bytes(answer, RouteHeader.BYTES, 24)).isEqualTo(payload(3, 9, 24));
+    }
+
+    @Test
+    void lossThatNothingCountsIsUnknownAndNotZero() throws Exception {
+        open(options -> options.parentDepth(4));
+        for (int sequence = 0; sequence < 12; sequence++) {
+            send(0, sequence);
+        }
+        assertThat(collect(4, group.queues())).hasSizeLessThan(12);
+        assertThat(group.counters().dropped()).isEmpty();
+        assertThat(group.queue(0).counters().dropped()).isEmpty();
+    }
+
+    @Test
+    void poolPastTheLimitIsRefusedBeforeAnythingIsAllocated() {
+        RssGroupBuilder huge = builder().queues(1024).eachQueue(SMALL.withDepth(65_536));
+        assertThat(allocatedBy(() -> assertThatIllegalArgumentException()
+                        .isThrownBy(huge::create)
+                        .withMessageContaining("to 4194304")))
+                .isLessThan(20_000_000);
+    }
+
+    @Test
+    void joinThatDatagramsCannotNarrowIsRefused() {
+        open(options -> options);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> group.join(MulticastJoin.of(MULTICAST).withVlan(3)))
+                .withMessageContaining("whole group");
     }
 
     @Test

@@ -42,7 +42,7 @@ import org.junit.jupiter.api.Test;
 
 /** What both Ethernet engines do, on the model. */
 @OnRig(Rig.MODEL)
-abstract class EthernetBehaviour extends Behaviour {
+abstract class EthernetBehaviour extends ReceiverBehaviour {
     private static final InetSocketAddress SERVER = at("192.0.2.7", 4000);
 
     private final RssEngine engine;

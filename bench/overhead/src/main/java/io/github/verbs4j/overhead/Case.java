@@ -23,6 +23,8 @@ record Case(String workload, boolean direct, OptionalDouble target) {
             direct("receive-16", 0.85),
             verbs("rss-16", 1.6),
             direct("rss-16", 1),
+            forScale("udp-16"),
+            direct("udp-16", 1),
             verbs("wake-1", 1.5),
             forScale("write-1-pairs"),
             direct("write-1-pairs", 1),

@@ -15,9 +15,10 @@ record Library(String classPath) {
         return new Library(System.getProperty("java.class.path"));
     }
 
-    /** An older build has no direct path. */
+    /** An older build has no direct path, and no views of frames. */
     boolean runs(Case timed) {
-        return !timed.direct() || has("io/github/verbs4j/DataPath.class");
+        return (!timed.direct() || has("io/github/verbs4j/DataPath.class"))
+                && (!timed.workload().equals("udp-16") || has("io/github/verbs4j/rss/frame/FrameView.class"));
     }
 
     private boolean has(String resource) {

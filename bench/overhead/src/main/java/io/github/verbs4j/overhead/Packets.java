@@ -4,6 +4,7 @@ import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.Protocol;
 import io.github.verbs4j.rss.Packet;
 import io.github.verbs4j.rss.PacketHandler;
+import io.github.verbs4j.rss.RssCounters;
 import io.github.verbs4j.rss.RssEngine;
 import io.github.verbs4j.rss.RssGroup;
 import io.github.verbs4j.rss.RssQueue;
@@ -26,7 +27,8 @@ final class Packets implements Workload, PacketHandler {
     long sum;
 
     Packets(RssEngine engine, int queueCount) {
-        RssGroup group = group(engine, queueCount, Math.max(MESSAGES / queueCount, 4 * BATCH));
+        // A cycle's packets arrive at once, and the hash gives a queue a little more than its share of them.
+        RssGroup group = group(engine, queueCount, Math.clamp(5L * MESSAGES / 4 / queueCount, 4 * BATCH, MESSAGES));
         queues = group.queues().toArray(RssQueue[]::new);
         source = Card.queue(queues[0].deviceQueueNumber());
     }
@@ -49,18 +51,29 @@ final class Packets implements Workload, PacketHandler {
                     .putShort(12, (short) 0x0800)
                     .putInt(14, 0x45000000 | (SIZE - 14))
                     .put(23, (byte) 17)
-                    .putInt(30, 0xc0000201);
+                    .putInt(30, 0xc0000201)
+                    .putShort(38, (short) (SIZE - 34));
             SplittableRandom random = new SplittableRandom(1);
             for (int sent = 0; sent < 16 * FLOWS; sent++) {
                 int flow = random.nextInt(FLOWS);
                 headers.putInt(26, 0xc6336400 + flow % 251).putInt(34, ((1024 + flow) << Short.SIZE) | port);
                 Card.inject(frame);
-                for (int queue = 0; sent % BATCH == BATCH - 1 && queue < queueCount; queue++) {
-                    group.queue(queue).poll(Packets::ignore, BATCH);
+                // Queues take nothing at first, so that they fill up, and every buffer of theirs gets a frame.
+                if (sent % BATCH == BATCH - 1 && sent < 8 * FLOWS) {
+                    RssCounters _ = group.queue(0).counters();
+                } else if (sent % BATCH == BATCH - 1) {
+                    group.queues().forEach(Packets::empty);
                 }
             }
         }
         return group;
+    }
+
+    private static void empty(RssQueue queue) {
+        int handled;
+        do {
+            handled = queue.poll(Packets::ignore, BATCH);
+        } while (handled == BATCH);
     }
 
     private static void ignore(Packet packet) {}

@@ -37,6 +37,7 @@ interface Workload {
             case "send-16" -> new BatchedSends.InlineSends();
             case "receive-16" -> new Receives();
             case "rss-16" -> new Packets(RssEngine.HARDWARE, 1);
+            case "udp-16" -> new UdpPayloads();
             case "wake-1" -> new Wakes();
             case "software-2" -> new Packets(RssEngine.SOFTWARE, 2);
             case "software-64" -> new Packets(RssEngine.SOFTWARE, 64);

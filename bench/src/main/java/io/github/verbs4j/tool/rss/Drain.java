@@ -1,7 +1,7 @@
 package io.github.verbs4j.tool.rss;
 
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.Port;
-import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.flow.FlowRule;
@@ -14,23 +14,33 @@ import io.github.verbs4j.rss.RssGroupBuilder;
 import io.github.verbs4j.rss.RssQueue;
 import io.github.verbs4j.rss.RssQueueOptions;
 import io.github.verbs4j.rss.RssTraffic;
-import io.github.verbs4j.rss.hash.RssKey;
-import io.github.verbs4j.rss.hash.RssTable;
 import io.github.verbs4j.tool.cli.Failure;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /** An RSS group with a thread for each queue. */
 final class Drain implements AutoCloseable {
     /** What a run came to. */
-    record Outcome(RssEngine engine, RssTraffic traffic, long sent, double seconds, List<RssCounters> queues) {}
+    record Outcome(
+            RssEngine engine,
+            DataPath dataPath,
+            RssTraffic traffic,
+            long sent,
+            double seconds,
+            RssCounters all,
+            List<RssCounters> queues) {}
 
     private static final int BURST = 64;
     private static final int DEPTH = 256;
     private static final Duration STALL = Duration.ofMillis(500);
+    private static final Duration PAUSE = Duration.ofNanos(20_000);
+
+    /** Asking the adapter takes longer than a burst does. */
+    private static final Duration ASK_FOR_DROPS_AFTER = Duration.ofMillis(2);
 
     private final RssGroup group;
     private final Target target;
@@ -38,21 +48,22 @@ final class Drain implements AutoCloseable {
     private final AtomicLong firstPacket = new AtomicLong();
     private final AtomicLong lastPacket = new AtomicLong();
     private final AtomicReference<@Nullable VerbsException> failure = new AtomicReference<>();
+    private final LongAdder received = new LongAdder();
+
+    /** Packets that the group has dropped, or that have stayed away for so long that they are taken for lost. */
     private long writtenOff;
 
-    Drain(ProtectionDomain domain, Port port, RssTraffic traffic, RssEngine engine, RssTable table, RssKey key) {
-        RssGroupBuilder builder = RssGroup.builder(domain, traffic, engine)
-                .port(port.number())
-                .table(table)
-                .key(key)
-                .eachQueue(RssQueueOptions.defaults().withDepth(DEPTH).withBufferSize(Flows.MAX_SIZE));
+    Drain(RssGroupBuilder builder, Port port, RssTraffic traffic, int bufferSize) {
+        builder.port(port.number())
+                .eachQueue(RssQueueOptions.defaults().withDepth(DEPTH).withBufferSize(bufferSize));
         if (traffic == RssTraffic.ETHERNET) {
-            builder.filter(FlowRule.all().withDestination(Subnet.of(Flows.DESTINATION)));
+            builder.filter(FlowRule.all().withDestination(Subnet.of(Flows.DESTINATION)))
+                    .filter(FlowRule.all().withSourceMac(Replay.MARK));
         }
         group = builder.parentDepth(DEPTH).create();
         target = traffic == RssTraffic.ETHERNET
-                ? new Target.Frames(Flows.macOf(port))
-                : new Target.Datagrams(group.localAddress());
+                ? new Target.Frames(EthernetPort.macOf(port), bufferSize)
+                : new Target.Datagrams(group.localAddress(), bufferSize);
         threads = group.queues().stream()
                 .map(queue -> Thread.ofPlatform().daemon().start(() -> drain(queue)))
                 .toList();
@@ -66,10 +77,12 @@ final class Drain implements AutoCloseable {
         PacketHandler discard = _ -> {};
         try {
             while (true) {
-                if (queue.await(discard, BURST, STALL) > 0) {
+                int count = queue.await(discard, BURST, STALL);
+                if (count > 0) {
                     long now = System.nanoTime();
                     firstPacket.compareAndSet(0, now);
                     lastPacket.setRelease(now);
+                    received.add(count);
                 }
             }
         } catch (VerbsException e) {
@@ -86,26 +99,22 @@ final class Drain implements AutoCloseable {
         awaitAccounted(sent - (DEPTH - 2 * BURST));
     }
 
-    /** Packets that stay away for a while are lost, and not waited for again. */
     private void awaitAccounted(long packets) throws InterruptedException {
-        long deadline = System.nanoTime() + STALL.toNanos();
-        while (accounted() + writtenOff < packets) {
-            if (System.nanoTime() - deadline > 0) {
-                writtenOff = packets - accounted();
+        for (long start = System.nanoTime(); received.sum() + writtenOff < packets; Thread.sleep(PAUSE)) {
+            long waited = System.nanoTime() - start;
+            if (waited > STALL.toNanos()) {
+                writtenOff = packets - received.sum();
+            } else if (waited > ASK_FOR_DROPS_AFTER.toNanos()) {
+                writtenOff = Math.max(writtenOff, group.counters().droppedAtLeast());
             }
-            Thread.sleep(Duration.ofNanos(20_000));
         }
-    }
-
-    private long accounted() {
-        return group.queues().stream()
-                .map(RssQueue::counters)
-                .mapToLong(queue -> queue.packets() + queue.dropped().orElse(0))
-                .sum();
     }
 
     Outcome finish(long sent) throws InterruptedException {
         awaitAccounted(sent);
+        RssCounters all = group.counters();
+        List<RssCounters> queues =
+                group.queues().stream().map(RssQueue::counters).toList();
         group.close();
         for (Thread thread : threads) {
             thread.join();
@@ -114,17 +123,19 @@ final class Drain implements AutoCloseable {
         if (failed != null) {
             throw failed;
         }
-        if (accounted() == 0) {
+        if (all.packets() + all.droppedAtLeast() == 0) {
             throw new Failure("None of " + sent
                     + " packets arrived. If this port does not loop them back, run with --listen "
                     + "here and send from a peer.");
         }
         return new Outcome(
                 group.engine(),
+                group.queue(0).dataPath(),
                 group.traffic(),
                 sent,
                 (lastPacket.get() - firstPacket.get()) / 1e9,
-                group.queues().stream().map(RssQueue::counters).toList());
+                all,
+                queues);
     }
 
     @Override

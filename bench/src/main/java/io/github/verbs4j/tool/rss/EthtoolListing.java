@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
 /** What {@code ethtool -x} tells besides the key. Any white space will do for its line breaks. */
 final class EthtoolListing {
     private static final Pattern TABLE = Pattern.compile("with (\\d{1,9}) rx ring\\(s\\): ([\\d: ]*)");
+    private static final Pattern ROW_BEFORE_KEY = Pattern.compile("\\d: \\d+ \\d.*rss hash key:");
     private static final Pattern OTHER_HASH = Pattern.compile(" ((?:symmetric-(?:or-)?)?xor|crc32): on");
 
     private final String text;
@@ -31,6 +32,10 @@ final class EthtoolListing {
     Optional<RssTable> table() {
         Matcher table = TABLE.matcher(text);
         if (!table.find() || table.group(2).isEmpty()) {
+            if (ROW_BEFORE_KEY.matcher(text).find()) {
+                throw new IllegalArgumentException(
+                        "It has rows of a table, but not their heading, which ends in 'with N RX ring(s):'.");
+            }
             return Optional.empty();
         }
         IntStream.Builder entries = IntStream.builder();

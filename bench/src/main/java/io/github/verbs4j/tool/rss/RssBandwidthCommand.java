@@ -1,21 +1,29 @@
 package io.github.verbs4j.tool.rss;
 
+import com.google.gson.JsonObject;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.Port;
-import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.Verbs;
+import io.github.verbs4j.flow.MacAddress;
 import io.github.verbs4j.rss.RssEngine;
+import io.github.verbs4j.rss.RssGroup;
+import io.github.verbs4j.rss.RssGroupBuilder;
 import io.github.verbs4j.rss.RssTraffic;
 import io.github.verbs4j.rss.hash.RssKey;
 import io.github.verbs4j.rss.hash.RssTable;
 import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.cli.ByteSize;
+import io.github.verbs4j.tool.cli.DataPathOption;
 import io.github.verbs4j.tool.cli.DeviceOptions;
 import io.github.verbs4j.tool.cli.Failure;
+import io.github.verbs4j.tool.cli.JsonDocument;
 import io.github.verbs4j.tool.cli.Subcommand;
 import io.github.verbs4j.tool.exchange.TcpChannel;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -30,14 +38,19 @@ import picocli.CommandLine.Parameters;
         footer = {
             "  verbs4j rss_bw --queues 4 --flows 64                  send to itself",
             "  verbs4j rss_bw --queues 8 --engine hardware --listen  receive, on server1",
-            "  verbs4j rss_bw --flows 256 server1                    send to server1"
+            "  verbs4j rss_bw --flows 256 server1                    send to server1",
+            "  verbs4j rss_bw --replay feed.pcapng --queues 8        send a capture to itself"
         })
 public final class RssBandwidthCommand extends Subcommand {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
     private static final Duration LONGEST_RUN = Duration.ofHours(1);
+    private static final double DEFAULT_SECONDS = 3;
 
     @Mixin
     private final DeviceOptions device = new DeviceOptions();
+
+    @Mixin
+    private final DataPathOption dataPath = new DataPathOption();
 
     @Mixin
     private final SteeringOptions steering = new SteeringOptions();
@@ -57,14 +70,30 @@ public final class RssBandwidthCommand extends Subcommand {
             names = {"-s", "--size"},
             paramLabel = "BYTES",
             converter = ByteSize.class,
-            description = "The size of a frame or of a datagram's payload, from 64 to 1K (default: 64).")
+            description = "The size of a frame or of a datagram's payload, from 64 to the link's limit (default: 64). "
+                    + "A receiver takes this size, and at least 1K.")
     private int size = Flows.MIN_SIZE;
 
     @Option(
             names = {"-D", "--duration"},
             paramLabel = "SECONDS",
-            description = "How long to send (default: 3).")
-    private double seconds = 3;
+            description = "How long to send (default: 3, or a capture once).")
+    private @Nullable Double seconds;
+
+    @Option(
+            names = "--replay",
+            paramLabel = "FILE",
+            description = "Send the frames of a pcap or pcapng file, in order and at full speed, in place of flows.")
+    private @Nullable Path capture;
+
+    @Option(
+            names = "--to",
+            paramLabel = "MAC",
+            description = "Only send, to a receiver of your own at this address. Replayed multicast keeps its own.")
+    private @Nullable String mac;
+
+    @Option(names = "--json", description = "Print JSON.")
+    private boolean json;
 
     @Option(
             names = {"-p", "--port"},
@@ -83,32 +112,111 @@ public final class RssBandwidthCommand extends Subcommand {
     @Override
     public Integer call() throws InterruptedException {
         BadUsage.unlessWithin("--flows", flows, 1, Flows.MAX_FLOWS);
-        BadUsage.unlessWithin("-s", size, Flows.MIN_SIZE, Flows.MAX_SIZE);
+        BadUsage.unlessWithin("-s", size, Flows.MIN_SIZE, EthernetPort.LONGEST_FRAME);
         BadUsage.unlessWithin("-p", port, 1, 0xffff);
         BadUsage.unless(
-                seconds > 0 && seconds <= LONGEST_RUN.toSeconds(),
+                seconds == null || (seconds > 0 && seconds <= LONGEST_RUN.toSeconds()),
                 "-D is above 0 and up to " + LONGEST_RUN.toSeconds() + ".");
         BadUsage.unless(!listen || server == null, "Give --listen or a server, not both.");
+        BadUsage.unless(mac == null || (!listen && server == null), "--to goes with neither --listen nor a server.");
+        BadUsage.unless(capture == null || !listen, "Give --replay to the sender, and --ethernet to the receiver.");
         steering.disagreement().ifPresent(reason -> err().println("verbs4j: warning: " + reason));
         RssTable table = steering.table(err());
         RssKey key = steering.key();
-        Duration time = Duration.ofNanos((long) (seconds * 1e9));
-        try (Context context = device.open()) {
-            ProtectionDomain domain = context.createProtectionDomain();
-            Port local = device.activePort(context);
+        // ConnectX does not loop a frame back to the context that sent it, so sending has one of its own.
+        try (Context sending = device.open()) {
+            Port local = device.activePort(sending);
             if (server != null) {
-                send(domain, local, server, time);
-                return 0;
-            }
-            RssTraffic traffic = ethernet || engine == RssEngine.HARDWARE ? RssTraffic.ETHERNET : RssTraffic.DATAGRAMS;
-            try (Drain drain = new Drain(domain, local, traffic, engine, table, key)) {
-                long sent = listen
-                        ? serve(drain)
-                        : new Flows(domain, local, drain.target(), flows, size).send(time, drain::keepUp);
-                out().print(Spread.describe(drain.finish(sent), context.device().name()));
+                sendToPeer(sending, local, server);
+            } else if (mac != null) {
+                requireEngine(sending, local, RssEngine.SOFTWARE, RssTraffic.ETHERNET);
+                Target target = new Target.Frames(MacAddress.parse(mac), EthernetPort.LONGEST_FRAME);
+                reportSent(source(sending, local, target, survey(local)).send(time(), _ -> {}), "");
+            } else {
+                receive(sending, local, table, key);
             }
         }
         return 0;
+    }
+
+    private void receive(Context sending, Port local, RssTable table, RssKey key) throws InterruptedException {
+        RssTraffic traffic = ethernet || capture != null || engine == RssEngine.HARDWARE
+                ? RssTraffic.ETHERNET
+                : RssTraffic.DATAGRAMS;
+        requireEngine(sending, local, engine, traffic);
+        Replay.Survey survey = survey(local);
+        int bufferSize = Math.max(Target.UNTOLD_SIZE, survey == null ? size : survey.longest());
+        try (Context receiving = Verbs.open(sending.device().name());
+                Drain drain =
+                        new Drain(builder(receiving, traffic).table(table).key(key), local, traffic, bufferSize)) {
+            Drain.Outcome outcome = drain.finish(
+                    listen
+                            ? serve(drain)
+                            : source(sending, local, drain.target(), survey).send(time(), drain::keepUp));
+            if (json) {
+                JsonDocument.print(Spread.toJson(outcome, sending.device().name()), out());
+            } else {
+                out().print(Spread.describe(outcome, sending.device().name()));
+            }
+        }
+    }
+
+    private RssGroupBuilder builder(Context context, RssTraffic traffic) {
+        RssGroupBuilder builder = RssGroup.builder(context.createProtectionDomain(), traffic, engine);
+        return dataPath.on(context).map(builder::dataPath).orElse(builder);
+    }
+
+    private static void requireEngine(Context context, Port local, RssEngine wanted, RssTraffic traffic) {
+        wanted.whyUnavailable(context, local.number(), traffic).ifPresent(reason -> {
+            Predicate<RssTraffic> works = other -> RssEngine.SOFTWARE
+                    .whyUnavailable(context, local.number(), other)
+                    .isEmpty();
+            String advice = works.test(RssTraffic.ETHERNET)
+                    ? " Run with '--engine software --ethernet'."
+                    : works.test(RssTraffic.DATAGRAMS)
+                            ? " Run with '--engine software', and without --ethernet, --replay and --to."
+                            : " No engine works there.";
+            throw new Failure(reason + advice);
+        });
+    }
+
+    private Duration time() {
+        return Duration.ofNanos((long) ((seconds != null ? seconds : capture == null ? DEFAULT_SECONDS : 0) * 1e9));
+    }
+
+    /** Null unless there is a capture to replay. */
+    private Replay.@Nullable Survey survey(Port local) throws InterruptedException {
+        return capture == null ? null : Replay.survey(capture, EthernetPort.longestFrame(local), err());
+    }
+
+    private Source source(Context context, Port local, Target target, Replay.@Nullable Survey survey) {
+        int longest = survey == null ? size : survey.longest();
+        int link = target instanceof Target.Frames
+                ? EthernetPort.longestFrame(local)
+                : local.activeMtu().bytes();
+        if (longest > link) {
+            throw new Failure("-s " + size + " is more than " + local + " carries, which is " + link + ".");
+        }
+        if (longest > Math.max(target.largest(), Target.UNTOLD_SIZE)) {
+            throw new Failure("The receiver's buffers are too small. Start it with '-s " + longest + "'.");
+        }
+        if (survey == null) {
+            return new Flows(context.createProtectionDomain(), local, target, flows, size);
+        }
+        if (!(target instanceof Target.Frames frames) || target.largest() == 0) {
+            throw new Failure("The receiver takes no replay. Start this release of it, with --ethernet.");
+        }
+        return new Replay(context.createProtectionDomain(), local, survey, frames.address(), mac == null);
+    }
+
+    private void reportSent(long sent, String remark) {
+        if (json) {
+            JsonObject document = JsonDocument.begin("rss_sent", 1);
+            document.addProperty("sent", sent);
+            JsonDocument.print(document, out());
+        } else {
+            out().println("Sent " + sent + " packets" + (capture == null ? " in " + flows + " flows." : ".") + remark);
+        }
     }
 
     private long serve(Drain drain) {
@@ -124,14 +232,15 @@ public final class RssBandwidthCommand extends Subcommand {
         }
     }
 
-    private void send(ProtectionDomain domain, Port local, String host, Duration time) throws InterruptedException {
+    private void sendToPeer(Context context, Port local, String host) throws InterruptedException {
+        Replay.Survey survey = survey(local);
         try (TcpChannel peer = TcpChannel.connect(new InetSocketAddress(host, port), PATIENCE)
                 .orElseThrow(() -> new Failure("Nobody listens on port " + port + " of " + host
                         + ". Start 'verbs4j rss_bw --listen' there."))) {
-            long sent = new Flows(domain, local, Target.fromBytes(peer.read(Target.BYTES, PATIENCE)), flows, size)
-                    .send(time, _ -> {});
+            long sent = source(context, local, Target.fromBytes(peer.read(Target.BYTES, PATIENCE)), survey)
+                    .send(time(), _ -> {});
             peer.write(ByteBuffer.allocate(Long.BYTES).putLong(sent).array());
-            out().println("Sent " + sent + " packets in " + flows + " flows. The receiver has the results.");
+            reportSent(sent, " The receiver has the results.");
         }
     }
 }

@@ -407,6 +407,16 @@ public final class FrameView {
         }
     }
 
+    /** Where its IP header starts in {@link #memory}, for the fields that have no method here; or {@link #ABSENT}. */
+    public long ipOffset() {
+        return has(IS_IPV4 | IS_IPV6) ? offset + network : ABSENT;
+    }
+
+    /** Where its TCP or UDP header starts in {@link #memory}; or {@link #ABSENT}. */
+    public long transportOffset() {
+        return hasPorts() ? offset + transport : ABSENT;
+    }
+
     /** Where in {@link #memory} the bytes start that follow the last of its headers that this class knows. */
     public long payloadOffset() {
         return offset + payload;

@@ -71,6 +71,11 @@ public final class FlowKey {
         return Optional.ofNullable(protocol);
     }
 
+    /** The TCP or UDP port that it goes to, if it has ports. */
+    public OptionalInt destinationPort() {
+        return protocol == null ? OptionalInt.empty() : OptionalInt.of((char) lastWord.orElseThrow());
+    }
+
     /** The same flow, by its addresses alone. */
     public FlowKey addressesOnly() {
         return of(source, destination);

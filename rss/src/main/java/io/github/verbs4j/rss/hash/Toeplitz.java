@@ -1,7 +1,9 @@
 package io.github.verbs4j.rss.hash;
 
 import io.github.verbs4j.rss.frame.FrameView;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
@@ -13,6 +15,9 @@ public final class Toeplitz {
     public static final int MAX_INPUT = 36;
 
     private static final int BYTE_VALUES = 256;
+    private static final int IPV4_ADDRESSES = 12;
+    private static final ValueLayout.OfInt INT = ValueLayout.JAVA_INT_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
+    private static final ValueLayout.OfLong LONG = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
 
     private final int[] shares = new int[MAX_INPUT * BYTE_VALUES];
 
@@ -46,7 +51,7 @@ public final class Toeplitz {
         if (!hashesPortsOf(frame)) {
             return hash;
         }
-        return hash ^ share(frame.isIpv4() ? 8 : 32, frame.sourcePort() << Short.SIZE | frame.destinationPort());
+        return hash ^ share(frame.isIpv4() ? 8 : 32, frame.memory().get(INT, frame.transportOffset()));
     }
 
     /** Whether a frame has ports that count. Those behind IPv6 extension headers do not. */
@@ -57,7 +62,7 @@ public final class Toeplitz {
     /** As {@link #hash(FrameView)}, for an adapter that hashes no ports. */
     public int hashAddresses(FrameView frame) {
         if (frame.isIpv4()) {
-            return share(0, (int) frame.sourceLow()) ^ share(4, (int) frame.destinationLow());
+            return shareOfLong(0, frame.memory().get(LONG, frame.ipOffset() + IPV4_ADDRESSES));
         }
         return shareOfLong(0, frame.sourceHigh())
                 ^ shareOfLong(8, frame.sourceLow())
