@@ -164,7 +164,9 @@ class DatagramEngineTest extends ReceiverBehaviour {
     void plainCSenderIsSpreadInOrderWithEveryPacketDeliveredOrCounted() throws Exception {
         int each = 20;
         int total = 64 * each;
-        open(options -> options.parentDepth(total).queue(3, SMALL.withDepth(2)).eachQueue(SMALL.withDepth(total)));
+        // A parent that could be filled to its last buffer would not know its drops.
+        int parent = total + 1;
+        open(options -> options.parentDepth(parent).queue(3, SMALL.withDepth(2)).eachQueue(SMALL.withDepth(total)));
         Map<Integer, List<Integer>> bySender = new HashMap<>();
         Map<Integer, Set<Integer>> queuesBySender = new HashMap<>();
         try (Program sender = Program.start(
