@@ -71,6 +71,19 @@ class SelftestCommandTest {
 
     @Test
     @OnRig(Rig.MODEL)
+    void portWithNoGidPassesWhatNeedsNone() {
+        Model.clearGids();
+        try {
+            String table = Invocation.of("selftest mlx5_0").succeed();
+            assertPassed(table, "raw-packet", "hardware-rss");
+            assertThat(table).containsPattern("rc-send .*not offered .*no GID");
+        } finally {
+            Model.restore();
+        }
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
     void reportHasLimitsAndNoAddresses() {
         assertThat(Invocation.of("selftest --json").succeed())
                 .contains("\"max_qp_wr\"", "\"kernel\"", "libibverbs.so.1")

@@ -1,8 +1,6 @@
 package io.github.verbs4j.tool.selftest;
 
-import io.github.verbs4j.GidEntry;
 import io.github.verbs4j.Port;
-import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.MacAddress;
 import io.github.verbs4j.flow.Protocol;
@@ -27,17 +25,9 @@ record OwnFrames(MacAddress address) {
     private static final int IP_START = 14;
     private static final int UDP_START = 34;
 
-    /** The kernel makes a RoCE port's first GID from its MAC address, as an EUI-64. */
     static OwnFrames of(Port port) {
-        long id = port.gids().stream()
-                .filter(entry -> entry.index() == 0)
-                .map(GidEntry::gid)
-                .filter(gid -> gid.isLinkLocal() && ((gid.interfaceId() >>> 24) & 0xffff) == 0xfffe)
-                .mapToLong(Gid::interfaceId)
-                .findFirst()
-                .orElseThrow(() -> new NotOffered("not tried, since no GID tells the port's own MAC address"));
-        long universalBit = 1L << 41;
-        return new OwnFrames(new MacAddress((((id >>> 40) << 24) | (id & 0xffffff)) ^ universalBit));
+        return new OwnFrames(port.macAddress()
+                .orElseThrow(() -> new NotOffered("not tried, since the port's own MAC address is not known")));
     }
 
     static FlowKey key(int flow) {
