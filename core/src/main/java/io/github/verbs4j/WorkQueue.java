@@ -154,8 +154,12 @@ public final class WorkQueue extends RequestQueue {
             ibv_wq_attr.attr_mask(attributes, IBV_WQ_ATTR_STATE() | IBV_WQ_ATTR_CURR_STATE());
             ibv_wq_attr.wq_state(attributes, next.code());
             ibv_wq_attr.curr_wq_state(attributes, current.code());
-
-            return InlineVerbs.modifyWq(context().handle, handle, attributes);
+            int result = InlineVerbs.modifyWq(context().handle, handle, attributes);
+            // Before any other call, which could fail: the device refuses every change from a state that it is not in.
+            if (result == 0) {
+                state = next;
+            }
+            return result;
         }
     }
 

@@ -47,7 +47,12 @@ final class Caller {
 
     Ending call(Prediction prediction, Runnable call) {
         try {
-            errors.strike(call);
+            // Most calls go unharmed, or a program would get too little built to have traffic.
+            if (oneIn(3)) {
+                errors.strike(call);
+            } else {
+                errors.spare(call);
+            }
         } catch (VirtualMachineError error) {
             count(Probe.requireInjected(error).getClass().getSimpleName());
             return Ending.CUT_SHORT;

@@ -14,6 +14,7 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.Verbs;
+import io.github.verbs4j.WorkQueue;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.testing.Child;
@@ -54,6 +55,33 @@ class ErrorSweepTest {
     @Test
     void whereverCreatingOrClosingFailsTheContextsCloseReleasesEverything() throws Exception {
         Child.runWithProbes(InCreatingAndClosing.class);
+    }
+
+    static final class InChangingAWorkQueue {
+        public static void main(String[] arguments) throws Exception {
+            ProtectionDomain domain = Verbs.open(Rig.deviceName()).createProtectionDomain();
+            MemoryRegion region = domain.allocate(64, Access.LOCAL_WRITE);
+            for (WorkQueue.State target : WorkQueue.State.values()) {
+                int sites = new SiteSweep(Thread.currentThread()::equals, _ -> true).run(() -> {
+                    WorkQueue queue = SiteSweep.spared(() -> domain.workQueue().create());
+                    SiteSweep.spare(() -> queue.modify(
+                            target == WorkQueue.State.READY ? WorkQueue.State.RESET : WorkQueue.State.READY));
+                    SiteSweep.attempt(() -> queue.modify(target));
+                    SiteSweep.spare(() -> {
+                        queue.modify(WorkQueue.State.RESET);
+                        queue.modify(WorkQueue.State.READY);
+                        queue.receive(1, region, 0, 64);
+                        queue.close();
+                    });
+                });
+                assertThat(sites).isGreaterThan(10);
+            }
+        }
+    }
+
+    @Test
+    void whereverAChangeOfStateFailsAWorkQueueCanBeRestarted() throws Exception {
+        Child.runWithProbes(InChangingAWorkQueue.class);
     }
 
     static final class InTheBackground {

@@ -23,7 +23,10 @@ import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.error.QueueFullException;
 import io.github.verbs4j.safety.Caller.Ending;
 import io.github.verbs4j.safety.Reference.Report;
+import io.github.verbs4j.testing.Rig;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.LongConsumer;
 
 /** The steps of a {@link RandomProgram} that post requests. */
@@ -37,6 +40,7 @@ final class RandomPosts {
 
     private final Caller caller;
     private final Reference reference;
+    private final Set<MemoryWindow> everBound = new HashSet<>();
     private long lastId;
 
     RandomPosts(Caller caller) {
@@ -248,6 +252,10 @@ final class RandomPosts {
         MemoryWindow window = caller.any(MemoryWindow.class);
         Ending ending;
         if (caller.oneIn(2)) {
+            // A window whose second binding fails keeps its first, and rxe then refuses to destroy that queue pair.
+            if (Rig.current() != Rig.MODEL && !everBound.add(window)) {
+                return;
+            }
             MemoryRegion region = caller.any(MemoryRegion.class);
             long offset = caller.number(99);
             long length = caller.number(99);

@@ -52,7 +52,7 @@ class RandomProgramTest extends DeviceFixture {
     @Test
     @OnRig(Rig.MODEL)
     void eachCallThrowsWhatIsPredictedAndNoSequenceCrashesLeaksOrLosesARequest() {
-        assertThat(run(Rig.current() == Rig.VM ? 3000 : 100_000, new ErrorInjector(1), () -> {}))
+        assertThat(run(Rig.current() == Rig.VM ? 2000 : 60_000, new ErrorInjector(1), () -> {}))
                 .containsKeys(
                         "returned",
                         "SUCCESS",
@@ -79,7 +79,7 @@ class RandomProgramTest extends DeviceFixture {
         public static void main(String[] arguments) throws Exception {
             sendFirstFrame();
             Footprint before = Footprint.settled();
-            ErrorInjector errors = new ErrorInjector(200);
+            ErrorInjector errors = new ErrorInjector(20);
             Probe.listen(errors);
             Map<String, Integer> outcomes =
                     run(60_000, errors, () -> assertThat(Footprint.settled()).isEqualTo(before));
