@@ -1,5 +1,8 @@
 package io.github.verbs4j.overhead;
 
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Param;
@@ -16,12 +19,22 @@ public class CostBenchmark {
     @Param("false")
     public boolean direct;
 
+    @Param("1000")
+    public int warmUpMillis;
+
     @SuppressWarnings("NullAway.Init")
     private Workload workload;
 
+    /** Warms up by CPU time. JMH goes by the clock, and on a busy machine would measure before C2 had had its turn. */
     @Setup(Level.Trial)
     public void open() {
         workload = Workload.onPath(name, direct);
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        long end = threads.getCurrentThreadCpuTime() + TimeUnit.MILLISECONDS.toNanos(warmUpMillis);
+        while (threads.getCurrentThreadCpuTime() < end) {
+            workload.complete();
+            workload.run();
+        }
     }
 
     /** An invocation takes tens of microseconds, so the clock readings around it do not count. */
