@@ -50,7 +50,6 @@ class RandomProgramTest extends DeviceFixture {
     }
 
     @Test
-    @OnRig(Rig.MODEL)
     void eachCallThrowsWhatIsPredictedAndNoSequenceCrashesLeaksOrLosesARequest() {
         assertThat(run(Rig.current() == Rig.VM ? 2000 : 60_000, new ErrorInjector(1), () -> {}))
                 .containsKeys(
