@@ -66,4 +66,14 @@ class DataPathFlagTest {
             Model.restore();
         }
     }
+
+    @Test
+    @OnRig(Rig.VM)
+    void softRoceRefusesDirectAtOnceAndTakesAutoAsVerbs() throws Exception {
+        Invocation.of("write_bw -d rxe0 --data-path direct").failWith(1, "needs an mlx5 adapter");
+        Invocation.of("selftest rxe0 --data-path direct").failWith(1, "needs an mlx5 adapter");
+        String line = "write_bw -n 5 -s 64 --json --data-path auto";
+        assertThat(Invocation.both(line, line).client().json().get("data_path").getAsString())
+                .isEqualTo("VERBS");
+    }
 }

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Who can reach a listener, for the addresses that the kernel reads otherwise than a socket would. */
-@OnRig(Rig.MODEL)
+@OnRig({Rig.MODEL, Rig.VM})
 class ListenerAddressTest extends CmFixture {
     @ParameterizedTest
     @ValueSource(strings = {"127.0.0.1", "127.1.2.3", "::1"})
