@@ -34,12 +34,12 @@ modules_with_tests() {
   done
 }
 
-# class_path_of MODULE...: their classes, and each library of others once.
+# class_path_of MODULE...: each library of others once, and then their classes. In a VM a jar is quicker to search.
 class_path_of() {
   local module
-  for module; do printf '%s\n' "$root/$module"/target/{classes,test-classes}; done | tr '\n' :
   for module; do tr : '\n' <"$module/target/test-class-path" && echo; done |
-    grep -vF "$root/" | awk 'NF && !seen[$0]++' | paste -sd:
+    grep -vF "$root/" | awk 'NF && !seen[$0]++' | tr '\n' :
+  for module; do printf '%s\n' "$root/$module"/target/{classes,test-classes}; done | paste -sd:
 }
 
 # follow FILE: moves JUnit's line for each test's start and end to FILE, with the time, and passes on the rest.
@@ -106,9 +106,13 @@ briefly_on_aarch64() {
   on_aarch64 "$1" 65536
 }
 
+# start_vm RIG ARGUMENT...: starts it in the folder of the rig's reports. The guest may write to its current folder, and
+# so cannot cache it, which in the checkout would make each class slow to find.
+start_vm() { env -C "$reports/$1" "$root/softroce-ci/run" "${@:2}"; }
+
 # in_vm RIG VM-OPTION...
 in_vm() {
-  junit "$1" device softroce-ci/run --timeout "${VERBS4J_TIMEOUT:-20m}" "${@:2}" -- java "${emulated_jvm[@]}"
+  junit "$1" device start_vm "$1" --timeout "${VERBS4J_TIMEOUT:-20m}" "${@:2}" -- java "${emulated_jvm[@]}"
 }
 
 in_aarch64_vm() {
@@ -117,8 +121,8 @@ in_aarch64_vm() {
   compile_programs "$programs" aarch64-linux-gnu-gcc -L"$image/system/usr/lib/aarch64-linux-gnu" \
     -Wl,--allow-shlib-undefined || return
   # shellcheck disable=SC2016  # the guest expands them
-  junit "$1" 'device & !soak' softroce-ci/run --timeout "${VERBS4J_TIMEOUT:-40m}" --arch aarch64 -- \
-    sh -c 'mount --bind "$0" target/programs && exec "$@"' "$programs" java "${aarch64_jvm[@]}"
+  junit "$1" 'device & !soak' start_vm "$1" --timeout "${VERBS4J_TIMEOUT:-40m}" --arch aarch64 -- \
+    sh -c 'mount --bind "$0" "${0%-*}" && exec "$@"' "$programs" java "${aarch64_jvm[@]}"
 }
 
 run_rig() {
