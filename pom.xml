@@ -276,7 +276,7 @@
           <!-- Checkstyle demands a comment on every public member, but no tag for each parameter. -->
           <doclint>all,-missing</doclint>
           <failOnWarnings>true</failOnWarnings>
-          <excludePackageNames>*.internal:io.github.verbs4j.bindings:io.github.verbs4j.bindings.*</excludePackageNames>
+          <excludePackageNames>*.internal:*.internal.*:io.github.verbs4j.bindings:io.github.verbs4j.bindings.*</excludePackageNames>
           <detectOfflineLinks>false</detectOfflineLinks>
           <locale>en</locale>
           <quiet>true</quiet>

@@ -50,6 +50,7 @@
       <includes>
         <include>run</include>
         <include>jdk/bin/java</include>
+        <include>mlx5-model/compile</include>
         <include>mlx5-model/run</include>
         <include>mlx5-model/write-sysfs</include>
       </includes>
