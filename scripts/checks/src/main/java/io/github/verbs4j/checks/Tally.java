@@ -67,6 +67,9 @@ final class Tally {
             return;
         }
         ran.add(name);
+        // A parameterised class that is skipped has one entry, under its own name.
+        String type = test.getAttribute("classname");
+        ran.add(type + "." + type);
         if (has(test, "failure") || has(test, "error")) {
             failures.add(name + " on " + rig);
         } else {
