@@ -59,7 +59,9 @@ class AbiTest {
             "ibv_port_attr",
             "ibv_context_ops",
             "ibv_cq_ex",
+            "ibv_qp_ex",
             "ibv_qp_init_attr_ex",
+            "ibv_dm",
             "ibv_cq_init_attr_ex",
             "mlx5dv_context",
             "mlx5dv_obj");

@@ -32,6 +32,42 @@ public class Constants extends Constants$shared {
     public static int RDMA_UDP_QKEY() {
         return RDMA_UDP_QKEY;
     }
+    private static final int IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum ib_uverbs_advise_mr_advice.IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH = 0
+     * }
+     */
+    public static int IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH() {
+        return IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH;
+    }
+    private static final int IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ib_uverbs_advise_mr_advice.IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE = 1
+     * }
+     */
+    public static int IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE() {
+        return IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE;
+    }
+    private static final int IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ib_uverbs_advise_mr_advice.IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT = 2
+     * }
+     */
+    public static int IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT() {
+        return IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT;
+    }
+    private static final int IB_UVERBS_ADVISE_MR_FLAG_FLUSH = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ib_uverbs_advise_mr_flag.IB_UVERBS_ADVISE_MR_FLAG_FLUSH = 1
+     * }
+     */
+    public static int IB_UVERBS_ADVISE_MR_FLAG_FLUSH() {
+        return IB_UVERBS_ADVISE_MR_FLAG_FLUSH;
+    }
     private static final int IBV_GID_TYPE_IB = (int)0L;
     /**
      * {@snippet lang=c :
@@ -149,6 +185,15 @@ public class Constants extends Constants$shared {
     public static int IBV_TRANSPORT_USNIC_UDP() {
         return IBV_TRANSPORT_USNIC_UDP;
     }
+    private static final int IBV_DEVICE_XRC = (int)1048576L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_device_cap_flags.IBV_DEVICE_XRC = 1048576
+     * }
+     */
+    public static int IBV_DEVICE_XRC() {
+        return IBV_DEVICE_XRC;
+    }
     private static final int IBV_DEVICE_MEM_WINDOW_TYPE_2A = (int)8388608L;
     /**
      * {@snippet lang=c :
@@ -184,6 +229,78 @@ public class Constants extends Constants$shared {
      */
     public static int IBV_ATOMIC_NONE() {
         return IBV_ATOMIC_NONE;
+    }
+    private static final int IBV_ODP_SUPPORT_SEND = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_odp_transport_cap_bits.IBV_ODP_SUPPORT_SEND = 1
+     * }
+     */
+    public static int IBV_ODP_SUPPORT_SEND() {
+        return IBV_ODP_SUPPORT_SEND;
+    }
+    private static final int IBV_ODP_SUPPORT_RECV = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_odp_transport_cap_bits.IBV_ODP_SUPPORT_RECV = 2
+     * }
+     */
+    public static int IBV_ODP_SUPPORT_RECV() {
+        return IBV_ODP_SUPPORT_RECV;
+    }
+    private static final int IBV_ODP_SUPPORT_WRITE = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_odp_transport_cap_bits.IBV_ODP_SUPPORT_WRITE = 4
+     * }
+     */
+    public static int IBV_ODP_SUPPORT_WRITE() {
+        return IBV_ODP_SUPPORT_WRITE;
+    }
+    private static final int IBV_ODP_SUPPORT_READ = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_odp_transport_cap_bits.IBV_ODP_SUPPORT_READ = 8
+     * }
+     */
+    public static int IBV_ODP_SUPPORT_READ() {
+        return IBV_ODP_SUPPORT_READ;
+    }
+    private static final int IBV_ODP_SUPPORT_ATOMIC = (int)16L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_odp_transport_cap_bits.IBV_ODP_SUPPORT_ATOMIC = 16
+     * }
+     */
+    public static int IBV_ODP_SUPPORT_ATOMIC() {
+        return IBV_ODP_SUPPORT_ATOMIC;
+    }
+    private static final int IBV_ODP_SUPPORT_SRQ_RECV = (int)32L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_odp_transport_cap_bits.IBV_ODP_SUPPORT_SRQ_RECV = 32
+     * }
+     */
+    public static int IBV_ODP_SUPPORT_SRQ_RECV() {
+        return IBV_ODP_SUPPORT_SRQ_RECV;
+    }
+    private static final int IBV_ODP_SUPPORT = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_odp_general_caps.IBV_ODP_SUPPORT = 1
+     * }
+     */
+    public static int IBV_ODP_SUPPORT() {
+        return IBV_ODP_SUPPORT;
+    }
+    private static final int IBV_ODP_SUPPORT_IMPLICIT = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_odp_general_caps.IBV_ODP_SUPPORT_IMPLICIT = 2
+     * }
+     */
+    public static int IBV_ODP_SUPPORT_IMPLICIT() {
+        return IBV_ODP_SUPPORT_IMPLICIT;
     }
     private static final int IBV_RX_HASH_FUNC_TOEPLITZ = (int)1L;
     /**
@@ -851,6 +968,33 @@ public class Constants extends Constants$shared {
     public static int IBV_ACCESS_MW_BIND() {
         return IBV_ACCESS_MW_BIND;
     }
+    private static final int IBV_ACCESS_ZERO_BASED = (int)32L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_access_flags.IBV_ACCESS_ZERO_BASED = 32
+     * }
+     */
+    public static int IBV_ACCESS_ZERO_BASED() {
+        return IBV_ACCESS_ZERO_BASED;
+    }
+    private static final int IBV_ACCESS_ON_DEMAND = (int)64L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_access_flags.IBV_ACCESS_ON_DEMAND = 64
+     * }
+     */
+    public static int IBV_ACCESS_ON_DEMAND() {
+        return IBV_ACCESS_ON_DEMAND;
+    }
+    private static final int IBV_ACCESS_HUGETLB = (int)128L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_access_flags.IBV_ACCESS_HUGETLB = 128
+     * }
+     */
+    public static int IBV_ACCESS_HUGETLB() {
+        return IBV_ACCESS_HUGETLB;
+    }
     private static final int IBV_ACCESS_RELAXED_ORDERING = (int)1048576L;
     /**
      * {@snippet lang=c :
@@ -859,6 +1003,51 @@ public class Constants extends Constants$shared {
      */
     public static int IBV_ACCESS_RELAXED_ORDERING() {
         return IBV_ACCESS_RELAXED_ORDERING;
+    }
+    private static final int IBV_XRCD_INIT_ATTR_FD = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_xrcd_init_attr_mask.IBV_XRCD_INIT_ATTR_FD = 1
+     * }
+     */
+    public static int IBV_XRCD_INIT_ATTR_FD() {
+        return IBV_XRCD_INIT_ATTR_FD;
+    }
+    private static final int IBV_XRCD_INIT_ATTR_OFLAGS = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_xrcd_init_attr_mask.IBV_XRCD_INIT_ATTR_OFLAGS = 2
+     * }
+     */
+    public static int IBV_XRCD_INIT_ATTR_OFLAGS() {
+        return IBV_XRCD_INIT_ATTR_OFLAGS;
+    }
+    private static final int IBV_REREG_MR_CHANGE_TRANSLATION = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_rereg_mr_flags.IBV_REREG_MR_CHANGE_TRANSLATION = 1
+     * }
+     */
+    public static int IBV_REREG_MR_CHANGE_TRANSLATION() {
+        return IBV_REREG_MR_CHANGE_TRANSLATION;
+    }
+    private static final int IBV_REREG_MR_CHANGE_PD = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_rereg_mr_flags.IBV_REREG_MR_CHANGE_PD = 2
+     * }
+     */
+    public static int IBV_REREG_MR_CHANGE_PD() {
+        return IBV_REREG_MR_CHANGE_PD;
+    }
+    private static final int IBV_REREG_MR_CHANGE_ACCESS = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_rereg_mr_flags.IBV_REREG_MR_CHANGE_ACCESS = 4
+     * }
+     */
+    public static int IBV_REREG_MR_CHANGE_ACCESS() {
+        return IBV_REREG_MR_CHANGE_ACCESS;
     }
     private static final int IBV_MW_TYPE_2 = (int)2L;
     /**
@@ -877,6 +1066,51 @@ public class Constants extends Constants$shared {
      */
     public static int IBV_SRQ_LIMIT() {
         return IBV_SRQ_LIMIT;
+    }
+    private static final int IBV_SRQT_XRC = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_srq_type.IBV_SRQT_XRC = 1
+     * }
+     */
+    public static int IBV_SRQT_XRC() {
+        return IBV_SRQT_XRC;
+    }
+    private static final int IBV_SRQ_INIT_ATTR_TYPE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_srq_init_attr_mask.IBV_SRQ_INIT_ATTR_TYPE = 1
+     * }
+     */
+    public static int IBV_SRQ_INIT_ATTR_TYPE() {
+        return IBV_SRQ_INIT_ATTR_TYPE;
+    }
+    private static final int IBV_SRQ_INIT_ATTR_PD = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_srq_init_attr_mask.IBV_SRQ_INIT_ATTR_PD = 2
+     * }
+     */
+    public static int IBV_SRQ_INIT_ATTR_PD() {
+        return IBV_SRQ_INIT_ATTR_PD;
+    }
+    private static final int IBV_SRQ_INIT_ATTR_XRCD = (int)4L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_srq_init_attr_mask.IBV_SRQ_INIT_ATTR_XRCD = 4
+     * }
+     */
+    public static int IBV_SRQ_INIT_ATTR_XRCD() {
+        return IBV_SRQ_INIT_ATTR_XRCD;
+    }
+    private static final int IBV_SRQ_INIT_ATTR_CQ = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_srq_init_attr_mask.IBV_SRQ_INIT_ATTR_CQ = 8
+     * }
+     */
+    public static int IBV_SRQ_INIT_ATTR_CQ() {
+        return IBV_SRQ_INIT_ATTR_CQ;
     }
     private static final int IBV_WQT_RQ = (int)0L;
     /**
@@ -986,6 +1220,24 @@ public class Constants extends Constants$shared {
     public static int IBV_QPT_RAW_PACKET() {
         return IBV_QPT_RAW_PACKET;
     }
+    private static final int IBV_QPT_XRC_SEND = (int)9L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_type.IBV_QPT_XRC_SEND = 9
+     * }
+     */
+    public static int IBV_QPT_XRC_SEND() {
+        return IBV_QPT_XRC_SEND;
+    }
+    private static final int IBV_QPT_XRC_RECV = (int)10L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_type.IBV_QPT_XRC_RECV = 10
+     * }
+     */
+    public static int IBV_QPT_XRC_RECV() {
+        return IBV_QPT_XRC_RECV;
+    }
     private static final int IBV_QP_INIT_ATTR_PD = (int)1L;
     /**
      * {@snippet lang=c :
@@ -995,6 +1247,15 @@ public class Constants extends Constants$shared {
     public static int IBV_QP_INIT_ATTR_PD() {
         return IBV_QP_INIT_ATTR_PD;
     }
+    private static final int IBV_QP_INIT_ATTR_XRCD = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_init_attr_mask.IBV_QP_INIT_ATTR_XRCD = 2
+     * }
+     */
+    public static int IBV_QP_INIT_ATTR_XRCD() {
+        return IBV_QP_INIT_ATTR_XRCD;
+    }
     private static final int IBV_QP_INIT_ATTR_CREATE_FLAGS = (int)4L;
     /**
      * {@snippet lang=c :
@@ -1003,6 +1264,15 @@ public class Constants extends Constants$shared {
      */
     public static int IBV_QP_INIT_ATTR_CREATE_FLAGS() {
         return IBV_QP_INIT_ATTR_CREATE_FLAGS;
+    }
+    private static final int IBV_QP_INIT_ATTR_MAX_TSO_HEADER = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_init_attr_mask.IBV_QP_INIT_ATTR_MAX_TSO_HEADER = 8
+     * }
+     */
+    public static int IBV_QP_INIT_ATTR_MAX_TSO_HEADER() {
+        return IBV_QP_INIT_ATTR_MAX_TSO_HEADER;
     }
     private static final int IBV_QP_INIT_ATTR_IND_TABLE = (int)16L;
     /**
@@ -1022,6 +1292,15 @@ public class Constants extends Constants$shared {
     public static int IBV_QP_INIT_ATTR_RX_HASH() {
         return IBV_QP_INIT_ATTR_RX_HASH;
     }
+    private static final int IBV_QP_INIT_ATTR_SEND_OPS_FLAGS = (int)64L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_init_attr_mask.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS = 64
+     * }
+     */
+    public static int IBV_QP_INIT_ATTR_SEND_OPS_FLAGS() {
+        return IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+    }
     private static final int IBV_QP_CREATE_CVLAN_STRIPPING = (int)512L;
     /**
      * {@snippet lang=c :
@@ -1030,6 +1309,42 @@ public class Constants extends Constants$shared {
      */
     public static int IBV_QP_CREATE_CVLAN_STRIPPING() {
         return IBV_QP_CREATE_CVLAN_STRIPPING;
+    }
+    private static final int IBV_QP_EX_WITH_ATOMIC_WRITE = (int)4096L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_ATOMIC_WRITE = 4096
+     * }
+     */
+    public static int IBV_QP_EX_WITH_ATOMIC_WRITE() {
+        return IBV_QP_EX_WITH_ATOMIC_WRITE;
+    }
+    private static final int IBV_QP_OPEN_ATTR_NUM = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_open_attr_mask.IBV_QP_OPEN_ATTR_NUM = 1
+     * }
+     */
+    public static int IBV_QP_OPEN_ATTR_NUM() {
+        return IBV_QP_OPEN_ATTR_NUM;
+    }
+    private static final int IBV_QP_OPEN_ATTR_XRCD = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_open_attr_mask.IBV_QP_OPEN_ATTR_XRCD = 2
+     * }
+     */
+    public static int IBV_QP_OPEN_ATTR_XRCD() {
+        return IBV_QP_OPEN_ATTR_XRCD;
+    }
+    private static final int IBV_QP_OPEN_ATTR_TYPE = (int)8L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_open_attr_mask.IBV_QP_OPEN_ATTR_TYPE = 8
+     * }
+     */
+    public static int IBV_QP_OPEN_ATTR_TYPE() {
+        return IBV_QP_OPEN_ATTR_TYPE;
     }
     private static final int IBV_QP_STATE = (int)1L;
     /**
@@ -1174,6 +1489,15 @@ public class Constants extends Constants$shared {
      */
     public static int IBV_QP_DEST_QPN() {
         return IBV_QP_DEST_QPN;
+    }
+    private static final int IBV_QP_RATE_LIMIT = (int)33554432L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_attr_mask.IBV_QP_RATE_LIMIT = 33554432
+     * }
+     */
+    public static int IBV_QP_RATE_LIMIT() {
+        return IBV_QP_RATE_LIMIT;
     }
     private static final int IBV_QPS_RESET = (int)0L;
     /**
@@ -1328,6 +1652,24 @@ public class Constants extends Constants$shared {
     public static int IBV_WR_SEND_WITH_INV() {
         return IBV_WR_SEND_WITH_INV;
     }
+    private static final int IBV_WR_TSO = (int)10L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wr_opcode.IBV_WR_TSO = 10
+     * }
+     */
+    public static int IBV_WR_TSO() {
+        return IBV_WR_TSO;
+    }
+    private static final int IBV_WR_ATOMIC_WRITE = (int)15L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_wr_opcode.IBV_WR_ATOMIC_WRITE = 15
+     * }
+     */
+    public static int IBV_WR_ATOMIC_WRITE() {
+        return IBV_WR_ATOMIC_WRITE;
+    }
     private static final int IBV_SEND_FENCE = (int)1L;
     /**
      * {@snippet lang=c :
@@ -1363,6 +1705,24 @@ public class Constants extends Constants$shared {
      */
     public static int IBV_SEND_INLINE() {
         return IBV_SEND_INLINE;
+    }
+    private static final int IBV_SEND_IP_CSUM = (int)16L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_send_flags.IBV_SEND_IP_CSUM = 16
+     * }
+     */
+    public static int IBV_SEND_IP_CSUM() {
+        return IBV_SEND_IP_CSUM;
+    }
+    private static final int IBV_CQ_ATTR_MODERATE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_cq_attr_mask.IBV_CQ_ATTR_MODERATE = 1
+     * }
+     */
+    public static int IBV_CQ_ATTR_MODERATE() {
+        return IBV_CQ_ATTR_MODERATE;
     }
     private static final int IBV_FLOW_ATTR_NORMAL = (int)0L;
     /**
@@ -1480,6 +1840,51 @@ public class Constants extends Constants$shared {
      */
     public static int IBV_VALUES_MASK_RAW_CLOCK() {
         return IBV_VALUES_MASK_RAW_CLOCK;
+    }
+    private static final int IBV_REREG_MR_ERR_INPUT = (int)-1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_rereg_mr_err_code.IBV_REREG_MR_ERR_INPUT = -1
+     * }
+     */
+    public static int IBV_REREG_MR_ERR_INPUT() {
+        return IBV_REREG_MR_ERR_INPUT;
+    }
+    private static final int IBV_REREG_MR_ERR_DONT_FORK_NEW = (int)-2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_rereg_mr_err_code.IBV_REREG_MR_ERR_DONT_FORK_NEW = -2
+     * }
+     */
+    public static int IBV_REREG_MR_ERR_DONT_FORK_NEW() {
+        return IBV_REREG_MR_ERR_DONT_FORK_NEW;
+    }
+    private static final int IBV_REREG_MR_ERR_DO_FORK_OLD = (int)-3L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_rereg_mr_err_code.IBV_REREG_MR_ERR_DO_FORK_OLD = -3
+     * }
+     */
+    public static int IBV_REREG_MR_ERR_DO_FORK_OLD() {
+        return IBV_REREG_MR_ERR_DO_FORK_OLD;
+    }
+    private static final int IBV_REREG_MR_ERR_CMD = (int)-4L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_rereg_mr_err_code.IBV_REREG_MR_ERR_CMD = -4
+     * }
+     */
+    public static int IBV_REREG_MR_ERR_CMD() {
+        return IBV_REREG_MR_ERR_CMD;
+    }
+    private static final int IBV_REREG_MR_ERR_CMD_AND_DO_FORK_NEW = (int)-5L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_rereg_mr_err_code.IBV_REREG_MR_ERR_CMD_AND_DO_FORK_NEW = -5
+     * }
+     */
+    public static int IBV_REREG_MR_ERR_CMD_AND_DO_FORK_NEW() {
+        return IBV_REREG_MR_ERR_CMD_AND_DO_FORK_NEW;
     }
     private static final int MLX5DV_CONTEXT_FLAGS_CQE_V1 = (int)1L;
     /**
@@ -1606,6 +2011,15 @@ public class Constants extends Constants$shared {
      */
     public static int MLX5DV_OBJ_PD() {
         return MLX5DV_OBJ_PD;
+    }
+    private static final int MLX5_OPCODE_TSO = (int)14L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.MLX5_OPCODE_TSO = 14
+     * }
+     */
+    public static int MLX5_OPCODE_TSO() {
+        return MLX5_OPCODE_TSO;
     }
     private static final int RDMA_CM_EVENT_ADDR_RESOLVED = (int)0L;
     /**
