@@ -66,6 +66,15 @@ public final class ProtectionDomain extends Resource {
         return registerUnchecked(MemorySegment.ofBuffer(memory), access);
     }
 
+    /**
+     * Makes an allocator that registers up to {@code budget} bytes as they are needed, all with the same
+     * {@code access}.
+     */
+    public MemoryAllocator createAllocator(long budget, Access... access) {
+        Access[] rights = List.of(access).toArray(Access[]::new);
+        return create(Lifetime.Rank.LENT, List.of(this), created -> new MemoryAllocator(created, this, budget, rights));
+    }
+
     /** Makes a type 2 memory window: {@code ibv_alloc_mw}. */
     public MemoryWindow createMemoryWindow() {
         return create(List.of(this), created -> MemoryWindow.allocate(created, this));

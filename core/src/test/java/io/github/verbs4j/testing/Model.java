@@ -90,6 +90,11 @@ public final class Model {
         set("net_raw", allowed);
     }
 
+    /** Negative for none, as at the start. */
+    public static void setLockedMemoryLimit(long bytes) {
+        call("set_locked_memory_limit", bytes, 0);
+    }
+
     /** Replaces the quirks that hold. */
     public static void setQuirks(Quirk... quirks) {
         long mask = 0;
@@ -164,6 +169,7 @@ public final class Model {
         delayCommands(0);
         setCompletionQueuesShareable(true);
         setNetRaw(true);
+        setLockedMemoryLimit(-1);
         setPaused(false);
         call("restore_host", 0, 0);
     }

@@ -53,6 +53,12 @@ class ManualExamplesTest {
     }
 
     @Test
+    void messageGoesFromPieceToPiece() throws Exception {
+        transcript.run(Pieces::main, Rig.deviceName());
+        assertThat(transcript.lines()).containsExactly("42", "0 pieces are open");
+    }
+
+    @Test
     void oneChannelServesEveryQueue() throws Exception {
         transcript.run(ManyQueues::main, Rig.deviceName());
         assertThat(transcript.lines())

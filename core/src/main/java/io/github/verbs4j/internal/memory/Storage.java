@@ -29,7 +29,7 @@ public final class Storage {
 
     private final Undo release = new Undo();
     private @Nullable Arena arena;
-    private @Nullable MemorySegment segment;
+    private volatile @Nullable MemorySegment segment;
     private boolean named = true;
     private boolean keptByDevice;
     private boolean revoking;
@@ -74,7 +74,12 @@ public final class Storage {
     }
 
     /** The memory as a segment that {@link #revoke} disables. */
-    public synchronized MemorySegment segment(Lifetime region) {
+    public MemorySegment segment(Lifetime region) {
+        MemorySegment made = segment;
+        return made != null && region.isOpen() ? made : makeSegment(region);
+    }
+
+    private synchronized MemorySegment makeSegment(Lifetime region) {
         region.requireOpen();
         if (!backing.isInHostMemory()) {
             throw new IllegalStateException(region + " is not in the host's memory, so it has no segment");
@@ -82,8 +87,9 @@ public final class Storage {
         if (segment == null) {
             Arena scope = Arena.ofShared();
             MemorySegment whole = Memory.at(backing.address(), backing.size(), scope);
-            segment = backing.readOnly() ? whole.asReadOnly() : whole;
+            MemorySegment lent = backing.readOnly() ? whole.asReadOnly() : whole;
             arena = scope;
+            segment = lent;
         }
         return segment;
     }

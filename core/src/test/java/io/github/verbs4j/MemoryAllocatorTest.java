@@ -1,0 +1,296 @@
+package io.github.verbs4j;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Link;
+import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import java.lang.foreign.MemorySegment;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.api.Test;
+
+@OnRig(Rig.MODEL)
+class MemoryAllocatorTest extends DeviceFixture {
+    private static final int KIB = 1 << 10;
+    private static final int MIB = 1 << 20;
+
+    private static MemoryPiece piece(MemoryAllocator allocator, long size) {
+        return requireNonNull(allocator.tryAllocate(size));
+    }
+
+    @Test
+    @OnRig
+    void peerWritesIntoAPieceAndNotItsNeighbours() throws Exception {
+        MemoryAllocator allocator = domain.createAllocator(MIB, Access.REMOTE_WRITE);
+        MemoryPiece source = piece(allocator, 1000);
+        MemoryPiece target = piece(allocator, 1000);
+        MemoryPiece neighbour = piece(allocator, 1);
+        source.buffer().put(random(1000, 1));
+        Link<RcQueuePair> link = link();
+
+        link.near().write(1, source.region(), source.offset(), 1000, target.remoteBuffer(), 0);
+        succeed(link.near().sendCompletions());
+
+        assertThat(target.segment().toArray(JAVA_BYTE)).isEqualTo(random(1000, 1));
+        assertThat(neighbour.segment().toArray(JAVA_BYTE)).containsExactly(0);
+        assertThat(allocator.usage()).isEqualTo(new MemoryAllocator.Usage(MIB, 256 * KIB, 2048 + 64, 3, 0, 0));
+    }
+
+    @Test
+    void piecesOfAnySizeNeverOverlapAndMergeAgain() {
+        MemoryAllocator allocator = domain.createAllocator(2 * MIB);
+        Random random = new Random(1);
+        List<MemoryPiece> open = new ArrayList<>();
+        int refusals = 0;
+        for (int step = 0; step < 10_000; step++) {
+            MemoryPiece piece = allocator.tryAllocate(1 + random.nextInt(1 << random.nextInt(19)));
+            if (piece != null) {
+                assertThat(piece.segment().address() % 64).isZero();
+                assertThat(open)
+                        .noneMatch(other -> other.segment()
+                                .asOverlappingSlice(piece.segment())
+                                .isPresent());
+                open.add(piece);
+            } else {
+                refusals++;
+                for (int left = random.nextInt(open.size()); open.size() > left; ) {
+                    open.remove(random.nextInt(open.size())).close();
+                }
+            }
+            assertThat(context.registeredBytes()).isLessThanOrEqualTo(2 * MIB);
+        }
+        open.forEach(MemoryPiece::close);
+        assertThat(refusals).isGreaterThan(20);
+        assertThat(allocator.usage().usedBytes()).isZero();
+        assertThat(piece(allocator, 2 * MIB).size()).isEqualTo(2 * MIB);
+    }
+
+    @Test
+    void freedNeighboursMakeRoomForALargerPiece() {
+        MemoryAllocator allocator = domain.createAllocator(256 * KIB);
+        List<MemoryPiece> quarters = new ArrayList<>();
+        for (int i = 0; i < 4; i++) {
+            quarters.add(piece(allocator, 64 * KIB));
+        }
+        quarters.get(0).close();
+        quarters.get(2).close();
+        assertThat(allocator.tryAllocate(192 * KIB)).isNull();
+        quarters.get(1).close();
+        assertThat(piece(allocator, 192 * KIB).offset()).isZero();
+    }
+
+    @Test
+    void equalPiecesFillTheBudgetFromAFewRegions() {
+        MemoryAllocator allocator = domain.createAllocator(1000 * 4 * KIB);
+        List<MemoryRegion> regions = new ArrayList<>();
+        for (int i = 0; i < 1000; i++) {
+            regions.add(piece(allocator, 4 * KIB).region());
+        }
+        assertThat(allocator.tryAllocate(1)).isNull();
+        assertThat(regions.stream().distinct()).hasSizeLessThan(10);
+    }
+
+    @Test
+    void hugeRegionIsReusedOnlyForAHugePiece() {
+        MemoryAllocator allocator = domain.createAllocator(4L << 30);
+        MemoryPiece huge = piece(allocator, 3L << 30);
+        MemoryRegion region = huge.region();
+        huge.segment().set(JAVA_BYTE, huge.size() - 1, (byte) 1);
+        huge.close();
+        assertThat(piece(allocator, 1).region()).isNotSameAs(region);
+        assertThat(piece(allocator, 2L << 30).region()).isSameAs(region);
+    }
+
+    @Test
+    void waitersAreServedInOrderAndNobodyJumpsTheLine() throws Exception {
+        MemoryAllocator allocator = domain.createAllocator(64 * KIB);
+        MemoryPiece held = piece(allocator, 48 * KIB);
+        Future<MemoryPiece> large = blocked(() -> allocator.allocate(64 * KIB, PATIENCE));
+        Future<MemoryPiece> small = allocator.allocateAsync(1);
+        assertThat(allocator.tryAllocate(1)).isNull();
+        assertThat(allocator.usage().waiters()).isEqualTo(2);
+
+        held.close();
+        MemoryPiece second = result(large);
+        assertThat(small).isNotDone();
+        second.close();
+        assertThat(result(small).size()).isOne();
+        assertThat(allocator.allocateAsync(1)).isCompleted();
+    }
+
+    @Test
+    void waiterThatGivesUpLetsTheNextOneThrough() throws Exception {
+        MemoryAllocator allocator = domain.createAllocator(64 * KIB);
+        MemoryPiece held = piece(allocator, 48 * KIB);
+        assertThatExceptionOfType(TimeoutException.class)
+                .isThrownBy(() -> allocator.allocate(32 * KIB, MOMENT))
+                .withMessageContainingAll("No room for 32 KiB", "1 open pieces take 48 KiB", "raise the budget");
+        CompletableFuture<MemoryPiece> cancelled = allocator.allocateAsync(32 * KIB);
+        Future<MemoryPiece> interrupted = blocked(() -> allocator.allocate(32 * KIB, PATIENCE));
+        CompletableFuture<MemoryPiece> next = allocator.allocateAsync(KIB);
+
+        cancelled.cancel(false);
+        interrupted.cancel(true);
+        result(next).close();
+        held.close();
+        assertThat(allocator.usage()).isEqualTo(new MemoryAllocator.Usage(64 * KIB, 64 * KIB, 0, 0, 0, 0));
+    }
+
+    @Test
+    void smallPieceDoesNotWaitWhileALargeOneIsRegistered() throws Exception {
+        MemoryAllocator allocator = domain.createAllocator(2 * MIB);
+        piece(allocator, 1);
+        Model.delayCommands(1_500_000);
+        CompletableFuture<MemoryPiece> large = allocator.allocateAsync(MIB);
+        result(allocator.allocateAsync(1));
+        assertThat(large.cancel(false)).as("it is still being registered").isTrue();
+        Model.delayCommands(0);
+        eventually("the region has come", () -> allocator.usage().registeredBytes() > MIB);
+        eventually("its piece is given back", () -> allocator.usage().pieces() == 2);
+    }
+
+    @Test
+    void threadsThatContendForTheBudgetKeepTheirOwnBytes() throws Exception {
+        MemoryAllocator allocator = domain.createAllocator(512 * KIB);
+        List<Future<?>> threads = new ArrayList<>();
+        for (int seed = 0; seed < 4; seed++) {
+            Random random = new Random(seed);
+            byte mark = (byte) seed;
+            threads.add(inBackground(() -> {
+                for (int step = 0; step < 300; step++) {
+                    long size = 1 + random.nextInt(512 * KIB >> random.nextInt(4));
+                    allocator.allocateAsync(size).thenAccept(MemoryPiece::close).get(30, TimeUnit.SECONDS);
+                    try (MemoryPiece piece = allocator.allocate(size, PATIENCE)) {
+                        MemorySegment memory = piece.segment().fill(mark);
+                        Thread.yield();
+                        assertThat(memory.asSlice(1).mismatch(memory.asSlice(0, size - 1)))
+                                .isNegative();
+                        assertThat(memory.get(JAVA_BYTE, 0)).isEqualTo(mark);
+                    }
+                }
+                return null;
+            }));
+        }
+        for (Future<?> thread : threads) {
+            result(thread);
+        }
+        assertThat(allocator.usage().pieces()).isZero();
+    }
+
+    @Test
+    void idleRegionsAreGivenBackOnRequestOrInTime() throws Exception {
+        MemoryAllocator allocator = domain.createAllocator(2 * MIB);
+        MemoryPiece kept = piece(allocator, 256 * KIB);
+        piece(allocator, MIB).close();
+        allocator.trim();
+        assertThat(context.registeredBytes()).isEqualTo(256 * KIB);
+
+        piece(allocator, MIB).close();
+        eventually("the idle region has gone", () -> context.registeredBytes() == 256 * KIB);
+        assertThat(kept.isOpen()).isTrue();
+    }
+
+    @Test
+    void lockedMemoryLimitIsUsedUpAndThenNamed() {
+        Model.setLockedMemoryLimit(Model.pinnedBytes() + MIB);
+        MemoryAllocator allocator = domain.createAllocator(64 * MIB);
+        piece(allocator, 300 * KIB).close();
+        piece(allocator, 900 * KIB).close();
+        for (int i = 0; i < 256; i++) {
+            piece(allocator, 4 * KIB);
+        }
+        assertThatExceptionOfType(VerbsException.class)
+                .isThrownBy(() -> allocator.tryAllocate(1))
+                .withMessageContaining("ibv_reg_mr on mlx5_0 failed with ENOMEM");
+        assertThatThrownBy(() -> result(allocator.allocateAsync(1))).hasCauseInstanceOf(VerbsException.class);
+    }
+
+    @Test
+    void closedPieceIsRefusedAndCannotFreeItsSuccessor() {
+        MemoryAllocator allocator = domain.createAllocator(MIB);
+        MemoryPiece first = piece(allocator, 100);
+        MemorySegment stale = first.segment();
+        first.close();
+        MemoryPiece second = piece(allocator, 100);
+        first.close();
+
+        assertThat(second.offset()).isEqualTo(first.offset());
+        assertThat(second.isOpen()).isTrue();
+        assertThatExceptionOfType(ResourceClosedException.class).isThrownBy(first::segment);
+        assertThatExceptionOfType(ResourceClosedException.class).isThrownBy(first::remoteBuffer);
+        second.close();
+        allocator.trim();
+        assertThatIllegalStateException().isThrownBy(() -> stale.get(JAVA_BYTE, 0));
+    }
+
+    @Test
+    void closingFailsWaitersAndFreesEverything() throws Exception {
+        MemoryAllocator allocator = domain.createAllocator(64 * KIB);
+        MemoryPiece held = piece(allocator, 64 * KIB);
+        Future<MemoryPiece> sleeper = blocked(() -> allocator.allocate(1, PATIENCE));
+        Future<MemoryPiece> queued = allocator.allocateAsync(1);
+        allocator.close();
+
+        assertThatThrownBy(() -> result(sleeper)).hasCauseInstanceOf(ResourceClosedException.class);
+        assertThatThrownBy(() -> result(queued)).hasCauseInstanceOf(ResourceClosedException.class);
+        assertThatExceptionOfType(ResourceClosedException.class).isThrownBy(() -> allocator.tryAllocate(1));
+        assertThat(held.isOpen()).isFalse();
+        held.close();
+        assertThat(context.registeredBytes()).isZero();
+    }
+
+    @Test
+    void impossibleSizesAreRefusedAtOnce() {
+        assertThatIllegalArgumentException().isThrownBy(() -> domain.createAllocator(0));
+        assertThat(piece(domain.createAllocator(Long.MAX_VALUE), 1).size()).isOne();
+        assertThat(piece(domain.createAllocator(1001), 1001).size()).isEqualTo(1001);
+        MemoryAllocator allocator = domain.createAllocator(MIB);
+        for (long size : new long[] {0, -1, MIB + 1, Long.MAX_VALUE}) {
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> allocator.allocate(size, PATIENCE))
+                    .withMessage("A piece must have from 1 byte to the budget of 1 MiB, not " + size);
+        }
+    }
+
+    @Test
+    void droppedPieceIsReportedWithThePlaceOfItsAllocation() throws Exception {
+        MemoryAllocator allocator = domain.createAllocator(MIB);
+        allocator.traceLeaks(1);
+        PrintStream stderr = System.err;
+        ByteArrayOutputStream log = new ByteArrayOutputStream();
+        System.setErr(new PrintStream(log, true, StandardCharsets.UTF_8));
+        try {
+            piece(allocator, 11).close();
+            piece(allocator, 22);
+            eventually("the leak is found", () -> {
+                System.gc();
+                return allocator.usage().leaks() > 0;
+            });
+        } finally {
+            System.setErr(stderr);
+        }
+        assertThat(log.toString(StandardCharsets.UTF_8))
+                .contains("22 bytes was dropped", "droppedPieceIsReportedWithThePlaceOfItsAllocation")
+                .doesNotContain("11 bytes");
+        assertThat(allocator.usage()).isEqualTo(new MemoryAllocator.Usage(MIB, 256 * KIB, 64, 1, 0, 1));
+    }
+}
