@@ -57,7 +57,8 @@ command_handler allocate_window, deallocate_window;
 command_handler create_address_handle, destroy_address_handle;
 command_handler create_channel, create_cq, resize_cq, moderate_cq, destroy_cq;
 command_handler create_qp, create_rss_qp, modify_qp, query_qp, destroy_qp;
-command_handler create_srq, modify_srq, query_srq, destroy_srq;
+command_handler create_srq, create_typed_srq, modify_srq, query_srq, destroy_srq;
+command_handler open_xrc_domain, close_xrc_domain;
 command_handler create_wq, modify_wq, destroy_wq, create_table, destroy_table;
 command_handler create_flow, destroy_flow, attach_multicast, detach_multicast;
 

@@ -105,12 +105,15 @@ int resize_cq(struct command *command) {
   return 0;
 }
 
-/* Moderation only permits the card to delay events, so checking the values is enough. */
 int moderate_cq(struct command *command) {
   const struct ib_uverbs_ex_modify_cq *request = command->request;
   if (request->attr_mask != IBV_CQ_ATTR_MODERATE) return refuse(EINVAL, "a CQ has only its moderation to modify");
-  if (!object_find(command->context, COMPLETION_QUEUE, request->cq_handle)) return EINVAL;
-  return request->attr.cq_period > MAX_CQ_PERIOD ? refuse(EINVAL, "the period is over %d", MAX_CQ_PERIOD) : 0;
+  struct completion_queue *cq = object_find(command->context, COMPLETION_QUEUE, request->cq_handle);
+  if (!cq) return EINVAL;
+  if (request->attr.cq_period > MAX_CQ_PERIOD) return refuse(EINVAL, "the period is over %d", MAX_CQ_PERIOD);
+  cq->moderation_count = request->attr.cq_count;
+  cq->moderation_microseconds = request->attr.cq_period;
+  return 0;
 }
 
 int destroy_cq(struct command *command) {
@@ -140,14 +143,27 @@ static bool note_arming(struct completion_queue *cq) {
   return true;
 }
 
+static void fire(struct completion_queue *cq) {
+  cq->arming = UNARMED;
+  cq->held_since = 0;
+  cq->fired_sequence = cq->arm_sequence;
+  raise_completion_event(cq->channel->events, &cq->object);
+}
+
+void cq_check_period(struct completion_queue *cq) {
+  if (cq->held_since && now_nanoseconds() - cq->held_since >= cq->moderation_microseconds * 1000ull) fire(cq);
+}
+
 /* An arming carries the consumer index, so entries that were unpolled at the time fire it as well. */
 static void fire_if_due(struct completion_queue *cq) {
   uint32_t since_arming = (cq->produced - cq->armed_at) & LOW_24_BITS;
   uint32_t since_solicited = cq->produced - cq->produced_at_solicited;
   if (cq->arming == UNARMED || since_arming <= (cq->arming == ARMED_FOR_NEXT ? 0 : since_solicited)) return;
-  cq->arming = UNARMED;
-  cq->fired_sequence = cq->arm_sequence;
-  raise_completion_event(cq->channel->events, &cq->object);
+  if (!cq->moderation_microseconds || (cq->moderation_count && since_arming >= cq->moderation_count)) {
+    fire(cq);
+  } else if (!cq->held_since) {
+    cq->held_since = now_nanoseconds();
+  }
 }
 
 bool cq_check_arming(struct completion_queue *cq) {

@@ -23,6 +23,10 @@ struct completion_queue {
   enum arming arming;
   uint32_t armed_at, produced_at_solicited;
   int arm_sequence, fired_sequence;
+
+  /* Moderation holds an event back until this many entries have come, or the first has waited for the period. */
+  uint16_t moderation_count, moderation_microseconds;
+  uint64_t held_since; /* 0 if no event is held */
 };
 
 /* These three need no lock. In a ring of 128-byte slots the entry is the second half. */
@@ -44,6 +48,9 @@ void cq_add(struct completion_queue *cq, struct mlx5_cqe64 *entry, bool solicite
 
 /* Takes note of a new arming, and raises the event if it is due. Returns whether it found one. */
 bool cq_check_arming(struct completion_queue *cq);
+
+/* Raises the event that moderation holds back, if its period is over. */
+void cq_check_period(struct completion_queue *cq);
 
 /* Whether any CQ has overrun since the last call. */
 bool cq_take_overruns(void);

@@ -1,4 +1,4 @@
-/* The requester of RC and UC: its retries, and what it does with an answer. */
+/* The requester of RC, UC and XRC: its retries, and what it does with an answer. */
 #include "connected.h"
 
 #include "clock.h"
@@ -45,8 +45,9 @@ static struct answer ask(struct queue *queue, const struct request *request) {
                               .source = queue->object.number,
                               .target = queue->attributes.dest_qp_num,
                               .psn = queue->attributes.sq_psn,
+                              .srq_number = request->srq_number,
                               .device_index = device_index(device),
-                              .type = queue->type,
+                              .type = queue->type == IBV_QPT_XRC_SEND ? IBV_QPT_XRC_RECV : queue->type,
                               .path_mtu = queue->attributes.path_mtu,
                               .retried = queue->waiting == WAITING_FOR_RECEIVE};
   /* A request that has left is answered, whatever has become of the port since. */

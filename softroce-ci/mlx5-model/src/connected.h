@@ -5,9 +5,9 @@
 /* What the responder learns of the requester from a packet's headers. */
 struct envelope {
   address to;
-  uint32_t source, target, psn;
-  uint8_t device_index, type, path_mtu;
-  bool retried; /* it has found no receive before */
+  uint32_t source, target, psn, srq_number;
+  uint8_t device_index, type, path_mtu; /* the type is the one that the responder must have */
+  bool retried;                         /* it has found no receive before */
 };
 
 /* Outcomes besides SUCCESS and the syndromes. */

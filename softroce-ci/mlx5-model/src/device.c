@@ -70,6 +70,7 @@ static struct ib_uverbs_query_device_resp basic_attributes(const struct device *
       .max_qp_wr = MAX_QUEUE_DEPTH,
       .device_cap_flags = IBV_DEVICE_PORT_ACTIVE_EVENT | IBV_DEVICE_SYS_IMAGE_GUID | IBV_DEVICE_RC_RNR_NAK_GEN |
                           IBV_DEVICE_MEM_WINDOW | IBV_DEVICE_MEM_MGT_EXTENSIONS | IBV_DEVICE_MEM_WINDOW_TYPE_2B |
+                          IBV_DEVICE_XRC |
                           (device->ethernet ? IBV_DEVICE_RAW_IP_CSUM | IBV_DEVICE_MANAGED_FLOW_STEERING : 0),
       .max_sge = 30,
       .max_sge_rd = 30,
@@ -112,6 +113,11 @@ int query_device(struct command *command) {
   reply->rss_caps.max_rwq_indirection_table_size = MAX_TABLE_SIZE;
   reply->max_wq_type_rq = 1 << 23;
   reply->raw_packet_caps = IBV_RAW_PACKET_CAP_CVLAN_STRIPPING | IBV_RAW_PACKET_CAP_IP_CSUM;
+  driver_reply->tso_caps = (struct mlx5_ib_tso_caps){MAX_TSO_BYTES, 1 << IBV_QPT_RAW_PACKET};
+  driver_reply->packet_pacing_caps = (struct mlx5_packet_pacing_caps){.qp_rate_limit_min = MIN_RATE_LIMIT,
+                                                                      .qp_rate_limit_max = MAX_RATE_LIMIT,
+                                                                      .supported_qpts = 1 << IBV_QPT_RAW_PACKET,
+                                                                      .cap_flags = MLX5_IB_PP_SUPPORT_BURST};
   driver_reply->rss_caps.rx_hash_function = MLX5_RX_HASH_FUNC_TOEPLITZ;
   driver_reply->rss_caps.rx_hash_fields_mask = HASH_IPV4 | HASH_IPV6 | HASH_TCP | HASH_UDP | IBV_RX_HASH_INNER;
   return 0;

@@ -12,6 +12,9 @@ enum limit {
   MAX_READ_DEPTH = 16,
   MAX_MESSAGE_BYTES = 1 << 30,
   MAX_FRAME_BYTES = 9022,
+  MAX_TSO_BYTES = 1 << 18,
+  MIN_RATE_LIMIT = 1, /* in kbit/s */
+  MAX_RATE_LIMIT = 100000000,
   MAX_TABLE_SIZE = 2048,
   MAX_GROUP_MEMBERS = 240,
   COMPLETION_VECTORS = 8,
@@ -19,6 +22,9 @@ enum limit {
 };
 
 enum { THE_PORT = 1 };
+
+/* The options of enhanced connection establishment that the card has: a version, and a bit for each feature. */
+enum { ECE_VERSION = 1 << 28, ECE_OPTIONS = ECE_VERSION | 0x7 };
 
 struct gid {
   uint8_t bytes[16];

@@ -32,7 +32,7 @@ AFTER_FORK(forget_thread) { started = in_long_sleep = false; }
 
 static void fault_users_of_overrun_cqs(enum kind kind) {
   FOR_EACH (struct queue, queue, kind) {
-    bool affected = queue->receive_cq->overrun || (queue->send_cq && queue->send_cq->overrun);
+    bool affected = (queue->receive_cq && queue->receive_cq->overrun) || (queue->send_cq && queue->send_cq->overrun);
     if (affected && queue->state != IBV_QPS_RESET && queue->state != IBV_QPS_ERR) queue_fault(queue);
   }
 }
@@ -40,6 +40,10 @@ static void fault_users_of_overrun_cqs(enum kind kind) {
 bool engine_pass(void) {
   bool found = false;
   clock_tick();
+  /* Before the queues, so that an event is never held and released in one pass, however slow. */
+  if (object_count(COMPLETION_CHANNEL)) {
+    FOR_EACH (struct completion_queue, cq, COMPLETION_QUEUE) cq_check_period(cq);
+  }
   FOR_EACH (struct queue, queue, QUEUE_PAIR) found |= queue_progress(queue);
   FOR_EACH (struct queue, queue, WORK_QUEUE) found |= queue_progress(queue);
   if (object_count(COMPLETION_CHANNEL)) {

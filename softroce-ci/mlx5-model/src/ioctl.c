@@ -52,6 +52,7 @@ static const struct method methods[] = {
     DESTROY(QP, method_destroy_qp, DESTROY_QP_RESP),
     DESTROY(SRQ, method_destroy, DESTROY_SRQ_RESP),
     DESTROY(WQ, method_destroy, DESTROY_WQ_RESP),
+    DESTROY(XRCD, method_destroy, DESTROY_XRCD_HANDLE),
     DESTROY(PD, method_destroy, DESTROY_PD_HANDLE),
     DESTROY(MR, method_destroy, DESTROY_MR_HANDLE),
     DESTROY(MW, method_destroy, DESTROY_MW_HANDLE),

@@ -70,7 +70,7 @@ int method_create_qp(struct command *command) {
   attribute_read(command, UVERBS_ATTR_CREATE_QP_CAP, &cap, sizeof cap);
   struct ib_uverbs_ex_create_qp request = {
       .user_handle = VALUE(CREATE_QP_USER_HANDLE),
-      .pd_handle = VALUE(CREATE_QP_PD_HANDLE),
+      .pd_handle = HAS(CREATE_QP_XRCD_HANDLE) ? VALUE(CREATE_QP_XRCD_HANDLE) : VALUE(CREATE_QP_PD_HANDLE),
       .send_cq_handle = VALUE(CREATE_QP_SEND_CQ_HANDLE),
       .recv_cq_handle = VALUE(CREATE_QP_RECV_CQ_HANDLE),
       .srq_handle = VALUE(CREATE_QP_SRQ_HANDLE),
@@ -101,18 +101,21 @@ int method_create_qp(struct command *command) {
 }
 
 int method_create_srq(struct command *command) {
-  if (VALUE(CREATE_SRQ_TYPE) != IB_UVERBS_SRQT_BASIC) return refuse(EOPNOTSUPP, "XRC and tags are not modelled");
-  struct ib_uverbs_create_srq request = {.user_handle = VALUE(CREATE_SRQ_USER_HANDLE),
-                                         .pd_handle = VALUE(CREATE_SRQ_PD_HANDLE),
-                                         .max_wr = VALUE(CREATE_SRQ_MAX_WR),
-                                         .max_sge = VALUE(CREATE_SRQ_MAX_SGE),
-                                         .srq_limit = VALUE(CREATE_SRQ_LIMIT)};
+  struct ib_uverbs_create_xsrq request = {.srq_type = VALUE(CREATE_SRQ_TYPE),
+                                          .user_handle = VALUE(CREATE_SRQ_USER_HANDLE),
+                                          .pd_handle = VALUE(CREATE_SRQ_PD_HANDLE),
+                                          .max_wr = VALUE(CREATE_SRQ_MAX_WR),
+                                          .max_sge = VALUE(CREATE_SRQ_MAX_SGE),
+                                          .srq_limit = VALUE(CREATE_SRQ_LIMIT),
+                                          .xrcd_handle = VALUE(CREATE_SRQ_XRCD_HANDLE),
+                                          .cq_handle = VALUE(CREATE_SRQ_CQ_HANDLE)};
   struct ib_uverbs_create_srq_resp reply = {0};
-  int error = forward(command, create_srq, &request, &reply);
+  int error = forward(command, create_typed_srq, &request, &reply);
   if (error) return error;
   attribute_set_handle(command, UVERBS_ATTR_CREATE_SRQ_HANDLE, reply.srq_handle);
   RESULT(CREATE_SRQ_RESP_MAX_WR, reply.max_wr);
   RESULT(CREATE_SRQ_RESP_MAX_SGE, reply.max_sge);
+  RESULT(CREATE_SRQ_RESP_SRQ_NUM, reply.srqn);
   return 0;
 }
 
@@ -155,6 +158,7 @@ int method_destroy(struct command *command) {
   enum { HANDLE, EVENTS_READ };
   static const enum kind kinds[] = {[UVERBS_OBJECT_PD] = PROTECTION_DOMAIN,
                                     [UVERBS_OBJECT_SRQ] = SHARED_RECEIVE_QUEUE,
+                                    [UVERBS_OBJECT_XRCD] = XRC_DOMAIN,
                                     [UVERBS_OBJECT_AH] = ADDRESS_HANDLE,
                                     [UVERBS_OBJECT_MR] = MEMORY_REGION,
                                     [UVERBS_OBJECT_MW] = MEMORY_WINDOW,

@@ -148,6 +148,7 @@ const char *kind_name(enum kind kind) {
       [QUEUE_PAIR] = "queue pair",
       [WORK_QUEUE] = "work queue",
       [SHARED_RECEIVE_QUEUE] = "shared receive queue",
+      [XRC_DOMAIN] = "XRC domain",
       [COMPLETION_QUEUE] = "completion queue",
       [COMPLETION_CHANNEL] = "completion channel",
       [ADDRESS_HANDLE] = "address handle",

@@ -26,6 +26,7 @@ void queue_reset(struct queue *queue) {
   queue->sends.consumed = queue->receives.consumed = 0;
   queue->waiting = NOT_WAITING;
   queue->exchange = (struct exchange){0};
+  queue->pacing = (struct pacing){0};
   memset(&queue->attributes, 0, sizeof queue->attributes);
 }
 

@@ -3,6 +3,7 @@
 #include "address.h"
 #include "buffer.h"
 #include "completion_queue.h"
+#include "pacing.h"
 
 /* The outcome of a request is a syndrome of mlx5dv.h, or one of these. */
 enum { SUCCESS = 0, NOT_YET = -1 };
@@ -38,6 +39,11 @@ struct shared_receive_queue {
   struct ring ring;
   uint16_t next_index;
   uint32_t limit;
+
+  /* Only with XRC, where these belong to the shared queue instead of a queue pair. */
+  const struct xrc_domain *xrc_domain;
+  struct completion_queue *cq;
+  uint32_t user_index;
 };
 
 enum wait_reason { NOT_WAITING, WAITING_FOR_PEER, WAITING_FOR_RECEIVE };
@@ -58,10 +64,13 @@ struct queue {
   struct completion_queue *send_cq, *receive_cq;
   struct shared_receive_queue *srq;
   const struct object *domain;
+  const struct xrc_domain *xrc_domain; /* of an XRC receive queue pair */
   bool signals_all, receives_into_cqe, responses_into_cqe, strips_vlan, blocks_own_multicast;
   bool was_reset, receives_failed; /* the latter while only that direction is in ERR */
   uint32_t gather_limit, inline_limit;
   struct ib_uverbs_modify_qp attributes; /* the two PSNs advance with traffic */
+  struct pacing pacing;
+  uint32_t ece_options;
 
   /* Why the oldest RC request is being retried, and since when. */
   enum wait_reason waiting;
@@ -70,6 +79,9 @@ struct queue {
 };
 
 static inline struct device *queue_device(const struct queue *queue) { return queue->object.context->device; }
+static inline bool is_reliable(enum ibv_qp_type type) {
+  return type == IBV_QPT_RC || type == IBV_QPT_XRC_SEND || type == IBV_QPT_XRC_RECV;
+}
 static inline bool queue_has_receives(const struct queue *queue) { return queue->receives.size || queue->srq; }
 
 /* libmlx5 holds back the doorbell of a raw packet queue pair until RTR, so this is true of those as well. */

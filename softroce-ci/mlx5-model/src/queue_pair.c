@@ -10,14 +10,14 @@ static int check_type(const struct command *command, const struct ib_uverbs_ex_c
   case IBV_QPT_RC:
   case IBV_QPT_UC:
   case IBV_QPT_UD:
+  case IBV_QPT_XRC_SEND:
+  case IBV_QPT_XRC_RECV:
     return 0;
   case IBV_QPT_RAW_PACKET:
     if (!settings.net_raw) return refuse(EPERM, "a raw packet queue pair needs CAP_NET_RAW");
     return command->device->ethernet ? 0 : refuse(EOPNOTSUPP, "a raw packet queue pair needs an Ethernet port");
-  case IBV_QPT_XRC_SEND:
-  case IBV_QPT_XRC_RECV:
   case IBV_QPT_DRIVER:
-    return refuse(EOPNOTSUPP, "XRC and DC are not modelled");
+    return refuse(EOPNOTSUPP, "DC is not modelled");
   default:
     return refuse(EINVAL, "%u is no queue pair type", request->qp_type);
   }
@@ -56,43 +56,73 @@ static void apply_flags(struct queue *queue, const struct ib_uverbs_ex_create_qp
   bool scatter = driver_flags & MLX5_QP_FLAG_SCATTER_CQE;
   queue->signals_all = request->sq_sig_all;
   queue->receives_into_cqe = scatter && (queue->type == IBV_QPT_RC || queue->type == IBV_QPT_UC);
-  queue->responses_into_cqe = scatter && (request->sq_sig_all || driver_flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE);
+  queue->responses_into_cqe =
+      scatter && queue->type == IBV_QPT_RC && (request->sq_sig_all || driver_flags & MLX5_QP_FLAG_ALLOW_SCATTER_CQE);
   queue->strips_vlan = request->create_flags & IBV_QP_CREATE_CVLAN_STRIPPING;
   queue->blocks_own_multicast = request->create_flags & IBV_QP_CREATE_BLOCK_SELF_MCAST_LB;
+}
+
+/* What a queue pair is made from. XRC's two kinds each lack some of it. */
+struct parents {
+  struct object *domain, *xrc_domain;
+  struct completion_queue *send_cq, *receive_cq;
+  struct shared_receive_queue *srq;
+};
+
+static int find_parents(const struct command *command, struct parents *found) {
+  const struct ib_uverbs_ex_create_qp *request = command->request;
+  const struct mlx5_ib_create_qp *driver = command->driver_request;
+  const struct context *context = command->context;
+  if (request->qp_type == IBV_QPT_XRC_RECV) {
+    found->xrc_domain = object_find(context, XRC_DOMAIN, request->pd_handle);
+    return found->xrc_domain ? 0 : EINVAL;
+  }
+  found->domain = object_find(context, PROTECTION_DOMAIN, request->pd_handle);
+  found->send_cq = object_find(context, COMPLETION_QUEUE, request->send_cq_handle);
+  if (!found->domain || !found->send_cq) return EINVAL;
+  uint32_t sends = driver->sq_wqe_count > 0;
+  if (request->qp_type == IBV_QPT_XRC_SEND) {
+    return request->is_srq ? refuse(EINVAL, "an XRC sender takes no SRQ") : cq_check_sharing(found->send_cq, sends);
+  }
+  found->receive_cq = object_find(context, COMPLETION_QUEUE, request->recv_cq_handle);
+  found->srq = request->is_srq ? object_find(context, SHARED_RECEIVE_QUEUE, request->srq_handle) : NULL;
+  if (!found->receive_cq || (request->is_srq && !found->srq)) return EINVAL;
+  if (found->srq && found->srq->xrc_domain) return refuse(EINVAL, "the SRQ is for XRC");
+  uint32_t receives = driver->rq_wqe_count || found->srq;
+  int error = cq_check_sharing(found->send_cq, sends + (found->receive_cq == found->send_cq ? receives : 0));
+  return error ? error : cq_check_sharing(found->receive_cq, receives);
 }
 
 int create_qp(struct command *command) {
   const struct ib_uverbs_ex_create_qp *request = command->request;
   const struct mlx5_ib_create_qp *driver = command->driver_request;
-  struct context *context = command->context;
   int error = check_type(command, request);
   if (error) return error;
   if (request->comp_mask & IB_UVERBS_CREATE_QP_MASK_IND_TABLE) return create_rss_qp(command);
 
-  struct object *domain = object_find(context, PROTECTION_DOMAIN, request->pd_handle);
-  struct completion_queue *send_cq = object_find(context, COMPLETION_QUEUE, request->send_cq_handle);
-  struct completion_queue *receive_cq = object_find(context, COMPLETION_QUEUE, request->recv_cq_handle);
-  struct object *srq = request->is_srq ? object_find(context, SHARED_RECEIVE_QUEUE, request->srq_handle) : NULL;
-  if (!domain || !send_cq || !receive_cq || (request->is_srq && !srq)) return EINVAL;
-  uint32_t sends = driver->sq_wqe_count > 0, receives = driver->rq_wqe_count || srq;
-  error = check_flags(request, driver);
-  if (!error) error = cq_check_sharing(send_cq, sends + (receive_cq == send_cq ? receives : 0));
-  if (!error) error = cq_check_sharing(receive_cq, receives);
+  struct parents parents = {0};
+  error = find_parents(command, &parents);
+  if (!error) error = check_flags(request, driver);
   if (error) return error;
   if (object_count(QUEUE_PAIR) == MAX_QUEUE_PAIRS) return refuse(ENOMEM, "the card has no queue pair left");
 
-  struct queue *queue = object_create(QUEUE_PAIR, context, sizeof *queue, queue_leave_cqs);
+  struct queue *queue = object_create(QUEUE_PAIR, command->context, sizeof *queue, queue_leave_cqs);
   queue->object.user_handle = request->user_handle;
   queue->type = request->qp_type;
   queue->user_index = driver->uidx;
-  queue->domain = object_use(queue, domain);
-  queue->send_cq = object_use(queue, send_cq);
-  queue->receive_cq = object_use(queue, receive_cq);
-  queue->srq = object_use(queue, srq);
+  queue->domain = object_use(queue, parents.domain);
+  queue->xrc_domain = object_use(queue, parents.xrc_domain);
+  queue->send_cq = object_use(queue, parents.send_cq);
+  queue->receive_cq = object_use(queue, parents.receive_cq);
+  queue->srq = object_use(queue, parents.srq);
+  queue->ece_options = driver->ece_options && is_reliable(queue->type) ? ECE_OPTIONS : 0;
+  ((struct mlx5_ib_create_qp_resp *)command->driver_reply)->ece_options = queue->ece_options;
   queue->gather_limit = settings.gather_limit;
   queue->inline_limit = has_quirk(MODEL_NO_INLINE_DATA) ? 0 : settings.inline_limit;
   lay_out_rings(queue, driver);
   apply_flags(queue, request, driver->flags);
+  if (!queue->send_cq) queue->sends.size = 0;
+  if (!queue->receive_cq) queue->receives.size = 0;
   queue_join_cqs(queue);
 
   struct ib_uverbs_ex_create_qp_resp *reply = command->reply;

@@ -5,6 +5,7 @@
 #include "settings.h"
 
 enum { RC = 1 << IBV_QPT_RC, UC = 1 << IBV_QPT_UC, UD = 1 << IBV_QPT_UD, RAW = 1 << IBV_QPT_RAW_PACKET };
+enum { XRC_SEND = 1 << IBV_QPT_XRC_SEND, XRC_RECV = 1 << IBV_QPT_XRC_RECV, XRC = XRC_SEND | XRC_RECV };
 
 enum {
   PARTITION = IBV_QP_PKEY_INDEX | IBV_QP_PORT,
@@ -20,22 +21,24 @@ static const struct transition {
   enum ibv_qp_state from, to;
   unsigned types, required, optional;
 } transitions[] = {
-    {IBV_QPS_RESET, IBV_QPS_INIT, RC | UC, PARTITION | IBV_QP_ACCESS_FLAGS, 0},
+    {IBV_QPS_RESET, IBV_QPS_INIT, RC | UC | XRC, PARTITION | IBV_QP_ACCESS_FLAGS, 0},
     {IBV_QPS_RESET, IBV_QPS_INIT, UD, PARTITION | IBV_QP_QKEY, 0},
     {IBV_QPS_RESET, IBV_QPS_INIT, RAW, IBV_QP_PORT, 0},
-    {IBV_QPS_INIT, IBV_QPS_INIT, RC | UC, 0, PARTITION | IBV_QP_ACCESS_FLAGS},
+    {IBV_QPS_INIT, IBV_QPS_INIT, RC | UC | XRC, 0, PARTITION | IBV_QP_ACCESS_FLAGS},
     {IBV_QPS_INIT, IBV_QPS_INIT, UD, 0, PARTITION | IBV_QP_QKEY},
     {IBV_QPS_INIT, IBV_QPS_INIT, RAW, 0, 0},
-    {IBV_QPS_INIT, IBV_QPS_RTR, RC, PEER | RC_RESPONDER, BEFORE_RECEIVING},
-    {IBV_QPS_INIT, IBV_QPS_RTR, UC, PEER, BEFORE_RECEIVING},
+    {IBV_QPS_INIT, IBV_QPS_RTR, RC | XRC_RECV, PEER | RC_RESPONDER, BEFORE_RECEIVING},
+    {IBV_QPS_INIT, IBV_QPS_RTR, UC | XRC_SEND, PEER, BEFORE_RECEIVING},
     {IBV_QPS_INIT, IBV_QPS_RTR, UD, 0, IBV_QP_PKEY_INDEX | IBV_QP_QKEY},
     {IBV_QPS_INIT, IBV_QPS_RTR, RAW, 0, 0},
     {IBV_QPS_RTR, IBV_QPS_RTS, RC, IBV_QP_SQ_PSN | RC_REQUESTER, WHILE_CONNECTED | IBV_QP_MIN_RNR_TIMER},
+    {IBV_QPS_RTR, IBV_QPS_RTS, XRC_SEND, IBV_QP_SQ_PSN | RC_REQUESTER, WHILE_CONNECTED},
+    {IBV_QPS_RTR, IBV_QPS_RTS, XRC_RECV, IBV_QP_SQ_PSN | IBV_QP_TIMEOUT, WHILE_CONNECTED | IBV_QP_MIN_RNR_TIMER},
     {IBV_QPS_RTR, IBV_QPS_RTS, UC, IBV_QP_SQ_PSN, WHILE_CONNECTED},
     {IBV_QPS_RTR, IBV_QPS_RTS, UD, IBV_QP_SQ_PSN, IBV_QP_CUR_STATE | IBV_QP_QKEY},
     {IBV_QPS_RTR, IBV_QPS_RTS, RAW, 0, IBV_QP_RATE_LIMIT},
-    {IBV_QPS_RTS, IBV_QPS_RTS, RC, 0, WHILE_CONNECTED | IBV_QP_MIN_RNR_TIMER},
-    {IBV_QPS_RTS, IBV_QPS_RTS, UC, 0, WHILE_CONNECTED},
+    {IBV_QPS_RTS, IBV_QPS_RTS, RC | XRC_RECV, 0, WHILE_CONNECTED | IBV_QP_MIN_RNR_TIMER},
+    {IBV_QPS_RTS, IBV_QPS_RTS, UC | XRC_SEND, 0, WHILE_CONNECTED},
     {IBV_QPS_RTS, IBV_QPS_RTS, UD, 0, IBV_QP_CUR_STATE | IBV_QP_QKEY},
     {IBV_QPS_RTS, IBV_QPS_RTS, RAW, 0, IBV_QP_RATE_LIMIT},
     {IBV_QPS_SQE, IBV_QPS_RTS, UC, 0, IBV_QP_CUR_STATE | IBV_QP_ACCESS_FLAGS},
@@ -91,7 +94,9 @@ static int check_values(const struct device *device, const struct ib_uverbs_ex_m
     return refuse(EINVAL, "a read depth is over %d", MAX_READ_DEPTH);
   }
   if (mask & IBV_QP_ALT_PATH) return refuse(device->ethernet ? EINVAL : EOPNOTSUPP, "the card has no alternate paths");
-  if (mask & IBV_QP_RATE_LIMIT && request->rate_limit) return refuse(EOPNOTSUPP, "the card has no packet pacing");
+  if (mask & IBV_QP_RATE_LIMIT && request->rate_limit > MAX_RATE_LIMIT) {
+    return refuse(EINVAL, "the rate limit is over %d kbit/s", MAX_RATE_LIMIT);
+  }
   return mask & IBV_QP_AV ? address_check(device, &given->dest) : 0;
 }
 
@@ -118,6 +123,30 @@ static void store(struct ib_uverbs_modify_qp *set, const struct ib_uverbs_modify
   if (mask & IBV_QP_RNR_RETRY) set->rnr_retry = given->rnr_retry & 7;
 }
 
+static void set_pacing(struct queue *queue, const struct command *command) {
+  const struct ib_uverbs_ex_modify_qp *request = command->request;
+  const struct mlx5_ib_modify_qp *driver = command->driver_request;
+  if (request->base.attr_mask & IBV_QP_AV) queue->pacing = pacing_of_static_rate(request->base.dest.static_rate);
+  if (request->base.attr_mask & IBV_QP_RATE_LIMIT) {
+    queue->pacing =
+        (struct pacing){.kilobits_per_second = request->rate_limit, .burst_bytes = driver->burst_info.max_burst_sz};
+  }
+}
+
+/* The card answers a wish for options with those of them that it has. */
+static void negotiate_ece(struct queue *queue, const struct command *command) {
+  uint32_t wanted = ((const struct mlx5_ib_modify_qp *)command->driver_request)->ece_options;
+  struct mlx5_ib_modify_qp_resp *reply = command->driver_reply;
+  if (wanted && is_reliable(queue->type)) queue->ece_options = wanted & ECE_OPTIONS;
+  reply->response_length = sizeof *reply;
+  reply->ece_options = queue->ece_options;
+}
+
+/* The kernel drops what concerns the half that an XRC queue pair lacks, so that programs can treat it as RC. */
+static uint32_t ignored_attributes(enum ibv_qp_type type) {
+  return type == IBV_QPT_XRC_SEND ? RC_RESPONDER : type == IBV_QPT_XRC_RECV ? RC_REQUESTER & ~IBV_QP_TIMEOUT : 0;
+}
+
 int modify_qp(struct command *command) {
   const struct ib_uverbs_ex_modify_qp *request = command->request;
   const struct ib_uverbs_modify_qp *given = &request->base;
@@ -129,10 +158,12 @@ int modify_qp(struct command *command) {
   enum ibv_qp_state from = mask & IBV_QP_CUR_STATE ? given->cur_qp_state : queue->driver_state;
   enum ibv_qp_state to = mask & IBV_QP_STATE ? given->qp_state : from;
   int error = check_values(command->device, request);
-  if (!error) error = check_transition(queue, from, to, mask);
+  if (!error) error = check_transition(queue, from, to, mask & ~ignored_attributes(queue->type));
   if (error) return error;
 
   store(&queue->attributes, given);
+  set_pacing(queue, command);
+  negotiate_ece(queue, command);
   if (to == IBV_QPS_RESET) queue_reset(queue);
   if (to == IBV_QPS_ERR) queue_enter_error(queue);
   if (to == IBV_QPS_RTS) engine_wake();

@@ -6,6 +6,7 @@ struct request {
   uint8_t opcode;
   bool signalled, solicited;
   __be32 immediate;     /* or the key to invalidate */
+  uint32_t srq_number;  /* with XRC */
   const void *segments; /* what follows the control segment: addresses, operands and the like */
   struct buffer data;   /* gathered from, or for a read or an atomic scattered to */
   struct mlx5_cqe64 completion;
@@ -23,3 +24,8 @@ struct mlx5_cqe64 request_arrival(const struct request *request, uint32_t sender
 int connected_execute(struct queue *queue, struct request *request);
 int datagram_execute(struct queue *queue, const struct request *request);
 int raw_packet_execute(const struct queue *queue, const struct request *request);
+int segmentation_execute(const struct queue *queue, const struct request *request);
+
+/* A bit for each other process that gets the frames of this one, and the sending of one frame. */
+uint32_t frame_audience(void);
+void frame_transmit(const struct queue *sender, const void *bytes, uint32_t length);

@@ -1,7 +1,8 @@
-/* The responder of RC and UC. It acts in one step, so a message arrives whole or not at all. */
+/* The responder of RC, UC and XRC. It acts in one step, so a message arrives whole or not at all. */
 #include "connected.h"
 #include "events.h"
 #include "window.h"
+#include "xrc.h"
 
 /* Whether the end that sends to `back` takes a packet that was sent to `there`. */
 static bool paths_agree(const struct device *device, const address *there, const address *back) {
@@ -117,14 +118,26 @@ static bool needs_receive(uint8_t opcode) {
          opcode == MLX5_OPCODE_RDMA_WRITE_IMM;
 }
 
-struct answer respond(const struct envelope *envelope, const struct request *request) {
-  struct queue *responder = find_responder(envelope);
-  if (!responder) return (struct answer){.outcome = NO_RESPONDER};
+static struct answer answer_of(struct queue *responder, const struct envelope *envelope,
+                               const struct request *request) {
   if (needs_receive(request->opcode) && !receives_pending(responder)) {
     queue_device(responder)->out_of_buffer += !envelope->retried;
     return (struct answer){.outcome = NO_RECEIVE, .rnr_timer = responder->attributes.min_rnr_timer};
   }
   struct answer answer = {.next_psn = envelope->psn};
   answer.outcome = execute(envelope, responder, request, &answer);
+  return answer;
+}
+
+struct answer respond(const struct envelope *envelope, const struct request *request) {
+  struct queue *responder = find_responder(envelope);
+  if (!responder) return (struct answer){.outcome = NO_RESPONDER};
+  if (responder->type != IBV_QPT_XRC_RECV) return answer_of(responder, envelope, request);
+  if (!xrc_select(responder, envelope->srq_number)) {
+    return (struct answer){.outcome = reject(responder, MLX5_CQE_SYNDROME_REMOTE_INVAL_REQ_ERR),
+                           .next_psn = envelope->psn};
+  }
+  struct answer answer = answer_of(responder, envelope, request);
+  xrc_deselect(responder);
   return answer;
 }

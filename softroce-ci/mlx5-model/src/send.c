@@ -4,13 +4,18 @@
 #include "settings.h"
 #include "window.h"
 
-/* The size of the segments between the control segment and the data, or -1 if the transport lacks the operation. */
+/* With XRC it follows the control segment, and starts with the number of the peer's shared queue. */
+enum { XRC_SEGMENT_BYTES = 16 };
+
+/* The size of an operation's own segments, which precede the data, or -1 if the transport lacks the operation. */
 static int header_size(enum ibv_qp_type type, uint8_t opcode) {
-  bool connected = type == IBV_QPT_RC || type == IBV_QPT_UC;
+  bool connected = is_reliable(type) || type == IBV_QPT_UC;
   switch (opcode) {
   case MLX5_OPCODE_SEND:
     if (type == IBV_QPT_RAW_PACKET) return offsetof(struct mlx5_wqe_eth_seg, inline_hdr);
     return connected ? 0 : sizeof(struct mlx5_wqe_datagram_seg);
+  case MLX5_OPCODE_TSO:
+    return type == IBV_QPT_RAW_PACKET ? (int)sizeof(struct mlx5_wqe_eth_seg) : -1;
   case MLX5_OPCODE_SEND_IMM:
     if (type == IBV_QPT_UD) return sizeof(struct mlx5_wqe_datagram_seg);
     return connected ? 0 : -1;
@@ -21,13 +26,18 @@ static int header_size(enum ibv_qp_type type, uint8_t opcode) {
   case MLX5_OPCODE_RDMA_WRITE_IMM:
     return connected ? (int)sizeof(struct mlx5_wqe_raddr_seg) : -1;
   case MLX5_OPCODE_RDMA_READ:
-    return type == IBV_QPT_RC ? (int)sizeof(struct mlx5_wqe_raddr_seg) : -1;
+    return is_reliable(type) ? (int)sizeof(struct mlx5_wqe_raddr_seg) : -1;
   case MLX5_OPCODE_ATOMIC_CS:
   case MLX5_OPCODE_ATOMIC_FA:
-    return type == IBV_QPT_RC ? (int)(sizeof(struct mlx5_wqe_raddr_seg) + sizeof(struct mlx5_wqe_atomic_seg)) : -1;
+    return is_reliable(type) ? (int)(sizeof(struct mlx5_wqe_raddr_seg) + sizeof(struct mlx5_wqe_atomic_seg)) : -1;
   default:
     return -1;
   }
+}
+
+/* With TSO the Ethernet segment runs on for as long as the frame's headers, which are inside it. */
+static size_t size_with_headers(const struct mlx5_wqe_eth_seg *segment) {
+  return (offsetof(struct mlx5_wqe_eth_seg, inline_hdr_start) + be16toh(segment->inline_hdr_sz) + 15) / 16 * 16;
 }
 
 static int resolve_data(const struct queue *queue, struct request *request, char *at, const char *end) {
@@ -35,7 +45,6 @@ static int resolve_data(const struct queue *queue, struct request *request, char
   unsigned access = scatters ? IBV_ACCESS_LOCAL_WRITE : 0;
   if (request->opcode == MLX5_OPCODE_RDMA_READ && has_quirk(MODEL_READS_NEED_REMOTE_WRITE))
     access |= IBV_ACCESS_REMOTE_WRITE;
-  buffer_clear(&request->data);
   for (; at < end; at += sizeof(struct mlx5_wqe_data_seg)) {
     const struct mlx5_wqe_data_seg *segment = (const void *)at;
     if (be32toh(segment->byte_count) & MLX5_INLINE_SEG) {
@@ -62,22 +71,28 @@ static int resolve_data(const struct queue *queue, struct request *request, char
 static int execute(struct queue *queue, const struct mlx5_wqe_ctrl_seg *control, struct request *request, char *copy) {
   size_t size = (be32toh(control->qpn_ds) & 0xff) * 16;
   int header = header_size(queue->type, request->opcode);
-  if (header < 0 || size > MAX_SEND_WQE_BYTES || size < sizeof *control + header)
-    return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+  bool names_srq = queue->type == IBV_QPT_XRC_SEND && request->opcode != MLX5_OPCODE_UMR;
+  size_t start = sizeof *control + (names_srq ? XRC_SEGMENT_BYTES : 0);
+  if (header < 0 || size > MAX_SEND_WQE_BYTES || size < start + header) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
   if (!request->signalled && has_quirk(MODEL_SIGNALLED_SENDS_ONLY)) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
   for (size_t at = 0; at < size; at += MLX5_SEND_WQE_BB) {
     memcpy(copy + at, ring_entry(&queue->sends, queue->sends.consumed + at / MLX5_SEND_WQE_BB), MLX5_SEND_WQE_BB);
   }
-  request->segments = copy + sizeof *control;
+  request->srq_number = names_srq ? be32toh(*(const __be32 *)(copy + sizeof *control)) & LOW_24_BITS : 0;
+  request->segments = copy + start;
   if (request->opcode == MLX5_OPCODE_UMR) return window_execute(queue, request);
-  int syndrome = resolve_data(queue, request, copy + sizeof *control + header, copy + size);
+  size_t data = start + (request->opcode == MLX5_OPCODE_TSO ? size_with_headers(request->segments) : (size_t)header);
+  int syndrome =
+      data > size ? MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR : resolve_data(queue, request, copy + data, copy + size);
   if (syndrome) return syndrome;
+  if (request->opcode == MLX5_OPCODE_TSO) return segmentation_execute(queue, request);
   if (queue->type == IBV_QPT_RAW_PACKET) return raw_packet_execute(queue, request);
   return queue->type == IBV_QPT_UD ? datagram_execute(queue, request) : connected_execute(queue, request);
 }
 
 /* Returns false if the request has to wait. */
 static bool retire_oldest(struct queue *queue) {
+  if (queue->state == IBV_QPS_RTS && !pacing_allows(&queue->pacing)) return false;
   const struct mlx5_wqe_ctrl_seg *control = ring_entry(&queue->sends, queue->sends.consumed);
   _Alignas(16) char copy[MAX_SEND_WQE_BYTES]; /* of the request in one piece, since it may wrap around the ring */
   struct request request;
@@ -85,6 +100,7 @@ static bool retire_oldest(struct queue *queue) {
   request.signalled = control->fm_ce_se & MLX5_WQE_CTRL_CQ_UPDATE;
   request.solicited = control->fm_ce_se & MLX5_WQE_CTRL_SOLICITED;
   request.immediate = control->imm;
+  buffer_clear(&request.data);
   request.completion =
       (struct mlx5_cqe64){.srqn_uidx = htobe32(queue->user_index),
                           .sop_drop_qpn = htobe32((uint32_t)request.opcode << 24 | queue->object.number),
@@ -100,6 +116,7 @@ static bool retire_oldest(struct queue *queue) {
   queue->waiting = NOT_WAITING;
   queue->exchange = (struct exchange){0};
   queue->sends.consumed += MAX(request_entries(control), 1);
+  pacing_charge(&queue->pacing, fetches(request.opcode) ? 0 : request.data.length, !ring_pending(&queue->sends));
   if (syndrome) cqe_set_error(&request.completion, MLX5_CQE_REQ_ERR, syndrome);
   if (syndrome || request.signalled) cq_add(queue->send_cq, &request.completion, false);
   if (syndrome && queue->state == IBV_QPS_RTS) queue_fail_sends(queue);

@@ -9,20 +9,45 @@ static uint32_t scatter_entries(const struct ring *ring) {
   return (1u << ring->entry_shift) / sizeof(struct mlx5_wqe_data_seg) - 1;
 }
 
+static void release_srq(void *self) {
+  struct shared_receive_queue *srq = self;
+  if (srq->cq) srq->cq->queues_served--;
+}
+
 int create_srq(struct command *command) {
-  const struct ib_uverbs_create_srq *request = command->request;
+  const struct ib_uverbs_create_srq *basic = command->request;
+  struct ib_uverbs_create_xsrq typed = {.user_handle = basic->user_handle,
+                                        .srq_type = IBV_SRQT_BASIC,
+                                        .pd_handle = basic->pd_handle,
+                                        .max_wr = basic->max_wr,
+                                        .max_sge = basic->max_sge};
+  struct command restated = *command;
+  restated.request = &typed;
+  return create_typed_srq(&restated);
+}
+
+int create_typed_srq(struct command *command) {
+  const struct ib_uverbs_create_xsrq *request = command->request;
   const struct mlx5_ib_create_srq *driver = command->driver_request;
   struct object *domain = object_find(command->context, PROTECTION_DOMAIN, request->pd_handle);
-  if (!domain) return EINVAL;
+  if (request->srq_type > IBV_SRQT_XRC) return refuse(EOPNOTSUPP, "tag matching is not modelled");
+  bool xrc = request->srq_type == IBV_SRQT_XRC;
+  struct object *xrc_domain = xrc ? object_find(command->context, XRC_DOMAIN, request->xrcd_handle) : NULL;
+  struct object *cq = xrc ? object_find(command->context, COMPLETION_QUEUE, request->cq_handle) : NULL;
+  if (!domain || (xrc && (!xrc_domain || !cq))) return EINVAL;
   if (request->max_wr >= MAX_QUEUE_DEPTH) return refuse(EINVAL, "an SRQ holds at most %d", MAX_QUEUE_DEPTH - 1);
   if (request->max_sge >= MAX_RECEIVE_WQE_BYTES / sizeof(struct mlx5_wqe_data_seg)) {
     return refuse(EINVAL, "%u scatter entries are too many", request->max_sge);
   }
   if (driver->flags & MLX5_SRQ_FLAG_SIGNATURE) return refuse(EOPNOTSUPP, "WQE signatures are not modelled");
 
-  struct shared_receive_queue *srq = object_create(SHARED_RECEIVE_QUEUE, command->context, sizeof *srq, NULL);
+  struct shared_receive_queue *srq = object_create(SHARED_RECEIVE_QUEUE, command->context, sizeof *srq, release_srq);
   srq->object.user_handle = request->user_handle;
   srq->domain = object_use(srq, domain);
+  srq->xrc_domain = object_use(srq, xrc_domain);
+  srq->cq = object_use(srq, cq);
+  if (srq->cq) srq->cq->queues_served++;
+  srq->user_index = driver->uidx;
   srq->ring = (struct ring){
       .entries = POINTER(driver->buf_addr),
       .doorbell = POINTER(driver->db_addr),
@@ -31,6 +56,7 @@ int create_srq(struct command *command) {
   };
   struct ib_uverbs_create_srq_resp *reply = command->reply;
   reply->srq_handle = ((struct mlx5_ib_create_srq_resp *)command->driver_reply)->srqn = srq->object.number;
+  reply->srqn = xrc ? srq->object.number : 0;
   reply->max_wr = srq->ring.size - 1;
   reply->max_sge = request->max_sge;
   return 0;

@@ -108,16 +108,23 @@ void frame_take(unsigned sender, const void *message, size_t size) {
   engine_wake();
 }
 
+uint32_t frame_audience(void) { return ethernet_device.port_active ? fabric_audience() : 0; }
+
+void frame_transmit(const struct queue *sender, const void *bytes, uint32_t length) {
+  for (uint32_t others = frame_audience(); others; others &= others - 1) {
+    fabric_send(__builtin_ctz(others), FRAME, bytes, length);
+  }
+  steer(bytes, length, has_quirk(MODEL_NO_SELF_LOOPBACK) ? sender->object.context : NULL);
+}
+
 int raw_packet_execute(const struct queue *queue, const struct request *request) {
   const struct mlx5_wqe_eth_seg *offloads = request->segments;
   uint64_t length = request->data.length;
   if (length < ETHERNET_HEADER_BYTES || length > MAX_FRAME_BYTES) return MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
-  uint32_t others = ethernet_device.port_active ? fabric_audience() : 0;
-  if (fabric_is_congested(others)) return NOT_YET;
+  if (fabric_is_congested(frame_audience())) return NOT_YET;
   uint8_t bytes[MAX_FRAME_BYTES];
   buffer_read(&request->data, bytes);
   if (offloads->cs_flags) frame_fill_checksums(bytes, length);
-  for (; others; others &= others - 1) fabric_send(__builtin_ctz(others), FRAME, bytes, length);
-  steer(bytes, length, has_quirk(MODEL_NO_SELF_LOOPBACK) ? queue->object.context : NULL);
+  frame_transmit(queue, bytes, length);
   return SUCCESS;
 }
