@@ -61,7 +61,7 @@ static int resolve_target(struct queue *responder, const struct request *request
 }
 
 static int respond_to_write(uint32_t source, struct queue *responder, const struct request *request) {
-  char *bytes;
+  char *bytes = NULL;
   int syndrome = resolve_target(responder, request, request->data.length, IBV_ACCESS_REMOTE_WRITE, &bytes);
   if (syndrome) return syndrome;
   buffer_read(&request->data, bytes);
@@ -80,7 +80,7 @@ static int respond_to_read(struct queue *responder, const struct request *reques
 /* In host byte order, which is what the driver selects on a card that reports IBV_ATOMIC_HCA. */
 static int respond_to_atomic(struct queue *responder, const struct request *request, struct answer *answer) {
   const struct mlx5_wqe_atomic_seg *operands = (const void *)((const struct mlx5_wqe_raddr_seg *)request->segments + 1);
-  char *bytes;
+  char *bytes = NULL;
   int syndrome = resolve_target(responder, request, sizeof(uint64_t), IBV_ACCESS_REMOTE_ATOMIC, &bytes);
   if (syndrome) return syndrome;
   uint64_t *word = (uint64_t *)bytes, operand = be64toh(operands->swap_add);

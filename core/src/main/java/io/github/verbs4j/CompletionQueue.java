@@ -247,6 +247,17 @@ public final class CompletionQueue extends Resource {
         lifetime.run(() -> poller.resize(newCapacity, context));
     }
 
+    /**
+     * Has the device hold back the event that wakes a waiter until {@code count} completions have come, or the first
+     * has waited for {@code period}: {@code ibv_modify_cq}. That trades latency for fewer interrupts; {@link #poll}
+     * sees each completion at once, as before. A count of 1 with a period of zero turns it off.
+     *
+     * @param period rounded up to microseconds, and at most {@link DeviceAttributes#maxModerationPeriod}
+     */
+    public void moderate(int count, Duration period) {
+        lifetime.run(() -> Moderation.of(context, count, period).applyTo(this));
+    }
+
     static int checkLimit(int limit) {
         return limit > 0 ? limit : Ranges.check("A limit", limit, 1, Integer.MAX_VALUE);
     }

@@ -52,6 +52,11 @@ public final class ConnectOptions {
         return withPath(vector -> vector.withFlowLabel(value));
     }
 
+    /** See {@link AddressVector#withStaticRate}. */
+    public ConnectOptions withStaticRate(double gigabitsPerSecond) {
+        return withPath(vector -> vector.withStaticRate(gigabitsPerSecond));
+    }
+
     /** How long RC waits for an acknowledgement before it sends again, rounded up to 4.096 µs × 2^n. */
     public ConnectOptions withAckTimeout(Duration timeout) {
         return new ConnectOptions(path, Timers.ackTimeout(timeout), retries, rnrDelay, rnrRetries);

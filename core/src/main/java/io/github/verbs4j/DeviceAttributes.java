@@ -10,13 +10,17 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_RAW_PACKET_CAP_
 import static io.github.verbs4j.bindings.generated.Constants.IBV_RX_HASH_FUNC_TOEPLITZ;
 
 import io.github.verbs4j.bindings.InlineVerbs;
+import io.github.verbs4j.bindings.generated.ibv_cq_moderation_caps;
 import io.github.verbs4j.bindings.generated.ibv_device_attr;
 import io.github.verbs4j.bindings.generated.ibv_device_attr_ex;
+import io.github.verbs4j.bindings.generated.ibv_packet_pacing_caps;
 import io.github.verbs4j.bindings.generated.ibv_rss_caps;
 import io.github.verbs4j.flow.HashField;
 import io.github.verbs4j.internal.Errors;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.Set;
@@ -212,6 +216,30 @@ public final class DeviceAttributes {
         return ibv_rss_caps.max_rwq_indirection_table_size(rss());
     }
 
+    /** The largest count of {@link CompletionQueue#moderate}, or 0 if it has no moderation: {@code max_cq_count}. */
+    public int maxModerationCount() {
+        return Short.toUnsignedInt(ibv_cq_moderation_caps.max_cq_count(ibv_device_attr_ex.cq_mod_caps(extended)));
+    }
+
+    /** The longest period of {@link CompletionQueue#moderate}: {@code max_cq_period}. */
+    public Duration maxModerationPeriod() {
+        short microseconds = ibv_cq_moderation_caps.max_cq_period(ibv_device_attr_ex.cq_mod_caps(extended));
+        return Duration.of(Short.toUnsignedInt(microseconds), ChronoUnit.MICROS);
+    }
+
+    /** The lowest rate of {@link QueuePair#limitRate}, in kbit/s: {@code qp_rate_limit_min}. */
+    public int minRateLimit() {
+        return ibv_packet_pacing_caps.qp_rate_limit_min(pacing());
+    }
+
+    /**
+     * The highest rate of {@link QueuePair#limitRate}, in kbit/s, or 0 if it has no pacing: {@code qp_rate_limit_max}.
+     */
+    public int maxRateLimit() {
+        return (int)
+                Math.min(Integer.toUnsignedLong(ibv_packet_pacing_caps.qp_rate_limit_max(pacing())), Integer.MAX_VALUE);
+    }
+
     /** Whether fetch-and-add and compare-and-swap work. */
     public boolean supportsAtomics() {
         return ibv_device_attr.atomic_cap(basic) != IBV_ATOMIC_NONE();
@@ -254,6 +282,14 @@ public final class DeviceAttributes {
         Set<HashField> fields = EnumSet.allOf(HashField.class);
         fields.removeIf(field -> (ibv_rss_caps.rx_hash_fields_mask(rss()) & Codes.of(field)) == 0);
         return Collections.unmodifiableSet(fields);
+    }
+
+    boolean paces(QueuePairType type) {
+        return (ibv_packet_pacing_caps.supported_qpts(pacing()) & 1 << type.code()) != 0;
+    }
+
+    private MemorySegment pacing() {
+        return ibv_device_attr_ex.packet_pacing_caps(extended);
     }
 
     private MemorySegment rss() {

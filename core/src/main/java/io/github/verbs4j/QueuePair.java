@@ -1,10 +1,15 @@
 package io.github.verbs4j;
 
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.address.Ece;
+import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_qp;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.queue.SubmissionQueue;
+import io.github.verbs4j.internal.structs.Eces;
 import java.util.Optional;
 
 /** A send queue and a receive queue: {@code struct ibv_qp}. Its builder comes from a {@link ProtectionDomain}. */
@@ -105,6 +110,57 @@ public abstract class QueuePair extends RequestQueue {
      */
     public final void reset() {
         modify(QueuePairAttributes.of(QueuePairState.RESET));
+    }
+
+    /** {@linkplain #limitRate(int, int, int) Limits its rate}, and leaves the size of bursts to the device. */
+    public final void limitRate(int kilobitsPerSecond) {
+        limitRate(kilobitsPerSecond, 0, 0);
+    }
+
+    /**
+     * Has the device space out its packets: {@code ibv_modify_qp_rate_limit}. It must be ready to send, and the limit
+     * lasts until it fails or is reset. Linux 6.12 paces only raw packet queue pairs; a connection can have a
+     * {@linkplain ConnectOptions#withStaticRate static rate}.
+     *
+     * @param kilobitsPerSecond at most {@link DeviceAttributes#maxRateLimit}; 0 lifts the limit
+     * @param maxBurstBytes how much may leave back to back, or 0 for the device's choice
+     * @param typicalPacketBytes the size that the device is to plan with, or 0 for its choice
+     * @throws UnsupportedVerbException if the device does not pace this kind of queue pair
+     */
+    public final void limitRate(int kilobitsPerSecond, int maxBurstBytes, int typicalPacketBytes) {
+        RateLimit limit = new RateLimit(kilobitsPerSecond, maxBurstBytes, typicalPacketBytes);
+        states.change(() -> limit.applyTo(this));
+    }
+
+    /**
+     * What it offers in enhanced connection establishment; or once it has {@linkplain #acceptEce accepted} a peer's
+     * offer and connected, what it uses: {@code ibv_query_ece}.
+     */
+    public final Ece ece() {
+        return states.exclusively(() -> {
+            Ece own = Eces.get("ibv_query_ece", this, struct -> Ibv.queryEce(handle, struct));
+            return own.options() == 0 ? Ece.NONE : own;
+        });
+    }
+
+    /**
+     * Before connecting, takes up those of the peer's options that the device has too: {@code ibv_set_ece}. With
+     * another maker's offer there are none. The end that accepts first connects and answers with its {@link #ece},
+     * which the other accepts in turn.
+     */
+    public final void acceptEce(Ece peer) {
+        requireNonNull(peer, "peer");
+        states.change(() -> {
+            if (states.last() != QueuePairState.RESET && states.last() != QueuePairState.INIT) {
+                throw new IllegalStateException(
+                        this + " is in " + states.last() + ". Accept the offer before connecting.");
+            }
+            Ece own = Eces.get("ibv_query_ece", this, struct -> Ibv.queryEce(handle, struct));
+            if (own.vendorId() != 0) {
+                Ece wanted = peer.vendorId() == own.vendorId() ? peer : new Ece(own.vendorId(), 0);
+                Eces.set(wanted, "ibv_set_ece", this, struct -> Ibv.setEce(handle, struct));
+            }
+        });
     }
 
     final RuntimeException notReady() {

@@ -91,7 +91,8 @@ final class StateMachine {
         }
     }
 
-    private <T> T exclusively(Supplier<T> action) {
+    /** Runs a query with no change in between. */
+    <T> T exclusively(Supplier<T> action) {
         return pair.lifetime.call(() -> {
             synchronized (this) {
                 return action.get();

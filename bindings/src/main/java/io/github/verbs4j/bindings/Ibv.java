@@ -135,6 +135,14 @@ public final class Ibv {
         return status(IBVERBS.function("ibv_query_qp"), qp, attributes.address(), mask, initial.address());
     }
 
+    public static int queryEce(long qp, MemorySegment ece) {
+        return status(IBVERBS.function("ibv_query_ece"), qp, ece.address());
+    }
+
+    public static int setEce(long qp, MemorySegment ece) {
+        return status(IBVERBS.function("ibv_set_ece"), qp, ece.address());
+    }
+
     public static int destroyQp(long qp) {
         return status(DESTROY_QP, qp);
     }

@@ -60,6 +60,14 @@ public final class InlineVerbs {
         return pointer(extended(context, verbs_context.create_cq_ex$offset()), context, attributes.address());
     }
 
+    public static int modifyCq(long context, long cq, MemorySegment attributes) {
+        return status(extended(context, verbs_context.modify_cq$offset()), cq, attributes.address());
+    }
+
+    public static int modifyQpRateLimit(long context, long qp, MemorySegment attributes) {
+        return status(extended(context, verbs_context.modify_qp_rate_limit$offset()), qp, attributes.address());
+    }
+
     public static long createQpEx(long context, MemorySegment attributes) {
         if (ibv_qp_init_attr_ex.comp_mask(attributes) == IBV_QP_INIT_ATTR_PD()) {
             return Ibv.createQp(ibv_qp_init_attr_ex.pd(attributes).address(), attributes);

@@ -71,6 +71,14 @@ public final class Rdma {
         return status(RDMACM.function("rdma_reject"), id, data.address(), data.byteSize());
     }
 
+    public static int setLocalEce(long id, MemorySegment ece) {
+        return status(RDMACM.function("rdma_set_local_ece"), id, ece.address());
+    }
+
+    public static int getRemoteEce(long id, MemorySegment ece) {
+        return status(RDMACM.function("rdma_get_remote_ece"), id, ece.address());
+    }
+
     public static int disconnect(long id) {
         return status(DISCONNECT, id);
     }

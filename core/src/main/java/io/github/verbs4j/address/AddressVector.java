@@ -2,6 +2,7 @@ package io.github.verbs4j.address;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.verbs4j.internal.StaticRates;
 import io.github.verbs4j.internal.support.Ranges;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -112,6 +113,15 @@ public final class AddressVector {
     public AddressVector withRateCode(int value) {
         return new AddressVector(
                 port, lid, gid, sourceGidIndex, serviceLevel, trafficClass, hopLimit, flowLabel, sourcePathBits, value);
+    }
+
+    /**
+     * As {@link #withRateCode}, for one of InfiniBand's link rates: 2.5, 5, 10, 14, 20, 25, 28, 30, 40, 50, 56, 60, 80,
+     * 100 and so on. The device spaces out its packets to match. One that lacks the rate picks another, and soft-RoCE
+     * ignores it.
+     */
+    public AddressVector withStaticRate(double gigabitsPerSecond) {
+        return withRateCode(StaticRates.code(gigabitsPerSecond));
     }
 
     /** The local port. */

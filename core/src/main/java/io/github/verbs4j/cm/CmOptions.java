@@ -8,6 +8,7 @@ import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.generated.rdma_conn_param;
 import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.StaticRates;
 import io.github.verbs4j.internal.Timers;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Ranges;
@@ -39,10 +40,12 @@ public final class CmOptions {
     private byte[] privateData = new byte[0];
     private OptionalInt trafficClass = OptionalInt.empty();
     private OptionalInt serviceLevel = OptionalInt.empty();
+    private OptionalInt rateCode = OptionalInt.empty();
     private OptionalInt ackTimeout = OptionalInt.empty();
     private int retries = MOST_RETRIES;
     private int rnrRetries = MOST_RETRIES;
     private int backlog = 1024;
+    private boolean ece;
     private Executor executor = Background.CALLBACKS;
     private @Nullable InetAddress source;
     private @Nullable Transport transport;
@@ -79,6 +82,19 @@ public final class CmOptions {
     /** The service level of this end's packets, in place of the one that the route has. */
     public CmOptions withServiceLevel(int value) {
         return with(copy -> copy.serviceLevel = OptionalInt.of(Ranges.check("A service level", value, 0, 15)));
+    }
+
+    /** The {@linkplain AddressVector#withStaticRate static rate} of this end's packets, in place of the route's. */
+    public CmOptions withStaticRate(double gigabitsPerSecond) {
+        return with(copy -> copy.rateCode = OptionalInt.of(StaticRates.code(gigabitsPerSecond)));
+    }
+
+    /**
+     * Agrees with the peer on the adapters' own features, if it does likewise: {@code rdma_set_local_ece} and
+     * {@code rdma_get_remote_ece}. {@link QueuePair#ece} then tells the outcome. iWARP has no such exchange.
+     */
+    public CmOptions withEce() {
+        return with(copy -> copy.ece = true);
     }
 
     /** How long to wait for an acknowledgement, rounded up to 4.096 µs × 2^n: {@code RDMA_OPTION_ID_ACK_TIMEOUT}. */
@@ -125,6 +141,8 @@ public final class CmOptions {
         copy.privateData = privateData;
         copy.trafficClass = trafficClass;
         copy.serviceLevel = serviceLevel;
+        copy.rateCode = rateCode;
+        copy.ece = ece;
         copy.ackTimeout = ackTimeout;
         copy.retries = retries;
         copy.rnrRetries = rnrRetries;
@@ -150,6 +168,10 @@ public final class CmOptions {
         return ackTimeout;
     }
 
+    boolean ece() {
+        return ece;
+    }
+
     int backlog() {
         return backlog;
     }
@@ -172,7 +194,8 @@ public final class CmOptions {
 
     AddressVector adjust(AddressVector path) {
         return path.withTrafficClass(trafficClass.orElse(path.trafficClass()))
-                .withServiceLevel(serviceLevel.orElse(path.serviceLevel()));
+                .withServiceLevel(serviceLevel.orElse(path.serviceLevel()))
+                .withRateCode(rateCode.orElse(path.rateCode()));
     }
 
     /** A {@code struct rdma_conn_param} for a queue pair that librdmacm does not own. */

@@ -68,6 +68,7 @@ public final class ConnectionRequest extends Endpoint {
             int initiatorDepth = negotiation.initiatorDepth(request.initiatorDepth());
             negotiation.initialize();
             negotiation.ready(responderDepth, initiatorDepth);
+            negotiation.offerEce();
             requireTransport(options, pair.transport());
             int result = id.with((handle, arena) ->
                     Rdma.accept(handle, options.parameters(pair, responderDepth, initiatorDepth, arena)));

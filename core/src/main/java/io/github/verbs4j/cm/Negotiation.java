@@ -9,11 +9,13 @@ import io.github.verbs4j.QueuePairAttribute;
 import io.github.verbs4j.QueuePairAttributes;
 import io.github.verbs4j.QueuePairState;
 import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.address.Ece;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.bindings.generated.ibv_qp_attr;
 import io.github.verbs4j.internal.Timers;
 import io.github.verbs4j.internal.structs.AddressVectors;
+import io.github.verbs4j.internal.structs.Eces;
 import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -53,10 +55,26 @@ record Negotiation(Identifier id, RcQueuePair pair, CmOptions options) {
         }
     }
 
+    /** Has the next message to the peer carry what the queue pair offers, or by now has agreed to. */
+    void offerEce() {
+        Ece own = options.ece() ? pair.ece() : Ece.NONE;
+        if (!own.equals(Ece.NONE)) {
+            Eces.set(
+                    own,
+                    "rdma_set_local_ece",
+                    pair,
+                    struct -> id.with((handle, _) -> Rdma.setLocalEce(handle, struct)));
+        }
+    }
+
     void ready(int responderDepth, int initiatorDepth) {
         if (pair.transport() == Transport.IWARP) {
             pair.modify(QueuePairAttributes.of(QueuePairState.RTR));
             return;
+        }
+        if (options.ece()) {
+            pair.acceptEce(Eces.get(
+                    "rdma_get_remote_ece", pair, struct -> id.with((handle, _) -> Rdma.getRemoteEce(handle, struct))));
         }
         pair.modify(negotiated(
                 QueuePairState.RTR,

@@ -135,6 +135,7 @@ public final class Route extends Endpoint {
         return () -> {
             Negotiation negotiation = new Negotiation(id, pair, options);
             negotiation.initialize();
+            negotiation.offerEce();
             request(
                     pair,
                     options,
