@@ -6,6 +6,7 @@ import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.support.Ranges;
@@ -56,10 +57,14 @@ public abstract class ConnectedQueuePair extends QueuePair {
         }
         QueuePairAttributes receiving = options.receiving(setup, localAddress().mtu(), peer);
         QueuePairAttributes sending = options.sending(setup, peer, sequenceNumber);
-        states.change(() -> {
+        Runnable steps = () -> {
             states.initialize();
             states.step(receiving);
             states.step(sending);
+        };
+        FlightEvents.connecting("ibv_modify_qp", this, null, peer, () -> {
+            states.change(steps);
+            return this;
         });
     }
 

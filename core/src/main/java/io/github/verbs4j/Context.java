@@ -25,6 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An open device: {@code struct ibv_context}. Closing it closes everything made from it. */
@@ -162,6 +163,14 @@ public final class Context extends Resource {
     /** Chooses where the futures of this context's resources complete. By default each has a new virtual thread. */
     public void completeFuturesOn(Executor executor) {
         callbackExecutor = requireNonNull(executor, "executor");
+    }
+
+    /** The open subscriptions to it and to its resources. */
+    List<AutoCloseable> subscriptions() {
+        return Stream.concat(Stream.of(this), liveResources().stream())
+                .flatMap(resource ->
+                        resource.lifetime.dependants(Lifetime.Rank.SUBSCRIPTION, AutoCloseable.class).stream())
+                .toList();
     }
 
     Card card() {

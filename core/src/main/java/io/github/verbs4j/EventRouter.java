@@ -6,6 +6,7 @@ import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_async_event;
 import io.github.verbs4j.bindings.generated.ibv_context;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.LongMap;
 import io.github.verbs4j.internal.waiting.NativeChannel;
@@ -121,6 +122,8 @@ final class EventRouter {
     }
 
     private void route(AsyncEvent event) {
+        FlightEvents.asyncEvent(
+                event.kind(), context, event.resource(), event.port().orElse(0));
         event.port().ifPresent(context::forgetPort);
         if (event.kind() == AsyncEvent.Kind.DEVICE_FATAL) {
             allQueues().forEach(queue -> queue.deliver(event));

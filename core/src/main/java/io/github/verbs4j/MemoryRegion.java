@@ -6,6 +6,7 @@ import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_mr;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.memory.Backing;
 import io.github.verbs4j.internal.memory.Mapping;
 import io.github.verbs4j.internal.memory.Registration;
@@ -78,7 +79,12 @@ public final class MemoryRegion extends DomainResource {
             if (writable && storage.backing.readOnly()) {
                 throw new IllegalArgumentException("Read-only memory cannot be registered for " + access);
             }
-            long handle = storage.register(lifetime, domain.handle, Codes.ofAccess(access), context::afterClosing);
+            long handle = FlightEvents.registering(
+                    "ibv_reg_mr",
+                    context,
+                    storage.backing.size(),
+                    access,
+                    () -> storage.register(lifetime, domain.handle, Codes.ofAccess(access), context::afterClosing));
             if (handle < 0) {
                 throw Errors.failure(handle, "ibv_reg_mr", context, cause(handle, storage.backing.size(), context));
             }

@@ -264,9 +264,9 @@ public final class Port {
                 .findFirst();
     }
 
-    /** Its IP addresses in this network namespace: those of its RoCE GIDs, or with no GID those of its interface. */
+    /** Its IP addresses in this network namespace: those of its RoCE GIDs, or with none those of its interface. */
     public List<InetAddress> ipAddresses() {
-        return gids.isEmpty()
+        return Collections.disjoint(transports(), Set.of(Transport.ROCE_V1, Transport.ROCE_V2))
                 ? networkInterface().map(SourceChoice::addressesOf).orElse(List.of())
                 : sources().ownAddresses();
     }

@@ -13,6 +13,7 @@ import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Failures;
+import io.github.verbs4j.internal.support.Roots;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -106,6 +107,9 @@ public final class Verbs {
             Context context = openWithin(lifetime, name);
             if (!wanted.test(context)) {
                 throw new UnwantedDevice();
+            }
+            if (Roots.areWatched()) {
+                Roots.opened(new Roots.Root(context, context::isOpen, context::subscriptions));
             }
             return context;
         });

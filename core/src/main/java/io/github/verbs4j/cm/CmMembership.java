@@ -54,7 +54,9 @@ public final class CmMembership implements AutoCloseable {
             MulticastMembership membership = pair.attachMulticast(path.gid(), path.lid());
             undo.add(membership::close);
             id.dependOn(membership);
-            return undo.keep(new CmMembership(group, membership, destination));
+            CmMembership joined = new CmMembership(group, membership, destination);
+            id.heldBy(joined);
+            return undo.keep(joined);
         }
     }
 
@@ -84,5 +86,10 @@ public final class CmMembership implements AutoCloseable {
         try (Destination _ = destination) {
             membership.close();
         }
+    }
+
+    @Override
+    public String toString() {
+        return membership.toString();
     }
 }

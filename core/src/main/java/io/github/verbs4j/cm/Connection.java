@@ -12,6 +12,7 @@ import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.waiting.Background;
 import io.github.verbs4j.internal.waiting.Milestone;
 import java.util.concurrent.CompletableFuture;
@@ -35,6 +36,8 @@ public final class Connection extends Endpoint {
     private final Object ending = new Object();
 
     private volatile boolean connected = true;
+
+    private volatile boolean endedByPeer;
 
     /** Whether every step of ending has been taken. After an {@link Error} they are repeated. */
     private boolean ended;
@@ -114,6 +117,9 @@ public final class Connection extends Endpoint {
     }
 
     private void disconnectUnlessClosed() {
+        if (connected) {
+            endedByPeer = true;
+        }
         try {
             disconnect();
         } catch (ResourceClosedException closed) {
@@ -130,6 +136,7 @@ public final class Connection extends Endpoint {
                 Rdma.disconnect(id.handle);
                 manager.announce(disconnection);
                 disconnected.reach(this, executor);
+                FlightEvents.disconnected(pair, localAddress(), remoteAddress(), endedByPeer);
                 ended = true;
             }
         }

@@ -10,13 +10,17 @@ import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.event.EventQueue;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Failures;
+import io.github.verbs4j.internal.support.Roots;
 import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.internal.waiting.Background;
 import io.github.verbs4j.internal.waiting.Mailbox;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -33,15 +37,18 @@ import java.util.concurrent.Executor;
  * works on a connection.
  */
 public final class ConnectionManager implements AutoCloseable {
-
     private static final int EVENT_BACKLOG = 1 << 16;
 
     final Domains domains;
     final EventChannel channel;
+    final DefaultPairs defaultPairs = new DefaultPairs();
 
-    private ConnectionManager(Domains domains) {
+    private ConnectionManager(Lifetime lifetime, Domains domains) {
         this.domains = domains;
-        channel = EventChannel.open();
+        channel = new EventChannel(lifetime);
+        if (Roots.areWatched()) {
+            Roots.opened(new Roots.Root(this, lifetime::isOpen, this::holdings));
+        }
     }
 
     /**
@@ -51,7 +58,18 @@ public final class ConnectionManager implements AutoCloseable {
      *     opens one, which closes with it.
      */
     public static ConnectionManager open(ProtectionDomain... domains) {
-        return new ConnectionManager(new Domains(domains));
+        Domains given = new Domains(domains);
+        return Lifetime.createRoot(lifetime -> new ConnectionManager(lifetime, given));
+    }
+
+    /** Its listeners, endpoints, memberships and subscriptions that are open. */
+    private List<AutoCloseable> holdings() {
+        List<AutoCloseable> open = new ArrayList<>();
+        for (Identifier id : channel.lifetime.dependants(Lifetime.Rank.ORDINARY, Identifier.class)) {
+            id.holder().ifPresent(open::add);
+        }
+        open.addAll(channel.lifetime.dependants(Lifetime.Rank.SUBSCRIPTION, AutoCloseable.class));
+        return open;
     }
 
     /** Listens for connections with the default options. */
@@ -107,6 +125,7 @@ public final class ConnectionManager implements AutoCloseable {
             undo.add(route::close);
             RcQueuePair pair = route.rcQueuePair().create();
             undo.add(() -> route.cleanUp(pair::close));
+            defaultPairs.add(pair);
             return undo.keep(route.run(route.connecting(pair, options, deadline)));
         }
     }
@@ -187,11 +206,15 @@ public final class ConnectionManager implements AutoCloseable {
         return outcome;
     }
 
-    /** Closes its listeners, ends its connections, and closes the contexts that it opened. */
+    /**
+     * Closes its listeners, ends its connections, and closes the default queue pairs and the contexts that it made. A
+     * queue pair that the caller built stays open, with its requests flushed.
+     */
     @Override
     public void close() {
         Failures failures = new Failures();
         failures.run(channel.lifetime::close);
+        failures.run(defaultPairs::close);
         failures.run(domains::close);
         failures.throwIfAny();
     }

@@ -62,7 +62,7 @@ public final class ConnectionRequest extends Endpoint {
         requireOwn(pair);
         requireRoom(options.privateData(), MAX_ACCEPT_DATA);
         Deadline deadline = options.deadline();
-        return () -> {
+        return recorded(ACCEPT, pair, () -> {
             Negotiation negotiation = new Negotiation(id, pair, options);
             int responderDepth = Math.min(pair.readDepth(), request.responderDepth());
             int initiatorDepth = negotiation.initiatorDepth(request.initiatorDepth());
@@ -78,7 +78,7 @@ public final class ConnectionRequest extends Endpoint {
             }
             id.expect(ACCEPT, remoteAddress(), deadline, RDMA_CM_EVENT_ESTABLISHED());
             return Connection.established(manager, id, pair, request.privateData(), options);
-        };
+        });
     }
 
     /** Says no, with up to 148 bytes for the peer (255 on iWARP), and closes this request: {@code rdma_reject}. */

@@ -8,6 +8,7 @@ import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Failures;
+import io.github.verbs4j.internal.support.Roots;
 import io.github.verbs4j.internal.support.Undo;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -63,7 +64,7 @@ final class Domains {
         domain = domain == null ? own.get(bound.pointer()) : domain;
         if (domain == null || !domain.isOpen()) {
             try (Undo undo = new Undo()) {
-                Context context = undo.acquire(device::open, Context::close);
+                Context context = Roots.unwatched(() -> undo.acquire(device::open, Context::close));
                 domain = context.createProtectionDomain();
                 opened.add(context);
                 own.put(bound.pointer(), undo.keep(domain));

@@ -8,6 +8,7 @@ import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
 import java.lang.foreign.MemorySegment;
@@ -36,6 +37,7 @@ public abstract class Endpoint implements AutoCloseable {
         remote = id.remoteAddress();
         device = id.device();
         port = id.port();
+        id.heldBy(this);
     }
 
     /** This end's address. */
@@ -124,6 +126,11 @@ public abstract class Endpoint implements AutoCloseable {
     /** A step that waits for the peer. */
     interface Stage {
         Connection run() throws InterruptedException;
+    }
+
+    /** The stage, with an event for Flight Recorder. */
+    final Stage recorded(String verb, QueuePair pair, Stage stage) {
+        return () -> FlightEvents.connecting(verb, pair, local, remote, stage::run);
     }
 
     void abandon() {

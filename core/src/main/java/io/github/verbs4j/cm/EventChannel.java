@@ -43,13 +43,10 @@ final class EventChannel {
     private long unadopted;
     private @Nullable Identifier request;
 
-    static EventChannel open() {
+    /** {@code lifetime} is being created. */
+    EventChannel(Lifetime lifetime) {
         Diagnosis.require(NativeLibrary.IBVERBS);
         Diagnosis.require(NativeLibrary.RDMACM);
-        return Lifetime.createRoot(EventChannel::new);
-    }
-
-    private EventChannel(Lifetime lifetime) {
         this.lifetime = lifetime;
         handle = lifetime.own(Rdma::createEventChannel, "rdma_destroy_event_channel", Rdma::destroyEventChannel);
         if (handle < 0) {

@@ -30,9 +30,11 @@ import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** A {@code struct rdma_cm_id} and its events. */
 final class Identifier {
@@ -46,6 +48,7 @@ final class Identifier {
     final long handle;
 
     private volatile BiPredicate<Identifier, CmEvent> requestTaker = (_, _) -> false;
+    private volatile @Nullable AutoCloseable holder;
 
     /** {@code source} gives the native identifier, which is destroyed with {@code lifetime}. */
     Identifier(Lifetime lifetime, LongSupplier source) {
@@ -70,6 +73,16 @@ final class Identifier {
     /** As {@link #with}, for a call that must succeed. */
     int call(String verb, BiFunction<Long, Arena, Integer> call) {
         return (int) Errors.check(with(call), verb, this);
+    }
+
+    /** Notes the object of the API that stands for it from now on. */
+    void heldBy(AutoCloseable value) {
+        holder = value;
+    }
+
+    /** Nothing while the library alone has it. */
+    Optional<AutoCloseable> holder() {
+        return Optional.ofNullable(holder);
     }
 
     /** Runs {@code taker} on the watcher thread for each request to this listener. It tells whether it has taken it. */

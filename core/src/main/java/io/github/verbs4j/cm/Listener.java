@@ -41,6 +41,7 @@ public final class Listener implements AutoCloseable {
             id.setOptions(options);
             id.bind(local);
             Listener listener = new Listener(id, options);
+            id.heldBy(listener);
             id.beforeDestroying(listener::rejectWaiting);
             listener.start(manager, id);
             if (local.getAddress().isAnyLocalAddress()) {
@@ -86,7 +87,6 @@ public final class Listener implements AutoCloseable {
     }
 
     private void rejectWaiting() {
-
         for (ConnectionRequest request = requests.take(); request != null; request = requests.take()) {
             request.close();
         }
@@ -121,6 +121,7 @@ public final class Listener implements AutoCloseable {
             try (ConnectionRequest request = next.get();
                     Undo undo = new Undo()) {
                 RcQueuePair pair = undo.acquire(request.rcQueuePair()::create, Resource::close);
+                request.manager.defaultPairs.add(pair);
                 return undo.keep(Optional.of(request.accept(pair)));
             } catch (ConnectionException peerGaveUp) {
                 // One peer's failure is not the listener's.

@@ -15,6 +15,7 @@ import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Undo;
 import java.lang.foreign.Arena;
@@ -50,16 +51,11 @@ public final class Route extends Endpoint {
             Identifier id = manager.channel.newIdentifier(portSpace);
             undo.add(id.lifetime::close);
             id.setOptions(options);
-            resolveAddress(id, options.source(), peer, deadline);
-            await(
-                    id,
-                    RESOLVE_ROUTE,
-                    peer,
-                    deadline,
-                    RDMA_CM_EVENT_ROUTE_RESOLVED(),
-                    RDMA_CM_EVENT_ROUTE_ERROR(),
-                    (handle, _) -> Rdma.resolveRoute(handle, millis(deadline)));
-            Route route = new Route(manager, id, options);
+            Route route = FlightEvents.connecting(RESOLVE_ADDRESS, null, null, peer, () -> {
+                resolveAddress(id, options.source(), peer, deadline);
+                resolveRoute(id, peer, deadline);
+                return new Route(manager, id, options);
+            });
             if (options.transport().isPresent()) {
                 route.requireTransport(options, route.transport());
             }
@@ -82,6 +78,18 @@ public final class Route extends Endpoint {
                             .orElse(MemorySegment.NULL);
                     return Rdma.resolveAddr(handle, from, SocketAddresses.write(peer, arena), millis(deadline));
                 });
+    }
+
+    private static void resolveRoute(Identifier id, InetSocketAddress peer, Deadline deadline)
+            throws InterruptedException {
+        await(
+                id,
+                RESOLVE_ROUTE,
+                peer,
+                deadline,
+                RDMA_CM_EVENT_ROUTE_RESOLVED(),
+                RDMA_CM_EVENT_ROUTE_ERROR(),
+                (handle, _) -> Rdma.resolveRoute(handle, millis(deadline)));
     }
 
     private static void await(
@@ -132,7 +140,7 @@ public final class Route extends Endpoint {
     Stage connecting(RcQueuePair pair, CmOptions options, Deadline deadline) {
         requireOwn(pair);
         requireRoom(options.privateData(), MAX_REQUEST_DATA);
-        return () -> {
+        return recorded(CONNECT, pair, () -> {
             Negotiation negotiation = new Negotiation(id, pair, options);
             negotiation.initialize();
             negotiation.offerEce();
@@ -155,7 +163,7 @@ public final class Route extends Endpoint {
                 }
             }
             return Connection.established(manager, id, pair, answer.privateData(), options);
-        };
+        });
     }
 
     private CmEvent awaitAnswer(Deadline deadline) throws InterruptedException {

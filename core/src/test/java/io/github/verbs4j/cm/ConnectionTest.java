@@ -65,6 +65,21 @@ class ConnectionTest extends CmFixture {
     }
 
     @Test
+    void closingTheManagerClosesItsDefaultQueuePairsAndNotTheCallers() throws Exception {
+        connect("192.0.2.1");
+        Listener listener = listen("192.0.2.1");
+        RcQueuePair own = domain.rcQueuePair().create();
+        Future<Connection> staged =
+                manager.resolve(listener.localAddress(), OPTIONS).connectAsync(own);
+        listener.accept(PATIENCE).orElseThrow();
+        result(staged);
+
+        manager.close();
+        assertThat(context.liveResources())
+                .containsExactlyInAnyOrder(domain, own, own.sendCompletions(), own.receiveCompletions());
+    }
+
+    @Test
     void stagesCarryPrivateDataOptionsAndTheCallersOwnResources() throws Exception {
         MemoryRegion earlier = filled(random(16, 2));
         SharedReceiveQueue shared = domain.sharedReceiveQueue().create();

@@ -38,7 +38,7 @@ class ArchitectureTest {
         List<String> apis = List.of("core", "rss");
         return Stream.of(
                 new Part("bindings", List.of(), List.of()),
-                new Part("core", List.of(), List.of("io.github.verbs4j.bindings..", "org.slf4j")),
+                new Part("core", List.of(), List.of("io.github.verbs4j.bindings..", "org.slf4j", "jdk.jfr")),
                 new Part("rss", List.of("core"), List.of(SUPPORT)),
                 new Part("softroce-ci/junit", List.of("core"), List.of(SUPPORT, "org.junit..")),
                 new Part("bench", apis, List.of("picocli..", "org.HdrHistogram", "com.google.gson", "jdk.net")),
