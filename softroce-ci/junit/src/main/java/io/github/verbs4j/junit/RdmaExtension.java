@@ -4,22 +4,32 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.Context;
 import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.cm.ConnectionManager;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ConditionEvaluationResult;
 import org.junit.jupiter.api.extension.ExecutionCondition;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
 import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.ParameterResolutionException;
 import org.junit.jupiter.api.extension.ParameterResolver;
 import org.junit.platform.commons.support.AnnotationSupport;
 
 /** What {@link WithRdma} does. */
 final class RdmaExtension implements ExecutionCondition, BeforeEachCallback, ParameterResolver {
     private static final Namespace NAMESPACE = Namespace.create(RdmaExtension.class);
-    private static final Set<Class<?>> LENT = Set.of(Context.class, ProtectionDomain.class, ConnectedPair.class);
+    private static final Map<Class<?>, Lease.Maker> MAKERS = Map.of(
+            Context.class,
+            Lease::context,
+            ProtectionDomain.class,
+            Lease::domain,
+            ConnectionManager.class,
+            Lease::manager,
+            ConnectedPair.class,
+            ConnectedPair::new);
 
     @Override
     public ExtensionContextScope getTestInstantiationExtensionContextScope(ExtensionContext root) {
@@ -41,7 +51,7 @@ final class RdmaExtension implements ExecutionCondition, BeforeEachCallback, Par
 
     @Override
     public boolean supportsParameter(ParameterContext parameter, ExtensionContext test) {
-        return LENT.contains(parameter.getParameter().getType());
+        return MAKERS.containsKey(parameter.getParameter().getType());
     }
 
     @Override
@@ -51,16 +61,23 @@ final class RdmaExtension implements ExecutionCondition, BeforeEachCallback, Par
         Lease lease = requireNonNull(test.getStore(NAMESPACE)
                 .getOrComputeIfAbsent(
                         test.getUniqueId(),
-                        _ -> new Lease(device(test).open(), leaks -> report(leaks, test)),
+                        _ -> new Lease(device(test)::open, leaks -> report(leaks, test)),
                         Lease.class));
         Class<?> type = parameter.getParameter().getType();
-        if (type == ConnectedPair.class) {
-            Class<?>[] types = parameter.getDeclaringExecutable().getParameterTypes();
-            return lease.pair((int) Arrays.stream(types, 0, parameter.getIndex())
-                    .filter(type::equals)
-                    .count());
+        Class<?>[] types = parameter.getDeclaringExecutable().getParameterTypes();
+        int index = (int) Arrays.stream(types, 0, parameter.getIndex())
+                .filter(type::equals)
+                .count();
+        try {
+            return lease.lend(type, index, requireNonNull(MAKERS.get(type)));
+        } catch (Exception e) {
+            if (e instanceof InterruptedException) {
+                Thread.currentThread().interrupt();
+            }
+            throw new ParameterResolutionException(
+                    "A " + type.getSimpleName() + " could not be made on " + lease.context() + ": " + e.getMessage(),
+                    e);
         }
-        return type == Context.class ? lease.context() : lease.domain();
     }
 
     private static void requireDevice(ExtensionContext test) {
@@ -70,15 +87,9 @@ final class RdmaExtension implements ExecutionCondition, BeforeEachCallback, Par
     }
 
     private static void report(List<String> leaks, ExtensionContext test) {
-        // A test that was cut short had no chance to tidy up, and its own failure is the news.
-        if (test.getExecutionException().isPresent()) {
-            return;
+        if (Leaks.matter(test)) {
+            Leaks.report(leaks, Leaks.fail(test), test);
         }
-        if (settings(test).failOnLeak()) {
-            throw new AssertionError(test.getDisplayName() + " left open:\n  " + String.join("\n  ", leaks)
-                    + "\nClose what a test makes, or use @WithRdma(failOnLeak = false).");
-        }
-        test.publishReportEntry("verbs4j.leaks", String.join("; ", leaks));
     }
 
     private static DeviceChoice device(ExtensionContext test) {
@@ -87,7 +98,7 @@ final class RdmaExtension implements ExecutionCondition, BeforeEachCallback, Par
                 .getOrComputeIfAbsent(DeviceChoice.class, _ -> new DeviceChoice(run), DeviceChoice.class));
     }
 
-    private static WithRdma settings(ExtensionContext test) {
+    static WithRdma settings(ExtensionContext test) {
         return AnnotationSupport.findAnnotation(test.getElement(), WithRdma.class)
                 .orElseGet(() -> settings(test.getParent().orElseThrow()));
     }

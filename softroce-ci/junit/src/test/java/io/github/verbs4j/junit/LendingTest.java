@@ -9,6 +9,7 @@ import io.github.verbs4j.Context;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
@@ -206,6 +207,22 @@ class LendingTest {
                 .containsEntry("closesTheContext", PASSED)
                 .containsEntry("givesUp", "ABORTED early");
         assertThat(LENT).hasSize(4);
+    }
+
+    @Test
+    @OnRig(value = Rig.VM, mainVmOnly = true)
+    void pairsAreConnectedOnIwarpToo() {
+        assertThat(run(OnIwarp.class, Map.of("verbs4j.device", "siw0"))).isEqualTo(Map.of("twoPairs", PASSED));
+    }
+
+    @WithRdma
+    static class OnIwarp {
+        @Test
+        void twoPairs(ConnectedPair one, ConnectedPair two) throws InterruptedException {
+            assertThat(one.near().transport()).isEqualTo(Transport.IWARP);
+            transfer(one);
+            transfer(two);
+        }
     }
 
     @Test
