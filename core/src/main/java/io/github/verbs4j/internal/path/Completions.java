@@ -47,6 +47,14 @@ public class Completions {
     /** How many words a completion has. */
     public final int stride;
 
+    /**
+     * Those before this place are for a handler. A source that uses a {@link Retirer} moves it with {@link #retired}.
+     */
+    public int end;
+
+    /** Those from this place on have yet to be taken off their ledgers. */
+    public int retired;
+
     /** Where the next completion goes. A source moves it only past those that it will not give again. */
     public int filled;
 

@@ -57,6 +57,11 @@ public record QueueLimits(int depth, int scatter, int inline, int message, boole
         }
     }
 
+    /** The most bytes that a request can carry inline, given that it is also a message. */
+    public int inlineMessage() {
+        return Math.min(inline, message);
+    }
+
     /** The most regions and address handles that one request can name. Its first range may be empty. */
     public int names() {
         return scatter + (datagrams ? 2 : 1);

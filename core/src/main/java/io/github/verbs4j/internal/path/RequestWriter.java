@@ -1,5 +1,7 @@
 package io.github.verbs4j.internal.path;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * The posting half of a data path: gives checked requests to one queue of the device. Every method is called under that
  * queue's guard. Classes, not interfaces, since a call that has seen both paths is then cheaper.
@@ -8,12 +10,17 @@ public abstract class RequestWriter {
     /** From {@link #postOne}: nothing was done, and the request needs {@link #post}. */
     public static final int DECLINED = Integer.MIN_VALUE;
 
-    /** The id of the last request that {@link #postOne} gave the device, stored as soon as that is so. */
-    public long lastAccepted = -1;
+    /**
+     * How many requests of the current post the device has. The caller clears it, and the writer sets it as soon as
+     * that is so, so that the caller knows even if an {@link Error} follows.
+     */
+    public int accepted;
+
+    /** Its queue's ledger, if that completes in order. Set before the first post. */
+    public @Nullable Retirer retirer;
 
     /**
-     * Posts requests, for which the queue has room. As soon as the device has any, it sets {@link Requests#accepted},
-     * so that the caller knows even if an {@link Error} follows.
+     * Posts requests, for which the queue has room.
      *
      * @param firstId the ticket and tag of the first, after which tickets run on; shared receives carry their own
      * @return 0, or an errno if not all were accepted

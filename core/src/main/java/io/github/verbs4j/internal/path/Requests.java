@@ -52,9 +52,6 @@ public class Requests {
     /** Whether any request has more than one scatter entry. */
     public boolean scattered;
 
-    /** How many of them the device has been given. The writer stores it as soon as that is so. */
-    public int accepted;
-
     /** For each request, the address and the range of each scatter entry after its first. */
     protected final long[] extraEntries;
 

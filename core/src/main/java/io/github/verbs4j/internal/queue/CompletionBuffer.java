@@ -11,9 +11,6 @@ import io.github.verbs4j.internal.path.Requests;
 public final class CompletionBuffer extends Completions {
     public final int capacity;
     public int next;
-    public int end;
-
-    int retired;
 
     CompletionBuffer(int capacity, int stride) {
         super(capacity, stride);

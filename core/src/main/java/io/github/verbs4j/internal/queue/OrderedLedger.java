@@ -5,10 +5,11 @@ import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.path.Retirer;
 import org.jspecify.annotations.Nullable;
 
 /** The ledger of a queue that completes in order: a ticket is a position, and one completion retires all before it. */
-final class OrderedLedger extends Ledger {
+final class OrderedLedger extends Ledger implements Retirer {
     /** For each slot, the caller's id; and for a send, after it the {@link RequestId#KIND}. */
     private final long[] entries;
 
@@ -121,6 +122,37 @@ final class OrderedLedger extends Ledger {
     void retire(int ticket) {
         long retired = tail;
         TAIL.setRelease(this, retired + (ticket - (int) retired) + 1);
+    }
+
+    @Override
+    public boolean retireSuccess(long id, long[] words, int at) {
+        long position = tail;
+        int ticket = RequestId.ticket(id);
+        long earlier = Integer.toUnsignedLong(ticket - (int) position);
+        if (!RequestId.isSignalled(id) || earlier >= head - position || holds != null) {
+            return false;
+        }
+        words[at + Completions.CALLERS_ID] = callersId(ticket);
+        TAIL.setRelease(this, position + earlier + 1);
+        return true;
+    }
+
+    @Override
+    public boolean retireReceives(long firstId, int count, long[] words, int at) {
+        long position = tail;
+        int ticket = RequestId.ticket(firstId);
+        if (ticket != (int) position || count > head - position || holds != null) {
+            return false;
+        }
+        long[] slots = entries;
+        int place = at + Completions.CALLERS_ID;
+        int end = place + count * Completions.PLAIN_WORDS;
+        do {
+            words[place] = slots[ticket++ & (slots.length - 1)];
+            place += Completions.PLAIN_WORDS;
+        } while (place != end);
+        TAIL.setRelease(this, position + count);
+        return true;
     }
 
     /**

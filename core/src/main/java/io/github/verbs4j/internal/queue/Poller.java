@@ -5,6 +5,7 @@ import io.github.verbs4j.internal.path.CompletionSource;
 import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.path.Retirer;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Fields;
 import io.github.verbs4j.internal.support.Guard;
@@ -273,6 +274,7 @@ public final class Poller extends NativeChannel.Member {
                 drainSource();
             }
             queue.writer = source.writerFor(target);
+            queue.writer.retirer = queue.ledger instanceof Retirer retirer ? retirer : null;
             queue.writer.admit(1);
             table.attach(queue.ledger);
             reserved += depth;

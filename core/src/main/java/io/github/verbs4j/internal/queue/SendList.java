@@ -18,7 +18,7 @@ public final class SendList extends RequestList {
     public SendList(SubmissionQueue queue, int capacity) {
         super(queue, capacity, SEND_WORDS);
         maxMessage = limits.message();
-        maxInline = Math.min(limits.inline(), maxMessage);
+        maxInline = limits.inlineMessage();
     }
 
     /**
@@ -52,11 +52,12 @@ public final class SendList extends RequestList {
         request[at + RANGE] = range;
     }
 
-    /** As the first request: one that has been checked and entered in the ledger. */
+    /** As the only request: one that has been checked and entered in the ledger. */
     void stageChecked(long header, long address, long range, long remoteAddress, long remoteKey) {
         stage(0, 0, header, address, range);
         words[REMOTE_ADDRESS] = remoteAddress;
         words[REMOTE_KEY] = remoteKey;
+        count = 1;
     }
 
     /** Checks the local range of a request, and returns its address. */

@@ -43,10 +43,13 @@ public final class SubmissionQueue extends Guard implements Borrower {
     boolean attached;
 
     private final Poller poller;
+
+    // Copies of two limits, which spare a post the fetch of another object.
     private final int maxMessage;
     private final int maxInline;
+
     private final NativeQueue target;
-    private final NativeQueue.Kind kind;
+
     private final Consumer<SubmissionQueue> prepareToPost;
 
     /** Where the holder of the guard stages a request that is posted singly. */
@@ -74,11 +77,11 @@ public final class SubmissionQueue extends Guard implements Borrower {
         this.poller = poller;
         this.prepareToPost = prepareToPost;
         this.target = target;
-        kind = target.kind();
+        NativeQueue.Kind kind = target.kind();
         limits = target.limits();
         sharerNumber = target.sharedReceives() == 0 ? -1 : target.queuePairNumber();
         maxMessage = limits.message();
-        maxInline = Math.min(limits.inline(), maxMessage);
+        maxInline = limits.inlineMessage();
         maxUnsignalled = limits.depth() / 2;
         boolean sends = kind == NativeQueue.Kind.SENDS;
         ledger = kind == NativeQueue.Kind.SHARED_RECEIVES
@@ -265,9 +268,7 @@ public final class SubmissionQueue extends Guard implements Borrower {
         OrderedLedger sends = (OrderedLedger) ledger;
         long address = SendList.locate(given, region, offset, length, maxInline, maxMessage, limits);
         region.requireLentTo(domain);
-        if (!sends.makeRoom(1)) {
-            throw full(1);
-        }
+        requireRoom(1);
         sends.note(region, 0, 1);
         int run = RequestId.isSignalled(given) ? 0 : unsignalled + 1;
         boolean forced = run != 0 && run > maxUnsignalled;
@@ -276,33 +277,23 @@ public final class SubmissionQueue extends Guard implements Borrower {
         long before = sends.head;
         long id = sends.enterSend(callersId, header);
         int result;
+        writer.accepted = 0;
         try {
             result = writer.postOne(id, header, address, range, remoteAddress, remoteKey);
             if (result == RequestWriter.DECLINED) {
-                result = postStaged(id, header, address, range, remoteAddress, remoteKey);
+                ((SendList) single).stageChecked(header, address, range, remoteAddress, remoteKey);
+                result = writer.post(single, id & ~RequestId.KIND);
             }
         } catch (Throwable thrown) {
-            sends.head = before + (writer.lastAccepted == id ? 1 : 0);
+            sends.head = before + writer.accepted;
             unsignalled = maxUnsignalled;
             throw thrown;
         }
         unsignalled = forced ? 0 : run;
         if (result != 0) {
-            int accepted = writer.lastAccepted == id ? 1 : 0;
-            sends.head = before + accepted;
+            sends.head = before + writer.accepted;
             unsignalled = maxUnsignalled;
-            throw refused(accepted, 1, result);
-        }
-    }
-
-    private int postStaged(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
-        ((SendList) single).stageChecked(header, address, range, remoteAddress, remoteKey);
-        single.count = 1;
-        single.accepted = 0;
-        try {
-            return writer.post(single, id & ~RequestId.KIND);
-        } finally {
-            writer.lastAccepted = single.accepted == 0 ? -1 : id;
+            throw refused(1, result);
         }
     }
 
@@ -330,12 +321,12 @@ public final class SubmissionQueue extends Guard implements Borrower {
         int run = requests instanceof SendList sends && !sends.isSignalled(sends.count - 1) ? limitRun(sends) : 0;
         long before = ledger.head;
         int result;
-        requests.accepted = 0;
+        writer.accepted = 0;
         try {
             result = writer.post(requests, ledger.enter(requests));
         } catch (Throwable thrown) {
-            ledger.head = before + requests.accepted;
-            if (requests.accepted > 0) {
+            ledger.head = before + writer.accepted;
+            if (writer.accepted > 0) {
                 requests.count = 0;
                 unsignalled = maxUnsignalled;
             }
@@ -345,10 +336,10 @@ public final class SubmissionQueue extends Guard implements Borrower {
         requests.count = 0;
         unsignalled = run;
         if (result != 0) {
-            ledger.head = before + requests.accepted;
+            ledger.head = before + writer.accepted;
             unsignalled = maxUnsignalled;
             requests.clear();
-            throw refused(requests.accepted, count, result);
+            throw refused(count, result);
         }
     }
 
@@ -364,16 +355,17 @@ public final class SubmissionQueue extends Guard implements Borrower {
 
     private QueueFullException full(int count) {
         return new QueueFullException(owner + " has room for " + space() + " more of its " + limits.depth()
-                + " requests, not " + count + " (" + kind.verb() + "). Poll its completions first.");
+                + " requests, not " + count + " (" + target.kind().verb() + "). Poll its completions first.");
     }
 
-    private VerbsException refused(int accepted, int count, int result) {
+    private VerbsException refused(int count, int result) {
         int failure = -Math.abs(result);
         return Errors.failure(
                 failure,
-                kind.verb(),
+                target.kind().verb(),
                 owner,
-                Errors.usualCause(failure) + " The first " + accepted + " of " + count + " requests were posted.");
+                Errors.usualCause(failure) + " The first " + writer.accepted + " of " + count
+                        + " requests were posted.");
     }
 
     /** Checks the size of a new batch, and signals often enough from now on that it can always come to fit. */

@@ -67,15 +67,15 @@ final class MemoryPath extends CompletionSource {
         return new RequestWriter() {
             @Override
             public int post(Requests requests, long firstId) {
-                for (; requests.accepted < requests.count && room > 0; room--) {
-                    long id = idOf(queue.kind(), requests, requests.accepted++, firstId);
-                    accepted.add(id);
+                for (; accepted < requests.count && room > 0; room--) {
+                    long id = idOf(queue.kind(), requests, accepted++, firstId);
+                    MemoryPath.this.accepted.add(id);
                     if (completesAtOnce) {
                         succeed(id);
                     }
                 }
                 afterwards.run();
-                return requests.accepted == requests.count ? 0 : Errno.ENOMEM.value();
+                return accepted == requests.count ? 0 : Errno.ENOMEM.value();
             }
 
             @Override

@@ -17,6 +17,7 @@ import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.RequestWriter;
 import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.path.Retirer;
 import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -135,7 +136,13 @@ public final class CompletionRing extends CompletionSource {
         long id = ring.take(CompletionEntry.counter(trailer));
         CompletionEntry.readSent(entry, trailer, ring, RequestId.opcode(id), into.words, at);
         into.words[at + Completions.ID] = id;
-        into.filled = at + Completions.PLAIN_WORDS;
+        int next = at + Completions.PLAIN_WORDS;
+        Retirer retirer = ring.retirer;
+        if (into.end == at && retirer != null && retirer.retireSuccess(id, into.words, at)) {
+            into.retired = next;
+            into.end = next;
+        }
+        into.filled = next;
         consumed++;
         return 1;
     }
@@ -143,10 +150,17 @@ public final class CompletionRing extends CompletionSource {
     private int takeReceives(long entry, long trailer, ReceiveRing ring, Completions into, int limit) {
         int at = into.filled;
         CompletionEntry.readReceived(entry, trailer, ring, into.words, at);
-        into.words[at + Completions.ID] = ring.take(CompletionEntry.counter(trailer));
+        long id = ring.take(CompletionEntry.counter(trailer));
+        into.words[at + Completions.ID] = id;
         int more = Math.min(limit - 1, ~consumed & (count - 1));
         int taken = 1 + CompletionEntry.readLike(entry, entrySize, more, into.words, at, Completions.PLAIN_WORDS);
-        into.filled = at + taken * Completions.PLAIN_WORDS;
+        int next = at + taken * Completions.PLAIN_WORDS;
+        Retirer retirer = ring.retirer;
+        if (into.end == at && retirer != null && retirer.retireReceives(id, taken, into.words, at)) {
+            into.retired = next;
+            into.end = next;
+        }
+        into.filled = next;
         consumed += taken;
         return taken;
     }

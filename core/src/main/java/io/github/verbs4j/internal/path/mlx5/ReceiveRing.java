@@ -51,7 +51,7 @@ final class ReceiveRing extends Ring {
             Doorbells.publish(record, (posted + count) & 0xffff);
         }
         posted += count;
-        requests.accepted = count;
+        accepted = count;
         return 0;
     }
 

@@ -99,7 +99,7 @@ final class SendRing extends Ring {
         int next = position + blocks(size);
         Doorbells.announce(record, next & 0xffff);
         posted = next;
-        lastAccepted = id;
+        accepted = 1;
         Doorbells.ring(register, control);
         return 0;
     }
@@ -129,7 +129,7 @@ final class SendRing extends Ring {
         }
         Doorbells.announce(record, written & 0xffff);
         posted = written;
-        requests.accepted = requests.count;
+        accepted = requests.count;
         Doorbells.ring(register, Memory.getLong(buffer + (long) (lastStart & (ids.length - 1)) * BLOCK, 0));
         return 0;
     }
@@ -263,7 +263,7 @@ final class SendRing extends Ring {
             Doorbells.announce(record, position & 0xffff);
             posted = position;
             afterUmr = fenced;
-            requests.accepted = request;
+            accepted = request;
             Doorbells.ring(register, control);
         }
         return request == requests.count ? 0 : Errno.EOPNOTSUPP.value();

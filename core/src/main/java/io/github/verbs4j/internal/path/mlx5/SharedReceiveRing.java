@@ -71,7 +71,7 @@ final class SharedReceiveRing extends Ring {
         Doorbells.publish(record, (posted + requests.count) & 0xffff);
         head = next;
         posted += requests.count;
-        requests.accepted = requests.count;
+        accepted = requests.count;
         return 0;
     }
 

@@ -97,22 +97,16 @@ abstract class Chain extends RequestWriter {
         if (requests.scattered) {
             writeExtras(requests);
         }
-        endAt(lastWritten);
-        int result = FastPath.post(function, queue, first, first - Long.BYTES);
-        requests.accepted = requests.count;
-        if (result != 0) {
-            requests.accepted = takeAccepted(requests.count);
-        }
-        return result;
+        return submit(requests.count, lastWritten);
     }
 
-    /** As {@link #submit}, for the first work request alone. */
-    final int submitFirst(long id) {
-        endAt(first);
+    /** The same, for {@code count} work requests that are complete. */
+    final int submit(int count, long lastWritten) {
+        endAt(lastWritten);
         int result = FastPath.post(function, queue, first, first - Long.BYTES);
-        lastAccepted = id;
-        if (result != 0 && takeAccepted(1) == 0) {
-            lastAccepted = -1;
+        accepted = count;
+        if (result != 0) {
+            accepted = takeAccepted(count);
         }
         return result;
     }

@@ -130,10 +130,12 @@ public final class EfaSource extends CompletionSource {
             for (int i = 0; sends && i < requests.count; i++) {
                 requests.words[i * Requests.SEND_WORDS + Requests.HEADER] |= Requests.SIGNALED << Requests.FLAGS_SHIFT;
             }
+            writer.accepted = 0;
             try {
                 return writer.post(requests, firstId);
             } finally {
-                posted += requests.accepted;
+                accepted = writer.accepted;
+                posted += accepted;
             }
         }
 

@@ -73,7 +73,7 @@ final class SendChain extends Chain {
         if (Memory.getLong(request, WRITTEN_FOR) != header || Requests.upper(range) == 0) {
             writeHeader(request, header, range);
         }
-        return submitFirst(id);
+        return submit(1, request);
     }
 
     /** A datagram's handle, number and key lie where a write's address and key do. */

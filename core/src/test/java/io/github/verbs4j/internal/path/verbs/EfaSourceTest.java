@@ -122,7 +122,7 @@ class EfaSourceTest {
             return new RequestWriter() {
                 @Override
                 public int post(Requests requests, long firstId) {
-                    requests.accepted = requests.count;
+                    accepted = requests.count;
                     return 0;
                 }
 
