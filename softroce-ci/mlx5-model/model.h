@@ -89,6 +89,8 @@ enum model_quirk {
   MODEL_SMALL_QUERY_MASK = 1 << 12,
   /* A kernel without the ioctl interface. Set it before opening a context. */
   MODEL_NO_IOCTL = 1 << 13,
+  /* A kernel without on-demand paging, which mlx5 also needs for a dma-buf. Set it before opening a context. */
+  MODEL_NO_PAGING = 1 << 14,
 };
 
 /* The sum of the quirks that hold from now on. */

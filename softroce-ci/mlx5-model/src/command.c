@@ -8,6 +8,7 @@
 #include "descriptor.h"
 #include "events.h"
 #include "ioctl.h"
+#include "memory.h"
 #include "settings.h"
 
 enum { PADDED_SIZE = 512 };
@@ -40,6 +41,7 @@ static const struct method methods[] = {
     {PLAIN(ALLOC_PD), allocate_domain, WITH_REPLY(alloc_pd), 0},
     {PLAIN(DEALLOC_PD), deallocate_domain, NO_REPLY(dealloc_pd), DESTROYS},
     {PLAIN(REG_MR), register_region, WITH_REPLY(reg_mr), 0},
+    {PLAIN(REREG_MR), reregister_region, WITH_REPLY(rereg_mr), 0},
     {PLAIN(DEREG_MR), deregister_region, NO_REPLY(dereg_mr), DESTROYS},
     {PLAIN(ALLOC_MW), allocate_window, WITH_REPLY(alloc_mw), 0},
     {PLAIN(DEALLOC_MW), deallocate_window, NO_REPLY(dealloc_mw), DESTROYS},
@@ -223,6 +225,13 @@ static void *map_page(size_t length, int protection, off_t offset) {
   if (page == MLX5_IB_MMAP_CORE_CLOCK || page == MLX5_IB_MMAP_CLOCK_INFO) {
     lock();
     void *mapping = clock_map(page == MLX5_IB_MMAP_CORE_CLOCK ? CLOCK_COUNTER_PAGE : CLOCK_CONVERSION_PAGE);
+    unlock();
+    return mapping;
+  }
+  if (page == MLX5_IB_MMAP_DEVICE_MEM) {
+    off_t code = offset / getpagesize();
+    lock();
+    void *mapping = device_memory_map((code & 0xff) | code >> 16 << 8, length);
     unlock();
     return mapping;
   }

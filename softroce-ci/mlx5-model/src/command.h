@@ -52,7 +52,7 @@ command_handler context_create;
 int context_open_events(struct context *context, int *fd);
 
 command_handler open_context, query_device, query_port;
-command_handler allocate_domain, deallocate_domain, register_region, deregister_region;
+command_handler allocate_domain, deallocate_domain, register_region, reregister_region, deregister_region;
 command_handler allocate_window, deallocate_window;
 command_handler create_address_handle, destroy_address_handle;
 command_handler create_channel, create_cq, resize_cq, moderate_cq, destroy_cq;

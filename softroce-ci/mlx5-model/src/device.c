@@ -2,6 +2,7 @@
 
 #include "clock.h"
 #include "command.h"
+#include "memory.h"
 #include "rss.h"
 #include "settings.h"
 
@@ -96,6 +97,14 @@ static struct ib_uverbs_query_device_resp basic_attributes(const struct device *
   };
 }
 
+static struct ib_uverbs_odp_caps paging_capabilities(void) {
+  return (struct ib_uverbs_odp_caps){
+      .general_caps = IBV_ODP_SUPPORT,
+      .per_transport_caps.rc_odp_caps = IBV_ODP_SUPPORT_SEND | IBV_ODP_SUPPORT_RECV | IBV_ODP_SUPPORT_WRITE |
+                                        IBV_ODP_SUPPORT_READ | IBV_ODP_SUPPORT_ATOMIC | IBV_ODP_SUPPORT_SRQ_RECV,
+      .per_transport_caps.ud_odp_caps = IBV_ODP_SUPPORT_SEND};
+}
+
 int query_device(struct command *command) {
   struct ib_uverbs_ex_query_device_resp *reply = command->reply;
   struct mlx5_ib_query_device_resp *driver_reply = command->driver_reply;
@@ -106,6 +115,8 @@ int query_device(struct command *command) {
   reply->device_cap_flags_ex = reply->base.device_cap_flags;
   reply->cq_moderation_caps.max_cq_moderation_count = UINT16_MAX;
   reply->cq_moderation_caps.max_cq_moderation_period = MAX_CQ_PERIOD;
+  reply->max_dm_size = DEVICE_MEMORY_BYTES;
+  if (!has_quirk(MODEL_NO_PAGING)) reply->odp_caps = paging_capabilities();
   driver_reply->response_length = sizeof *driver_reply;
   if (!command->device->ethernet) return 0;
   reply->rss_caps.supported_qpts = 1 << IBV_QPT_RAW_PACKET;

@@ -27,6 +27,7 @@ void attribute_set_handle(const struct command *command, uint16_t id, uint64_t h
 /* The methods that have no counterpart among the write commands. */
 command_handler query_gid_table, query_gid_entry, allocate_doorbell_page, free_doorbell_page;
 command_handler create_counters, read_counters;
+command_handler advise_region, register_dma_buf, allocate_device_memory, free_device_memory, register_device_memory;
 
 /* And those that have. */
 command_handler method_get_context, method_open_async_events, method_query_port;

@@ -154,6 +154,7 @@ const char *kind_name(enum kind kind) {
       [ADDRESS_HANDLE] = "address handle",
       [MEMORY_WINDOW] = "memory window",
       [MEMORY_REGION] = "memory region",
+      [DEVICE_MEMORY] = "device memory",
       [PROTECTION_DOMAIN] = "protection domain",
       [DOORBELL_PAGE] = "UAR",
       [CONTEXT] = "context",

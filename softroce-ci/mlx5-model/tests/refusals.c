@@ -52,7 +52,6 @@ TEST(registration_checks_access_and_mapping) {
   REFUSED(ibv_reg_mr(host.pd, host.memory, 64, IBV_ACCESS_REMOTE_WRITE), EINVAL);
   REFUSED(ibv_reg_mr(host.pd, host.memory, 64, IBV_ACCESS_REMOTE_ATOMIC), EINVAL);
   REFUSED(ibv_reg_mr(host.pd, host.memory, 64, 1 << 15), EINVAL);
-  REFUSED(ibv_reg_mr(host.pd, host.memory, 64, IBV_ACCESS_ON_DEMAND), EOPNOTSUPP);
   REFUSED(ibv_reg_mr(host.pd, host.memory, 0, 0), EINVAL);
   REFUSED(ibv_reg_mr_iova2(host.pd, host.memory, 64, 1, 0), EINVAL);
   REFUSED(ibv_reg_mr(host.pd, pages, 3 * page, 0), EFAULT);

@@ -1,6 +1,9 @@
 package io.github.verbs4j;
 
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.Set;
 
 /** What may be done to a memory region, besides reading it locally: {@code enum ibv_access_flags}. */
 public enum Access {
@@ -18,10 +21,38 @@ public enum Access {
      * The device may reorder its writes to it, which is faster on some hosts. Only a completion then tells that data
      * has arrived.
      */
-    RELAXED_ORDERING;
+    RELAXED_ORDERING,
+    /**
+     * Its pages are not pinned: the device fetches each when it needs it, and the locked-memory limit does not apply. A
+     * device that {@linkplain DeviceAttributes#supportsOnDemandPaging cannot do that} pins them all the same, and the
+     * region's {@link MemoryRegion#access} then lacks this.
+     */
+    ON_DEMAND;
 
     boolean writes() {
         return this == LOCAL_WRITE || this == REMOTE_WRITE || this == REMOTE_ATOMIC;
+    }
+
+    /** The rights of a region: those given and what they imply, with {@link #ON_DEMAND} only if it is paged. */
+    static Set<Access> implied(Access[] rights, boolean paged) {
+        Set<Access> access = EnumSet.noneOf(Access.class);
+        for (Access right : rights) {
+            access.add(right);
+            if (right.writes()) {
+                access.add(LOCAL_WRITE);
+            }
+        }
+        if (paged) {
+            access.add(ON_DEMAND);
+        } else {
+            access.remove(ON_DEMAND);
+        }
+        return Collections.unmodifiableSet(access);
+    }
+
+    /** The kernel counts the binding of windows as writing. */
+    static boolean needsWritablePages(Set<Access> access) {
+        return access.contains(LOCAL_WRITE) || access.contains(WINDOW_BIND);
     }
 
     /** The flags of rights that a queue pair or a window grants to its peer. */

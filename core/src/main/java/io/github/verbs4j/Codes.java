@@ -2,6 +2,7 @@ package io.github.verbs4j;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_LOCAL_WRITE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_MW_BIND;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_ON_DEMAND;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_RELAXED_ORDERING;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_ATOMIC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_READ;
@@ -27,6 +28,12 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_SRQ_ERR;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_SRQ_LIMIT_REACHED;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_WQ_FATAL;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_MTU_256;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ODP_SUPPORT_ATOMIC;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ODP_SUPPORT_READ;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ODP_SUPPORT_RECV;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ODP_SUPPORT_SEND;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ODP_SUPPORT_SRQ_RECV;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ODP_SUPPORT_WRITE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPS_ERR;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPS_INIT;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPS_RESET;
@@ -102,9 +109,21 @@ final class Codes {
                 case REMOTE_ATOMIC -> IBV_ACCESS_REMOTE_ATOMIC();
                 case WINDOW_BIND -> IBV_ACCESS_MW_BIND();
                 case RELAXED_ORDERING -> IBV_ACCESS_RELAXED_ORDERING();
+                case ON_DEMAND -> IBV_ACCESS_ON_DEMAND();
             };
         }
         return flags;
+    }
+
+    static int of(OnDemandOperation operation) {
+        return switch (operation) {
+            case SEND -> IBV_ODP_SUPPORT_SEND();
+            case RECEIVE -> IBV_ODP_SUPPORT_RECV();
+            case WRITE -> IBV_ODP_SUPPORT_WRITE();
+            case READ -> IBV_ODP_SUPPORT_READ();
+            case ATOMIC -> IBV_ODP_SUPPORT_ATOMIC();
+            case SHARED_RECEIVE -> IBV_ODP_SUPPORT_SRQ_RECV();
+        };
     }
 
     static long of(HashField field) {

@@ -146,7 +146,7 @@ public final class Context extends Resource {
         }
     }
 
-    /** The size of all memory regions that are open, which the kernel keeps pinned. */
+    /** The size of the open memory regions that the kernel keeps pinned, which on-demand ones are not. */
     public long registeredBytes() {
         return registeredBytes.get();
     }

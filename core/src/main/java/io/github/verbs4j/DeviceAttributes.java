@@ -4,6 +4,7 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_ATOMIC_NONE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MANAGED_FLOW_STEERING;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MEM_WINDOW_TYPE_2A;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MEM_WINDOW_TYPE_2B;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ODP_SUPPORT;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RAW_PACKET;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_RAW_PACKET_CAP_CVLAN_STRIPPING;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_RAW_PACKET_CAP_IP_CSUM;
@@ -13,6 +14,8 @@ import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_cq_moderation_caps;
 import io.github.verbs4j.bindings.generated.ibv_device_attr;
 import io.github.verbs4j.bindings.generated.ibv_device_attr_ex;
+import io.github.verbs4j.bindings.generated.ibv_odp_caps;
+import io.github.verbs4j.bindings.generated.ibv_odp_caps.per_transport_caps;
 import io.github.verbs4j.bindings.generated.ibv_packet_pacing_caps;
 import io.github.verbs4j.bindings.generated.ibv_rss_caps;
 import io.github.verbs4j.flow.HashField;
@@ -24,6 +27,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.Set;
+import java.util.function.ToIntFunction;
 
 /** A device's identity, limits and features: {@code struct ibv_device_attr_ex}. */
 public final class DeviceAttributes {
@@ -248,6 +252,38 @@ public final class DeviceAttributes {
     /** Whether it has type 2 {@linkplain MemoryWindow memory windows}. */
     public boolean supportsMemoryWindows() {
         return (capabilityFlags() & (IBV_DEVICE_MEM_WINDOW_TYPE_2A() | IBV_DEVICE_MEM_WINDOW_TYPE_2B())) != 0;
+    }
+
+    /** How much {@linkplain ProtectionDomain#allocateOnDevice memory of its own} it has: {@code max_dm_size}. */
+    public long deviceMemoryBytes() {
+        return ibv_device_attr_ex.max_dm_size(extended);
+    }
+
+    /** Whether regions can be {@link Access#ON_DEMAND}. Which requests may name them depends on the queue pair. */
+    public boolean supportsOnDemandPaging() {
+        return (ibv_odp_caps.general_caps(ibv_device_attr_ex.odp_caps(extended)) & IBV_ODP_SUPPORT()) != 0;
+    }
+
+    /** What an {@link RcQueuePair} can do with an on-demand region: {@code rc_odp_caps}. */
+    public Set<OnDemandOperation> rcOnDemandOperations() {
+        return onDemandOperations(per_transport_caps::rc_odp_caps);
+    }
+
+    /** What a {@link UcQueuePair} can do with an on-demand region: {@code uc_odp_caps}. */
+    public Set<OnDemandOperation> ucOnDemandOperations() {
+        return onDemandOperations(per_transport_caps::uc_odp_caps);
+    }
+
+    /** What a {@link UdQueuePair} can do with an on-demand region: {@code ud_odp_caps}. */
+    public Set<OnDemandOperation> udOnDemandOperations() {
+        return onDemandOperations(per_transport_caps::ud_odp_caps);
+    }
+
+    private Set<OnDemandOperation> onDemandOperations(ToIntFunction<MemorySegment> field) {
+        int bits = field.applyAsInt(ibv_odp_caps.per_transport_caps(ibv_device_attr_ex.odp_caps(extended)));
+        Set<OnDemandOperation> operations = EnumSet.allOf(OnDemandOperation.class);
+        operations.removeIf(operation -> (bits & Codes.of(operation)) == 0);
+        return Collections.unmodifiableSet(operations);
     }
 
     /** Whether it has {@linkplain Flow flow rules}, and so can receive on raw packet queue pairs. */

@@ -1,6 +1,8 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.AddressVector;
+import io.github.verbs4j.internal.memory.DeviceMemory;
+import io.github.verbs4j.internal.memory.DmaBuf;
 import io.github.verbs4j.internal.memory.Mapping;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import java.lang.foreign.MemorySegment;
@@ -64,6 +66,28 @@ public final class ProtectionDomain extends Resource {
     /** As {@link #registerUnchecked(MemorySegment, Access...)}, for a direct buffer from its position to its limit. */
     public MemoryRegion registerUnchecked(ByteBuffer memory, Access... access) {
         return registerUnchecked(MemorySegment.ofBuffer(memory), access);
+    }
+
+    /**
+     * Registers a range of a dma-buf, which is how a GPU's memory is shared: {@code ibv_reg_dmabuf_mr}. The descriptor
+     * may be closed afterwards. The region has no {@link MemoryRegion#segment}, and takes no request for which a
+     * provider would use the CPU: inline data, a frame, a receive, an atomic, or a read of up to 64 bytes.
+     */
+    public MemoryRegion registerDmaBuf(int descriptor, long offset, long size, Access... access) {
+        return MemoryRegion.register(this, access, (_, _) -> new DmaBuf(descriptor, offset, size));
+    }
+
+    /**
+     * Allocates zeroed memory on the adapter itself, which peers reach without crossing PCIe, and registers it:
+     * {@code ibv_alloc_dm} and {@code ibv_reg_dm_mr}. Use {@link MemoryRegion#copyIn} and {@link MemoryRegion#copyOut}.
+     * Requests are limited as for {@link #registerDmaBuf}.
+     *
+     * @param size a multiple of 4. All processes share {@link DeviceAttributes#deviceMemoryBytes}.
+     */
+    public MemoryRegion allocateOnDevice(long size, Access... access) {
+        long most = context.attributes().deviceMemoryBytes();
+        return MemoryRegion.register(
+                this, access, (_, release) -> DeviceMemory.allocate(context.handle, context, size, most, release));
     }
 
     /**

@@ -20,7 +20,7 @@ public final class RawPacketBatch extends SendBatch<RawPacketBatch> {
                         SendBits.header(Opcode.SEND, flags, 0),
                         source.registration,
                         offset,
-                        RawPacketQueuePair.checkFrame(length));
+                        RawPacketQueuePair.checkFrame(source, offset, length));
         return this;
     }
 }

@@ -3,6 +3,7 @@ package io.github.verbs4j;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.flow.FlowRule;
+import io.github.verbs4j.internal.memory.Registration;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.support.Ranges;
@@ -51,10 +52,17 @@ public final class RawPacketQueuePair extends QueuePair {
      * {@code ibv_post_send}.
      */
     public void send(long id, MemoryRegion source, long offset, int length, SendFlags flags) {
-        sends().postSend(id, SendBits.header(Opcode.SEND, flags, 0), source.registration, offset, checkFrame(length));
+        sends().postSend(
+                        id,
+                        SendBits.header(Opcode.SEND, flags, 0),
+                        source.registration,
+                        offset,
+                        checkFrame(source, offset, length));
     }
 
-    static int checkFrame(int length) {
-        return Ranges.check("The length of a frame", length, MIN_FRAME, Integer.MAX_VALUE);
+    static int checkFrame(MemoryRegion source, long offset, int length) {
+        Ranges.check("The length of a frame", length, MIN_FRAME, Integer.MAX_VALUE);
+        long _ = source.registration.locate(offset, length, Registration.FRAMES);
+        return length;
     }
 }

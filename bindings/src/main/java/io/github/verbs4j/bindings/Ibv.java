@@ -90,6 +90,16 @@ public final class Ibv {
         return pointer(IBVERBS.function("ibv_reg_mr_iova2"), pd, address, size, address, access);
     }
 
+    /** Requests name the region's first byte by its offset in the dma-buf. */
+    public static long regDmabufMr(long pd, long offset, long size, int descriptor, int access) {
+        return pointer(IBVERBS.function("ibv_reg_dmabuf_mr"), pd, offset, size, offset, descriptor, access);
+    }
+
+    /** Leaves the region in its protection domain. */
+    public static int reregMr(long mr, int changes, long address, long size, int access) {
+        return NativeCall.nonzero(IBVERBS.function("ibv_rereg_mr"), mr, changes, 0, address, size, access);
+    }
+
     public static int deregMr(long mr) {
         return status(DEREG_MR, mr);
     }

@@ -169,7 +169,7 @@ public final class InlineVerbs {
     /**
      * {@code verbs_context} ends with the {@code ibv_context} and grows downwards, so an old library lacks its start.
      */
-    private static MemorySegment extended(long context, long slot) {
+    static MemorySegment extended(long context, long slot) {
         if (Memory.getLong(context + ABI_COMPAT) != ABI_IS_EXTENDED) {
             return MemorySegment.NULL;
         }

@@ -38,6 +38,7 @@ final class NativeCall {
     private enum Convention {
         POINTER,
         STATUS,
+        NONZERO,
         OUT_POINTER,
         INT,
         LONG,
@@ -54,6 +55,11 @@ final class NativeCall {
     /** For a function that returns 0, or fails with an errno, a negated errno, or -1 and errno. */
     static int status(MemorySegment function, long... arguments) {
         return (int) call(Convention.STATUS, function, arguments);
+    }
+
+    /** For a function that returns 0, or else a code of its own and errno. */
+    static int nonzero(MemorySegment function, long... arguments) {
+        return (int) call(Convention.NONZERO, function, arguments);
     }
 
     /** As {@link #status}, for a function that stores a pointer through its second argument. Returns that pointer. */
@@ -114,6 +120,7 @@ final class NativeCall {
         return switch (convention) {
             case POINTER -> result == 0 ? failure : result;
             case STATUS -> status == -1 ? failure : status > 0 ? -status : status;
+            case NONZERO -> status == 0 ? 0 : failure;
             case OUT_POINTER -> status == 0 ? out : failure;
             case INT -> status == -1 ? failure : status;
             case LONG -> result == -1 ? failure : result;

@@ -47,6 +47,10 @@ class FaultTest extends DeviceFixture {
         ProtectionDomain domain = context.createProtectionDomain();
         context.port(1).partitionKeys();
         MemoryRegion region = domain.allocate(4096, Access.LOCAL_WRITE);
+        region.changeAccess(Access.REMOTE_WRITE);
+        domain.allocate(4096, Access.ON_DEMAND).prefetch(0, 1);
+        domain.allocateOnDevice(64);
+        domain.createAllocator(4096).tryAllocate(1);
         CompletionQueue queue = context.completionQueue(512)
                 .extended(CompletionField.TIMESTAMP)
                 .channel(context.createCompletionChannel())
@@ -93,6 +97,10 @@ class FaultTest extends DeviceFixture {
                         "ibv_query_port",
                         "ibv_alloc_pd",
                         "ibv_reg_mr",
+                        "ibv_rereg_mr",
+                        "ibv_advise_mr",
+                        "ibv_alloc_dm",
+                        "ibv_reg_dm_mr",
                         "ibv_create_comp_channel",
                         "ibv_create_cq",
                         "ibv_create_cq_ex",
@@ -122,7 +130,7 @@ class FaultTest extends DeviceFixture {
             try {
                 everything();
             } catch (VerbsException e) {
-                assertThat(e.verb()).containsPattern("destroy|dealloc|dereg|detach");
+                assertThat(e.verb()).containsPattern("destroy|dealloc|dereg|detach|free|close");
                 failures++;
             }
             assertThat(footprint()).as("after failing destroy %d", nth).isEqualTo(baseline);

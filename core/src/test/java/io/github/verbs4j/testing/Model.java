@@ -37,7 +37,8 @@ public final class Model {
         SIGNALLED_SENDS_ONLY,
         NO_ROUTE_HEADER,
         SMALL_QUERY_MASK,
-        NO_IOCTL
+        NO_IOCTL,
+        NO_PAGING
     }
 
     private Model() {}

@@ -96,6 +96,10 @@ public final class Description {
         facts.addProperty("device_cap_flags", hex(device.capabilityFlags()));
         facts.addProperty("atomics", device.supportsAtomics());
         facts.addProperty("memory_windows", device.supportsMemoryWindows());
+        facts.addProperty("on_demand_paging", device.supportsOnDemandPaging());
+        facts.add("rc_odp_operations", names(device.rcOnDemandOperations()));
+        facts.add("uc_odp_operations", names(device.ucOnDemandOperations()));
+        facts.add("ud_odp_operations", names(device.udOnDemandOperations()));
         facts.addProperty("flow_steering", device.supportsFlows());
         facts.addProperty("vlan_stripping", device.supportsVlanStripping());
         facts.addProperty("checksum_offload", device.supportsChecksums());

@@ -10,8 +10,18 @@ public interface Backing {
 
     long size();
 
-    boolean readOnly();
+    default boolean readOnly() {
+        return false;
+    }
 
     /** Whether the CPU reaches it at {@link #address}, which a segment and an inline send need. */
-    boolean isInHostMemory();
+    default boolean isInHostMemory() {
+        return false;
+    }
+
+    /** The C call of {@link #register}. */
+    String verb();
+
+    /** Returns the address of an {@code ibv_mr}, or a negated errno. */
+    long register(long domain, int access);
 }

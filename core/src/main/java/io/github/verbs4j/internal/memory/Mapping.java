@@ -1,5 +1,6 @@
 package io.github.verbs4j.internal.memory;
 
+import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.bindings.Platform;
 import io.github.verbs4j.internal.Errors;
@@ -113,6 +114,16 @@ public record Mapping(long address, long size, boolean readOnly) implements Back
     @Override
     public boolean isInHostMemory() {
         return true;
+    }
+
+    @Override
+    public String verb() {
+        return "ibv_reg_mr";
+    }
+
+    @Override
+    public long register(long domain, int access) {
+        return Ibv.regMr(domain, address, size, access);
     }
 
     private static long map(LongSupplier mmap, long size, Undo release) {

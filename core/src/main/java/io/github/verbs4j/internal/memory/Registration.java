@@ -16,14 +16,25 @@ public final class Registration extends Loan {
     /** For {@link #locate}: what the device writes there is the answer to a read or an atomic. */
     public static final int FETCHES = 4;
 
-    public final int localKey;
+    /** For {@link #locate}: a message arrives there. Providers copy a small one out of its completion with the CPU. */
+    public static final int RECEIVES = 8;
+
+    /** For {@link #locate}: it is an Ethernet frame to send. Providers copy its headers into the request. */
+    public static final int FRAMES = 16;
+
+    /** Providers copy up to so many bytes of a message or an answer out of its completion, with the CPU. */
+    private static final int MOST_IN_A_COMPLETION = 64;
+
+    /** Plain, as is {@link #forbidden}: a post that races with {@link #change} at worst fails on the device. */
+    public int localKey;
 
     /** The {@code ibv_mr}. */
     public final long handle;
 
     private final long address;
     private final long size;
-    private final int forbidden;
+    private final boolean inHostMemory;
+    private int forbidden;
 
     /** {@code refused} is the sum of the uses that its rights do not allow. */
     public Registration(Object owner, Object domain, Storage storage, long handle, int localKey, int refused) {
@@ -32,29 +43,61 @@ public final class Registration extends Loan {
         this.localKey = localKey;
         address = storage.backing.address();
         size = storage.backing.size();
-        forbidden = refused | (storage.backing.isInHostMemory() ? 0 : HOST_READS);
+        inHostMemory = storage.backing.isInHostMemory();
+        forbidden = refused;
+    }
+
+    /** The uses in which a provider may touch the memory itself. libmlx5 can be told to leave receives alone. */
+    public static int usesOfTheCpu(boolean mlx5) {
+        boolean copiesReceives = !mlx5 || !"0".equals(System.getenv("MLX5_SCATTER_TO_CQE"));
+        return HOST_READS | FRAMES | FETCHES | (copiesReceives ? RECEIVES : 0);
+    }
+
+    /** Follows {@code ibv_rereg_mr}. */
+    public void change(int newLocalKey, int refused) {
+        localKey = newLocalKey;
+        forbidden = refused;
     }
 
     /** Checks a request's range and what it does there, and returns the address of its first byte. */
     public long locate(long offset, long length, int use) {
         if (Ranges.isOutside(offset, length, size) || (use & forbidden) != 0) {
-            throw misuse(offset, length, use);
+            requireLongFetch(offset, length, use);
         }
         return address + offset;
+    }
+
+    /** The one exception: only the device writes the answer to a read that is too long for a completion. */
+    private void requireLongFetch(long offset, long length, int use) {
+        if (inHostMemory
+                || Ranges.isOutside(offset, length, size)
+                || (use & forbidden) != FETCHES
+                || length <= MOST_IN_A_COMPLETION) {
+            throw misuse(offset, length, use);
+        }
     }
 
     private RuntimeException misuse(long offset, long length, int use) {
         if (Ranges.isOutside(offset, length, size)) {
             return new IndexOutOfBoundsException(length + " bytes at offset " + offset + " are outside " + owner);
         }
-        if ((use & forbidden & FETCHES) != 0) {
+        if ((use & forbidden & FETCHES) != 0 && inHostMemory) {
             return new IllegalArgumentException(
                     "On an iWARP adapter the peer answers a read by writing, and may not write to " + owner
                             + ". Read into a region that has Access.REMOTE_WRITE, and keep nothing else in it.");
         }
-        return new IllegalArgumentException(
-                (use & forbidden & DEVICE_WRITES) != 0
-                        ? "The device may not write to " + owner + ". Register it with Access.LOCAL_WRITE."
-                        : owner + " is not in the host's memory, so it cannot be sent inline");
+        if ((use & forbidden & DEVICE_WRITES) != 0) {
+            return new IllegalArgumentException(
+                    "The device may not write to " + owner + ". Register it with Access.LOCAL_WRITE.");
+        }
+        return new IllegalArgumentException(owner + " is not in the host's memory, and the provider would copy "
+                + switch (use & forbidden) {
+                    case HOST_READS -> "inline data from it with the CPU.";
+                    case FRAMES -> "a frame's header from it with the CPU.";
+                    case FETCHES -> "an answer of up to " + MOST_IN_A_COMPLETION + " bytes to it with the CPU.";
+                    default ->
+                        "a small message to it with the CPU. Have the peer write, "
+                                + "or on mlx5 set MLX5_SCATTER_TO_CQE=0 in the environment.";
+                });
     }
 }

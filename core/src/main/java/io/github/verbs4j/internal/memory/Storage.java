@@ -66,11 +66,10 @@ public final class Storage {
                 afterDeviceCloses.accept(() -> setKeptByDevice(false));
             }
         });
-        return region.own(
-                () -> Ibv.regMr(domain, backing.address(), backing.size(), access), "ibv_dereg_mr", handle -> {
-                    deregistration = Ibv.deregMr(handle);
-                    return deregistration;
-                });
+        return region.own(() -> backing.register(domain, access), "ibv_dereg_mr", handle -> {
+            deregistration = Ibv.deregMr(handle);
+            return deregistration;
+        });
     }
 
     /** The memory as a segment that {@link #revoke} disables. */

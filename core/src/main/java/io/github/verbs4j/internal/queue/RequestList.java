@@ -13,6 +13,8 @@ import java.util.Arrays;
  * for the JIT. It joins the list last of all, so a refused request leaves the list as it was.
  */
 public sealed class RequestList extends Requests permits SendList {
+    private static final int RECEIVING = Registration.DEVICE_WRITES | Registration.RECEIVES;
+
     public final int capacity;
 
     final QueueLimits limits;
@@ -56,7 +58,7 @@ public sealed class RequestList extends Requests permits SendList {
     }
 
     final void stageReceive(int index, long id, Registration region, long offset, int length) {
-        long address = region.locate(offset, length, Registration.DEVICE_WRITES);
+        long address = region.locate(offset, length, RECEIVING);
         long[] request = words;
         int at = index * RECEIVE_WORDS;
         request[at + RANGE] = pair(length, region.localKey);
@@ -172,7 +174,7 @@ public sealed class RequestList extends Requests permits SendList {
 
     /** What the request at {@code at} does with its scatter entries, as for {@link Registration#locate}. */
     int useOf(int at) {
-        return Registration.DEVICE_WRITES;
+        return RECEIVING;
     }
 
     /** Checks that the request at {@code at} may grow to {@code total} bytes. */

@@ -29,7 +29,7 @@ public record Card(long context, Object device, boolean atomics, boolean checksu
 
     /** Why the direct path cannot be used on this device, if it cannot. */
     public Optional<String> whyUnavailable() {
-        if (NativeLibrary.MLX5.load() != NativeLibrary.Status.LOADED || !Mlx5.drives(context)) {
+        if (!isMlx5()) {
             return Optional.of("The direct path needs an mlx5 adapter, which " + device + " is not.");
         }
         if (Platform.current() != Platform.X86_64) {
@@ -42,6 +42,10 @@ public record Card(long context, Object device, boolean atomics, boolean checksu
                 .filter(name -> System.getenv(name) != null)
                 .findFirst()
                 .map(name -> "The direct path does not sign its requests. Unset " + name + ".");
+    }
+
+    public boolean isMlx5() {
+        return NativeLibrary.MLX5.load() == NativeLibrary.Status.LOADED && Mlx5.drives(context);
     }
 
     /** Whether it can stamp completions with the time of day itself. */
