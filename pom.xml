@@ -34,6 +34,8 @@
     <module>core</module>
     <module>core/fixtures</module>
     <module>rss</module>
+    <module>transports/stream</module>
+    <module>transports/netty</module>
     <module>softroce-ci/junit</module>
     <module>bom</module>
     <module>bench</module>

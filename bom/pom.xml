@@ -37,6 +37,16 @@
       </dependency>
       <dependency>
         <groupId>io.github.verbs4j</groupId>
+        <artifactId>verbs4j-stream</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.verbs4j</groupId>
+        <artifactId>verbs4j-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.verbs4j</groupId>
         <artifactId>verbs4j-junit</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -20,6 +20,11 @@
     </dependency>
     <dependency>
       <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-stream</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.github.verbs4j</groupId>
       <artifactId>verbs4j-fixtures</artifactId>
     </dependency>
   </dependencies>

@@ -12,6 +12,7 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <verbs4j.version>0.1.0-SNAPSHOT</verbs4j.version>
+    <grpc.version>1.85.1</grpc.version>
     <native.access>io.github.verbs4j.bindings</native.access>
   </properties>
 
@@ -42,6 +43,24 @@
     <dependency>
       <groupId>io.github.verbs4j</groupId>
       <artifactId>verbs4j-rss</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-stream</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-netty</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
     </dependency>
     <dependency>
       <!-- For this project's own annotations. verbs4j does not ask for it. -->

@@ -26,6 +26,22 @@
     </dependency>
     <dependency>
       <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-netty</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <!-- For the outside project. -->
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+      <version>1.85.1</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>1.85.1</version>
+    </dependency>
+    <dependency>
+      <groupId>io.github.verbs4j</groupId>
       <artifactId>verbs4j-examples</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

@@ -68,6 +68,8 @@ junit() {
   for module in $(modules_with_tests); do
     # The checks need no device, and each further jar slows a VM.
     [[ $tags != device* || $module != scripts/checks ]] || continue
+    # Netty's many jars stay out too. The outside project takes that transport to the VM.
+    [[ $rig != vm-* || $module != transports/netty ]] || continue
     modules+=("$module") test_classes+=:$root/$module/target/test-classes
   done
   mkdir -p "$reports/$rig"

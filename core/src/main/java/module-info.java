@@ -13,5 +13,6 @@ module io.github.verbs4j {
     exports io.github.verbs4j.flow;
     exports io.github.verbs4j.internal.support to
             io.github.verbs4j.junit,
-            io.github.verbs4j.rss;
+            io.github.verbs4j.rss,
+            io.github.verbs4j.stream;
 }

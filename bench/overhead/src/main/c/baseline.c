@@ -9,13 +9,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "model.h"
 #include "rings.h"
+#include "timing.h"
 #include "udp.h"
 
-#define NEED(condition) ((condition) ? (void)0 : (perror(#condition), exit(1)))
 #define INLINED static inline __attribute__((always_inline))
 
 enum { MESSAGES = 1024, SIZE = 64, BATCH = 16, MANY_PAIRS = 1000, MANY_REGIONS = 10000, CHANNELS = 16 };
@@ -363,36 +362,6 @@ static void complete(void) {
   }
 }
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1e9 + time.tv_nsec;
-}
-
-static int ascending(const void *a, const void *b) { return (*(float *)a > *(float *)b) - (*(float *)a < *(float *)b); }
-
-/* Nanoseconds a message. */
-struct timing {
-  double timed, model;
-};
-
-static struct timing measure(void (*run)(void), double nanoseconds, bool median) {
-  enum { MOST_CYCLES = 1 << 20 };
-  static float times[MOST_CYCLES];
-  double timed = 0, model = 0, messages = load.kind == WAKE ? CHANNELS : MESSAGES;
-  int cycles = 0;
-  for (; timed + model < nanoseconds && cycles < MOST_CYCLES; cycles++) {
-    double start = now();
-    complete();
-    double ready = now();
-    run();
-    timed += times[cycles] = now() - ready;
-    model += ready - start;
-  }
-  qsort(times, cycles, sizeof *times, ascending);
-  return (struct timing){(median ? times[cycles / 2] : timed / cycles) / messages, model / cycles / messages};
-}
-
 int main(int argc, char **argv) {
   NEED(argc == 5);
   for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++) {
@@ -403,10 +372,11 @@ int main(int argc, char **argv) {
   set_up();
   if (load.kind != WAKE) fill_queues();
 
+  int messages = load.kind == WAKE ? CHANNELS : MESSAGES;
   struct timing best = {0};
   const char *best_name = NULL;
   for (const struct variant *variant = variants(); variant->name; variant++) {
-    struct timing timing = measure(variant->run, atoi(argv[3]) * 1e6, !strcmp(argv[4], "MEDIAN"));
+    struct timing timing = measure(complete, variant->run, messages, atoi(argv[3]) * 1e6, !strcmp(argv[4], "MEDIAN"));
     if (!best_name || timing.timed < best.timed) best = timing, best_name = variant->name;
   }
   printf("%.3f %.3f %s\n", best.timed, best.model, best_name);

@@ -2,5 +2,10 @@
 module org.example.outside {
     requires io.github.verbs4j;
     requires io.github.verbs4j.rss;
+    requires io.github.verbs4j.netty;
+    requires io.github.verbs4j.stream;
+    requires io.grpc;
+    requires io.grpc.netty;
+    requires io.grpc.stub;
     requires static org.jspecify;
 }

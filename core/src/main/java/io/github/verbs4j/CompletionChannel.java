@@ -7,9 +7,9 @@ import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Signal;
 import io.github.verbs4j.internal.waiting.NativeChannel;
 import io.github.verbs4j.internal.waiting.ReadyList;
-import io.github.verbs4j.internal.waiting.Signal;
 import io.github.verbs4j.internal.waiting.Watch;
 import java.time.Duration;
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.github.verbs4j.tool.cli.Complaints;
 import io.github.verbs4j.tool.cli.Release;
 import io.github.verbs4j.tool.cli.WholeNumber;
+import io.github.verbs4j.tool.copy.CatCommand;
 import io.github.verbs4j.tool.devinfo.DevinfoCommand;
 import io.github.verbs4j.tool.doctor.DoctorCommand;
 import io.github.verbs4j.tool.measure.Benchmark;
@@ -101,6 +102,7 @@ public final class Main {
         commands.put("rss_bw", RssBandwidthCommand::new);
         commands.put("rss_hash", RssHashCommand::new);
         commands.put("capture", CaptureCommand::new);
+        commands.put("cat", CatCommand::new);
         commands.put("devinfo", DevinfoCommand::new);
         commands.put("doctor", DoctorCommand::new);
         commands.put("selftest", SelftestCommand::new);

@@ -41,7 +41,8 @@ public final class CmMembership implements AutoCloseable {
             Identifier id = manager.channel.newIdentifier(RDMA_PS_UDP());
             undo.add(id.lifetime::close);
             id.setOptions(options);
-            Route.resolveAddress(id, options.source().or(() -> ownAddress(pair, group)), address, deadline);
+            Optional<InetAddress> source = options.source().or(() -> ownAddress(pair, group));
+            Route.resolveAddress(id, source.map(own -> new InetSocketAddress(own, 0)), address, deadline);
             if (!manager.domains.isOn(pair.context(), id.device())) {
                 throw new IllegalArgumentException(group.getHostAddress() + " is not routed through the device of "
                         + pair + ". Give a source address in the options.");

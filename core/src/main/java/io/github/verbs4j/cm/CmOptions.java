@@ -10,13 +10,15 @@ import io.github.verbs4j.bindings.generated.rdma_conn_param;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.StaticRates;
 import io.github.verbs4j.internal.Timers;
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Ranges;
-import io.github.verbs4j.internal.waiting.Background;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -45,6 +47,7 @@ public final class CmOptions {
     private int retries = MOST_RETRIES;
     private int rnrRetries = MOST_RETRIES;
     private int backlog = 1024;
+    private int sourcePort;
     private boolean ece;
     private Executor executor = Background.CALLBACKS;
     private @Nullable InetAddress source;
@@ -122,6 +125,11 @@ public final class CmOptions {
         return with(copy -> copy.source = requireNonNull(address, "address"));
     }
 
+    /** The local port to connect from. By default, as with 0, it is a free one. */
+    public CmOptions withSourcePort(int port) {
+        return with(copy -> copy.sourcePort = Ranges.check("A source port", port, 0, 0xffff));
+    }
+
     /**
      * Insists on a transport. If the kernel offers another for the address, the operation throws
      * {@link UnsupportedVerbException}.
@@ -149,6 +157,7 @@ public final class CmOptions {
         copy.backlog = backlog;
         copy.executor = executor;
         copy.source = source;
+        copy.sourcePort = sourcePort;
         copy.transport = transport;
         change.accept(copy);
         // As final fields would, so that the copy can be shared without a lock.
@@ -182,6 +191,16 @@ public final class CmOptions {
 
     Optional<InetAddress> source() {
         return Optional.ofNullable(source);
+    }
+
+    /** What to bind to before connecting to {@code peer}, if anything. */
+    Optional<InetSocketAddress> sourceFor(InetSocketAddress peer) {
+        if (source == null && sourcePort == 0) {
+            return Optional.empty();
+        }
+        InetAddress any = InetAddress.ofLiteral(peer.getAddress() instanceof Inet6Address ? "::" : "0.0.0.0");
+        return Optional.of(
+                new InetSocketAddress(source == null || source.isAnyLocalAddress() ? any : source, sourcePort));
     }
 
     Optional<Transport> transport() {

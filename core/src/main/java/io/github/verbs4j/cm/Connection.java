@@ -13,7 +13,7 @@ import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.flight.FlightEvents;
-import io.github.verbs4j.internal.waiting.Background;
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.waiting.Milestone;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

@@ -4,8 +4,8 @@ import static io.github.verbs4j.bindings.generated.Constants.RDMA_PS_UDP;
 
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Undo;
-import io.github.verbs4j.internal.waiting.Background;
 import java.net.InetSocketAddress;
 
 /** A port on which peers can look up a UD queue pair. See {@link ConnectionManager#publish}. */

@@ -20,7 +20,6 @@ import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Undo;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -52,7 +51,7 @@ public final class Route extends Endpoint {
             undo.add(id.lifetime::close);
             id.setOptions(options);
             Route route = FlightEvents.connecting(RESOLVE_ADDRESS, null, null, peer, () -> {
-                resolveAddress(id, options.source(), peer, deadline);
+                resolveAddress(id, options.sourceFor(peer), peer, deadline);
                 resolveRoute(id, peer, deadline);
                 return new Route(manager, id, options);
             });
@@ -63,7 +62,8 @@ public final class Route extends Endpoint {
         }
     }
 
-    static void resolveAddress(Identifier id, Optional<InetAddress> source, InetSocketAddress peer, Deadline deadline)
+    static void resolveAddress(
+            Identifier id, Optional<InetSocketAddress> source, InetSocketAddress peer, Deadline deadline)
             throws InterruptedException {
         await(
                 id,
@@ -73,8 +73,7 @@ public final class Route extends Endpoint {
                 RDMA_CM_EVENT_ADDR_RESOLVED(),
                 RDMA_CM_EVENT_ADDR_ERROR(),
                 (handle, arena) -> {
-                    MemorySegment from = source.map(
-                                    address -> SocketAddresses.write(new InetSocketAddress(address, 0), arena))
+                    MemorySegment from = source.map(address -> SocketAddresses.write(address, arena))
                             .orElse(MemorySegment.NULL);
                     return Rdma.resolveAddr(handle, from, SocketAddresses.write(peer, arena), millis(deadline));
                 });

@@ -2,6 +2,7 @@ package io.github.verbs4j.cm;
 
 import static io.github.verbs4j.testing.DeviceFixture.PATIENCE;
 import static io.github.verbs4j.testing.DeviceFixture.result;
+import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.verbs4j.testing.Child;
@@ -51,7 +52,7 @@ class CmErrorSweepTest {
         }
 
         private static void serveOneClient(ConnectionManager manager) throws Exception {
-            Listener listener = SiteSweep.repeat(() -> manager.listen(CmFixture.at("192.0.2.1", 0), OPTIONS));
+            Listener listener = SiteSweep.repeat(() -> manager.listen(at("192.0.2.1", 0), OPTIONS));
             BlockingQueue<Future<Connection>> accepted = new LinkedBlockingQueue<>();
             listener.requests().listen(request -> accept(request, accepted), Runnable::run);
             InetSocketAddress address = listener.localAddress();

@@ -1,5 +1,6 @@
 package io.github.verbs4j.cm;
 
+import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.verbs4j.Access;
@@ -7,10 +8,9 @@ import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Done;
+import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -25,23 +25,12 @@ abstract class CmFixture extends DeviceFixture {
 
     ConnectionManager manager;
 
-    /** The local addresses of each transport and IP version. */
     static List<String> hosts() {
-        return Rig.isMainVm()
-                ? List.of("192.0.2.1", "2001:db8::1", "198.51.100.1", "2001:db8:1::1")
-                : List.of("192.0.2.1", "2001:db8::1");
+        return Hosts.all();
     }
 
     static List<String> ipv4Hosts() {
-        return hosts().stream().filter(host -> !host.contains(":")).toList();
-    }
-
-    static boolean isIwarp(String host) {
-        return host.startsWith("198.") || host.startsWith("2001:db8:1:");
-    }
-
-    static InetSocketAddress at(String host, int port) {
-        return new InetSocketAddress(InetAddress.ofLiteral(host), port);
+        return Hosts.ipv4();
     }
 
     @BeforeEach

@@ -1,5 +1,7 @@
 package io.github.verbs4j.cm;
 
+import static io.github.verbs4j.testing.Hosts.at;
+import static io.github.verbs4j.testing.Hosts.isIwarp;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;

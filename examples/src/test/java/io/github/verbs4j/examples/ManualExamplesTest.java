@@ -6,7 +6,10 @@ import io.github.verbs4j.flow.Protocol;
 import io.github.verbs4j.rss.hash.FlowKey;
 import io.github.verbs4j.rss.hash.RssKey;
 import io.github.verbs4j.rss.hash.Toeplitz;
+import io.github.verbs4j.stream.internal.Lease;
+import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Frames;
+import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
@@ -43,6 +46,14 @@ class ManualExamplesTest {
                         .getFirst()
                         .lines()
                         .toList());
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
+    void aLineIsEchoedOverAStream() throws Exception {
+        transcript.run(Echo::main, Hosts.ROCE);
+        assertThat(transcript.lines()).containsExactly("Hello, RDMA", "11 bytes were echoed");
+        DeviceFixture.eventually("the streams are freed", Lease::closeIfIdle);
     }
 
     @Test

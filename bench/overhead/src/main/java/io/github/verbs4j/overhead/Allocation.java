@@ -27,15 +27,15 @@ final class Allocation {
                 .skip(1)
                 .map(Case::named)
                 .collect(Collectors.partitioningBy(
-                        measured -> measured.workload().equals("wake-1")));
+                        measured -> measured.workload().equals("wake-1") || measured.isTransport()));
         List<OtherKinds> others = cases.getOrDefault(false, List.of()).stream()
                 .map(Case::direct)
                 .distinct()
                 .map(direct -> Card.onPath(direct, OtherKinds::new))
                 .toList();
         measure(cases.getOrDefault(false, List.of()), others, rounds);
-        // A wake-up makes the model carry out all that is posted, which would upset the other workloads.
-        measure(cases.getOrDefault(true, List.of()), List.of(), rounds);
+        // These make the model carry out all that is posted, which would upset any other workload.
+        cases.getOrDefault(true, List.of()).forEach(alone -> measure(List.of(alone), List.of(), rounds));
     }
 
     private static void measure(List<Case> cases, List<OtherKinds> others, int rounds) {

@@ -13,10 +13,12 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The model, paused, so that it completes requests only when told to and takes no core. */
 final class Card {
@@ -32,20 +34,26 @@ final class Card {
     private static final String DATA_PATH = "verbs4j.dataPath";
     private static final List<Context> OPENED = new ArrayList<>();
 
+    /** Whether each queue that a transport has made for itself is direct. */
+    private static final List<Boolean> NOTED = new ArrayList<>();
+
+    /** The address of the model's device, at any port. */
+    static final InetSocketAddress ADDRESS = new InetSocketAddress("192.0.2.1", 0);
+
     private Card() {}
 
     /** Runs {@code maker} with the property that chooses the data path, and checks the path of all that it opens. */
     static <T> T onPath(boolean direct, Supplier<T> maker) {
         OPENED.clear();
+        NOTED.clear();
         System.setProperty(DATA_PATH, direct ? "direct" : "verbs");
         T made = maker.get();
         System.clearProperty(DATA_PATH);
-        List<Boolean> paths = OPENED.stream()
+        Stream<Boolean> opened = OPENED.stream()
                 .flatMap(context -> context.liveResources().stream())
                 .filter(CompletionQueue.class::isInstance)
-                .map(queue -> isDirect((CompletionQueue) queue))
-                .distinct()
-                .toList();
+                .map(queue -> isDirect((CompletionQueue) queue));
+        List<Boolean> paths = Stream.concat(opened, NOTED.stream()).distinct().toList();
         if (!paths.equals(List.of(direct))) {
             throw new IllegalStateException("Not every queue is on the " + (direct ? "direct" : "verbs") + " path");
         }
@@ -64,8 +72,16 @@ final class Card {
         }
     }
 
+    static void notePath(boolean direct) {
+        NOTED.add(direct);
+    }
+
+    static void setPaused(boolean paused) {
+        call(MODEL.findOrThrow("model_set_paused"), paused ? 1 : 0, 0, 0);
+    }
+
     static ProtectionDomain open() {
-        call(MODEL.findOrThrow("model_set_paused"), 1, 0, 0);
+        setPaused(true);
         OPENED.removeIf(context -> !context.isOpen());
         OPENED.add(Verbs.open("mlx5_0"));
         return OPENED.getLast().createProtectionDomain();

@@ -12,6 +12,9 @@ import java.util.stream.Collectors;
  * @param target the most that Java may take over C; those with none are timed for the ratios of scale
  */
 record Case(String workload, boolean direct, OptionalDouble target) {
+    /** Its target is against {@code stream-64}, not against C. */
+    static final String NETTY = "netty-64";
+
     static final List<Case> ALL = List.of(
             verbs("write-1", 1.5),
             direct("write-1", 0.9),
@@ -30,7 +33,11 @@ record Case(String workload, boolean direct, OptionalDouble target) {
             direct("write-1-pairs", 1),
             forScale("write-1-regions"),
             forScale("software-2"),
-            forScale("software-64"));
+            forScale("software-64"),
+            verbs("stream-64", 1.25),
+            direct("stream-64", 1),
+            verbs("stream-64k", 1.1),
+            forScale(NETTY));
 
     private static Case verbs(String workload, double target) {
         return new Case(workload, false, OptionalDouble.of(target));
@@ -61,9 +68,19 @@ record Case(String workload, boolean direct, OptionalDouble target) {
         if (workload.startsWith("software-")) {
             return List.of();
         }
-        return workload.equals("wake-1") || workload.equals("write-1-regions")
+        return workload.equals("wake-1") || workload.equals("write-1-regions") || isTransport()
                 ? List.of(Programs.Style.VERBS)
                 : List.of(Programs.Style.values());
+    }
+
+    /** Whether it is of a module in {@code transports}. */
+    boolean isTransport() {
+        return workload.matches("(stream|netty|fetch)-.*");
+    }
+
+    /** Whether it promises to make no garbage. */
+    boolean isGarbageFree() {
+        return !workload.matches("(netty|fetch)-.*");
     }
 
     /** Whether {@link BareCalls} does the same work. */

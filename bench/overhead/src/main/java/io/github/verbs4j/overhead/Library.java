@@ -15,9 +15,10 @@ record Library(String classPath) {
         return new Library(System.getProperty("java.class.path"));
     }
 
-    /** An older build has no direct path, and no views of frames. */
+    /** An older build has no direct path, no views of frames, and no transports. */
     boolean runs(Case timed) {
-        return (!timed.direct() || has("io/github/verbs4j/DataPath.class"))
+        return (!timed.isTransport() || has("io/github/verbs4j/stream/RdmaChannel.class"))
+                && (!timed.direct() || has("io/github/verbs4j/DataPath.class"))
                 && (!timed.workload().equals("udp-16") || has("io/github/verbs4j/rss/frame/FrameView.class"));
     }
 

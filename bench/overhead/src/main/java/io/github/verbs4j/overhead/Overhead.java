@@ -5,13 +5,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -101,29 +101,37 @@ final class Overhead {
 
     /** The bytes that each case allocates for a message: the larger of G1's and ZGC's. */
     private Map<Case, Double> allocation() {
-        Object[] arguments = Stream.concat(
-                        Stream.of(programs.millis() * 10),
-                        Case.ALL.stream().filter(Library.own()::runs).map(Case::name))
-                .toArray();
+        // All the streams of a JVM share one context, and so one data path.
+        Map<Boolean, List<Case>> runs = Case.ALL.stream()
+                .filter(Library.own()::runs)
+                .collect(Collectors.partitioningBy(measured -> measured.isTransport() && measured.direct()));
         Map<Case, Double> allocated = new HashMap<>();
         for (String collector : List.of("-XX:+UseG1GC", "-XX:+UseZGC")) {
-            programs.java(List.of(collector), Allocation.class, arguments)
-                    .lines()
-                    .map(line -> line.split(" ", -1))
-                    .forEach(
-                            fields -> allocated.merge(Case.named(fields[0]), Double.parseDouble(fields[1]), Math::max));
+            for (List<Case> run : runs.values()) {
+                Stream<Object> arguments = Stream.concat(
+                        Stream.of(programs.millis() * 10), run.stream().map(Case::name));
+                programs.java(List.of(collector), Allocation.class, arguments.toArray())
+                        .lines()
+                        .map(line -> line.split(" ", -1))
+                        .forEach(fields ->
+                                allocated.merge(Case.named(fields[0]), Double.parseDouble(fields[1]), Math::max));
+            }
         }
         return allocated;
     }
 
     /** Even one object in a cycle of 1024 messages would be over the target. */
     private static Scale garbage(Map<Case, Double> allocated) {
-        Map.Entry<Case, Double> most = Collections.max(allocated.entrySet(), Map.Entry.comparingByValue());
+        Map.Entry<Case, Double> most = allocated.entrySet().stream()
+                .filter(entry -> entry.getKey().isGarbageFree())
+                .max(Map.Entry.comparingByValue())
+                .orElseThrow();
         return Scale.atMost("bytes a message, the most (" + most.getKey().name() + ")", most.getValue(), 0.01);
     }
 
     private List<Scale> growth() {
         return List.of(
+                Scale.atMost("a round trip through Netty over a stream's", java(Case.NETTY) / java("stream-64"), 1.5),
                 Scale.atMost("software RSS over hardware, a packet", java("software-2") / java("rss-16"), 2),
                 Scale.atMost("software RSS, 64 queues over 2", java("software-64") / java("software-2"), 1.2),
                 Scale.atLeast(

@@ -20,6 +20,7 @@ import org.openjdk.jmh.util.Statistics;
 /** Runs each measurement in a process of its own, so that none shapes the JIT's view of another. */
 record Programs(Path baseline, int millis, Statistic statistic) {
     private static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
+    private static final String QUIET_LOGGING = "-Dslf4j.internal.verbosity=ERROR";
     private static final String CLASS_PATH = "java.class.path";
 
     /** How C does the work. */
@@ -41,10 +42,11 @@ record Programs(Path baseline, int millis, Statistic statistic) {
     /** C's fastest way to do a case: nanoseconds a message, the model's beside them, and the calls that it used. */
     record Baseline(double nanos, double modelNanos, String variant) {}
 
-    Baseline inC(String workload, Style style) {
+    Baseline inC(Case timed, Style style) {
         int each = style == Style.VERBS ? millis : millis / 4;
+        Path program = timed.isTransport() ? baseline.resolveSibling("transports") : baseline;
         List<String> command =
-                List.of(baseline.toString(), workload, style.name(), Integer.toString(each), statistic.name());
+                List.of(program.toString(), timed.workload(), style.name(), Integer.toString(each), statistic.name());
         List<String> fields = List.of(run(command, () -> {}).strip().split(" ", -1));
         return new Baseline(Double.parseDouble(fields.get(0)), Double.parseDouble(fields.get(1)), fields.get(2));
     }
@@ -59,7 +61,7 @@ record Programs(Path baseline, int millis, Statistic statistic) {
                 .mode(statistic == Statistic.MEAN ? Mode.AverageTime : Mode.SampleTime)
                 .timeUnit(TimeUnit.NANOSECONDS)
                 .forks(1)
-                .jvmArgs(NATIVE_ACCESS, "--sun-misc-unsafe-memory-access=allow", "-XX:+UseG1GC")
+                .jvmArgs(NATIVE_ACCESS, QUIET_LOGGING, "--sun-misc-unsafe-memory-access=allow", "-XX:+UseG1GC")
                 .warmupIterations(2)
                 .warmupTime(TimeValue.milliseconds(millis))
                 .measurementIterations(3)
@@ -88,6 +90,7 @@ record Programs(Path baseline, int millis, Statistic statistic) {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 NATIVE_ACCESS,
+                QUIET_LOGGING,
                 "-cp",
                 System.getProperty(CLASS_PATH)));
         command.addAll(options);

@@ -34,7 +34,7 @@ record Report(List<Case> cases, Timings timings, Map<Case, Double> bytesPerMessa
                 .filter(column -> cases.stream().map(column.cell()).anyMatch(cell -> !cell.isEmpty()))
                 .toList();
         return format(
-                        "On the mlx5 model, not hardware. Nanoseconds for each 64-byte message, post and poll, in the "
+                        "On the mlx5 model, not hardware. Nanoseconds for each message, round trip or block, in the "
                                 + "%s cycle.\n\n",
                         statistic.name().toLowerCase(Locale.ROOT))
                 + line(columns, Column::heading)
@@ -65,7 +65,7 @@ record Report(List<Case> cases, Timings timings, Map<Case, Double> bytesPerMessa
 
     String json() {
         return cases.stream()
-                .filter(row -> row.target().isPresent())
+                .filter(row -> row.target().isPresent() || row.workload().equals(Case.NETTY))
                 .map(row -> format("  {\"name\": \"%s\", \"javaNanos\": %.3f", row.name(), timings.java(row))
                         + field("cNanos", c(row))
                         + field("ratio", ratio(row))

@@ -42,7 +42,7 @@ final class Timings {
             Set<String> doneInC = new HashSet<>();
             for (Case timed : cases) {
                 if (doneInC.add(timed.workload())) {
-                    timed.inC().forEach(style -> measureC(timed.workload(), style));
+                    timed.inC().forEach(style -> measureC(timed, style));
                 }
                 measureJava(timed, Contender.THIS_BUILD, own);
                 other.filter(library -> library.runs(timed))
@@ -54,9 +54,9 @@ final class Timings {
         }
     }
 
-    private void measureC(String workload, Programs.Style style) {
-        inC.computeIfAbsent(new BaselineKey(workload, style), _ -> new ArrayList<>())
-                .add(programs.inC(workload, style));
+    private void measureC(Case timed, Programs.Style style) {
+        inC.computeIfAbsent(new BaselineKey(timed.workload(), style), _ -> new ArrayList<>())
+                .add(programs.inC(timed, style));
     }
 
     private void measureJava(Case timed, Contender contender, Library library) {

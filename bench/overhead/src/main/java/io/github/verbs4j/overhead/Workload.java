@@ -20,7 +20,11 @@ interface Workload {
     void run();
 
     static int messagesIn(String name) {
-        return name.equals("wake-1") ? Wakes.CHANNELS : MESSAGES;
+        return switch (name) {
+            case "wake-1" -> Wakes.CHANNELS;
+            case "stream-64", "stream-64k", "netty-64" -> Streams.COUNT;
+            default -> MESSAGES;
+        };
     }
 
     /** Fails unless every queue of the workload is on the data path that is asked for. */
@@ -41,6 +45,9 @@ interface Workload {
             case "wake-1" -> new Wakes();
             case "software-2" -> new Packets(RssEngine.SOFTWARE, 2);
             case "software-64" -> new Packets(RssEngine.SOFTWARE, 64);
+            case "stream-64" -> new Streams.RoundTrips();
+            case "stream-64k" -> new Streams.Transfers();
+            case "netty-64" -> new NettyRoundTrips();
             case "bare-write-1" -> new BareCalls(1, false);
             case "bare-write-16" -> new BareCalls(BATCH, false);
             case "bare-receive-16" -> new BareCalls(BATCH, true);

@@ -1,6 +1,6 @@
 package io.github.verbs4j.internal.queue;
 
-import io.github.verbs4j.internal.waiting.Background;
+import io.github.verbs4j.internal.support.Background;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,5 +1,6 @@
 package io.github.verbs4j.internal.waiting;
 
+import io.github.verbs4j.internal.support.Background;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

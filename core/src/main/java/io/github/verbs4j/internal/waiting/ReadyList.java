@@ -2,6 +2,7 @@ package io.github.verbs4j.internal.waiting;
 
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.support.ReadyFlag;
+import io.github.verbs4j.internal.support.Signal;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.LongMap;
 import io.github.verbs4j.internal.support.ReadyFlag;

@@ -35,14 +35,22 @@ class ArchitectureTest {
     }
 
     static Stream<Part> parts() {
-        List<String> apis = List.of("core", "rss");
+        List<String> apis = List.of("core", "rss", "transports/stream");
         return Stream.of(
                 new Part("bindings", List.of(), List.of()),
                 new Part("core", List.of(), List.of("io.github.verbs4j.bindings..", "org.slf4j", "jdk.jfr")),
                 new Part("rss", List.of("core"), List.of(SUPPORT)),
+                new Part("transports/stream", List.of("core"), List.of(SUPPORT, "javax.net")),
+                new Part(
+                        "transports/netty",
+                        List.of("core", "transports/stream"),
+                        List.of("io.github.verbs4j.stream.internal", "io.netty..")),
                 new Part("softroce-ci/junit", List.of("core"), List.of(SUPPORT, "org.junit..")),
                 new Part("bench", apis, List.of("picocli..", "org.HdrHistogram", "com.google.gson", "jdk.net")),
-                new Part("bench/overhead", apis, List.of("org.openjdk.jmh..", "com.sun.management")),
+                new Part(
+                        "bench/overhead",
+                        apis,
+                        List.of("org.openjdk.jmh..", "com.sun.management", "io.netty..", "io.github.verbs4j.netty")),
                 new Part("examples", apis, List.of()));
     }
 

@@ -38,6 +38,9 @@ public final class CompletionRing extends CompletionSource {
     private static final int PLAIN_SEND = CompletionEntry.SENT << 4;
     private static final int PLAIN_RECEIVE = CompletionEntry.RECEIVED << 4;
 
+    /** The form of a write with immediate data. Each has a value of its own, so they are read one at a time. */
+    private static final int WRITE_RECEIVED = CompletionEntry.WRITTEN << 4;
+
     private static final int SOLICITED_ONLY = 1 << 24;
     private static final int SEQUENCE_SHIFT = 28;
 
@@ -111,6 +114,8 @@ public final class CompletionRing extends CompletionSource {
                 left -= takeSend(entry, trailer, ring, into);
             } else if (form == PLAIN_RECEIVE && plain && rings.get(keyOf(user, false)) instanceof ReceiveRing ring) {
                 left -= takeReceives(entry, trailer, ring, into, left);
+            } else if (form == WRITE_RECEIVED && plain && rings.get(keyOf(user, false)) instanceof ReceiveRing ring) {
+                left -= takeReceives(entry, trailer, ring, into, 1);
             } else {
                 left -= takeAny(entry, trailer, into, index == start);
             }

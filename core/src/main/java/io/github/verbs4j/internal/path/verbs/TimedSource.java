@@ -4,7 +4,7 @@ import io.github.verbs4j.internal.path.CompletionSource;
 import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.RequestWriter;
-import io.github.verbs4j.internal.waiting.Background;
+import io.github.verbs4j.internal.support.Background;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;

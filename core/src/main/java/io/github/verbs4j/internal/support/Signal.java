@@ -1,4 +1,4 @@
-package io.github.verbs4j.internal.waiting;
+package io.github.verbs4j.internal.support;
 
 import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;

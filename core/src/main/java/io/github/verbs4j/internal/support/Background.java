@@ -1,7 +1,10 @@
-package io.github.verbs4j.internal.waiting;
+package io.github.verbs4j.internal.support;
 
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -66,7 +69,7 @@ public final class Background {
      * Initialises the JDK's virtual threads ahead of a {@link #submit}. A class whose initialiser runs out of memory is
      * unusable for good.
      */
-    static void prepare() {
+    public static void prepare() {
         Thread _ = Thread.ofVirtual().unstarted(Background::pause);
     }
 
@@ -80,6 +83,13 @@ public final class Background {
                 pause();
             }
         }
+    }
+
+    /** Runs a task on one of the {@link #commands} threads after a delay, unless the result is cancelled first. */
+    public static Future<?> after(Duration delay, Runnable task) {
+        CompletableFuture<Boolean> timer = new CompletableFuture<>();
+        CompletableFuture<?> _ = timer.thenRunAsync(() -> persist(task), commands());
+        return timer.completeOnTimeout(true, TimeUnit.NANOSECONDS.convert(delay), TimeUnit.NANOSECONDS);
     }
 
     /** Waits a moment before something is tried again. */

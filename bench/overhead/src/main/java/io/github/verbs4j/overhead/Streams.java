@@ -1,0 +1,89 @@
+package io.github.verbs4j.overhead;
+
+import io.github.verbs4j.DataPath;
+import io.github.verbs4j.stream.RdmaChannel;
+import io.github.verbs4j.stream.RdmaServerChannel;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.stream.Stream;
+
+/** Traffic on a few streams, both of whose ends this thread plays. The model delivers it between cycles. */
+abstract class Streams implements Workload {
+    static final int COUNT = 3;
+
+    final RdmaChannel[] clients;
+    final RdmaChannel[] servers;
+    private final ByteBuffer buffer;
+
+    Streams(int size) {
+        clients = new RdmaChannel[COUNT];
+        servers = new RdmaChannel[COUNT];
+        buffer = ByteBuffer.allocateDirect(size);
+        Card.setPaused(true);
+        try (RdmaServerChannel listener = RdmaServerChannel.listen(Card.ADDRESS)) {
+            for (int i = 0; i < COUNT; i++) {
+                clients[i] = RdmaChannel.connect(listener.localAddress());
+                servers[i] = listener.accept();
+                Card.notePath(clients[i].dataPath() == DataPath.DIRECT);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    final void give(RdmaChannel channel) {
+        try {
+            Workload.expect(buffer.capacity(), channel.write(buffer.clear()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    final void take(RdmaChannel channel) {
+        try {
+            Workload.expect(buffer.capacity(), channel.read(buffer.clear()));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public final void complete() {
+        Card.progress();
+    }
+
+    /** Each end reads 64 bytes and writes them back, which together is the work of one round trip. */
+    static final class RoundTrips extends Streams {
+        RoundTrips() {
+            super(SIZE);
+            Stream.of(servers, clients).flatMap(Stream::of).forEach(this::give);
+        }
+
+        @Override
+        public void run() {
+            for (int i = 0; i < COUNT; i++) {
+                take(servers[i]);
+                give(servers[i]);
+                take(clients[i]);
+                give(clients[i]);
+            }
+        }
+    }
+
+    /** One end writes 64 KiB, and the other reads them. */
+    static final class Transfers extends Streams {
+        Transfers() {
+            super(64 << 10);
+            Stream.of(clients).forEach(this::give);
+        }
+
+        @Override
+        public void run() {
+            for (int i = 0; i < COUNT; i++) {
+                take(servers[i]);
+                give(clients[i]);
+            }
+        }
+    }
+}

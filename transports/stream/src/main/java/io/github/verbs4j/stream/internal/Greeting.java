@@ -1,0 +1,72 @@
+package io.github.verbs4j.stream.internal;
+
+import io.github.verbs4j.address.RemoteBuffer;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * The private data of a request or an acceptance: rsockets' {@code rs_conn_data}, version 1.
+ *
+ * <p>It has 40 bytes, big-endian: the version, flags, the credits (2 bytes), 4 bytes that do not concern us, and the
+ * table and the target, each as an address (8), a key (4) and a length (4). The table's length counts entries.
+ *
+ * @param order how the sender wants targets written into its table
+ * @param credits how many data messages may be sent to it at first
+ * @param table where it wants to be told of further targets
+ * @param target where the first bytes for it go
+ */
+record Greeting(ByteOrder order, int credits, RemoteBuffer table, RemoteBuffer target) {
+    /** The size of a table's entry: an address, a key and a length. */
+    static final int ENTRY_BYTES = 16;
+
+    private static final int BYTES = 40;
+    private static final int VERSION = 1;
+    private static final int BIG_ENDIAN = 1;
+    private static final int TABLE_AT = 8;
+
+    byte[] toBytes() {
+        return ByteBuffer.allocate(BYTES)
+                .put((byte) VERSION)
+                .put((byte) (order == ByteOrder.BIG_ENDIAN ? BIG_ENDIAN : 0))
+                .putChar((char) credits)
+                .position(TABLE_AT)
+                .putLong(table.address())
+                .putInt(table.key())
+                .putInt((int) (table.size() / ENTRY_BYTES))
+                .putLong(target.address())
+                .putInt(target.key())
+                .putInt((int) target.size())
+                .array();
+    }
+
+    static Greeting parse(byte[] data) throws ProtocolException {
+        if (data.length < BYTES || data[0] != VERSION) {
+            throw new ProtocolException("the peer does not speak version 1 of rsockets");
+        }
+        ByteBuffer fields = ByteBuffer.wrap(data);
+        int credits = fields.getChar(2);
+        fields.position(TABLE_AT);
+        long address = fields.getLong();
+        int key = fields.getInt();
+        int entries = fields.getInt();
+        if (credits == 0 || entries < 2) {
+            throw new ProtocolException(
+                    "the peer offered " + credits + " credits and a table of " + entries + " entries");
+        }
+        return new Greeting(
+                (data[1] & BIG_ENDIAN) == 0 ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN,
+                credits,
+                range(address, key, (long) entries * ENTRY_BYTES),
+                range(fields.getLong(), fields.getInt(), fields.getInt()));
+    }
+
+    /** Checks a range that the peer has named. */
+    static RemoteBuffer range(long address, int key, long length) throws ProtocolException {
+        if (length <= 0 || Long.compareUnsigned(address + length, address) < 0) {
+            throw new ProtocolException(
+                    "the peer offered a buffer of " + length + " bytes at 0x" + Long.toHexString(address));
+        }
+        return new RemoteBuffer(address, length, key);
+    }
+}
