@@ -36,6 +36,7 @@
     <module>rss</module>
     <module>transports/stream</module>
     <module>transports/netty</module>
+    <module>transports/blocks</module>
     <module>softroce-ci/junit</module>
     <module>bom</module>
     <module>bench</module>

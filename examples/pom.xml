@@ -25,6 +25,11 @@
     </dependency>
     <dependency>
       <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-blocks</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.github.verbs4j</groupId>
       <artifactId>verbs4j-fixtures</artifactId>
     </dependency>
   </dependencies>

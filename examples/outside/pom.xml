@@ -53,6 +53,10 @@
       <artifactId>verbs4j-netty</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-blocks</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-netty</artifactId>
       <version>${grpc.version}</version>

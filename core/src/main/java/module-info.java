@@ -12,6 +12,7 @@ module io.github.verbs4j {
     exports io.github.verbs4j.event;
     exports io.github.verbs4j.flow;
     exports io.github.verbs4j.internal.support to
+            io.github.verbs4j.blocks,
             io.github.verbs4j.junit,
             io.github.verbs4j.rss,
             io.github.verbs4j.stream;

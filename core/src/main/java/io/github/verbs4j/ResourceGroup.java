@@ -1,6 +1,9 @@
 package io.github.verbs4j;
 
+import java.util.List;
+
 import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.support.Dependant;
 import io.github.verbs4j.internal.support.Undo;
 
 /**
@@ -8,6 +11,17 @@ import io.github.verbs4j.internal.support.Undo;
  * closes with its domain, and can tell when it has.
  */
 public final class ResourceGroup extends DomainResource {
+    static {
+        Dependant.provide((parents, acquire) -> {
+            List<Lifetime> lifetimes =
+                    parents.stream().map(parent -> ((Resource) parent).lifetime).toList();
+            return Lifetime.<Runnable>create(Lifetime.Rank.ORDINARY, lifetimes, lifetime -> {
+                Runnable _ = lifetime.acquire(acquire, Runnable::run);
+                return lifetime::close;
+            });
+        });
+    }
+
     ResourceGroup(Lifetime lifetime, ProtectionDomain domain) {
         super(lifetime, domain, 0);
     }

@@ -1,5 +1,8 @@
 package io.github.verbs4j.tool;
 
+import io.github.verbs4j.tool.copy.FetchCommand;
+import io.github.verbs4j.tool.copy.ServeCommand;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.verbs4j.tool.cli.Complaints;
@@ -103,6 +106,8 @@ public final class Main {
         commands.put("rss_hash", RssHashCommand::new);
         commands.put("capture", CaptureCommand::new);
         commands.put("cat", CatCommand::new);
+        commands.put("serve", ServeCommand::new);
+        commands.put("fetch", FetchCommand::new);
         commands.put("devinfo", DevinfoCommand::new);
         commands.put("doctor", DoctorCommand::new);
         commands.put("selftest", SelftestCommand::new);

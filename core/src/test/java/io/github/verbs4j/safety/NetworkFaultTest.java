@@ -1,5 +1,7 @@
 package io.github.verbs4j.safety;
 
+import io.github.verbs4j.testing.LossyLink;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.verbs4j.Access;
@@ -42,20 +44,12 @@ class NetworkFaultTest {
 
     @BeforeAll
     static void addDevices() throws Exception {
-        Program.shell("""
-                ip link add left type veth peer name right
-                for end in left:1 right:2; do
-                  name=${end%:*}
-                  echo 1 >/proc/sys/net/ipv4/conf/$name/accept_local
-                  ip addr add 203.0.113.${end#*:}/30 dev $name
-                  ip link set $name up
-                  rdma link add rxe_$name type rxe netdev $name
-                done""");
+        LossyLink.add();
     }
 
     @AfterAll
     static void removeDevices() throws Exception {
-        Program.shell("rdma link delete rxe_left; rdma link delete rxe_right; ip link delete left");
+        LossyLink.remove();
     }
 
     @BeforeEach

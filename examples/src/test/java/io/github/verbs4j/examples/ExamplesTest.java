@@ -1,5 +1,8 @@
 package io.github.verbs4j.examples;
 
+import io.github.verbs4j.testing.Hosts;
+import io.github.verbs4j.testing.Program;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.verbs4j.testing.DeviceFixture;
@@ -46,21 +49,21 @@ class ExamplesTest {
     }
 
     @Test
-    @OnRig(Rig.VM)
-    void everyClientReadsAFileFromPastTwoGibibytes(@TempDir Path scratch) throws Exception {
-        long offset = (1L << 31) + 999;
-        byte[] data = DeviceFixture.random(150_000, 1);
-        Path path = scratch.resolve("sparse");
-        try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
-            file.seek(offset);
-            file.write(data);
+    @OnRig({Rig.MODEL, Rig.VM})
+    void aThousandBlocksAreShuffledBetweenTwoProcesses() throws Exception {
+        try (Program mapper = shuffle("map")) {
+            DeviceFixture.eventually("it has mapped", () -> mapper.output().contains("Mapped"));
+            try (Program reducer = shuffle("reduce")) {
+                assertThat(reducer.exitStatus()).as(reducer::output).isZero();
+                assertThat(reducer.output()).contains("The sum is " + 999 * 1000 / 2);
+            }
+            assertThat(mapper.exitStatus()).as(mapper::output).isZero();
+            assertThat(mapper.output()).contains("The reducer has finished");
         }
-        String checked = "Read and checked "
-                + HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(data));
-        assertThat(output(ShareFile::main, "rxe0", "192.0.2.1", path.toString(), "" + offset)
-                        .lines()
-                        .filter(checked::equals))
-                .hasSize(20);
+    }
+
+    private static Program shuffle(String role) throws IOException {
+        return Program.start(Program.command(Program.java(List.of(), Shuffle.class, role, Hosts.ROCE, "7600")));
     }
 
     @Test

@@ -39,7 +39,7 @@ class ManualTest {
                 .filter(file -> Manual.read(file).contains("void main("))
                 .map(file -> file.getFileName().toString().replace(".java", ""))
                 .toList();
-        assertThat(Manual.matches("(\\w+)::main", tests)).containsAll(programs);
+        assertThat(Manual.matches("(\\w+)(?:::main|\\.class)", tests)).containsAll(programs);
     }
 
     private static boolean resolves(Path page, String link) {

@@ -1,5 +1,7 @@
 package io.github.verbs4j.overhead;
 
+import java.util.function.LongSupplier;
+
 import io.github.verbs4j.Access;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionField;
@@ -54,12 +56,16 @@ final class Allocation {
 
     private static long allocated(Workload workload, int rounds) {
         var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
-        long before = threads.getCurrentThreadAllocatedBytes();
+        // A block client does most of its work on threads of its own.
+        LongSupplier soFar = workload instanceof Fetches
+                ? threads::getTotalThreadAllocatedBytes
+                : threads::getCurrentThreadAllocatedBytes;
+        long before = soFar.getAsLong();
         for (int round = 0; round < rounds; round++) {
             workload.complete();
             workload.run();
         }
-        return threads.getCurrentThreadAllocatedBytes() - before;
+        return soFar.getAsLong() - before;
     }
 
     /** Datagrams, on an extended completion queue. */

@@ -37,7 +37,9 @@ record Case(String workload, boolean direct, OptionalDouble target) {
             verbs("stream-64", 1.25),
             direct("stream-64", 1),
             verbs("stream-64k", 1.1),
-            forScale(NETTY));
+            forScale(NETTY),
+            verbs("fetch-4k", 1.5),
+            verbs("fetch-1m", 1.1));
 
     private static Case verbs(String workload, double target) {
         return new Case(workload, false, OptionalDouble.of(target));

@@ -170,6 +170,7 @@ final class Overhead {
         return List.of(
                 Scale.atMost(
                         "creating and closing 10,000 over 1,000", programs.figure(ManyResources.class, rounds), 12),
+                Scale.atMost("100,000 exports over 10,000", programs.figure(ManyExports.class, rounds), 12),
                 Scale.atMost("first completion over an empty main", Samples.median(first) / Samples.median(empty), 10),
                 Scale.atLeast(
                         "bulk connect over serial, " + COMMAND_MICROS + " us a command",

@@ -23,6 +23,7 @@ interface Workload {
         return switch (name) {
             case "wake-1" -> Wakes.CHANNELS;
             case "stream-64", "stream-64k", "netty-64" -> Streams.COUNT;
+            case "fetch-1m" -> Fetches.LARGE_BLOCKS;
             default -> MESSAGES;
         };
     }
@@ -48,6 +49,8 @@ interface Workload {
             case "stream-64" -> new Streams.RoundTrips();
             case "stream-64k" -> new Streams.Transfers();
             case "netty-64" -> new NettyRoundTrips();
+            case "fetch-4k" -> new Fetches(MESSAGES, 4 << 10);
+            case "fetch-1m" -> new Fetches(Fetches.LARGE_BLOCKS, 1 << 20);
             case "bare-write-1" -> new BareCalls(1, false);
             case "bare-write-16" -> new BareCalls(BATCH, false);
             case "bare-receive-16" -> new BareCalls(BATCH, true);

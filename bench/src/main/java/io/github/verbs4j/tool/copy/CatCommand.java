@@ -56,7 +56,7 @@ public final class CatCommand extends Subcommand {
         try (RdmaChannel peer = listen ? accept(address) : RdmaChannel.connect(address)) {
             join(peer);
         } catch (IOException failure) {
-            throw new Failure(requireNonNullElse(failure.getMessage(), failure.toString()), failure);
+            throw Failure.of(failure);
         }
         return ExitCode.OK;
     }

@@ -1,5 +1,7 @@
 package io.github.verbs4j.tool.report;
 
+import java.util.function.LongSupplier;
+
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -11,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** A line on a terminal that shows how far a run has come. A thread of its own draws it, so the loop does no I/O. */
 public final class Progress implements AutoCloseable {
     private static final Duration PERIOD = Duration.ofMillis(250);
+    private static final int BAR_WIDTH = 40;
     private static final String ERASE_LINE = "\r\033[K";
 
     private final @Nullable Thread painter;
@@ -21,7 +24,24 @@ public final class Progress implements AutoCloseable {
 
     /** Shows nothing unless standard error is a terminal. */
     public static Progress show(PrintWriter err, int size, Supplier<Double> fraction) {
-        return new Progress(isTerminal() ? Thread.ofPlatform().daemon().start(() -> paint(err, size, fraction)) : null);
+        return start(err, () -> " " + size + " bytes: " + percent(fraction.get()) + "%");
+    }
+
+    /** A bar for a copy of {@code total} bytes, if standard error is a terminal. */
+    public static Progress showBar(PrintWriter err, long total, LongSupplier done) {
+        return start(err, () -> {
+            int percent = percent((double) done.getAsLong() / total);
+            int filled = percent * BAR_WIDTH / 100;
+            return " [" + "#".repeat(filled) + " ".repeat(BAR_WIDTH - filled) + "] " + percent + "% of " + total + " bytes";
+        });
+    }
+
+    private static Progress start(PrintWriter err, Supplier<String> line) {
+        return new Progress(isTerminal() ? Thread.ofPlatform().daemon().start(() -> paint(err, line)) : null);
+    }
+
+    private static int percent(double fraction) {
+        return Math.clamp((int) (100 * fraction), 0, 100);
     }
 
     /** {@link System#console} tells only of standard input and output. */
@@ -33,12 +53,11 @@ public final class Progress implements AutoCloseable {
         }
     }
 
-    private static void paint(PrintWriter err, int size, Supplier<Double> fraction) {
+    private static void paint(PrintWriter err, Supplier<String> line) {
         try {
             while (true) {
                 Thread.sleep(PERIOD);
-                err.print(
-                        ERASE_LINE + " " + size + " bytes: " + Math.clamp((int) (100 * fraction.get()), 0, 100) + "%");
+                err.print(ERASE_LINE + line.get());
                 err.flush();
             }
         } catch (InterruptedException finished) {

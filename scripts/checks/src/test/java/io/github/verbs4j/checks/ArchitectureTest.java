@@ -35,7 +35,7 @@ class ArchitectureTest {
     }
 
     static Stream<Part> parts() {
-        List<String> apis = List.of("core", "rss", "transports/stream");
+        List<String> apis = List.of("core", "rss", "transports/stream", "transports/blocks");
         return Stream.of(
                 new Part("bindings", List.of(), List.of()),
                 new Part("core", List.of(), List.of("io.github.verbs4j.bindings..", "org.slf4j", "jdk.jfr")),
@@ -45,6 +45,7 @@ class ArchitectureTest {
                         "transports/netty",
                         List.of("core", "transports/stream"),
                         List.of("io.github.verbs4j.stream.internal", "io.netty..")),
+                new Part("transports/blocks", List.of("core"), List.of(SUPPORT, "org.slf4j")),
                 new Part("softroce-ci/junit", List.of("core"), List.of(SUPPORT, "org.junit..")),
                 new Part("bench", apis, List.of("picocli..", "org.HdrHistogram", "com.google.gson", "jdk.net")),
                 new Part(

@@ -46,10 +46,9 @@ class IdleConnectionsTest extends ChannelFixture {
 
         assertThat(threads(scratch.resolve("after")) - threadsBefore).isLessThan(CONNECTIONS / 10);
         assertThat(Descriptors.targets().size() - descriptorsBefore).isLessThan(CONNECTIONS / 10);
-        System.out.println("PINNED " + (Model.pinnedBytes() - pinnedBefore) / (2 * CONNECTIONS));
-        // The buffers and their first page, and the queues.
+        // The buffers and the page of their tables.
         assertThat((Model.pinnedBytes() - pinnedBefore) / (2 * CONNECTIONS))
-                .isBetween(3L * BUFFER, 3L * BUFFER + (80 << 10));
+                .isEqualTo(3L * BUFFER);
         assertThat(quietestCpuIn(Duration.ofMillis(300))).isLessThan(Duration.ofMillis(3));
 
         for (Recorder[] pair : pairs) {

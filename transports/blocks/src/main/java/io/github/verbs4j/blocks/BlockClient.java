@@ -1,0 +1,265 @@
+package io.github.verbs4j.blocks;
+
+import io.github.verbs4j.Access;
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.concurrent.CompletableFuture;
+import java.nio.channels.FileChannel;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import io.github.verbs4j.MemoryAllocator;
+import io.github.verbs4j.MemoryRegion;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.internal.support.Sizes;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Fetches and puts the blocks of one {@link BlockServer}.
+ *
+ * <pre>{@code
+ * BlockClient client = BlockClient.connect(address);
+ * try (Block block = client.fetch(ticket).get()) {
+ *     consume(block.segment());
+ * }
+ * }</pre>
+ *
+ * <p>Any thread may call, and no transfer blocks its caller. Transfers are in no order among themselves. A future fails
+ * with a {@link BlockException} for what lies with the server, and with {@link ResourceClosedException} once the client
+ * is closed. Its stages run on a virtual thread.
+ *
+ * <p>{@link CompletableFuture#cancel} and {@link CompletableFuture#orTimeout} end a future at once. The client then
+ * posts no more of it, and frees its memory when the device is done with that. A {@code get} that times out ends
+ * nothing.
+ */
+public final class BlockClient implements AutoCloseable {
+    private final Dialer dialer;
+    private final MemoryAllocator allocator;
+    private final ClientLoop loop;
+    private final long server;
+    private final long budget;
+
+    BlockClient(Dialer dialer, MemoryAllocator allocator, ClientLoop loop) {
+        this.dialer = dialer;
+        this.allocator = allocator;
+        this.loop = loop;
+        server = dialer.server();
+        budget = allocator.budget();
+    }
+
+    /** Connects with the defaults: see {@link BlockClientBuilder#connect}. */
+    public static BlockClient connect(InetSocketAddress address) throws InterruptedException {
+        return builder().connect(address);
+    }
+
+    /** Starts a client with options. */
+    public static BlockClientBuilder builder() {
+        return new BlockClientBuilder();
+    }
+
+    /**
+     * As {@link #fetch(Ticket)}, for a ticket's wire form.
+     *
+     * @throws IllegalArgumentException if the bytes are cut, altered or no ticket
+     */
+    public CompletableFuture<Block> fetch(byte[] ticket) {
+        return fetch(Ticket.fromBytes(ticket));
+    }
+
+    /**
+     * Fetches a block, which the caller must close. Fetches get their memory in the order of the calls, and wait while
+     * the budget is spent. One that is larger than the whole budget fails with an {@link IllegalArgumentException}.
+     */
+    public CompletableFuture<Block> fetch(Ticket ticket) {
+        Job.NewBlock job = new Job.NewBlock(ticket);
+        submit(job);
+        return job.future;
+    }
+
+    /**
+     * Fetches many blocks, of which the small ones share doorbells. Each fails or arrives by itself. Take and close them
+     * in order or as they come, and any number fit in the budget; waiting for all at once needs room for all.
+     *
+     * @return a future for each ticket, in their order
+     */
+    public List<CompletableFuture<Block>> fetchAll(Collection<Ticket> tickets) {
+        List<CompletableFuture<Block>> futures = new ArrayList<>(tickets.size());
+        JobList jobs = new JobList();
+        for (Ticket ticket : tickets) {
+            Job.NewBlock job = new Job.NewBlock(ticket);
+            futures.add(job.future);
+            addUnlessRefused(job, jobs);
+        }
+        loop.submit(jobs);
+        return Collections.unmodifiableList(futures);
+    }
+
+    /**
+     * Fetches straight into a region of this client's {@link #domain}, with no copy and none of the budget. The region
+     * needs {@link Access#LOCAL_WRITE}, and on iWARP {@link Access#REMOTE_WRITE}.
+     */
+    public Transfer fetch(Ticket ticket, MemoryRegion target, long offset) {
+        if (!target.access().contains(dialer.readTarget)) {
+            throw new IllegalArgumentException(
+                    "The target of a fetch needs " + dialer.readTarget + ", but " + target + " has " + target.access());
+        }
+        return transfer(ticket, false, target, offset);
+    }
+
+    /**
+     * Fetches into the start of any memory that other threads may write, on the heap or off it. It is copied there
+     * through a few chunks of the budget, so it may be of any size.
+     */
+    public Transfer fetch(Ticket ticket, MemorySegment target) {
+        checkSegment(ticket, target);
+        if (target.isReadOnly()) {
+            throw new IllegalArgumentException("The target of a fetch cannot be read-only");
+        }
+        return new StagedCopy(this, ticket)
+                .fetchInto((offset, chunk) -> MemorySegment.copy(chunk, 0, target, offset, chunk.byteSize()));
+    }
+
+    /**
+     * Fetches into a file from {@code position} on, through a few chunks of the budget, so it may be of any size. The
+     * channel stays open, and its own position is not used. The future may also fail with an {@link IOException}.
+     */
+    public Transfer fetch(Ticket ticket, FileChannel target, long position) {
+        requireNonNull(target, "target");
+        if (Ranges.isOutside(position, ticket.size(), Long.MAX_VALUE)) {
+            throw new IllegalArgumentException("A file has no room for " + ticket + " at position " + position);
+        }
+        return new StagedCopy(this, ticket).fetchInto((offset, chunk) -> {
+            ByteBuffer bytes = chunk.asByteBuffer();
+            while (bytes.hasRemaining()) {
+                int _ = target.write(bytes, position + offset + bytes.position());
+            }
+        });
+    }
+
+    /**
+     * Writes a ticket's whole range straight from a region of this client's {@link #domain}. When the future completes,
+     * the bytes are in the server's memory. If the connection breaks they may be written twice, so let no one else
+     * write the range meanwhile.
+     *
+     * @throws IllegalArgumentException if the ticket is not {@linkplain Ticket#isWritable writable}
+     */
+    public Transfer put(Ticket ticket, MemoryRegion source, long offset) {
+        return transfer(requireWritable(ticket), true, source, offset);
+    }
+
+    /**
+     * As {@link #put(Ticket, MemoryRegion, long)}, from any memory that other threads may read, which is copied through
+     * a few chunks of the budget. It must have the ticket's size; {@linkplain Ticket#slice slice} either to fit.
+     */
+    public Transfer put(Ticket ticket, MemorySegment source) {
+        checkSegment(requireWritable(ticket), source);
+        if (source.byteSize() > ticket.size()) {
+            throw new IllegalArgumentException(source.byteSize() + " bytes do not fit in " + ticket);
+        }
+        return new StagedCopy(this, ticket).putFrom(source);
+    }
+
+    private static Ticket requireWritable(Ticket ticket) {
+        if (!ticket.isWritable()) {
+            throw new IllegalArgumentException(
+                    "Cannot put to " + ticket + ": its export is read-only. Export it with Access.REMOTE_WRITE.");
+        }
+        return ticket;
+    }
+
+    private void checkSegment(Ticket ticket, MemorySegment memory) {
+        if (memory.byteSize() < ticket.size()) {
+            throw new IllegalArgumentException("A segment of " + memory.byteSize() + " bytes is too small for " + ticket);
+        }
+        if (!memory.isAccessibleBy(loop.thread())) {
+            throw new IllegalArgumentException("Another thread does the copying, so use Arena.ofShared, not ofConfined");
+        }
+    }
+
+    private Transfer transfer(Ticket ticket, boolean isPut, MemoryRegion region, long offset) {
+        if (!region.domain().equals(domain())) {
+            throw new IllegalArgumentException(region + " is not in the client's domain. Register it in client.domain().");
+        }
+        Objects.checkFromIndexSize(offset, ticket.size(), region.size());
+        Job.InRegion job = new Job.InRegion(ticket, isPut, region, offset);
+        submit(job);
+        return job.future;
+    }
+
+    private void submit(Job job) {
+        JobList jobs = new JobList();
+        addUnlessRefused(job, jobs);
+        loop.submit(jobs);
+    }
+
+    private void addUnlessRefused(Job job, JobList jobs) {
+        if (job.ticket.server == server && (job.region != null || job.ticket.size() <= budget)) {
+            jobs.add(job);
+        } else {
+            job.failure = refusal(job.ticket);
+            job.deliver();
+        }
+    }
+
+    private RuntimeException refusal(Ticket ticket) {
+        if (ticket.server != server) {
+            String message = "The block server at " + dialer.address + " did not make " + ticket
+                    + ". It is of another server, or of an earlier one at that address.";
+            return new BlockException(BlockException.Reason.FOREIGN, message, null);
+        }
+        return new IllegalArgumentException("A block of " + Sizes.format(ticket.size()) + " is more than the budget of "
+                + Sizes.format(budget) + ". Raise that, fetch slices, or fetch into your own memory or a file.");
+    }
+
+    /** The domain in which memory must be registered for transfers with no copy. */
+    public ProtectionDomain domain() {
+        return allocator.domain();
+    }
+
+    /** Where the blocks' memory comes from. It tells how much is in use, and finds blocks that were never closed. */
+    public MemoryAllocator allocator() {
+        return allocator;
+    }
+
+    /** How often the connection has broken and been made again, as it does when a fetch meets an unmapped file. */
+    public long reconnections() {
+        return loop.reconnections();
+    }
+
+    /**
+     * Completes when the client is closed, or fails with {@link BlockException.Reason#SERVER_LOST}, which is noticed
+     * also while it is idle. Blocks that have arrived stay valid until the client is closed.
+     */
+    public CompletableFuture<@Nullable Void> ended() {
+        return loop.ended.exceptionallyCompose(reason -> reason instanceof BlockException
+                ? CompletableFuture.failedFuture(reason)
+                : CompletableFuture.completedFuture(null));
+    }
+
+    /** Fails, with the reason, when the client has ended in any way. */
+    CompletableFuture<?> failure() {
+        return loop.ended;
+    }
+
+    /**
+     * Disconnects, and fails the unfinished transfers. Unless the allocator was the caller's, it closes that too, and
+     * with it every block. When it returns, the device touches no caller's region. Closing again does nothing.
+     */
+    @Override
+    public void close() {
+        loop.stop(new ResourceClosedException(this));
+        dialer.close();
+    }
+
+    @Override
+    public String toString() {
+        return "the client of the block server at " + dialer.address;
+    }
+}

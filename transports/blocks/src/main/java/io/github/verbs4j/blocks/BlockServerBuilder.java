@@ -1,0 +1,80 @@
+package io.github.verbs4j.blocks;
+
+import java.util.ArrayList;
+import java.util.function.BiPredicate;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.cm.ConnectionManager;
+import io.github.verbs4j.Context;
+import java.net.InetSocketAddress;
+import java.util.List;
+import io.github.verbs4j.cm.Listener;
+import org.jspecify.annotations.Nullable;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.Resource;
+import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.cm.Route;
+import java.util.stream.Stream;
+import io.github.verbs4j.internal.support.Undo;
+import io.github.verbs4j.Verbs;
+import static java.util.Objects.requireNonNull;
+
+/** The options of a {@link BlockServer}, all of which have defaults that work. It is not for sharing. */
+public final class BlockServerBuilder {
+    private @Nullable ProtectionDomain domain;
+    private BiPredicate<InetSocketAddress, byte[]> admits = (_, _) -> true;
+    private CmOptions options = CmOptions.defaults();
+
+    BlockServerBuilder() {}
+
+    /** Serves from this domain, which stays the caller's. By default the server opens a context of its own. */
+    public BlockServerBuilder domain(ProtectionDomain given) {
+        domain = requireNonNull(given, "domain");
+        return this;
+    }
+
+    /**
+     * Decides who connects, and so who can read the exports. By default anyone may. The rule is given the client's
+     * address and its {@linkplain BlockClientBuilder#credential credential}, on a virtual thread of its own, and again
+     * whenever that client has to connect again. If it throws, the client is refused.
+     */
+    public BlockServerBuilder admit(BiPredicate<InetSocketAddress, byte[]> rule) {
+        admits = requireNonNull(rule, "rule");
+        return this;
+    }
+
+    /** The options of its connections, such as the traffic class. The private data is the server's own. */
+    public BlockServerBuilder options(CmOptions value) {
+        options = requireNonNull(value, "options");
+        return this;
+    }
+
+    /**
+     * Starts the server. Port 0 takes a free one. Unless it was given a domain, it serves from the device that has the
+     * address, or for a wildcard address from the one that {@link Verbs#open()} picks.
+     */
+    public BlockServer listen(InetSocketAddress address) throws InterruptedException {
+        try (Undo undo = new Undo()) {
+            List<Runnable> lastSteps = new ArrayList<>();
+            ProtectionDomain chosen = domain;
+            if (chosen == null && !address.isUnresolved() && address.getAddress().isAnyLocalAddress()) {
+                Context context = undo.acquire(Verbs::open, Context::close);
+                lastSteps.add(context::close);
+                chosen = context.createProtectionDomain();
+            }
+            ProtectionDomain[] known = Stream.ofNullable(chosen).toArray(ProtectionDomain[]::new);
+            ConnectionManager manager = undo.acquire(() -> ConnectionManager.open(known), ConnectionManager::close);
+            lastSteps.addFirst(manager::close);
+            Listener listener = manager.listen(address, options);
+            ProtectionDomain served = chosen == null ? domainOf(listener.localAddress(), manager) : chosen;
+            ResourceGroup group = undo.acquire(served::createResourceGroup, Resource::close);
+            return undo.keep(new BlockServer(listener, group, admits, options, lastSteps));
+        }
+    }
+
+    /** The kernel tells which device has an address only by resolving a route from it. */
+    private ProtectionDomain domainOf(InetSocketAddress own, ConnectionManager manager) throws InterruptedException {
+        try (Route route = manager.resolve(own, options.withSource(own.getAddress()))) {
+            return route.domain();
+        }
+    }
+}
