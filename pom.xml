@@ -24,8 +24,10 @@
       <url>https://github.com/verbs4j</url>
     </developer>
   </developers>
-  <scm child.scm.connection.inherit.append.path="false" child.scm.url.inherit.append.path="false">
+  <scm child.scm.connection.inherit.append.path="false" child.scm.developerConnection.inherit.append.path="false"
+       child.scm.url.inherit.append.path="false">
     <connection>scm:git:https://github.com/verbs4j/verbs4j.git</connection>
+    <developerConnection>scm:git:https://github.com/verbs4j/verbs4j.git</developerConnection>
     <url>https://github.com/verbs4j/verbs4j</url>
   </scm>
 

@@ -20,6 +20,9 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates curl git
       - uses: actions/checkout@v4
+        with:
+          # The outside project is also tested as it was at the last release.
+          fetch-depth: 0
       - run: git config --global --add safe.directory '*'
       - uses: actions/setup-java@v4
         with:

@@ -4,14 +4,18 @@ import static io.github.verbs4j.checks.Workshop.command;
 import static io.github.verbs4j.checks.Workshop.list;
 import static io.github.verbs4j.checks.Workshop.maven;
 import static io.github.verbs4j.checks.Workshop.run;
+import static io.github.verbs4j.checks.Workshop.shell;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
@@ -25,23 +29,26 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.FieldSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.w3c.dom.Document;
 
-/** Deploys one clone of the checkout to a folder, installs another, and uses both as a stranger would. */
+/** Makes the bundle of one clone of the checkout, installs another, and uses both as a stranger would. */
 @Tag("packages")
 @Timeout(value = 12, unit = TimeUnit.MINUTES)
 class PackagesTest {
-    static final List<String> LIBRARIES = List.of("bindings", "core", "junit", "rss");
+    private static final String VERSION = "0.99.0-trial";
+    private static final String SIGNER = "trial@example.invalid";
+    private static final String PASSED = "Tests run: [1-9]\\d*, Failures: 0, Errors: 0, Skipped: 0\n";
 
     enum Source {
-        BUILT,
+        BUNDLED,
         CLONED
     }
 
     private static Workshop workshop;
-    private static String version;
-    private static Path deployed;
+    private static Path keys;
+    private static Path bundler;
+    private static Path bundled;
     private static Path clone;
     private static Path installed;
     private static Path archive;
@@ -50,73 +57,159 @@ class PackagesTest {
     @Timeout(value = 12, unit = TimeUnit.MINUTES)
     static void buildTwice(@TempDir Path scratch) throws Exception {
         workshop = new Workshop(scratch);
-        version = text(Rig.root().resolve("pom.xml"), "properties/revision");
-        deployed = scratch.resolve("deployed");
-        // Not the checkout itself, whose classes other rigs are running meanwhile.
-        Path deployer = workshop.cloneCheckout("deploying");
-        run(maven(
-                deployer,
-                "-DskipTests",
-                "-Dmaven.repo.local=" + workshop.localRepository("deployer"),
-                "-DaltDeploymentRepository=built::" + deployed.toUri(),
-                "deploy"));
-        archive = workshop.unpack(archiveOf(deployer));
+        keys = scratch.resolve("keys");
+        shell(scratch, """
+                mkdir -m 700 "$1"
+                for name in "$2" other@example.invalid; do
+                  gpg --homedir "$1" --batch --quiet --passphrase '' --quick-generate-key "$name" ed25519 sign 1d
+                done
+                """, keys, SIGNER);
+        bundler = workshop.cloneCheckout("to bundle");
+        ProcessBuilder bundle = bundle("--key", SIGNER, VERSION);
+        bundle.environment().put("MAVEN_OPTS", "-Dmaven.repo.local=" + workshop.localRepository("bundler"));
+        run(bundle);
+        bundled = Files.createDirectory(scratch.resolve("bundled"));
+        shell(bundled, "jar --extract --file \"$1\"", released("-bundle.zip"));
+        archive = workshop.unpack(released(".tar.gz"));
 
         clone = workshop.cloneCheckout("a clone");
         installed = workshop.localRepository("installed");
-        ProcessBuilder install = maven(clone, "-Dmaven.repo.local=" + installed, "-DskipTests", "install");
+        ProcessBuilder install =
+                maven(clone, "-Dmaven.repo.local=" + installed, "-Drevision=" + VERSION, "-DskipTests", "install");
         install.command().addAll(0, List.of("sh", "-c", "umask g+w && TZ=Asia/Tokyo exec \"$@\"", "sh"));
         run(install);
     }
 
+    /** What the BOM names. */
+    static List<String> libraries() throws IOException {
+        return Pattern.compile("<artifactId>verbs4j-(?!parent|bom)(.*)</artifactId>")
+                .matcher(Files.readString(Rig.root().resolve("bom/pom.xml")))
+                .results()
+                .map(match -> match.group(1))
+                .toList();
+    }
+
+    private static List<String> published() throws IOException {
+        return Stream.concat(libraries().stream(), Stream.of("bom")).toList();
+    }
+
     /** JUnit would warn of each link as it deletes the folder. */
     @AfterAll
-    static void deleteLinks() throws Exception {
-        Workshop.shell(workshop.folder(), "find . -type l -delete");
+    static void deleteLinksAndEndTheAgent() throws Exception {
+        shell(workshop.folder(), "gpgconf --homedir \"$1\" --kill gpg-agent; find . -type l -delete", keys);
     }
 
     @Test
     void onlyTheLibrariesAndTheBomArePublished() throws IOException {
-        for (Path repository : List.of(deployed, installed)) {
+        assertThat(libraries()).contains("bindings", "core", "junit", "rss");
+        for (Path repository : List.of(bundled, installed)) {
             assertThat(list(repository.resolve(Workshop.GROUP)))
                     .map(folder -> folder.getFileName().toString().replace("verbs4j-", ""))
-                    .containsExactly("bindings", "bom", "core", "junit", "rss");
-            for (String library : LIBRARIES) {
+                    .containsExactlyInAnyOrderElementsOf(published());
+            for (String library : libraries()) {
                 assertThat(files(repository, library))
-                        .map(file -> file.getFileName().toString().replaceFirst(".*(\\d|SNAPSHOT)", ""))
+                        .map(file -> file.getFileName().toString().replace("verbs4j-" + library + "-" + VERSION, ""))
                         .containsExactly("-javadoc.jar", "-sources.jar", ".jar", ".pom");
             }
         }
     }
 
     @Test
+    void eachFileOfTheBundleHasItsChecksumsAndTheNamedKeysSignature() throws Exception {
+        List<Path> expected = new ArrayList<>();
+        for (String name : published()) {
+            for (Path file : files(bundled, name)) {
+                assertThat(file)
+                        .hasDigest("MD5", Files.readString(Path.of(file + ".md5")))
+                        .hasDigest("SHA-1", Files.readString(Path.of(file + ".sha1")));
+                assertSigned(file);
+                Stream.of("", ".md5", ".sha1", ".asc").forEach(ending -> expected.add(Path.of(file + ending)));
+            }
+        }
+        try (Stream<Path> all = Files.walk(bundled)) {
+            assertThat(all.filter(Files::isRegularFile)).containsExactlyInAnyOrderElementsOf(expected);
+        }
+        assertSigned(released(".tar.gz"));
+    }
+
+    private static void assertSigned(Path file) throws Exception {
+        assertThat(run(command(keys, "gpg", "--homedir", keys, "--status-fd=1", "--verify", file + ".asc", file)))
+                .containsPattern("GOODSIG \\w+ " + SIGNER);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "trial, 1.0-SNAPSHOT, takes no snapshots",
+        "trial, v1.0, is no version",
+        "nobody, 1.0, has no secret key 'nobody'",
+        "example.invalid, 1.0, names several keys"
+    })
+    void aWrongKeyOrVersionIsRefused(String key, String version, String reason) throws Exception {
+        assertRefused(bundle("--key", key, version), reason);
+    }
+
+    @Test
+    void workThatIsNotCommittedIsNotSilentlyLeftOut() throws Exception {
+        Path forgotten = Files.createFile(bundler.resolve("Forgotten.java"));
+        try {
+            assertRefused(bundle("--key", SIGNER, VERSION), "Forgotten.java");
+        } finally {
+            Files.delete(forgotten);
+        }
+    }
+
+    private static void assertRefused(ProcessBuilder command, String reason) throws Exception {
+        try (Program program = Program.start(command)) {
+            assertThat(program.exitStatus()).as(program::output).isEqualTo(2);
+            assertThat(program.output()).contains(reason);
+        }
+    }
+
+    @Test
     void bothBuildsAreTheSameByteForByte() throws IOException {
-        for (String name : Stream.concat(LIBRARIES.stream(), Stream.of("bom")).toList()) {
-            assertThat(files(deployed, name))
+        for (String name : published()) {
+            assertThat(files(bundled, name))
                     .isNotEmpty()
                     .zipSatisfy(
                             files(installed, name),
                             (one, other) -> assertThat(one).hasSameBinaryContentAs(other));
         }
-        assertThat(archiveOf(Rig.root())).hasSameBinaryContentAs(archiveOf(clone));
+        assertThat(released(".tar.gz")).hasSameBinaryContentAs(archiveOf(clone, VERSION));
+    }
+
+    /** The checkout has another version, which is in the names of jars, their manifests and their descriptors. */
+    @Test
+    void theArchiveHoldsWhatTheOtherRigsTest() throws Exception {
+        String snapshot = text(Rig.root().resolve("pom.xml"), "properties/revision");
+        String checksums = """
+                find . -type f ! -name 'verbs4j*.jar' -exec sha256sum {} + | sort
+                find . -name 'verbs4j*.jar' | LC_ALL=C sort | while read -r jar; do
+                  unzip -p "$jar" -x META-INF/MANIFEST.MF '*module-info.class' 2>/dev/null | sha256sum
+                done
+                """;
+        assertThat(shell(archive, checksums))
+                .isEqualTo(shell(workshop.unpack(archiveOf(Rig.root(), snapshot)), checksums));
+        assertThat(text(Rig.root().resolve("examples/outside/pom.xml"), "properties/verbs4j.version"))
+                .isEqualTo(snapshot);
     }
 
     @ParameterizedTest
-    @FieldSource("LIBRARIES")
+    @MethodSource("libraries")
     void aLibraryIsComplete(String library) throws Exception {
-        List<Path> files = files(deployed, library);
+        List<Path> files = files(bundled, library);
         assertThat(entries(files.get(0)))
                 .anyMatch(name -> name.endsWith("/module-summary.html"))
                 .noneMatch(name -> name.matches(".*/(internal|generated)/.*"));
         assertThat(entries(files.get(1))).contains("module-info.java");
         assertThat(entries(files.get(2))).contains("module-info.class", "META-INF/LICENSE");
         Path pom = files.get(3);
-        for (String field : List.of("name", "description", "licenses/license/name", "developers/developer/name")) {
+        for (String field : List.of(
+                "name", "description", "licenses/license/name", "developers/developer/name", "scm/connection")) {
             assertThat(text(pom, field)).as(field).isNotBlank();
         }
         assertThat(text(pom, "url")).isEqualTo(text(pom, "scm/url")).endsWith("/verbs4j/verbs4j");
-        assertThat(pom).content().doesNotContain("<parent>", "${");
-        assertThat(files(deployed, "bom").getFirst()).content().contains("verbs4j-" + library);
+        assertThat(pom).content().doesNotContain("<parent>", "${", "SNAPSHOT");
+        assertThat(files(bundled, "bom").getFirst()).content().contains("verbs4j-" + library);
     }
 
     @Test
@@ -145,7 +238,7 @@ class PackagesTest {
         tool.environment().put("HOME", workshop.folder().toString());
         tool.environment().put("JAVA_HOME", bin.getParent().toString());
         tool.environment().put("PATH", bin + ":/usr/bin:/bin");
-        assertThat(run(tool)).contains("verbs4j " + version + "\n");
+        assertThat(run(tool)).contains("verbs4j " + VERSION + "\n");
     }
 
     @Test
@@ -157,40 +250,73 @@ class PackagesTest {
 
     /** A VM is slow to boot, so each source and each path meets it once, and the model takes the other pairs. */
     @ParameterizedTest
-    @CsvSource({"BUILT, true, VM", "CLONED, false, VM", "BUILT, false, MODEL", "CLONED, true, MODEL"})
+    @CsvSource({"BUNDLED, true, VM", "CLONED, false, VM", "BUNDLED, false, MODEL", "CLONED, true, MODEL"})
     void anOutsideProjectPassesItsTests(Source source, boolean modular, Rig rig) throws Exception {
-        Path project = workshop.copyOutsideProject();
-        assertThat(text(project.resolve("pom.xml"), "properties/verbs4j.version"))
-                .isEqualTo(version);
-        ProcessBuilder tests = maven(project, "test", "-Dverbs4j.ifNoDevice=fail");
+        // The clone's jars are the bundle's, byte for byte, so one test shows that they and its rigs can be found.
+        String tests = source == Source.CLONED ? "PostcardTest" : "*Test";
+        assertPasses(workshop.copyOutsideProject(), source, modular, rig, "test", "-Dtest=" + tests);
+    }
+
+    @Test
+    void theLastReleasesOutsideProjectStillRunsAndCompiles() throws Exception {
+        LastRelease release = LastRelease.unpack(workshop.folder().resolve("last release"));
+        Path project = release.outsideProject();
+        List<String> jars = new ArrayList<>();
+        for (String library : List.of("bindings", "core", "rss", "junit")) {
+            jars.add(files(bundled, library).get(2).toString());
+        }
+        String today = String.join(":", jars);
+
+        release.compileOutsideProject(release.compileLibraries(), project.resolve("target"));
+        release.compileDescriptor(today, project.resolve("target"));
+        for (boolean modular : List.of(true, false)) {
+            assertPasses(project, Source.BUNDLED, modular, Rig.MODEL, "surefire:test");
+        }
+        release.compileOutsideProject(today, workshop.folder().resolve("recompiled"));
+    }
+
+    private static void assertPasses(Path project, Source source, boolean modular, Rig rig, String... goals)
+            throws Exception {
+        ProcessBuilder tests = maven(project, goals);
         List<String> words = tests.command();
-        if (source == Source.BUILT) {
-            words.add("-Dmaven.repo.local=" + workshop.localRepository("fetched-" + rig));
-            words.add("--global-settings=" + settingsFor(deployed));
+        words.addAll(List.of("-Dverbs4j.version=" + VERSION, "-Dverbs4j.ifNoDevice=fail"));
+        if (source == Source.BUNDLED) {
+            words.add("-Dmaven.repo.local=" + workshop.localRepository("fetched"));
+            words.add("--global-settings=" + settingsFor(bundled));
         } else {
             words.add("-Dmaven.repo.local=" + installed);
         }
         if (!modular) {
             words.add("-Pclass-path");
         }
-        Path rigs = (source == Source.BUILT ? archive : clone).resolve("softroce-ci");
+        Path rigs = (source == Source.BUNDLED ? archive : clone).resolve("softroce-ci");
         if (rig == Rig.VM) {
             words.add("-Djvm=" + rigs.resolve("jdk/bin/java"));
         } else {
-            // The others run in the VM; one shows that the model is packaged whole.
-            words.add("-Dtest=PostcardTest");
             words.addFirst(rigs.resolve("mlx5-model/run").toString());
         }
+        tests.environment().put("MAVEN_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
         tests.environment()
-                .put("VERBS4J_VM_OPTIONS", "--timeout 10m" + (source == Source.BUILT ? " --rdma-core debian" : ""));
+                .put("VERBS4J_VM_OPTIONS", "--timeout 10m" + (source == Source.BUNDLED ? " --rdma-core debian" : ""));
         tests.environment().put("VERBS4J_DEVICE", rig == Rig.VM ? "rxe0" : "mlx5_0");
 
-        assertThat(run(tests)).containsPattern("Tests run: [1-9]\\d*, Failures: 0, Errors: 0, Skipped: 0\n");
+        assertThat(run(tests)).containsPattern(PASSED);
         Path report = project.resolve("target/surefire-reports/TEST-org.example.outside.PostcardTest.xml");
         assertThat(text(report, "properties/property[@name='jdk.module.path']/@value")
-                        .contains("verbs4j-core"))
+                        .contains("verbs4j-core-" + VERSION))
                 .as("whether verbs4j was on the module path")
                 .isEqualTo(modular);
+    }
+
+    private static ProcessBuilder bundle(String... arguments) {
+        ProcessBuilder bundle = command(workshop.folder(), bundler.resolve("scripts/bundle"));
+        bundle.command().addAll(List.of(arguments));
+        bundle.environment().put("GNUPGHOME", keys.toString());
+        return bundle;
+    }
+
+    private static Path released(String ending) {
+        return bundler.resolve("target/release/verbs4j-" + VERSION + ending);
     }
 
     private static Path settingsFor(Path repository) throws IOException {
@@ -203,13 +329,13 @@ class PackagesTest {
                 """.formatted(repository.toUri()));
     }
 
-    private static Path archiveOf(Path checkout) {
+    private static Path archiveOf(Path checkout, String version) {
         return checkout.resolve("bench/target/verbs4j-" + version + ".tar.gz");
     }
 
     /** In the order Javadoc, sources, classes, POM. */
     private static List<Path> files(Path repository, String name) throws IOException {
-        return list(repository.resolve(Workshop.GROUP, "verbs4j-" + name, version)).stream()
+        return list(repository.resolve(Workshop.GROUP, "verbs4j-" + name, VERSION)).stream()
                 .filter(file -> file.toString().matches(".*\\.(jar|pom)"))
                 .toList();
     }

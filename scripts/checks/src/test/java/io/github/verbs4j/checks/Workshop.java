@@ -49,20 +49,26 @@ record Workshop(Path folder) {
         }
     }
 
-    /** Clones the checkout by its URL, and then adds the changes that are not yet committed. */
+    /** Clones the checkout by its URL, and commits there the changes that are not yet committed. */
     Path cloneCheckout(String name) throws IOException, InterruptedException {
         Path clone = folder.resolve(name);
         shell(Rig.root(), """
                 git -c advice.detachedHead=false clone --quiet "$1" "$2"
                 git diff --quiet HEAD || git diff --binary HEAD | git -C "$2" apply
                 git ls-files -z --others --exclude-standard | xargs -0 -r cp --parents -t "$2"
+                git -C "$2" add --all
+                git -C "$2" -c user.name=test -c user.email=test@example.invalid -c commit.gpgSign=false \\
+                  commit --quiet --allow-empty --message 'Changes'
                 """, Rig.root().toUri(), clone);
         return clone;
     }
 
-    /** A local repository that has no verbs4j, and shares everything else with the user's. */
+    /** A local repository that starts with no verbs4j, and shares everything else with the user's. */
     Path localRepository(String name) throws IOException {
         Path own = folder.resolve(name);
+        if (Files.exists(own)) {
+            return own;
+        }
         Path shared = Path.of(System.getProperty("user.home"), ".m2/repository");
         Path level = Path.of("");
         for (Path leftOut : Path.of(GROUP)) {
