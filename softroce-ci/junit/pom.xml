@@ -25,6 +25,18 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-stream</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-blocks</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter-api</artifactId>
     </dependency>

@@ -2,6 +2,8 @@
 module io.github.verbs4j.junit {
     requires transitive io.github.verbs4j;
     requires transitive org.junit.jupiter.api;
+    requires static io.github.verbs4j.blocks;
+    requires static io.github.verbs4j.stream;
     requires static org.jspecify;
 
     exports io.github.verbs4j.junit;

@@ -19,13 +19,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FetchTest {
     @ParameterizedTest
     @ValueSource(ints = {0, 1_234_567})
-    void fetchesEveryByte(int size, Context context, @TempDir Path folder) throws Exception {
+    void fetchesEveryByte(int size, BlockServer server, @TempDir Path folder) throws Exception {
         byte[] content = new byte[size];
         new Random(size).nextBytes(content);
         Path original = Files.write(folder.resolve("original"), content);
-        try (BlockServer server = BlockServer.listen(Addresses.anyPort(context))) {
-            Fetcher.fetch(server.localAddress(), Fetcher.offer(server, original), folder.resolve("copy"));
-        }
+        Fetcher.fetch(server.localAddress(), Fetcher.offer(server, original), folder.resolve("copy"));
         assertEquals(-1, Files.mismatch(original, folder.resolve("copy")));
     }
 }

@@ -46,7 +46,7 @@ class ArchitectureTest {
                         List.of("core", "transports/stream"),
                         List.of("io.github.verbs4j.stream.internal", "io.netty..")),
                 new Part("transports/blocks", List.of("core"), List.of(SUPPORT, "org.slf4j")),
-                new Part("softroce-ci/junit", List.of("core"), List.of(SUPPORT, "org.junit..")),
+                new Part("softroce-ci/junit", apis, List.of(SUPPORT, "org.junit..")),
                 new Part("bench", apis, List.of("picocli..", "org.HdrHistogram", "com.google.gson", "jdk.net")),
                 new Part(
                         "bench/overhead",

@@ -29,9 +29,9 @@ import org.junit.jupiter.api.extension.ParameterResolutionException;
  */
 @SuppressWarnings("deprecation")
 final class Lease implements AutoCloseable, ExtensionContext.Store.CloseableResource {
-    /** Makes something to lend. */
+    /** Makes something to lend, for a method's {@code index}th parameter of its type. */
     interface Maker {
-        Object make(Lease lease) throws Exception;
+        Object make(Lease lease, int index) throws Exception;
     }
 
     private record Parameter(Class<?> type, int index) {}
@@ -99,7 +99,7 @@ final class Lease implements AutoCloseable, ExtensionContext.Store.CloseableReso
         Parameter parameter = new Parameter(type, index);
         Object value = lent.get(parameter);
         if (value == null) {
-            value = maker.make(this);
+            value = maker.make(this, index);
             lent.put(parameter, value);
         }
         return value;

@@ -21,15 +21,16 @@ import org.junit.platform.commons.support.AnnotationSupport;
 /** What {@link WithRdma} does. */
 final class RdmaExtension implements ExecutionCondition, BeforeEachCallback, ParameterResolver {
     private static final Namespace NAMESPACE = Namespace.create(RdmaExtension.class);
-    private static final Map<Class<?>, Lease.Maker> MAKERS = Map.of(
-            Context.class,
-            Lease::context,
-            ProtectionDomain.class,
-            Lease::domain,
-            ConnectionManager.class,
-            Lease::manager,
-            ConnectedPair.class,
-            ConnectedPair::new);
+
+    /** By the name of the type, since the transports are optional. */
+    private static final Map<String, Lease.Maker> MAKERS = Map.ofEntries(
+            Map.entry(Context.class.getName(), (lease, _) -> lease.context()),
+            Map.entry(ProtectionDomain.class.getName(), (lease, _) -> lease.domain()),
+            Map.entry(ConnectionManager.class.getName(), (lease, _) -> lease.manager()),
+            Map.entry(ConnectedPair.class.getName(), (lease, _) -> new ConnectedPair(lease)),
+            Map.entry("io.github.verbs4j.stream.RdmaChannel", (lease, index) -> LentStreams.end(lease, index)),
+            Map.entry("io.github.verbs4j.blocks.BlockServer", (lease, _) -> LentBlocks.server(lease)),
+            Map.entry("io.github.verbs4j.blocks.BlockClient", (lease, _) -> LentBlocks.client(lease)));
 
     @Override
     public ExtensionContextScope getTestInstantiationExtensionContextScope(ExtensionContext root) {
@@ -51,7 +52,7 @@ final class RdmaExtension implements ExecutionCondition, BeforeEachCallback, Par
 
     @Override
     public boolean supportsParameter(ParameterContext parameter, ExtensionContext test) {
-        return MAKERS.containsKey(parameter.getParameter().getType());
+        return MAKERS.containsKey(parameter.getParameter().getType().getName());
     }
 
     @Override
@@ -69,7 +70,7 @@ final class RdmaExtension implements ExecutionCondition, BeforeEachCallback, Par
                 .filter(type::equals)
                 .count();
         try {
-            return lease.lend(type, index, requireNonNull(MAKERS.get(type)));
+            return lease.lend(type, index, requireNonNull(MAKERS.get(type.getName())));
         } catch (Exception e) {
             if (e instanceof InterruptedException) {
                 Thread.currentThread().interrupt();

@@ -14,7 +14,9 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
  * Marks a test, or a class of them, as needing an RDMA device, and tags it {@code rdma}. It may then take parameters of
- * the types {@link Context}, {@link ProtectionDomain}, {@link ConnectionManager} and {@link ConnectedPair}.
+ * the types {@link Context}, {@link ProtectionDomain}, {@link ConnectionManager} and {@link ConnectedPair}. With
+ * {@code verbs4j-stream} it may take {@code RdmaChannel}s, of which each two are a client's and a server's end of one
+ * stream. With {@code verbs4j-blocks} it may take {@code BlockServer}s, and {@code BlockClient}s of the first of them.
  *
  * <p>Each test has a context of its own, so tests can run in parallel. It shares that context, and all else that it is
  * lent, with its {@code @BeforeEach} and {@code @AfterEach} methods, and with the constructor of an instance that is
