@@ -1,10 +1,9 @@
 package io.github.verbs4j;
 
-import java.util.List;
-
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Dependant;
 import io.github.verbs4j.internal.support.Undo;
+import java.util.List;
 
 /**
  * Resources that close as one, newest first. It lets something built out of several resources be owned as they are: it

@@ -1,14 +1,13 @@
 package io.github.verbs4j.tool;
 
-import io.github.verbs4j.tool.copy.FetchCommand;
-import io.github.verbs4j.tool.copy.ServeCommand;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.verbs4j.tool.cli.Complaints;
 import io.github.verbs4j.tool.cli.Release;
 import io.github.verbs4j.tool.cli.WholeNumber;
 import io.github.verbs4j.tool.copy.CatCommand;
+import io.github.verbs4j.tool.copy.FetchCommand;
+import io.github.verbs4j.tool.copy.ServeCommand;
 import io.github.verbs4j.tool.devinfo.DevinfoCommand;
 import io.github.verbs4j.tool.doctor.DoctorCommand;
 import io.github.verbs4j.tool.measure.Benchmark;

@@ -1,27 +1,28 @@
 package io.github.verbs4j.tool;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import io.github.verbs4j.blocks.BlockServer;
-import java.io.DataOutputStream;
-import io.github.verbs4j.testing.DeviceFixture;
-import java.nio.file.Files;
-import java.util.concurrent.Future;
-import java.util.HexFormat;
-import io.github.verbs4j.testing.Hosts;
-import java.util.List;
-import java.security.MessageDigest;
-import io.github.verbs4j.testing.OnRig;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import io.github.verbs4j.stream.RdmaServerChannel;
-import io.github.verbs4j.testing.Rig;
-import java.io.StringWriter;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.verbs4j.blocks.BlockServer;
+import io.github.verbs4j.stream.RdmaServerChannel;
 import io.github.verbs4j.stream.internal.Lease;
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Hosts;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
+import java.io.DataOutputStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
 @OnRig({Rig.MODEL, Rig.VM})
 class ServeAndFetchTest {
     private static final byte[] BYTES = DeviceFixture.random(1_500_000, 1);
@@ -59,11 +60,13 @@ class ServeAndFetchTest {
 
     @Test
     void aFileArrivesOverEachTransportWithItsChecksum() throws Exception {
-        String checksum = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(BYTES));
+        String checksum =
+                HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(BYTES));
         Path copy = copies.resolve("copy");
         for (String host : Hosts.ipv4()) {
             Files.writeString(copy, "an older file");
-            assertThat(Invocation.of("fetch " + host + ":" + port + " /sub/data.bin -o " + copy).succeed())
+            assertThat(Invocation.of("fetch " + host + ":" + port + " /sub/data.bin -o " + copy)
+                            .succeed())
                     .contains("1500000 bytes", checksum);
             assertThat(copy).hasBinaryContent(BYTES);
         }
@@ -116,10 +119,12 @@ class ServeAndFetchTest {
                 BlockServer blocks = BlockServer.listen(Hosts.at(Hosts.ROCE, 0))) {
             port = "" + listener.localAddress().getPort();
             Future<Invocation> fetched = DeviceFixture.inBackground(() -> fetch("a"));
-            try (DataOutputStream answer = new DataOutputStream(listener.accept().outputStream())) {
+            try (DataOutputStream answer =
+                    new DataOutputStream(listener.accept().outputStream())) {
                 answer.writeUTF("");
                 answer.writeShort(blocks.localAddress().getPort());
-                answer.write(blocks.export(served.resolve("sub/data.bin")).ticket().toBytes());
+                answer.write(
+                        blocks.export(served.resolve("sub/data.bin")).ticket().toBytes());
                 answer.write(new byte[32]);
                 DeviceFixture.result(fetched).failWith(1, "checksum is not the server's");
             }

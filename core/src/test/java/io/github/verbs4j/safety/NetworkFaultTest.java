@@ -1,7 +1,5 @@
 package io.github.verbs4j.safety;
 
-import io.github.verbs4j.testing.LossyLink;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.verbs4j.Access;
@@ -15,6 +13,7 @@ import io.github.verbs4j.Verbs;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Done;
 import io.github.verbs4j.testing.Link;
+import io.github.verbs4j.testing.LossyLink;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;

@@ -2,14 +2,14 @@ package org.example.fetch;
 
 import io.github.verbs4j.blocks.BlockClient;
 import io.github.verbs4j.blocks.BlockServer;
-import java.util.concurrent.ExecutionException;
 import io.github.verbs4j.blocks.Export;
-import java.nio.channels.FileChannel;
+import io.github.verbs4j.blocks.Ticket;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import io.github.verbs4j.blocks.Ticket;
+import java.util.concurrent.ExecutionException;
 
 /** Copies a file from one process to another, without the server's CPU. */
 public final class Fetcher {

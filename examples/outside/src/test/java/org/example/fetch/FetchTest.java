@@ -2,13 +2,11 @@ package org.example.fetch;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.github.verbs4j.Context;
 import io.github.verbs4j.blocks.BlockServer;
 import io.github.verbs4j.junit.WithRdma;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;
-import org.example.outside.Addresses;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,20 +1,20 @@
 package io.github.verbs4j.examples;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
 import io.github.verbs4j.Access;
+import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.blocks.Block;
 import io.github.verbs4j.blocks.BlockClient;
 import io.github.verbs4j.blocks.BlockServer;
-import java.nio.ByteBuffer;
-import java.util.concurrent.CompletableFuture;
 import io.github.verbs4j.blocks.Export;
-import java.net.InetSocketAddress;
-import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.blocks.Ticket;
 import io.github.verbs4j.stream.RdmaChannel;
 import io.github.verbs4j.stream.RdmaServerChannel;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import io.github.verbs4j.blocks.Ticket;
-
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 /** A shuffle of 1,000 blocks. Run {@code map HOST PORT} in one process, and then {@code reduce HOST PORT}. */
 public final class Shuffle {
@@ -52,7 +52,8 @@ public final class Shuffle {
             ByteBuffer message = ByteBuffer.wrap(rpc.inputStream().readNBytes(BLOCKS * Ticket.BYTES));
             Stream<Ticket> tickets = Stream.generate(() -> Ticket.readFrom(message));
             long sum = 0;
-            for (CompletableFuture<Block> next : client.fetchAll(tickets.limit(BLOCKS).toList())) {
+            for (CompletableFuture<Block> next :
+                    client.fetchAll(tickets.limit(BLOCKS).toList())) {
                 try (Block block = next.get()) {
                     sum += block.segment().get(JAVA_INT, 0);
                 }

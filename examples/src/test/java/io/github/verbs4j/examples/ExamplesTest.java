@@ -1,27 +1,22 @@
 package io.github.verbs4j.examples;
 
-import io.github.verbs4j.testing.Hosts;
-import io.github.verbs4j.testing.Program;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class ExamplesTest {
     private interface Main {

@@ -1,7 +1,5 @@
 package io.github.verbs4j.overhead;
 
-import java.util.function.LongSupplier;
-
 import io.github.verbs4j.Access;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionField;
@@ -13,6 +11,7 @@ import io.github.verbs4j.UdQueuePair;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 

@@ -1,17 +1,17 @@
 package io.github.verbs4j.overhead;
 
-import java.util.stream.Gatherers;
 import io.github.verbs4j.Access;
-import java.util.ArrayList;
+import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.blocks.Block;
 import io.github.verbs4j.blocks.BlockClient;
 import io.github.verbs4j.blocks.BlockServer;
-import java.util.concurrent.CompletableFuture;
 import io.github.verbs4j.blocks.Export;
-import java.util.List;
-import java.util.stream.LongStream;
-import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.blocks.Ticket;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Gatherers;
+import java.util.stream.LongStream;
 
 /**
  * Fetches blocks in calls of 64 tickets, and closes each as it comes. A client has a thread of its own, so the model

@@ -1,11 +1,11 @@
 package io.github.verbs4j.overhead;
 
 import io.github.verbs4j.Access;
+import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.blocks.BlockClient;
 import io.github.verbs4j.blocks.BlockServer;
 import io.github.verbs4j.blocks.Export;
 import java.util.List;
-import io.github.verbs4j.MemoryRegion;
 import java.util.stream.Stream;
 
 /** Prints how many times as long it takes to make, fetch and close 100,000 exports as 10,000. */

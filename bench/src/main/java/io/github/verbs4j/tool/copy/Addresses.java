@@ -1,12 +1,11 @@
 package io.github.verbs4j.tool.copy;
 
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-
 import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.cli.Failure;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Hosts and ports as people type them. */
 final class Addresses {

@@ -1,7 +1,5 @@
 package io.github.verbs4j.tool.copy;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.github.verbs4j.stream.RdmaChannel;
 import io.github.verbs4j.stream.RdmaServerChannel;
 import io.github.verbs4j.stream.StreamOptions;

@@ -1,35 +1,36 @@
 package io.github.verbs4j.tool.copy;
 
-import java.nio.file.AccessDeniedException;
-import java.util.Arrays;
-import io.github.verbs4j.tool.cli.BadUsage;
-import io.github.verbs4j.blocks.BlockClient;
-import io.github.verbs4j.blocks.BlockException;
-import picocli.CommandLine.Command;
-import java.io.DataInputStream;
-import java.time.Duration;
-import java.io.EOFException;
-import java.util.concurrent.ExecutionException;
-import picocli.CommandLine.ExitCode;
-import io.github.verbs4j.tool.cli.Failure;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.util.HexFormat;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.nio.file.NoSuchFileException;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import io.github.verbs4j.tool.report.Progress;
-import io.github.verbs4j.stream.RdmaChannel;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import io.github.verbs4j.tool.cli.Subcommand;
-import io.github.verbs4j.blocks.Transfer;
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.verbs4j.blocks.BlockClient;
+import io.github.verbs4j.blocks.BlockException;
+import io.github.verbs4j.blocks.Transfer;
+import io.github.verbs4j.stream.RdmaChannel;
+import io.github.verbs4j.tool.cli.BadUsage;
+import io.github.verbs4j.tool.cli.Failure;
+import io.github.verbs4j.tool.cli.Subcommand;
+import io.github.verbs4j.tool.report.Progress;
+import java.io.DataInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.UUID;
+import java.util.concurrent.ExecutionException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
 @Command(
         description = "Copy a file from `verbs4j serve` by RDMA, and check its SHA-256.",
         footerHeading = "%nExamples:%n",

@@ -1,16 +1,16 @@
 package io.github.verbs4j.tool.copy;
 
-import java.nio.ByteBuffer;
+import io.github.verbs4j.blocks.Ticket;
+import io.github.verbs4j.stream.RdmaChannel;
+import io.github.verbs4j.tool.cli.Failure;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
-import io.github.verbs4j.tool.cli.Failure;
-import java.nio.channels.FileChannel;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.security.MessageDigest;
-import io.github.verbs4j.stream.RdmaChannel;
-import io.github.verbs4j.blocks.Ticket;
-
 import java.security.NoSuchAlgorithmException;
+
 /**
  * How {@code fetch} asks {@code serve} for a file, over a stream. The client sends the protocol's name and the file's.
  * The server answers with an empty text, the port of its block server and a ticket, and later with the file's SHA-256;

@@ -1,30 +1,31 @@
 package io.github.verbs4j.tool.copy;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.verbs4j.blocks.BlockServer;
-import java.nio.channels.ClosedByInterruptException;
-import picocli.CommandLine.Command;
-import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import picocli.CommandLine.ExitCode;
 import io.github.verbs4j.blocks.Export;
+import io.github.verbs4j.stream.RdmaChannel;
+import io.github.verbs4j.stream.RdmaServerChannel;
 import io.github.verbs4j.tool.cli.Failure;
-import java.nio.channels.FileChannel;
-import java.util.HashMap;
+import io.github.verbs4j.tool.cli.Subcommand;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.Map;
-import picocli.CommandLine.Option;
-import java.util.Optional;
-import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import io.github.verbs4j.stream.RdmaChannel;
-import io.github.verbs4j.stream.RdmaServerChannel;
-import java.util.concurrent.Semaphore;
 import java.net.SocketException;
-import io.github.verbs4j.tool.cli.Subcommand;
-import static java.util.Objects.requireNonNullElse;
+import java.nio.channels.ClosedByInterruptException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
         description = "Let `verbs4j fetch` read the files of a directory by RDMA, until interrupted. "
@@ -63,7 +64,8 @@ public final class ServeCommand extends Subcommand {
             out().println("Serving " + folder.root() + " on " + Addresses.format(listener.localAddress()));
             while (true) {
                 room.acquire();
-                accept(listener).ifPresentOrElse(client -> threads.execute(() -> serve(client, folder, room)), room::release);
+                accept(listener)
+                        .ifPresentOrElse(client -> threads.execute(() -> serve(client, folder, room)), room::release);
             }
         } catch (InterruptedException | ClosedByInterruptException stopped) {
             return ExitCode.OK;
@@ -92,7 +94,8 @@ public final class ServeCommand extends Subcommand {
                 client.setReadTimeout(REQUEST_TIMEOUT);
                 Path file = folder.find(Offer.readName(client));
                 offer(client, file);
-                out().println(peer + " was offered " + Offer.printable(folder.root().relativize(file).toString()));
+                out().println(peer + " was offered "
+                        + Offer.printable(folder.root().relativize(file).toString()));
             } catch (RuntimeException refusal) {
                 warn(peer + ": " + Offer.printable(String.valueOf(refusal.getMessage())));
                 Offer.refuse(client, requireNonNullElse(refusal.getMessage(), refusal.toString()));

@@ -1,8 +1,8 @@
 package io.github.verbs4j.tool.copy;
 
 import io.github.verbs4j.tool.cli.Failure;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 

@@ -1,12 +1,11 @@
 package io.github.verbs4j.tool.report;
 
-import java.util.function.LongSupplier;
-
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +31,8 @@ public final class Progress implements AutoCloseable {
         return start(err, () -> {
             int percent = percent((double) done.getAsLong() / total);
             int filled = percent * BAR_WIDTH / 100;
-            return " [" + "#".repeat(filled) + " ".repeat(BAR_WIDTH - filled) + "] " + percent + "% of " + total + " bytes";
+            return " [" + "#".repeat(filled) + " ".repeat(BAR_WIDTH - filled) + "] " + percent + "% of " + total
+                    + " bytes";
         });
     }
 

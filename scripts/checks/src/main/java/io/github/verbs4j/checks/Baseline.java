@@ -14,7 +14,8 @@ final class Baseline {
 
     static Api current(Path root) throws IOException, ReflectiveOperationException {
         Api api = new Api();
-        for (String module : List.of("core", "rss", "transports/stream", "transports/netty", "transports/blocks", "softroce-ci/junit")) {
+        for (String module : List.of(
+                "core", "rss", "transports/stream", "transports/netty", "transports/blocks", "softroce-ci/junit")) {
             JavaApi.addModule(root.resolve(module, "target/classes"), api);
         }
         CommandApi.add(Main.parser().getCommandSpec(), api);

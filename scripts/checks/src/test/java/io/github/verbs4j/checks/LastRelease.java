@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 record LastRelease(Path checkout) {
     /** The libraries of others that the outside project and verbs4j are compiled with. */
     private static final String NEEDED =
-            ".*/(slf4j-api|jspecify|junit-jupiter-(api|params)|junit-platform-commons|opentest4j|apiguardian-api)-[^/]*";
+            ".*/(slf4j-api|jspecify|junit-jupiter-(api|params)|junit-platform-commons|opentest4j|apiguardian)-[^/]*";
 
     /** A shallow clone lacks the commit, and then it is fetched from where that was cloned. */
     static LastRelease unpack(Path folder) throws IOException, InterruptedException {
@@ -33,7 +33,8 @@ record LastRelease(Path checkout) {
     /** Compiles the release's libraries, in a fraction of the time that Maven takes. Returns their class path. */
     String compileLibraries() throws IOException, InterruptedException {
         Workshop.shell(checkout, """
-                find {bindings,core,rss,softroce-ci/junit}/src -name '*.java' ! -name module-info.java ! -path '*/test/*' >sources
+                find {bindings,core,rss,softroce-ci/junit}/src -name '*.java' ! -name module-info.java ! -path '*/test/*' \
+                  >sources
                 javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -nowarn -proc:none -cp "$1" -d classes @sources
                 """, librariesOfOthers());
         return checkout.resolve("classes").toString();

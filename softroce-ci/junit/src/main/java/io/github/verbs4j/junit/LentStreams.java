@@ -1,8 +1,8 @@
 package io.github.verbs4j.junit;
 
-import java.io.IOException;
 import io.github.verbs4j.stream.RdmaChannel;
 import io.github.verbs4j.stream.RdmaServerChannel;
+import java.io.IOException;
 
 /** Lends streams. It is a class apart, so that it is loaded only for tests that have {@code verbs4j-stream}. */
 final class LentStreams {

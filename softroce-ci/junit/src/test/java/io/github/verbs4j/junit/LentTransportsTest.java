@@ -1,22 +1,23 @@
 package io.github.verbs4j.junit;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.verbs4j.Access;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.blocks.Block;
 import io.github.verbs4j.blocks.BlockClient;
 import io.github.verbs4j.blocks.BlockServer;
-import java.util.function.BooleanSupplier;
-import java.util.concurrent.CopyOnWriteArrayList;
+import io.github.verbs4j.stream.RdmaChannel;
 import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import io.github.verbs4j.MemoryRegion;
-import io.github.verbs4j.testing.OnRig;
-import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.stream.RdmaChannel;
-import io.github.verbs4j.testing.Rig;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 @OnRig(mainVmOnly = true)
 class LentTransportsTest {

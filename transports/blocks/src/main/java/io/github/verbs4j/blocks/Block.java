@@ -1,10 +1,10 @@
 package io.github.verbs4j.blocks;
 
-import java.nio.ByteBuffer;
 import io.github.verbs4j.MemoryPiece;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
 import io.github.verbs4j.internal.support.Sizes;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Fetched bytes, in registered memory that counts against the client's budget until this is closed. Any thread may use

@@ -1,25 +1,26 @@
 package io.github.verbs4j.blocks;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.Access;
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.Collection;
-import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
-import java.nio.channels.FileChannel;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.util.List;
 import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.MemoryRegion;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Sizes;
-import static java.util.Objects.requireNonNull;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Fetches and puts the blocks of one {@link BlockServer}.
@@ -84,8 +85,8 @@ public final class BlockClient implements AutoCloseable {
     }
 
     /**
-     * Fetches many blocks, of which the small ones share doorbells. Each fails or arrives by itself. Take and close them
-     * in order or as they come, and any number fit in the budget; waiting for all at once needs room for all.
+     * Fetches many blocks, of which the small ones share doorbells. Each fails or arrives by itself. Take and close
+     * them in order or as they come, and any number fit in the budget; waiting for all at once needs room for all.
      *
      * @return a future for each ticket, in their order
      */
@@ -176,16 +177,19 @@ public final class BlockClient implements AutoCloseable {
 
     private void checkSegment(Ticket ticket, MemorySegment memory) {
         if (memory.byteSize() < ticket.size()) {
-            throw new IllegalArgumentException("A segment of " + memory.byteSize() + " bytes is too small for " + ticket);
+            throw new IllegalArgumentException(
+                    "A segment of " + memory.byteSize() + " bytes is too small for " + ticket);
         }
         if (!memory.isAccessibleBy(loop.thread())) {
-            throw new IllegalArgumentException("Another thread does the copying, so use Arena.ofShared, not ofConfined");
+            throw new IllegalArgumentException(
+                    "Another thread does the copying, so use Arena.ofShared, not ofConfined");
         }
     }
 
     private Transfer transfer(Ticket ticket, boolean isPut, MemoryRegion region, long offset) {
         if (!region.domain().equals(domain())) {
-            throw new IllegalArgumentException(region + " is not in the client's domain. Register it in client.domain().");
+            throw new IllegalArgumentException(
+                    region + " is not in the client's domain. Register it in client.domain().");
         }
         Objects.checkFromIndexSize(offset, ticket.size(), region.size());
         Job.InRegion job = new Job.InRegion(ticket, isPut, region, offset);

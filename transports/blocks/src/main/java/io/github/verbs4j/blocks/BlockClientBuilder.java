@@ -1,22 +1,23 @@
 package io.github.verbs4j.blocks;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.Access;
+import io.github.verbs4j.MemoryAllocator;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.Resource;
+import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.cm.ConnectionManager;
-import java.time.Duration;
-import java.net.InetSocketAddress;
-import io.github.verbs4j.MemoryAllocator;
-import org.jspecify.annotations.Nullable;
-import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.internal.support.Ranges;
-import io.github.verbs4j.Resource;
-import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.cm.Route;
-import java.security.SecureRandom;
-import java.util.stream.Stream;
+import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
-import static java.util.Objects.requireNonNull;
+import java.net.InetSocketAddress;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The options of a {@link BlockClient}, all of which have defaults that work. It is not for sharing. */
 public final class BlockClientBuilder {
@@ -51,7 +52,8 @@ public final class BlockClientBuilder {
 
     /**
      * Takes the blocks' memory from the caller's allocator, so that many clients share one budget. It stands for
-     * {@link #domain} and {@link #budget}, and needs {@link Access#LOCAL_WRITE}, or on iWARP {@link Access#REMOTE_WRITE}.
+     * {@link #domain} and {@link #budget}, and needs {@link Access#LOCAL_WRITE}, or on iWARP
+     * {@link Access#REMOTE_WRITE}.
      */
     public BlockClientBuilder allocator(MemoryAllocator shared) {
         allocator = requireNonNull(shared, "allocator");
@@ -87,7 +89,9 @@ public final class BlockClientBuilder {
         return this;
     }
 
-    /** Up to 32 bytes for the server's {@linkplain BlockServerBuilder#admit rule of admission}. They are sent in clear. */
+    /**
+     * Up to 32 bytes for the server's {@linkplain BlockServerBuilder#admit rule of admission}. They are sent in clear.
+     */
     public BlockClientBuilder credential(byte[] bytes) {
         Ranges.check("The length of a credential", bytes.length, 0, Handshake.MAX_CREDENTIAL);
         credential = bytes.clone();
@@ -95,8 +99,8 @@ public final class BlockClientBuilder {
     }
 
     /**
-     * The options of its connections, such as the source address and the traffic class. The private data is the client's
-     * own. By default they are the connection manager's, with an acknowledgement timeout of 67 ms.
+     * The options of its connections, such as the source address and the traffic class. The private data is the
+     * client's own. By default they are the connection manager's, with an acknowledgement timeout of 67 ms.
      */
     public BlockClientBuilder options(CmOptions value) {
         options = requireNonNull(value, "options");

@@ -1,28 +1,28 @@
 package io.github.verbs4j.blocks;
 
 import io.github.verbs4j.Access;
-import java.util.function.BiPredicate;
-import io.github.verbs4j.cm.CmOptions;
-import io.github.verbs4j.internal.support.Dependant;
-import java.util.EnumSet;
-import io.github.verbs4j.internal.support.Failures;
-import java.net.InetSocketAddress;
-import java.util.List;
-import io.github.verbs4j.cm.Listener;
 import io.github.verbs4j.MemoryRegion;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.internal.support.Ranges;
-import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.Resource;
-import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.ResourceGroup;
-import java.security.SecureRandom;
-import java.util.Set;
-import java.io.UncheckedIOException;
-import io.github.verbs4j.internal.support.Undo;
+import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.cm.Listener;
+import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Dependant;
+import io.github.verbs4j.internal.support.Failures;
+import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.internal.support.Undo;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets clients read files and memory, and write them if asked, with one-sided requests that cost it no CPU.
@@ -135,10 +135,12 @@ public final class BlockServer implements AutoCloseable {
     public Export export(MemoryRegion region, long offset, long length, Access... access) {
         Set<Access> rights = withRemoteRead(access);
         if (!region.domain().equals(domain())) {
-            throw new IllegalArgumentException(region + " is not in the server's domain. Register it in server.domain().");
+            throw new IllegalArgumentException(
+                    region + " is not in the server's domain. Register it in server.domain().");
         }
         if (!region.access().containsAll(rights)) {
-            throw new IllegalArgumentException("This export needs " + rights + ", but " + region + " has " + region.access());
+            throw new IllegalArgumentException(
+                    "This export needs " + rights + ", but " + region + " has " + region.access());
         }
         return open(List.of(group, region), region.remoteBuffer().slice(offset, length), rights, null);
     }

@@ -1,22 +1,23 @@
 package io.github.verbs4j.blocks;
 
-import java.util.ArrayList;
-import java.util.function.BiPredicate;
-import io.github.verbs4j.cm.CmOptions;
-import io.github.verbs4j.cm.ConnectionManager;
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.Context;
-import java.net.InetSocketAddress;
-import java.util.List;
-import io.github.verbs4j.cm.Listener;
-import org.jspecify.annotations.Nullable;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
-import io.github.verbs4j.cm.Route;
-import java.util.stream.Stream;
-import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.Verbs;
-import static java.util.Objects.requireNonNull;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.cm.ConnectionManager;
+import io.github.verbs4j.cm.Listener;
+import io.github.verbs4j.cm.Route;
+import io.github.verbs4j.internal.support.Undo;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiPredicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The options of a {@link BlockServer}, all of which have defaults that work. It is not for sharing. */
 public final class BlockServerBuilder {
@@ -56,7 +57,9 @@ public final class BlockServerBuilder {
         try (Undo undo = new Undo()) {
             List<Runnable> lastSteps = new ArrayList<>();
             ProtectionDomain chosen = domain;
-            if (chosen == null && !address.isUnresolved() && address.getAddress().isAnyLocalAddress()) {
+            if (chosen == null
+                    && !address.isUnresolved()
+                    && address.getAddress().isAnyLocalAddress()) {
                 Context context = undo.acquire(Verbs::open, Context::close);
                 lastSteps.add(context::close);
                 chosen = context.createProtectionDomain();

@@ -1,8 +1,9 @@
 package io.github.verbs4j.blocks;
 
-import java.nio.ByteOrder;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import java.lang.foreign.ValueLayout;
+import java.nio.ByteOrder;
 
 /**
  * The layout of the page that a server keeps for each connection, and that the client writes: a heartbeat, and a flag

@@ -1,20 +1,22 @@
 package io.github.verbs4j.blocks;
 
-import java.util.concurrent.CompletableFuture;
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.CompletionStatus;
-import io.github.verbs4j.internal.support.Deadline;
-import java.time.Duration;
-import java.io.IOException;
 import io.github.verbs4j.MemoryAllocator;
-import org.jspecify.annotations.Nullable;
 import io.github.verbs4j.error.ResourceClosedException;
-import java.util.concurrent.TimeoutException;
 import io.github.verbs4j.error.VerbsException;
-import static java.util.Objects.requireNonNull;
-
 import io.github.verbs4j.internal.support.Background;
+import io.github.verbs4j.internal.support.Deadline;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
 /**
  * A client's thread. It alone posts and polls, sends the heartbeat, and connects again after a break. It runs no
  * caller's code.
@@ -40,7 +42,7 @@ final class ClientLoop implements CompletionHandler {
     /** Why no more jobs are taken. It is set once, under the inbox's lock. */
     private volatile @Nullable RuntimeException ending;
 
-    private volatile long reconnections;
+    private final AtomicLong reconnections = new AtomicLong();
     private Window window;
 
     /** The first failure of this connection, which makes the rest of its requests fail as flushed. */
@@ -73,7 +75,7 @@ final class ClientLoop implements CompletionHandler {
     }
 
     long reconnections() {
-        return reconnections;
+        return reconnections.get();
     }
 
     /** For any thread. If the client has ended, it fails the jobs. */
@@ -166,7 +168,8 @@ final class ClientLoop implements CompletionHandler {
         schedule.fill();
         schedule.deliver();
         long idle = Math.max(nextHeartbeat - now, MEMORY_WAIT_NANOS);
-        dialer.completions.await(this, Window.BATCH, Duration.ofNanos(schedule.waitsForMemory() ? MEMORY_WAIT_NANOS : idle));
+        dialer.completions.await(
+                this, Window.BATCH, Duration.ofNanos(schedule.waitsForMemory() ? MEMORY_WAIT_NANOS : idle));
     }
 
     @Override
@@ -211,7 +214,7 @@ final class ClientLoop implements CompletionHandler {
         schedule.restart(window, cause);
         nextHeartbeat = System.nanoTime();
         waryUntil = nextHeartbeat + WARY_NANOS;
-        reconnections = reconnections + 1;
+        reconnections.incrementAndGet();
         broken = null;
     }
 

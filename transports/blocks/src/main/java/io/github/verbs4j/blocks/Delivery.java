@@ -1,8 +1,8 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.internal.support.Background;
 import org.jspecify.annotations.Nullable;
 
-import io.github.verbs4j.internal.support.Background;
 /** Completes the futures of jobs that have ended together, on virtual threads, since their stages are callers' code. */
 final class Delivery implements Runnable {
     private @Nullable Job next;

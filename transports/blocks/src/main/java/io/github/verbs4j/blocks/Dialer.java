@@ -1,26 +1,26 @@
 package io.github.verbs4j.blocks;
 
 import io.github.verbs4j.Access;
-import io.github.verbs4j.cm.CmOptions;
-import java.util.concurrent.CompletableFuture;
 import io.github.verbs4j.CompletionQueue;
-import io.github.verbs4j.cm.Connection;
-import io.github.verbs4j.cm.ConnectionException;
-import io.github.verbs4j.cm.ConnectionManager;
-import io.github.verbs4j.internal.support.Deadline;
-import java.time.Duration;
-import java.net.InetSocketAddress;
 import io.github.verbs4j.MemoryRegion;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalLong;
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
-import io.github.verbs4j.cm.Route;
 import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.cm.Connection;
+import io.github.verbs4j.cm.ConnectionException;
+import io.github.verbs4j.cm.ConnectionManager;
+import io.github.verbs4j.cm.Route;
+import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Undo;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a client's connections, which all complete on one queue, and owns what they share. */
 final class Dialer implements AutoCloseable {

@@ -1,8 +1,8 @@
 package io.github.verbs4j.blocks;
 
 import io.github.verbs4j.MemoryRegion;
-import org.jspecify.annotations.Nullable;
 import io.github.verbs4j.internal.support.Sizes;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file or memory that a {@link BlockServer}'s clients can fetch. It closes with its server, and with the region that

@@ -1,17 +1,17 @@
 package io.github.verbs4j.blocks;
 
 import io.github.verbs4j.Access;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.util.EnumSet;
-import java.nio.file.Files;
-import java.io.IOException;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.OnDemandOperation;
-import java.nio.file.Path;
 import io.github.verbs4j.ProtectionDomain;
-import java.util.Set;
-import java.io.UncheckedIOException;
 import io.github.verbs4j.error.VerbsException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.EnumSet;
+import java.util.Set;
 
 /** Registers the files that are exported. */
 final class FileRegions {

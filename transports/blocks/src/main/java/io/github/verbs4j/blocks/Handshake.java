@@ -1,13 +1,13 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.internal.support.Ranges;
 import java.nio.BufferUnderflowException;
-import java.util.Arrays;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.function.Function;
+import java.util.Arrays;
 import java.util.Optional;
-import io.github.verbs4j.internal.support.Ranges;
-import io.github.verbs4j.address.RemoteBuffer;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -80,7 +80,9 @@ final class Handshake {
 
         static Optional<Refusal> parse(byte[] data) {
             return read(data, ByteBuffer::get)
-                    .flatMap(letter -> Stream.of(values()).filter(known -> known.letter == letter).findFirst());
+                    .flatMap(letter -> Stream.of(values())
+                            .filter(known -> known.letter == letter)
+                            .findFirst());
         }
     }
 

@@ -1,10 +1,11 @@
 package io.github.verbs4j.blocks;
 
-import java.util.concurrent.CompletableFuture;
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.MemoryPiece;
 import io.github.verbs4j.MemoryRegion;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
-import static java.util.Objects.requireNonNull;
 
 /**
  * One fetch or put, between registered memory and a ticket's range. It passes from the caller to the client's thread,

@@ -1,14 +1,14 @@
 package io.github.verbs4j.blocks;
 
-import java.util.ArrayDeque;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.Deque;
-import java.util.List;
 import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.MemoryRegion;
-import org.jspecify.annotations.Nullable;
 import io.github.verbs4j.error.ResourceClosedException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides which of a client's jobs get memory and a place in the {@link Window} next, and what becomes of them when a

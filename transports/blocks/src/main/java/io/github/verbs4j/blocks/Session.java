@@ -1,11 +1,12 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.internal.support.Deadline;
-import java.time.Duration;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
 import io.github.verbs4j.MemoryRegion;
-import java.lang.foreign.MemorySegment;
 import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.internal.support.Deadline;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 
 /** The server's end of one connection. No request is ever posted on it: the device serves the client alone. */
 final class Session implements AutoCloseable {

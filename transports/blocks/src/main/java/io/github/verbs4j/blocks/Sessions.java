@@ -1,31 +1,31 @@
 package io.github.verbs4j.blocks;
 
-import org.slf4j.Logger;
 import io.github.verbs4j.Access;
-import java.util.function.BiPredicate;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.Resource;
+import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.cm.CmOptions;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.cm.ConnectionRequest;
-import io.github.verbs4j.internal.support.Deadline;
-import java.time.Duration;
-import java.net.InetSocketAddress;
 import io.github.verbs4j.cm.Listener;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import io.github.verbs4j.MemoryRegion;
-import java.util.function.Predicate;
-import io.github.verbs4j.RcQueuePair;
-import io.github.verbs4j.Resource;
 import io.github.verbs4j.error.ResourceClosedException;
-import io.github.verbs4j.ResourceGroup;
-import java.util.Set;
-import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.error.VerbsException;
-
 import io.github.verbs4j.internal.support.Background;
+import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Undo;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /** Accepts a server's clients, and drops those that have gone. */
 final class Sessions implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger("io.github.verbs4j.blocks");
@@ -128,8 +128,7 @@ final class Sessions implements AutoCloseable {
             }
             byte[] welcome = new Handshake.Welcome(identity, session.board.remoteBuffer()).toBytes();
             Connection connection = request.accept(session.pair, options.withPrivateData(welcome));
-            CompletableFuture<?> _ =
-                    undo.keep(connection.disconnected().thenRun(() -> end(session, hello.client())));
+            CompletableFuture<?> _ = undo.keep(connection.disconnected().thenRun(() -> end(session, hello.client())));
         }
     }
 
@@ -159,11 +158,9 @@ final class Sessions implements AutoCloseable {
 
     /** Their clients connect again, if they are still there. */
     void endWhere(Predicate<Session> condition) {
-        for (Session session : open) {
-            if (condition.test(session)) {
-                session.close();
-                open.remove(session);
-            }
+        for (Session session : open.stream().filter(condition).toList()) {
+            session.close();
+            open.remove(session);
         }
     }
 

@@ -1,18 +1,18 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.MemoryPiece;
+import io.github.verbs4j.internal.support.Background;
+import io.github.verbs4j.internal.support.Undo;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
-import java.util.Deque;
-import java.io.IOException;
-import io.github.verbs4j.MemoryPiece;
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
-import io.github.verbs4j.internal.support.Undo;
 
-import io.github.verbs4j.internal.support.Background;
 /**
  * Moves a range between a ticket and something that is not registered, through a few chunks of the client's memory at a
  * time. Each copy has a virtual thread, which is never interrupted, since that would close the caller's file.

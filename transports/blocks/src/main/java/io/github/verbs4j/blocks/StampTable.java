@@ -1,15 +1,15 @@
 package io.github.verbs4j.blocks;
 
 import io.github.verbs4j.Access;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.address.RemoteBuffer;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.security.SecureRandom;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import io.github.verbs4j.MemoryRegion;
-import java.lang.foreign.MemorySegment;
-import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.ResourceGroup;
-import java.security.SecureRandom;
 import java.util.SplittableRandom;
-import java.lang.invoke.VarHandle;
 
 /** The server's memory in which clients read the {@link Stamp}s of the open exports. It grows by doubling. */
 final class StampTable {

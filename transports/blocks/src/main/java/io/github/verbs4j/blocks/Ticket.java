@@ -1,9 +1,9 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.address.RemoteBuffer;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
-import io.github.verbs4j.address.RemoteBuffer;
 
 /**
  * What a client needs to fetch a range of an {@link Export}. It travels by the application's own RPC, is good only at
@@ -59,7 +59,9 @@ public final class Ticket {
         }
         if (bytes.length != BYTES) {
             throw new IllegalArgumentException("A ticket has " + BYTES + " bytes, not " + bytes.length
-                    + (bytes.length < BYTES ? ". It has been cut." : ". To read one from the start of more, use readFrom."));
+                    + (bytes.length < BYTES
+                            ? ". It has been cut."
+                            : ". To read one from the start of more, use readFrom."));
         }
         if (ByteBuffer.wrap(bytes).getInt(CHECKED_BYTES) != checksum(bytes)) {
             throw new IllegalArgumentException("This ticket has been altered: its checksum does not match");

@@ -1,16 +1,17 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.cm.Connection;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.MemoryRegion;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
 import io.github.verbs4j.RcBatch;
 import io.github.verbs4j.RcQueuePair;
-import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.SendFlags;
+import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.address.Transport;
-import static java.util.Objects.requireNonNull;
+import io.github.verbs4j.cm.Connection;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The steps that are in flight on one connection, and the requests that carry them out.
@@ -63,7 +64,8 @@ final class Window implements AutoCloseable {
      */
     private final SendFlags afterData;
 
-    // A ring of steps: those from `retired` to `sent` are in flight, and those from there to `added` are the next batch.
+    // A ring of steps: those from `retired` to `sent` are in flight, and those from there to `added` are the next
+    // batch.
     private final @Nullable Job[] jobs = new Job[DEPTH];
     private final int[] lengths = new int[DEPTH];
     private final long[] offsets = new long[DEPTH];
@@ -129,7 +131,8 @@ final class Window implements AutoCloseable {
         job.stepsInFlight++;
         bytes += length;
         added++;
-        stampWords[step] = length == 0 || job.posted == job.ticket.size() ? readerFor(job.ticket.stamp, step) : NO_STAMP;
+        stampWords[step] =
+                length == 0 || job.posted == job.ticket.size() ? readerFor(job.ticket.stamp, step) : NO_STAMP;
     }
 
     private int readerFor(Stamp stamp, int step) {
@@ -154,7 +157,14 @@ final class Window implements AutoCloseable {
                 stagePut(job, step, flags);
             } else if (lengths[step] > 0) {
                 MemoryRegion target = requireNonNull(job.region);
-                batch.read(added, target, job.offset + offsets[step], lengths[step], job.ticket.data, offsets[step], flags);
+                batch.read(
+                        added,
+                        target,
+                        job.offset + offsets[step],
+                        lengths[step],
+                        job.ticket.data,
+                        offsets[step],
+                        flags);
                 reads = true;
             }
         }
@@ -168,7 +178,8 @@ final class Window implements AutoCloseable {
         int flag = Board.flagOf(job.ticket.stamp);
         if (lengths[step] > 0) {
             MemoryRegion source = requireNonNull(job.region);
-            batch.write(added, source, job.offset + offsets[step], lengths[step], job.ticket.data, offsets[step], flags);
+            batch.write(
+                    added, source, job.offset + offsets[step], lengths[step], job.ticket.data, offsets[step], flags);
             if (stampWords[step] != NO_STAMP && releaseFlag(job)) {
                 batch.write(added, scratch, LOWERED, 1, board, flag, SendFlags.UNSIGNALLED);
             }
@@ -196,7 +207,14 @@ final class Window implements AutoCloseable {
             int step = readers[i];
             SendFlags order = i == 0 ? ofFirst : SendFlags.NONE;
             SendFlags flags = i == readerCount - 1 ? order : order.with(SendFlags.UNSIGNALLED);
-            batch.read(added, scratch, (long) step * Long.BYTES, Long.BYTES, jobAt(step).ticket.stamp.place(), 0, flags);
+            batch.read(
+                    added,
+                    scratch,
+                    (long) step * Long.BYTES,
+                    Long.BYTES,
+                    jobAt(step).ticket.stamp.place(),
+                    0,
+                    flags);
         }
         readerCount = 0;
     }

@@ -1,28 +1,28 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.Access;
-import org.junit.jupiter.api.AfterEach;
-import io.github.verbs4j.cm.CmOptions;
-import java.util.Deque;
-import io.github.verbs4j.testing.DeviceFixture;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.util.concurrent.Future;
-import io.github.verbs4j.testing.Hosts;
-import java.io.IOException;
+import static io.github.verbs4j.testing.Hosts.at;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import java.util.List;
-import io.github.verbs4j.MemoryRegion;
-import java.lang.foreign.MemorySegment;
-import io.github.verbs4j.testing.OnRig;
-import java.nio.file.Path;
-import io.github.verbs4j.testing.Rig;
-import org.junit.jupiter.api.io.TempDir;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.github.verbs4j.Access;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Hosts;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
-import static io.github.verbs4j.testing.Hosts.at;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.io.TempDir;
 
 /** A server and a client, each with a context of its own. */
 @OnRig({Rig.MODEL, Rig.VM})

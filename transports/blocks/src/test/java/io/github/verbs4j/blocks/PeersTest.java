@@ -1,39 +1,40 @@
 package io.github.verbs4j.blocks;
 
-import java.util.Arrays;
-import io.github.verbs4j.testing.Child;
-import io.github.verbs4j.cm.CmOptions;
-import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
-import io.github.verbs4j.cm.ConnectionManager;
-import java.time.Duration;
-import java.util.HexFormat;
-import io.github.verbs4j.testing.Hosts;
-import java.net.InetAddress;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.github.verbs4j.cm.Listener;
-import io.github.verbs4j.testing.LossyLink;
-import io.github.verbs4j.testing.Model;
-import io.github.verbs4j.testing.OnRig;
-import java.nio.file.Path;
-import io.github.verbs4j.testing.Program;
-import io.github.verbs4j.testing.Rig;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
+import static io.github.verbs4j.blocks.BlockException.Reason.SERVER_LOST;
+import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import static io.github.verbs4j.blocks.BlockException.Reason.SERVER_LOST;
-import static io.github.verbs4j.testing.Hosts.at;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.cm.ConnectionManager;
+import io.github.verbs4j.cm.Listener;
+import io.github.verbs4j.testing.Child;
+import io.github.verbs4j.testing.Hosts;
+import io.github.verbs4j.testing.LossyLink;
+import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Program;
+import io.github.verbs4j.testing.Rig;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 class PeersTest extends BlockFixture {
     @Test
     void theServerDecidesWhoConnects() throws Exception {
         server = closeLater(BlockServer.builder()
-                .admit((peer, credential) -> peer.getAddress().equals(at(Hosts.ROCE, 0).getAddress())
-                        && Arrays.equals(credential, new byte[] {7, 0}))
+                .admit((peer, credential) ->
+                        peer.getAddress().equals(at(Hosts.ROCE, 0).getAddress())
+                                && Arrays.equals(credential, new byte[] {7, 0}))
                 .listen(at(Hosts.ROCE, 0)));
         assertThatThrownBy(() -> patient().credential(new byte[] {7}).connect(server.localAddress()))
                 .isInstanceOf(BlockException.class)
@@ -79,7 +80,8 @@ class PeersTest extends BlockFixture {
         static void main(String[] arguments) throws InterruptedException {
             BlockServer server = BlockServer.listen(at(Hosts.ROCE, 0));
             byte[] ticket = server.export(Path.of(arguments[0])).ticket().toBytes();
-            System.out.println("Serving " + server.localAddress().getPort() + " " + HexFormat.of().formatHex(ticket) + " .");
+            System.out.println("Serving " + server.localAddress().getPort() + " "
+                    + HexFormat.of().formatHex(ticket) + " .");
             Thread.sleep(PATIENCE.multipliedBy(4));
         }
     }
@@ -88,8 +90,8 @@ class PeersTest extends BlockFixture {
     @Tag("soak")
     void aKilledServerEndsEachFetchWholeOrAsLost() throws Exception {
         byte[] bytes = random(100_000, 1);
-        Program peer = closeLater(Program.start(
-                Program.command(Program.java(List.of(), Server.class, file(bytes).toString()))));
+        Program peer = closeLater(Program.start(Program.command(
+                Program.java(List.of(), Server.class, file(bytes).toString()))));
         eventually("it serves", () -> peer.output().contains(" .\n"));
         String[] words = peer.output().replaceFirst("(?s).*Serving ", "").split(" ");
         client = closeLater(patient().budget(1 << 20).connect(at(Hosts.ROCE, Integer.parseInt(words[0]))));
@@ -128,8 +130,9 @@ class PeersTest extends BlockFixture {
             byte[] bytes = random(110_000, 1);
             Export export = server.export(served(bytes));
             Program.shell("for end in left right; do tc qdisc add dev $end root netem loss 5%; done");
-            List<CompletableFuture<Block>> blocks = client.fetchAll(
-                    IntStream.range(0, 50).mapToObj(i -> export.slice(2000L * i, 200L * i)).toList());
+            List<CompletableFuture<Block>> blocks = client.fetchAll(IntStream.range(0, 50)
+                    .mapToObj(i -> export.slice(2000L * i, 200L * i))
+                    .toList());
             for (int i = 0; i < blocks.size(); i++) {
                 assertThat(bytes(blocks.get(i))).isEqualTo(Arrays.copyOfRange(bytes, 2000 * i, 2200 * i));
             }

@@ -1,33 +1,33 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.Access;
-import java.util.Arrays;
-import java.util.concurrent.CompletableFuture;
-import java.nio.channels.FileChannel;
-import java.util.concurrent.Future;
-import java.util.HashSet;
-import io.github.verbs4j.testing.Hosts;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import io.github.verbs4j.MemoryRegion;
-import java.lang.foreign.MemorySegment;
-import org.junit.jupiter.params.provider.MethodSource;
-import io.github.verbs4j.testing.Model;
-import io.github.verbs4j.testing.OnRig;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Random;
-import io.github.verbs4j.error.ResourceClosedException;
-import io.github.verbs4j.testing.Rig;
-import java.util.Set;
-import java.nio.file.StandardOpenOption;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
+import static io.github.verbs4j.blocks.BlockException.Reason.REVOKED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import static io.github.verbs4j.blocks.BlockException.Reason.REVOKED;
+import io.github.verbs4j.Access;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.testing.Hosts;
+import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RevocationTest extends BlockFixture {
     @ParameterizedTest
@@ -160,9 +160,11 @@ class RevocationTest extends BlockFixture {
                 Future<?> transfer = transfers.get(i);
                 Throwable thrown = catchThrowable(() -> result(transfer));
                 if (thrown != null) {
-                    assertThat(thrown).hasCauseInstanceOf(closesServer ? BlockException.class : ResourceClosedException.class);
+                    assertThat(thrown)
+                            .hasCauseInstanceOf(closesServer ? BlockException.class : ResourceClosedException.class);
                 } else if (closesServer) {
-                    assertThat(Arrays.equals(bytes(target, (long) i * bytes.length, bytes.length), bytes)).isTrue();
+                    assertThat(Arrays.equals(bytes(target, (long) i * bytes.length, bytes.length), bytes))
+                            .isTrue();
                 }
             }
             closeAll();
@@ -182,10 +184,12 @@ class RevocationTest extends BlockFixture {
         try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
             channel.truncate(100_000);
         }
-        List<CompletableFuture<Block>> blocks = client.fetchAll(List.of(export.slice(3 << 20, 100), export.slice(0, 100)));
+        List<CompletableFuture<Block>> blocks =
+                client.fetchAll(List.of(export.slice(3 << 20, 100), export.slice(0, 100)));
         assertThat(bytes(blocks.getLast())).isEqualTo(Arrays.copyOf(bytes, 100));
         if (Rig.current() == Rig.MODEL) {
-            assertThat(failure(blocks.getFirst(), BlockException.Reason.INACCESSIBLE)).hasMessageContaining("shrunk");
+            assertThat(failure(blocks.getFirst(), BlockException.Reason.INACCESSIBLE))
+                    .hasMessageContaining("shrunk");
         } else {
             assertThat(bytes(blocks.getFirst())).isEqualTo(Arrays.copyOfRange(bytes, 3 << 20, (3 << 20) + 100));
         }

@@ -1,16 +1,17 @@
 package io.github.verbs4j.blocks;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.util.HexFormat;
-import java.io.IOException;
-import java.util.List;
-import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.testing.Rig;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.testing.Rig;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import org.junit.jupiter.api.Test;
 
 class TicketTest {
     private static final Ticket SAMPLE = new Ticket(
@@ -21,7 +22,8 @@ class TicketTest {
 
     @Test
     void theStoredSampleIsReadWholeAndWrittenTheSame() throws IOException {
-        String hex = Files.readString(Rig.root().resolve("docs/samples/ticket-v1.hex")).strip();
+        String hex = Files.readString(Rig.root().resolve("docs/samples/ticket-v1.hex"))
+                .strip();
         assertThat(Ticket.fromBytes(HexFormat.of().parseHex(hex))).isEqualTo(SAMPLE);
         assertThat(SAMPLE.toBytes()).asHexString().isEqualToIgnoringCase(hex);
     }
@@ -31,7 +33,9 @@ class TicketTest {
         byte[] whole = SAMPLE.toBytes();
         for (int length = 1; length < whole.length; length++) {
             byte[] cut = Arrays.copyOf(whole, length);
-            assertThatIllegalArgumentException().isThrownBy(() -> Ticket.fromBytes(cut)).withMessageContaining("cut");
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> Ticket.fromBytes(cut))
+                    .withMessageContaining("cut");
         }
         for (int bit = 0; bit < 8 * whole.length; bit++) {
             byte[] altered = whole.clone();
@@ -45,7 +49,10 @@ class TicketTest {
     @Test
     void ticketsAreReadOutOfALongerMessage() {
         Ticket part = SAMPLE.slice(1, 2);
-        ByteBuffer message = ByteBuffer.allocate(2 * Ticket.BYTES + 3).put(SAMPLE.toBytes()).put(part.toBytes()).rewind();
+        ByteBuffer message = ByteBuffer.allocate(2 * Ticket.BYTES + 3)
+                .put(SAMPLE.toBytes())
+                .put(part.toBytes())
+                .rewind();
         assertThat(List.of(Ticket.readFrom(message), Ticket.readFrom(message))).containsExactly(SAMPLE, part);
         assertThatIllegalArgumentException().isThrownBy(() -> Ticket.readFrom(message));
         assertThat(message.remaining()).isEqualTo(3);

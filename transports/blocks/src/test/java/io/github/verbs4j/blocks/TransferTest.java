@@ -1,34 +1,35 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.Access;
-import java.util.Arrays;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.nio.channels.FileChannel;
-import java.util.concurrent.Future;
-import io.github.verbs4j.testing.Hosts;
-import java.util.stream.IntStream;
-import java.util.List;
-import io.github.verbs4j.MemoryRegion;
-import java.lang.foreign.MemorySegment;
-import org.junit.jupiter.params.provider.MethodSource;
-import io.github.verbs4j.testing.Model;
-import io.github.verbs4j.testing.OnRig;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.github.verbs4j.RcQueuePair;
-import io.github.verbs4j.error.ResourceClosedException;
-import io.github.verbs4j.testing.Rig;
-import java.nio.file.StandardOpenOption;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.io.UncheckedIOException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.github.verbs4j.Access;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.testing.Hosts;
+import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
+import java.io.UncheckedIOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 class TransferTest extends BlockFixture {
     @ParameterizedTest
@@ -36,8 +37,8 @@ class TransferTest extends BlockFixture {
     void blocksOfEverySizeArriveFromAFileAndFromMemory(String host) throws Exception {
         start(host, patient());
         byte[] bytes = random(700_000, 1);
-        List<Export> exports = List.of(
-                server.export(file(bytes), 1000, 650_000), server.export(served(bytes), 1000, 650_000));
+        List<Export> exports =
+                List.of(server.export(file(bytes), 1000, 650_000), server.export(served(bytes), 1000, 650_000));
         int[] sizes = {0, 1, 32, 33, 4096, 256 << 10, (256 << 10) + 1, 649_993};
         for (Export export : exports) {
             List<CompletableFuture<Block>> blocks = client.fetchAll(
@@ -46,7 +47,8 @@ class TransferTest extends BlockFixture {
                 assertThat(bytes(blocks.get(i))).isEqualTo(Arrays.copyOfRange(bytes, 1007, 1007 + sizes[i]));
             }
         }
-        assertThat(bytes(client.fetch(server.export(file(new byte[0])).ticket().toBytes()))).isEmpty();
+        assertThat(bytes(client.fetch(server.export(file(new byte[0])).ticket().toBytes())))
+                .isEmpty();
         assertThat(client.reconnections()).isZero();
         assertThat(client.allocator().usage().pieces()).isZero();
     }
@@ -126,7 +128,8 @@ class TransferTest extends BlockFixture {
                 IntStream.range(0, 100_000).mapToObj(i -> export.slice(i, 4096)).toList());
         long most = 0;
         for (int i = 0; i < blocks.size(); i++) {
-            assertThat(Arrays.equals(bytes(blocks.get(i)), 0, 4096, bytes, i, i + 4096)).isTrue();
+            assertThat(Arrays.equals(bytes(blocks.get(i)), 0, 4096, bytes, i, i + 4096))
+                    .isTrue();
             most = Math.max(most, client.domain().context().registeredBytes());
         }
         assertThat(most).isBetween(1L << 19, (1L << 20) + Window.SCRATCH_BYTES);
@@ -172,12 +175,14 @@ class TransferTest extends BlockFixture {
         assertThat(transfer.released()).isNotDone();
         Model.setPaused(false);
         result(transfer.released());
-        eventually("the block's memory is free", () -> client.allocator().usage().pieces() == 0);
+        eventually(
+                "the block's memory is free", () -> client.allocator().usage().pieces() == 0);
     }
 
     private int outstanding() {
         return client.domain().context().liveResources().stream()
-                .mapToInt(each -> each instanceof RcQueuePair pair ? pair.sendCounters().outstanding() : 0)
+                .mapToInt(each ->
+                        each instanceof RcQueuePair pair ? pair.sendCounters().outstanding() : 0)
                 .sum();
     }
 

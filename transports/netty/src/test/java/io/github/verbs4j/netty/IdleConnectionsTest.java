@@ -47,8 +47,7 @@ class IdleConnectionsTest extends ChannelFixture {
         assertThat(threads(scratch.resolve("after")) - threadsBefore).isLessThan(CONNECTIONS / 10);
         assertThat(Descriptors.targets().size() - descriptorsBefore).isLessThan(CONNECTIONS / 10);
         // The buffers and the page of their tables.
-        assertThat((Model.pinnedBytes() - pinnedBefore) / (2 * CONNECTIONS))
-                .isEqualTo(3L * BUFFER);
+        assertThat((Model.pinnedBytes() - pinnedBefore) / (2 * CONNECTIONS)).isEqualTo(3L * BUFFER);
         assertThat(quietestCpuIn(Duration.ofMillis(300))).isLessThan(Duration.ofMillis(3));
 
         for (Recorder[] pair : pairs) {
