@@ -33,8 +33,8 @@ record LastRelease(Path checkout) {
     /** Compiles the release's libraries, in a fraction of the time that Maven takes. Returns their class path. */
     String compileLibraries() throws IOException, InterruptedException {
         Workshop.shell(checkout, """
-                find {bindings,core,rss,softroce-ci/junit}/src -name '*.java' ! -name module-info.java ! -path '*/test/*' \
-                  >sources
+                find {bindings,core,rss,softroce-ci/junit}/src -name '*.java' ! -name module-info.java \
+                  ! -path '*/test/*' >sources
                 javac -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC -nowarn -proc:none -cp "$1" -d classes @sources
                 """, librariesOfOthers());
         return checkout.resolve("classes").toString();
