@@ -8,5 +8,6 @@ module org.example.outside {
     requires io.grpc;
     requires io.grpc.netty;
     requires io.grpc.stub;
+    requires micrometer.core;
     requires static org.jspecify;
 }

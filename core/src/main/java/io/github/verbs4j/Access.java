@@ -27,7 +27,11 @@ public enum Access {
      * device that {@linkplain DeviceAttributes#supportsOnDemandPaging cannot do that} pins them all the same, and the
      * region's {@link MemoryRegion#access} then lacks this.
      */
-    ON_DEMAND;
+    ON_DEMAND,
+    /** Peers may {@link RcQueuePair#flush} it. */
+    REMOTE_FLUSH,
+    /** Peers may {@link RcQueuePair#persist} it. It must be persistent memory. */
+    REMOTE_PERSIST;
 
     boolean writes() {
         return this == LOCAL_WRITE || this == REMOTE_WRITE || this == REMOTE_ATOMIC;

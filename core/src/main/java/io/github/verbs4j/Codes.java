@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.path.Opcode;
+
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_LOCAL_WRITE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_MW_BIND;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_ON_DEMAND;
@@ -83,6 +85,12 @@ import java.util.Map;
  * constant needs native access and no public class may fail to initialise without it.
  */
 final class Codes {
+    // These came after the headers that the bindings are generated from.
+    static final int ACCESS_FLUSH_GLOBAL = 1 << 8;
+    static final int ACCESS_FLUSH_PERSISTENT = 1 << 9;
+    static final int FLUSH_GLOBAL = 1;
+    static final int FLUSH_PERSISTENT = 2;
+
     private Codes() {}
 
     /** A number that a newer rdma-core has added becomes {@code unknown}. */
@@ -110,6 +118,8 @@ final class Codes {
                 case WINDOW_BIND -> IBV_ACCESS_MW_BIND();
                 case RELAXED_ORDERING -> IBV_ACCESS_RELAXED_ORDERING();
                 case ON_DEMAND -> IBV_ACCESS_ON_DEMAND();
+case REMOTE_FLUSH -> ACCESS_FLUSH_GLOBAL;
+case REMOTE_PERSIST -> ACCESS_FLUSH_PERSISTENT;
             };
         }
         return flags;
@@ -204,6 +214,21 @@ final class Codes {
             }
         }
         return CompletionStatus.UNKNOWN;
+    }
+
+    static Operation operation(int opcode) {
+        return switch (opcode) {
+            case Opcode.WRITE, Opcode.WRITE_IMMEDIATE -> Operation.WRITE;
+            case Opcode.SEND, Opcode.SEND_IMMEDIATE, Opcode.SEND_INVALIDATE, Opcode.SEND_SEGMENTED -> Operation.SEND;
+            case Opcode.READ -> Operation.READ;
+            case Opcode.COMPARE_AND_SWAP -> Operation.COMPARE_AND_SWAP;
+            case Opcode.FETCH_AND_ADD -> Operation.FETCH_AND_ADD;
+            case Opcode.INVALIDATE -> Operation.INVALIDATE;
+            case Opcode.BIND -> Operation.BIND;
+            case Opcode.ATOMIC_WRITE -> Operation.ATOMIC_WRITE;
+            case Opcode.FLUSH -> Operation.FLUSH;
+            default -> Operation.RECEIVE;
+        };
     }
 
     static AsyncEvent.Kind eventKind(int code) {

@@ -68,19 +68,10 @@ public final class Completion {
 
     /** What the request was. */
     public Operation operation() {
-        return switch (RequestId.opcode(word(Completions.ID))) {
-            case Opcode.WRITE, Opcode.WRITE_IMMEDIATE -> Operation.WRITE;
-            case Opcode.SEND, Opcode.SEND_IMMEDIATE, Opcode.SEND_INVALIDATE -> Operation.SEND;
-            case Opcode.READ -> Operation.READ;
-            case Opcode.COMPARE_AND_SWAP -> Operation.COMPARE_AND_SWAP;
-            case Opcode.FETCH_AND_ADD -> Operation.FETCH_AND_ADD;
-            case Opcode.INVALIDATE -> Operation.INVALIDATE;
-            case Opcode.BIND -> Operation.BIND;
-            default ->
-                upper(Completions.STATUS) == IBV_WC_RECV_RDMA_WITH_IMM()
-                        ? Operation.RECEIVE_OF_WRITE
-                        : Operation.RECEIVE;
-        };
+        Operation operation = Codes.operation(RequestId.opcode(word(Completions.ID)));
+        return operation == Operation.RECEIVE && upper(Completions.STATUS) == IBV_WC_RECV_RDMA_WITH_IMM()
+                ? Operation.RECEIVE_OF_WRITE
+                : operation;
     }
 
     /**

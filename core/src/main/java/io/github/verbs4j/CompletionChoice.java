@@ -12,6 +12,23 @@ record CompletionChoice(CompletionQueue queue, boolean own) {
                 : new CompletionChoice(undo.acquire(context.completionQueue(depth)::create, Resource::close), true);
     }
 
+    /** As above. If {@code verbsOnly} names a feature, that keeps the queue off the direct path. */
+    static CompletionChoice of(
+            Context context, @Nullable CompletionQueue given, int depth, @Nullable String verbsOnly, Undo undo) {
+        if (verbsOnly == null) {
+            return of(context, given, depth, undo);
+        }
+        if (given == null) {
+            CompletionQueueBuilder builder = context.completionQueue(depth).dataPath(DataPath.VERBS);
+            return new CompletionChoice(undo.acquire(builder::create, Resource::close), true);
+        }
+        if (given.dataPath() != DataPath.VERBS) {
+            throw new IllegalArgumentException(verbsOnly + " is not on the direct path, which " + given
+                    + " has. Build that with dataPath(DataPath.VERBS).");
+        }
+        return new CompletionChoice(given, false);
+    }
+
     /** Once the new queue depends on the completion queue: lets one that was made for it close with it. */
     void confirm() {
         if (own) {

@@ -1,5 +1,8 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.flight.FlightEvents;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WR_FLUSH_ERR;
+
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.error.ResourceClosedException;
@@ -40,6 +43,13 @@ public final class CompletionQueue extends Resource {
                 listener.run();
             } else {
                 channel.markReady(turn, byEvent);
+            }
+        }
+
+        @Override
+        public void requestFailed(Object queue, long callersId, int opcode, int status, int vendorError) {
+            if (status != IBV_WC_WR_FLUSH_ERR() && FlightEvents.isStarted()) {
+                FlightEvents.requestFailed(queue, callersId, Codes.operation(opcode), Codes.completionStatus(status), vendorError);
             }
         }
 

@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.flight.FlightEvents;
+
 import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
@@ -84,27 +86,45 @@ public final class ConnectOptions {
                 vector -> change.apply(path.apply(vector)), ackTimeout, retries, rnrDelay, rnrRetries);
     }
 
-    /** The step to RTR. {@code mtu} is the one that the peer was told. */
-    QueuePairAttributes receiving(QueuePairSetup local, Mtu mtu, QueuePairAddress peer) {
+    /** Takes a queue pair to RTS. {@code local} is the address that the peer was given. */
+    void connect(QueuePair pair, QueuePairAddress local, QueuePairAddress peer) {
+        QueuePairAttributes receiving = receiving(pair.setup, local.mtu(), peer);
+        QueuePairAttributes sending = sending(pair.setup, peer, local.sequenceNumber());
+        Runnable steps = () -> {
+            pair.states.initialize();
+            pair.states.step(receiving);
+            pair.states.step(sending);
+        };
+        FlightEvents.connecting("ibv_modify_qp", pair, null, peer, () -> {
+            pair.states.change(steps);
+            return pair;
+        });
+    }
+
+    /** The step to RTR. */
+    private QueuePairAttributes receiving(QueuePairSetup local, Mtu mtu, QueuePairAddress peer) {
         QueuePairAttributes step = QueuePairAttributes.of(QueuePairState.RTR)
                 .withPath(path.apply(local.path().current().to(peer, peer.transport())))
                 .withPathMtu(mtu.min(peer.mtu()))
                 .with(QueuePairAttribute.DESTINATION_QUEUE_PAIR, peer.number())
                 .with(QueuePairAttribute.RECEIVE_SEQUENCE_NUMBER, peer.sequenceNumber());
-        return local.type() != QueuePairType.RC
+        return !local.type().respondsReliably()
                 ? step
                 : step.with(QueuePairAttribute.RESPONDER_READ_DEPTH, local.readDepth())
                         .with(QueuePairAttribute.RNR_TIMER, rnrDelay);
     }
 
     /** The step to RTS. */
-    QueuePairAttributes sending(QueuePairSetup local, QueuePairAddress peer, int sequenceNumber) {
+    private QueuePairAttributes sending(QueuePairSetup local, QueuePairAddress peer, int sequenceNumber) {
         QueuePairAttributes step = QueuePairAttributes.of(QueuePairState.RTS)
                 .with(QueuePairAttribute.SEND_SEQUENCE_NUMBER, sequenceNumber);
         int reads = Math.min(
                 Math.min(local.readDepth(), peer.readDepth()),
                 local.domain().context().attributes().maxInitiatorReadDepth());
-        return local.type() != QueuePairType.RC
+        if (local.type() == QueuePairType.XRC_RECEIVE) {
+            return step.with(QueuePairAttribute.ACK_TIMEOUT, ackTimeout);
+        }
+        return !local.type().requestsReliably()
                 ? step
                 : step.with(QueuePairAttribute.ACK_TIMEOUT, ackTimeout)
                         .with(QueuePairAttribute.RETRY_COUNT, retries)

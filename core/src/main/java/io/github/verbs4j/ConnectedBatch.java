@@ -9,8 +9,8 @@ import io.github.verbs4j.internal.path.Opcode;
  * @param <B> the kind of batch, for chaining
  */
 public abstract class ConnectedBatch<B extends ConnectedBatch<B>> extends SendBatch<B> {
-    ConnectedBatch(ConnectedQueuePair pair, int capacity) {
-        super(pair, capacity);
+    ConnectedBatch(QueuePair pair, int capacity, int sharedQueue) {
+        super(pair, capacity, sharedQueue);
     }
 
     /** Adds a signalled {@link ConnectedQueuePair#send}. */

@@ -55,17 +55,7 @@ public abstract class ConnectedQueuePair extends QueuePair {
             throw new UnsupportedVerbException(
                     "ibv_modify_qp", context() + " speaks iWARP, which connects only through the connection manager.");
         }
-        QueuePairAttributes receiving = options.receiving(setup, localAddress().mtu(), peer);
-        QueuePairAttributes sending = options.sending(setup, peer, sequenceNumber);
-        Runnable steps = () -> {
-            states.initialize();
-            states.step(receiving);
-            states.step(sending);
-        };
-        FlightEvents.connecting("ibv_modify_qp", this, null, peer, () -> {
-            states.change(steps);
-            return this;
-        });
+        options.connect(this, localAddress(), peer);
     }
 
     /**

@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import java.nio.file.Path;
+
 import static io.github.verbs4j.bindings.generated.Constants.IBV_VALUES_MASK_RAW_CLOCK;
 import static java.util.Objects.requireNonNull;
 
@@ -113,6 +115,20 @@ public final class Context extends Resource {
         });
     }
 
+    /** Makes an XRC domain for this context alone: {@code ibv_open_xrcd}. */
+    public XrcDomain createXrcDomain() {
+        return create(List.of(this), created -> XrcDomain.open(created, this, null));
+    }
+
+    /**
+     * Opens the XRC domain that is shared by all who name this file on this device: {@code ibv_open_xrcd}. Whoever can
+     * read the file can join. If there is no such file, an empty one is made for this user.
+     */
+    public XrcDomain openXrcDomain(Path file) {
+        requireNonNull(file, "file");
+        return create(List.of(this), created -> XrcDomain.open(created, this, file));
+    }
+
     /** Starts a completion queue with room for the depths of all the queues that will share it. */
     public CompletionQueueBuilder completionQueue(int capacity) {
         return new CompletionQueueBuilder(this, capacity);
@@ -149,6 +165,11 @@ public final class Context extends Resource {
     /** The size of the open memory regions that the kernel keeps pinned, which on-demand ones are not. */
     public long registeredBytes() {
         return registeredBytes.get();
+    }
+
+    /** Its queues, registered bytes and port counters now. It reads files in sysfs, so take one every few seconds. */
+    public ContextSnapshot snapshot() {
+        return new ContextSnapshot(this);
     }
 
     /** The resources made from this context that are open now, including those made on the caller's behalf. */

@@ -1,5 +1,9 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.bindings.generated.ibv_tso_caps;
+
+import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_XRC;
+
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ATOMIC_NONE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MANAGED_FLOW_STEERING;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MEM_WINDOW_TYPE_2A;
@@ -284,6 +288,17 @@ public final class DeviceAttributes {
         Set<OnDemandOperation> operations = EnumSet.allOf(OnDemandOperation.class);
         operations.removeIf(operation -> (bits & Codes.of(operation)) == 0);
         return Collections.unmodifiableSet(operations);
+    }
+
+    /** Whether it has {@linkplain XrcQueuePair extended reliable connections}. */
+    public boolean supportsXrc() {
+        return (capabilityFlags() & IBV_DEVICE_XRC()) != 0;
+    }
+
+    /** The longest payload of a {@link RawPacketQueuePair#sendSegmented}, or 0 if it has none: {@code max_tso}. */
+    public int maxSegmentedPayload() {
+        MemorySegment caps = ibv_device_attr_ex.tso_caps(extended);
+        return (ibv_tso_caps.supported_qpts(caps) & (1 << IBV_QPT_RAW_PACKET())) == 0 ? 0 : ibv_tso_caps.max_tso(caps);
     }
 
     /** Whether it has {@linkplain Flow flow rules}, and so can receive on raw packet queue pairs. */

@@ -19,5 +19,9 @@ public enum Operation {
     /** The binding of a memory window. */
     BIND,
     /** The invalidation of a memory window. */
-    INVALIDATE
+    INVALIDATE,
+    /** An atomic write. */
+    ATOMIC_WRITE,
+    /** A flush of the peer's memory, to make it visible or persistent. */
+    FLUSH
 }

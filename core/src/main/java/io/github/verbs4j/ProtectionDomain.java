@@ -119,6 +119,16 @@ public final class ProtectionDomain extends Resource {
         return new QueuePairBuilder<>(this, QueuePairType.UD, UdQueuePair::new);
     }
 
+    /** Starts the sending end of an XRC connection. */
+    public QueuePairBuilder<XrcSendQueuePair> xrcSendQueuePair() {
+        return new QueuePairBuilder<>(this, QueuePairType.XRC_SEND, XrcSendQueuePair::new);
+    }
+
+    /** Starts the receiving end of an XRC connection, which delivers to the shared receive queues of {@code xrc}. */
+    public QueuePairBuilder<XrcReceiveQueuePair> xrcReceiveQueuePair(XrcDomain xrc) {
+        return new QueuePairBuilder<>(this, QueuePairType.XRC_RECEIVE, XrcReceiveQueuePair::new).within(xrc);
+    }
+
     /** Starts a queue pair for Ethernet frames. It needs {@code CAP_NET_RAW}. */
     public QueuePairBuilder<RawPacketQueuePair> rawPacketQueuePair() {
         return new QueuePairBuilder<>(this, QueuePairType.RAW_PACKET, RawPacketQueuePair::new);

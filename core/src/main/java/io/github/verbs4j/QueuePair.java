@@ -25,9 +25,9 @@ public abstract class QueuePair extends RequestQueue {
         this.setup = setup;
         number = Memory.getInt(handle + ibv_qp.qp_num$offset());
         states = new StateMachine(this);
-        sends().refuse(this::notReady);
+        refuseSends(this::notReady);
         if (setup.sharedReceives() == null) {
-            receives().refuse(this::notReady);
+            refuseReceives(this::notReady);
         } else {
             receives()
                     .refuseForGood(() -> new IllegalStateException(
@@ -163,9 +163,15 @@ public abstract class QueuePair extends RequestQueue {
         });
     }
 
+    final void requireBuiltWith(boolean present, String option) {
+        if (!present) {
+            throw new IllegalStateException(this + " cannot take this request. Build it with " + option + ".");
+        }
+    }
+
     final RuntimeException notReady() {
         return new IllegalStateException(this + " is in " + states.last() + ", and cannot take this request. "
-                + (this instanceof ConnectedQueuePair ? "Connect" : "Activate") + " it first.");
+                + (this instanceof ConnectedQueuePair || this instanceof XrcQueuePair ? "Connect" : "Activate") + " it first.");
     }
 
     /**

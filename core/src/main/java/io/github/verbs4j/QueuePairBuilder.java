@@ -1,5 +1,8 @@
 package io.github.verbs4j;
 
+import java.util.Objects;
+import java.util.stream.Stream;
+
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_ATOMIC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_READ;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_WRITE;
@@ -35,6 +38,8 @@ public final class QueuePairBuilder<P extends QueuePair> {
     private static final int DEFAULT_DEPTH = 128;
     private static final int DEFAULT_INLINE = 64;
     private static final int DEFAULT_READ_DEPTH = 16;
+    private static final int MIN_SEGMENTED_HEADER = 54;
+    private static final int MAX_SEGMENTED_HEADER = 256;
     private static final int MAX_INLINE = 1 << 16;
 
     private final ProtectionDomain domain;
@@ -54,8 +59,12 @@ public final class QueuePairBuilder<P extends QueuePair> {
     private int remoteAccess;
     private int readDepth;
     private boolean stripVlan;
+    private int maxSegmentedHeader;
+    private boolean atomicWrites;
+    private boolean flushes;
     private boolean threadDomain;
     private Mtu mtu = Mtu.MTU_4096;
+    private @Nullable XrcDomain xrcDomain;
     private @Nullable Transport transport;
     private @Nullable CompletionQueue sendCompletions;
     private @Nullable CompletionQueue receiveCompletions;
@@ -67,7 +76,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
         this.constructor = constructor;
         context = domain.context();
         device = context.attributes();
-        boolean reliable = type == QueuePairType.RC;
+        boolean reliable = type == QueuePairType.RC || type.isXrc();
         readDepth = reliable ? Math.min(DEFAULT_READ_DEPTH, device.maxResponderReadDepth()) : 0;
         remoteAccess = IBV_ACCESS_REMOTE_WRITE()
                 | (reliable ? IBV_ACCESS_REMOTE_READ() : 0)
@@ -118,6 +127,10 @@ public final class QueuePairBuilder<P extends QueuePair> {
     /** Takes its receives from {@code queue}. They complete on that queue's completion queue. */
     public QueuePairBuilder<P> sharedReceives(SharedReceiveQueue queue) {
         queue.requireDomain(domain);
+        if (type.isXrc() || queue.isXrc()) {
+            throw new IllegalArgumentException(
+                    "On XRC no queue pair is tied to a shared receive queue. The sender names one for each batch.");
+        }
         sharedReceives = queue;
         return this;
     }
@@ -142,7 +155,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
 
     /** Keeps a connection's MTU to at most this. By default it is the smaller of the two ports'. */
     public QueuePairBuilder<P> maxMtu(Mtu most) {
-        requireType("maxMtu", QueuePairType.RC, QueuePairType.UC);
+        requireType("maxMtu", QueuePairType.RC, QueuePairType.UC, QueuePairType.XRC_SEND, QueuePairType.XRC_RECEIVE);
         mtu = requireNonNull(most, "mtu");
         return this;
     }
@@ -164,14 +177,14 @@ public final class QueuePairBuilder<P extends QueuePair> {
 
     /** Narrows what the peer may do. By default that is left to each region, which allows nothing unless asked. */
     public QueuePairBuilder<P> remoteAccess(Access... rights) {
-        requireType("remoteAccess", QueuePairType.RC, QueuePairType.UC);
+        requireType("remoteAccess", QueuePairType.RC, QueuePairType.UC, QueuePairType.XRC_RECEIVE);
         remoteAccess = Access.remoteFlags(rights);
         return this;
     }
 
     /** How many reads and atomics an RC queue pair has in flight each way; by default 16, or the device's limit. */
     public QueuePairBuilder<P> readDepth(int depth) {
-        requireType("readDepth", QueuePairType.RC);
+        requireType("readDepth", QueuePairType.RC, QueuePairType.XRC_SEND, QueuePairType.XRC_RECEIVE);
         readDepth =
                 Ranges.check("The read depth on " + context, depth, 0, Math.min(255, device.maxResponderReadDepth()));
         return this;
@@ -181,6 +194,39 @@ public final class QueuePairBuilder<P extends QueuePair> {
     public QueuePairBuilder<P> stripVlan() {
         requireType("stripVlan", QueuePairType.RAW_PACKET);
         stripVlan = true;
+        return this;
+    }
+
+    /**
+     * Lets a raw packet queue pair {@link RawPacketQueuePair#sendSegmented}.
+     *
+     * @param maxHeader the most bytes of Ethernet, IP and TCP headers in a frame, from 54 to 256
+     */
+    public QueuePairBuilder<P> segmentation(int maxHeader) {
+        requireType("segmentation", QueuePairType.RAW_PACKET);
+        if (device.maxSegmentedPayload() == 0) {
+            throw Errors.lacks(context, "segmentation", "ibv_create_qp_ex");
+        }
+        maxSegmentedHeader = Ranges.check("The longest header", maxHeader, MIN_SEGMENTED_HEADER, MAX_SEGMENTED_HEADER);
+        return this;
+    }
+
+    /** Lets an RC queue pair {@link RcQueuePair#atomicWrite}. The peer needs nothing for it but a device that has it. */
+    public QueuePairBuilder<P> atomicWrites() {
+        requireType("atomicWrites", QueuePairType.RC);
+        atomicWrites = true;
+        return this;
+    }
+
+    /** Lets an RC queue pair {@link RcQueuePair#flush} and {@link RcQueuePair#persist}, and serve a peer that does. */
+    public QueuePairBuilder<P> flushes() {
+        requireType("flushes", QueuePairType.RC);
+        flushes = true;
+        return this;
+    }
+
+    QueuePairBuilder<P> within(XrcDomain xrc) {
+        xrcDomain = requireNonNull(xrc, "xrc");
         return this;
     }
 
@@ -214,46 +260,49 @@ public final class QueuePairBuilder<P extends QueuePair> {
             throw new IllegalArgumentException("Shared receives complete on the shared queue's completion queue. "
                     + "Give it to that queue's builder.");
         }
+        if (type.isXrc() && !device.supportsXrc()) {
+            throw Errors.lacks(context, "XRC", "ibv_create_qp");
+        }
+        QueuePairFeatures features = new QueuePairFeatures(stripVlan, maxSegmentedHeader, atomicWrites, flushes, xrcDomain);
         try (Undo undo = new Undo()) {
-            QueueLimits receiving = QueueLimits.ofReceives(shared == null ? receiveDepth : 0, scatter);
-            QueueLimits sending = QueueLimits.ofSends(
-                    sendDepth,
-                    scatter,
-                    inline < 0 ? DEFAULT_INLINE : inline,
-                    maxMessage(local),
-                    type == QueuePairType.UD);
-            CompletionChoice sent = CompletionChoice.of(context, sendCompletions, sending.depth(), undo);
-            CompletionChoice received = CompletionChoice.of(
+            QueueLimits receiving = QueueLimits.ofReceives(shared != null || type.isXrc() ? 0 : receiveDepth, scatter);
+            QueueLimits sending = sendLimits(local);
+            CompletionChoice sent = type == QueuePairType.XRC_RECEIVE
+                    ? null
+                    : CompletionChoice.of(context, sendCompletions, sending.depth(), features.needsVerbsPath(type), undo);
+            CompletionChoice received = type.isXrc() ? null : CompletionChoice.of(
                     context,
                     shared == null ? receiveCompletions : shared.receiveCompletions(),
                     receiving.depth(),
                     undo);
-            List<Resource> parents = new ArrayList<>(List.of(domain, sent.queue(), received.queue()));
-            if (shared != null) {
-                parents.add(shared);
-            }
             QueuePairSetup setup = new QueuePairSetup(
                     domain,
                     type,
                     sending,
                     receiving,
-                    sent.queue(),
-                    received.queue(),
+                    sent == null ? null : sent.queue(),
+                    received == null ? null : received.queue(),
                     shared,
                     local,
                     source,
                     gidIndex >= 0,
                     partitionKeyIndex,
                     queueKey,
-                    remoteAccess,
+                    remoteAccess | (flushes ? Codes.ACCESS_FLUSH_GLOBAL | Codes.ACCESS_FLUSH_PERSISTENT : 0),
                     readDepth,
-                    mtu);
-            return undo.keep(Resource.create(parents, lifetime -> {
-                sent.confirm();
-                received.confirm();
+                    mtu,
+                    features);
+            return undo.keep(Resource.create(setup.parents(), lifetime -> {
+                Stream.of(sent, received).filter(Objects::nonNull).forEach(CompletionChoice::confirm);
                 return open(lifetime, setup);
             }));
         }
+    }
+
+    private QueueLimits sendLimits(Port local) {
+        return type == QueuePairType.XRC_RECEIVE
+                ? QueueLimits.ofSends(0, 0, 0, 0, false)
+                : QueueLimits.ofSends(sendDepth, scatter, inline < 0 ? DEFAULT_INLINE : inline, maxMessage(local), type == QueuePairType.UD);
     }
 
     private long maxMessage(Port local) {
@@ -267,10 +316,14 @@ public final class QueuePairBuilder<P extends QueuePair> {
         long owner = threadDomain ? ThreadDomain.create(lifetime, domain) : domain.handle;
         QueuePairSetup setup = wanted;
         MemorySegment granted = MemorySegment.ofArray(new int[(int) ibv_qp_cap.sizeof() / Integer.BYTES]);
-        long handle = setup.createNative(lifetime, owner, stripVlan, granted);
+        long handle = setup.createNative(lifetime, owner, granted);
         if (Errno.EINVAL.is(handle) && inline < 0) {
             setup = wanted.withInline(0);
-            handle = setup.createNative(lifetime, owner, stripVlan, granted);
+            handle = setup.createNative(lifetime, owner, granted);
+        }
+        if (Errors.isUnsupported(handle) && setup.features().postsByFunction()) {
+            String feature = flushes ? "flushes, or rdma-core is older than 45" : "atomic writes";
+            throw Errors.lacks(context, feature, "ibv_create_qp_ex");
         }
         if (handle < 0) {
             String limits = Errno.EINVAL.is(handle)

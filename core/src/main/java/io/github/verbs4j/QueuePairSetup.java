@@ -1,5 +1,9 @@
 package io.github.verbs4j;
 
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_CREATE_CVLAN_STRIPPING;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_CREATE_FLAGS;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_PD;
@@ -22,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a queue pair is made with, once the builder's defaults are worked out.
  *
+ * @param sendCompletions null if it has no send queue, and likewise {@code receiveCompletions}
  * @param source the GID that it sends from; Ethernet frames need none
  * @param sourceChosen whether the caller named that GID
  * @param maxMtu the most that a connection may use, whatever the port has
@@ -31,8 +36,8 @@ record QueuePairSetup(
         QueuePairType type,
         QueueLimits sends,
         QueueLimits receives,
-        CompletionQueue sendCompletions,
-        CompletionQueue receiveCompletions,
+        @Nullable CompletionQueue sendCompletions,
+        @Nullable CompletionQueue receiveCompletions,
         @Nullable SharedReceiveQueue sharedReceives,
         Port port,
         @Nullable GidEntry source,
@@ -41,7 +46,15 @@ record QueuePairSetup(
         int queueKey,
         int remoteAccess,
         int readDepth,
-        Mtu maxMtu) {
+        Mtu maxMtu,
+        QueuePairFeatures features) {
+
+    /** What must outlive the queue pair. */
+    List<Resource> parents() {
+        return Stream.<@Nullable Resource>of(domain, sendCompletions, receiveCompletions, sharedReceives, features.xrcDomain())
+                .filter(Objects::nonNull)
+                .toList();
+    }
 
     /** The port as it was at its last event, with the source GID as it was at first. */
     LocalPath path() {
@@ -69,16 +82,18 @@ record QueuePairSetup(
                 queueKey,
                 remoteAccess,
                 readDepth,
-                maxMtu);
+                maxMtu,
+ features);
     }
 
-    RequestQueue.Side sending(long handle) {
-        return new RequestQueue.Side(new NativeQueue(NativeQueue.Kind.SENDS, handle, sends), sendCompletions);
+    RequestQueue.@Nullable Side sending(long handle) {
+        NativeQueue.Kind kind = features.postsByFunction() ? NativeQueue.Kind.EXTENDED_SENDS : NativeQueue.Kind.SENDS;
+        return sendCompletions == null ? null : new RequestQueue.Side(new NativeQueue(kind, handle, sends), sendCompletions);
     }
 
-    RequestQueue.Side receiving(long handle) {
+    RequestQueue.@Nullable Side receiving(long handle) {
         long shared = sharedReceives == null ? 0 : sharedReceives.handle;
-        return new RequestQueue.Side(
+        return receiveCompletions == null ? null : new RequestQueue.Side(
                 new NativeQueue(NativeQueue.Kind.RECEIVES, handle, receives, shared), receiveCompletions);
     }
 
@@ -87,24 +102,20 @@ record QueuePairSetup(
      *
      * @param granted an {@code ibv_qp_cap}, for the sizes that the provider writes back
      */
-    long createNative(Lifetime lifetime, long pd, boolean stripVlan, MemorySegment granted) {
+    long createNative(Lifetime lifetime, long pd, MemorySegment granted) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attributes = ibv_qp_init_attr_ex.allocate(arena);
             ibv_qp_init_attr_ex.qp_type(attributes, type.code());
-            ibv_qp_init_attr_ex.comp_mask(
-                    attributes, IBV_QP_INIT_ATTR_PD() | (stripVlan ? IBV_QP_INIT_ATTR_CREATE_FLAGS() : 0));
-            ibv_qp_init_attr_ex.create_flags(attributes, stripVlan ? IBV_QP_CREATE_CVLAN_STRIPPING() : 0);
-            ibv_qp_init_attr_ex.pd(attributes, MemorySegment.ofAddress(pd));
-            ibv_qp_init_attr_ex.send_cq(attributes, MemorySegment.ofAddress(sendCompletions.handle));
-            ibv_qp_init_attr_ex.recv_cq(attributes, MemorySegment.ofAddress(receiveCompletions.handle));
-            ibv_qp_init_attr_ex.srq(
-                    attributes, MemorySegment.ofAddress(sharedReceives == null ? 0 : sharedReceives.handle));
+            features.writeTo(attributes, pd);
+            ibv_qp_init_attr_ex.send_cq(attributes, pointer(sendCompletions));
+            ibv_qp_init_attr_ex.recv_cq(attributes, pointer(receiveCompletions));
+            ibv_qp_init_attr_ex.srq(attributes, pointer(sharedReceives));
             MemorySegment sizes = ibv_qp_init_attr_ex.cap(attributes);
             ibv_qp_cap.max_send_wr(sizes, sends.depth());
             ibv_qp_cap.max_send_sge(sizes, sends.scatter());
             ibv_qp_cap.max_inline_data(sizes, sends.inline());
             ibv_qp_cap.max_recv_wr(sizes, receives.depth());
-            ibv_qp_cap.max_recv_sge(sizes, sharedReceives == null ? receives.scatter() : 0);
+            ibv_qp_cap.max_recv_sge(sizes, receives.depth() > 0 ? receives.scatter() : 0);
             long handle = lifetime.own(
                     () -> InlineVerbs.createQpEx(domain.context().handle, attributes),
                     "ibv_destroy_qp",
@@ -112,6 +123,10 @@ record QueuePairSetup(
             granted.copyFrom(sizes);
             return handle;
         }
+    }
+
+    private static MemorySegment pointer(@Nullable Resource resource) {
+        return resource == null ? MemorySegment.NULL : MemorySegment.ofAddress(resource.handle);
     }
 
     /** Checks the sizes from {@link #createNative}. The inline limit is lowered to fit, unless the caller chose it. */

@@ -1,5 +1,8 @@
 package io.github.verbs4j;
 
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_XRC_RECV;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_XRC_SEND;
+
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RAW_PACKET;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UC;
@@ -13,7 +16,23 @@ enum QueuePairType {
     RC,
     UC,
     UD,
-    RAW_PACKET;
+    RAW_PACKET,
+    XRC_SEND,
+    XRC_RECEIVE;
+
+    /** Whether it makes requests that are acknowledged. */
+    boolean requestsReliably() {
+        return this == RC || this == XRC_SEND;
+    }
+
+    /** Whether it acknowledges requests. */
+    boolean respondsReliably() {
+        return this == RC || this == XRC_RECEIVE;
+    }
+
+    boolean isXrc() {
+        return this == XRC_SEND || this == XRC_RECEIVE;
+    }
 
     int code() {
         return switch (this) {
@@ -21,6 +40,8 @@ enum QueuePairType {
             case UC -> IBV_QPT_UC();
             case UD -> IBV_QPT_UD();
             case RAW_PACKET -> IBV_QPT_RAW_PACKET();
+case XRC_SEND -> IBV_QPT_XRC_SEND();
+case XRC_RECEIVE -> IBV_QPT_XRC_RECV();
         };
     }
 

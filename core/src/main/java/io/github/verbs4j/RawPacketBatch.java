@@ -4,8 +4,19 @@ import io.github.verbs4j.internal.path.Opcode;
 
 /** Frames that are posted together. Get one from {@link RawPacketQueuePair#newBatch}. */
 public final class RawPacketBatch extends SendBatch<RawPacketBatch> {
+    private final RawPacketQueuePair pair;
+
     RawPacketBatch(RawPacketQueuePair pair, int capacity) {
         super(pair, capacity);
+        this.pair = pair;
+    }
+
+    /** Adds a {@link RawPacketQueuePair#sendSegmented}. Further scatter entries add to its payload. */
+    public RawPacketBatch sendSegmented(
+            long id, MemoryRegion source, long offset, int length, int headerLength, int segmentSize, SendFlags flags) {
+        long sizes = pair.checkSegments(length, headerLength, segmentSize);
+        sends().addSegmented(id, SendBits.header(Opcode.SEND_SEGMENTED, flags, 0), source.registration, offset, length, sizes);
+        return this;
     }
 
     /** Adds a signalled {@link RawPacketQueuePair#send}. */

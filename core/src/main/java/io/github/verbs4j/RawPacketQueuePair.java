@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.path.Requests;
+
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.flow.FlowRule;
@@ -13,8 +15,11 @@ public final class RawPacketQueuePair extends QueuePair {
     /** An Ethernet header with a VLAN tag, which some adapters copy out of every frame. */
     private static final int MIN_FRAME = 18;
 
+    private final int maxPayload;
+
     RawPacketQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
         super(lifetime, setup, handle);
+        maxPayload = context().attributes().maxSegmentedPayload();
     }
 
     /** Makes it ready to send again after a reset or a failure. It is ready when created. */
@@ -58,6 +63,30 @@ public final class RawPacketQueuePair extends QueuePair {
                         source.registration,
                         offset,
                         checkFrame(source, offset, length));
+    }
+
+    /**
+     * Has the device cut one TCP frame into many, and work out their lengths, sequence numbers and checksums:
+     * {@code IBV_WR_TSO}. It needs {@link QueuePairBuilder#segmentation}.
+     *
+     * @param length of the headers and the payload, which is at most {@link DeviceAttributes#maxSegmentedPayload}
+     * @param headerLength of the Ethernet, IP and TCP headers that the range starts with
+     * @param segmentSize the most payload in each frame
+     */
+    public void sendSegmented(
+            long id, MemoryRegion source, long offset, int length, int headerLength, int segmentSize, SendFlags flags) {
+        long sizes = checkSegments(length, headerLength, segmentSize);
+        sends().postSegmented(id, SendBits.header(Opcode.SEND_SEGMENTED, flags, 0), source.registration, offset, length, sizes);
+    }
+
+    /** Returns the two sizes as a {@link Requests#pair}. */
+    long checkSegments(int length, int headerLength, int segmentSize) {
+        int maxHeader = setup.features().maxSegmentedHeader();
+        requireBuiltWith(maxHeader > 0, "segmentation(maxHeader)");
+        Ranges.check("The length of the headers", headerLength, MIN_FRAME, maxHeader);
+        Ranges.check("The size of a segment", segmentSize, 1, Character.MAX_VALUE);
+        Ranges.check("The length of the payload", length - headerLength, 1, maxPayload);
+        return Requests.pair(segmentSize, headerLength);
     }
 
     static int checkFrame(MemoryRegion source, long offset, int length) {

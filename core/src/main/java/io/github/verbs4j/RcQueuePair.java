@@ -90,6 +90,33 @@ public final class RcQueuePair extends ConnectedQueuePair {
                         replacement);
     }
 
+    /**
+     * Stores an aligned {@code long} at the peer in one piece, after all earlier writes and flushes:
+     * {@code ibv_wr_atomic_write}. It needs {@link QueuePairBuilder#atomicWrites}, and {@link Access#REMOTE_WRITE} at the peer.
+     */
+    public void atomicWrite(long id, long value, RemoteBuffer target, long targetOffset, SendFlags flags) {
+        requireBuiltWith(setup.features().atomicWrites(), "atomicWrites()");
+        sends().postRemote(id, SendBits.header(Opcode.ATOMIC_WRITE, flags, 0), target, targetOffset, Long.BYTES, value);
+    }
+
+    /**
+     * Completes once earlier writes to a range are visible to everything on the peer's host: {@code ibv_wr_flush}. It
+     * needs {@link QueuePairBuilder#flushes} at both ends, and {@link Access#REMOTE_FLUSH} at the peer.
+     */
+    public void flush(long id, RemoteBuffer target, long targetOffset, int length, SendFlags flags) {
+        postFlush(id, SendBits.header(Opcode.FLUSH, flags, Codes.FLUSH_GLOBAL), target, targetOffset, length);
+    }
+
+    /** As {@link #flush}, but once they would survive a loss of power. The peer gives {@link Access#REMOTE_PERSIST}. */
+    public void persist(long id, RemoteBuffer target, long targetOffset, int length, SendFlags flags) {
+        postFlush(id, SendBits.header(Opcode.FLUSH, flags, Codes.FLUSH_PERSISTENT), target, targetOffset, length);
+    }
+
+    private void postFlush(long id, long header, RemoteBuffer target, long targetOffset, int length) {
+        requireBuiltWith(setup.features().flushes(), "flushes()");
+        sends().postRemote(id, header, target, targetOffset, length, length);
+    }
+
     /** A send that also revokes a window that the peer has bound: {@code IBV_WR_SEND_WITH_INV}. */
     public void sendWithInvalidate(
             long id, MemoryRegion source, long offset, int length, RemoteBuffer window, SendFlags flags) {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReceiveQueueBuilder<Q extends RequestQueue> {
     /** What such a queue is made with. */
-    record Setup(ProtectionDomain domain, QueueLimits limits, CompletionChoice completions, boolean stripVlan) {
+    record Setup(ProtectionDomain domain, QueueLimits limits, CompletionChoice completions, boolean stripVlan, @Nullable XrcDomain xrcDomain) {
         RequestQueue.Side side(NativeQueue.Kind kind, long handle) {
             return new RequestQueue.Side(new NativeQueue(kind, handle, limits), completions.queue());
         }
@@ -28,6 +28,7 @@ public final class ReceiveQueueBuilder<Q extends RequestQueue> {
     private int depth = 128;
     private int scatter = 1;
     private boolean stripVlan;
+    private @Nullable XrcDomain xrcDomain;
     private @Nullable CompletionQueue completions;
 
     ReceiveQueueBuilder(ProtectionDomain domain, BiFunction<Lifetime, Setup, Q> factory) {
@@ -59,14 +60,22 @@ public final class ReceiveQueueBuilder<Q extends RequestQueue> {
         return this;
     }
 
+    /** Has a shared receive queue take messages through the {@link XrcReceiveQueuePair}s of a domain, and no others. */
+    public ReceiveQueueBuilder<Q> xrc(XrcDomain xrc) {
+        xrcDomain = requireNonNull(xrc, "xrc");
+        return this;
+    }
+
     /** Makes the queue, ready for receives: {@code ibv_create_wq} or {@code ibv_create_srq}. */
     public Q create() {
         try (Undo undo = new Undo()) {
             QueueLimits limits = QueueLimits.ofReceives(depth, scatter);
-            CompletionChoice choice = CompletionChoice.of(domain.context(), completions, limits.depth(), undo);
-            return undo.keep(Resource.create(List.of(domain, choice.queue()), lifetime -> {
+            XrcDomain xrc = xrcDomain;
+            CompletionChoice choice = CompletionChoice.of(domain.context(), completions, limits.depth(), xrc == null ? null : "XRC", undo);
+            List<Resource> parents = xrc == null ? List.of(domain, choice.queue()) : List.of(domain, choice.queue(), xrc);
+            return undo.keep(Resource.create(parents, lifetime -> {
                 choice.confirm();
-                Q queue = factory.apply(lifetime, new Setup(domain, limits, choice, stripVlan));
+                Q queue = factory.apply(lifetime, new Setup(domain, limits, choice, stripVlan, xrc));
                 queue.join();
                 return queue;
             }));

@@ -57,6 +57,37 @@ public abstract class RequestQueue extends DomainResource {
         return present(receives, "receive");
     }
 
+    /** Sets why receives are refused, or with null lets them through. It does nothing if there is no such side. */
+    final void refuseReceives(@Nullable Supplier<RuntimeException> reason) {
+        if (receives != null) {
+            receives.refuse(reason);
+        }
+    }
+
+    /** The same for sends. */
+    final void refuseSends(@Nullable Supplier<RuntimeException> reason) {
+        if (sends != null) {
+            sends.refuse(reason);
+        }
+    }
+
+    /** Its queue pair has just reached RTR or RTS. */
+    final void readyToReceive() {
+        if (receives != null) {
+            receives.readyToReceive();
+        }
+    }
+
+    final long failures() {
+        return (sends == null ? 0 : sends.failures()) + (receives == null ? 0 : receives.failures());
+    }
+
+    final Stream<ContextSnapshot.Queue> snapshots() {
+        return Stream.of(queues)
+                .filter(queue -> queue.limits.depth() > 0)
+                .map(queue -> new ContextSnapshot.Queue(this, queue.equals(sends), new QueueCounters(queue)));
+    }
+
     final CompletionQueue completionsOfSends() {
         return present(sending, "send").completions();
     }

@@ -16,6 +16,12 @@ public abstract class SendBatch<B extends SendBatch<B>> extends Batch<B> {
         this(pair.sends(), new SendList(pair.sends(), pair.sends().admitBatch(capacity)));
     }
 
+    /** {@code sharedQueue} is where the requests go on XRC, and means nothing elsewhere. */
+    SendBatch(QueuePair pair, int capacity, int sharedQueue) {
+        this(pair, capacity);
+        sends.sharedQueue = sharedQueue;
+    }
+
     private SendBatch(SubmissionQueue queue, SendList sends) {
         super(queue, sends);
         this.sends = sends;

@@ -1,5 +1,15 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.bindings.generated.ibv_srq_init_attr_ex;
+
+import io.github.verbs4j.bindings.InlineVerbs;
+import java.lang.foreign.ValueLayout;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQT_XRC;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQ_INIT_ATTR_CQ;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQ_INIT_ATTR_PD;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQ_INIT_ATTR_TYPE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQ_INIT_ATTR_XRCD;
+
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQ_LIMIT;
 
 import io.github.verbs4j.bindings.Ibv;
@@ -19,8 +29,13 @@ import java.lang.foreign.MemorySegment;
  */
 public final class SharedReceiveQueue extends RequestQueue {
 
+    private static final int NOT_XRC = -1;
+
+    private final int xrcNumber;
+
     private SharedReceiveQueue(Lifetime lifetime, ReceiveQueueBuilder.Setup setup, long handle) {
         super(lifetime, setup.domain(), handle, null, setup.side(NativeQueue.Kind.SHARED_RECEIVES, handle));
+        xrcNumber = setup.xrcDomain() == null ? NOT_XRC : askNumber();
     }
 
     static SharedReceiveQueue open(Lifetime lifetime, ReceiveQueueBuilder.Setup setup) {
@@ -33,8 +48,9 @@ public final class SharedReceiveQueue extends RequestQueue {
             throw new IllegalArgumentException("stripVlan does not apply to shared receive queues");
         }
         try (Arena arena = Arena.ofConfined()) {
-            MemorySegment attributes = ibv_srq_init_attr.allocate(arena);
-            MemorySegment sizes = ibv_srq_init_attr.attr(attributes);
+            // It starts as an ibv_srq_init_attr does.
+            MemorySegment attributes = ibv_srq_init_attr_ex.allocate(arena);
+            MemorySegment sizes = ibv_srq_init_attr_ex.attr(attributes);
             ibv_srq_attr.max_wr(
                     sizes,
                     QueueLimits.checkDepth(
@@ -43,13 +59,50 @@ public final class SharedReceiveQueue extends RequestQueue {
                     sizes,
                     QueueLimits.checkScatter(setup.limits().scatter(), device.maxSharedReceiveScatter(), context));
             long handle = lifetime.own(
-                    () -> Ibv.createSrq(setup.domain().handle, attributes), "ibv_destroy_srq", Ibv::destroySrq);
+                    () -> createNative(setup, attributes), "ibv_destroy_srq", Ibv::destroySrq);
             Errors.check(handle, "ibv_create_srq", context);
             setup.limits()
                     .requireGranted(
                             ibv_srq_attr.max_wr(sizes), ibv_srq_attr.max_sge(sizes), 0, "ibv_create_srq", context);
             return new SharedReceiveQueue(lifetime, setup, handle);
         }
+    }
+
+    private static long createNative(ReceiveQueueBuilder.Setup setup, MemorySegment attributes) {
+        XrcDomain xrc = setup.xrcDomain();
+        if (xrc == null) {
+            return Ibv.createSrq(setup.domain().handle, attributes);
+        }
+        ibv_srq_init_attr_ex.comp_mask(attributes, IBV_SRQ_INIT_ATTR_TYPE() | IBV_SRQ_INIT_ATTR_PD() | IBV_SRQ_INIT_ATTR_XRCD() | IBV_SRQ_INIT_ATTR_CQ());
+        ibv_srq_init_attr_ex.srq_type(attributes, IBV_SRQT_XRC());
+        ibv_srq_init_attr_ex.pd(attributes, MemorySegment.ofAddress(setup.domain().handle));
+        ibv_srq_init_attr_ex.xrcd(attributes, MemorySegment.ofAddress(xrc.handle));
+        ibv_srq_init_attr_ex.cq(attributes, MemorySegment.ofAddress(setup.completions().queue().handle));
+        return InlineVerbs.createSrqEx(xrc.context().handle, attributes);
+    }
+
+    private int askNumber() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment number = arena.allocate(ValueLayout.JAVA_INT);
+            Errors.check(InlineVerbs.getSrqNum(context().handle, handle, number), "ibv_get_srq_num", context());
+            return number.get(ValueLayout.JAVA_INT, 0);
+        }
+    }
+
+    boolean isXrc() {
+        return xrcNumber != NOT_XRC;
+    }
+
+    /**
+     * What a sender names it by, in {@link XrcSendQueuePair#newBatch}: {@code ibv_get_srq_num}.
+     *
+     * @throws IllegalStateException unless it was built with {@link ReceiveQueueBuilder#xrc}
+     */
+    public int xrcNumber() {
+        if (!isXrc()) {
+            throw new IllegalStateException(this + " is in no XRC domain. Build it with xrc(domain).");
+        }
+        return xrcNumber;
     }
 
     /**

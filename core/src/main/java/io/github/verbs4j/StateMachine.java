@@ -123,11 +123,7 @@ final class StateMachine {
     }
 
     private boolean hasFailed() {
-        return failureEvent || failures() != failuresAtReset;
-    }
-
-    private long failures() {
-        return pair.sends().failures() + pair.receives().failures();
+        return failureEvent || pair.failures() != failuresAtReset;
     }
 
     private boolean isRaw() {
@@ -160,7 +156,7 @@ final class StateMachine {
             step(pair.setup.initial());
         } else if (last == QueuePairState.INIT) {
             // An Error may have ended that step before it let receives through.
-            pair.receives().refuse(null);
+            pair.refuseReceives(null);
         }
     }
 
@@ -198,12 +194,12 @@ final class StateMachine {
         apply(change);
         change.path().ifPresent(path -> pathTransport = LocalPath.transportOf(pair.context(), path));
         if (next == QueuePairState.INIT) {
-            pair.receives().refuse(null);
+            pair.refuseReceives(null);
         } else if (next == QueuePairState.RTR) {
-            pair.receives().readyToReceive();
+            pair.readyToReceive();
         } else if (next == QueuePairState.RTS) {
-            pair.receives().readyToReceive();
-            pair.sends().refuse(null);
+            pair.readyToReceive();
+            pair.refuseSends(null);
         }
     }
 
@@ -212,7 +208,7 @@ final class StateMachine {
         exclusively(() -> {
             if (state() == QueuePairState.RTS) {
                 last = QueuePairState.RTS;
-                pair.sends().refuse(null);
+                pair.refuseSends(null);
             }
             return this;
         });
@@ -229,7 +225,7 @@ final class StateMachine {
         pair.discardRequests(pair::notReady, () -> apply(change));
         lastRequestReached = false;
         failureEvent = false;
-        failuresAtReset = failures();
+        failuresAtReset = pair.failures();
         if (!isRaw()) {
             port = pair.setup.path().port().refreshed();
         }

@@ -75,7 +75,7 @@ record Transition(Set<QueuePairAttribute> required, Set<QueuePairAttribute> opti
 
     private static Set<QueuePairAttribute> receiving(QueuePairType type) {
         return switch (type) {
-            case RC ->
+            case RC, XRC_RECEIVE ->
                 Set.of(
                         PATH,
                         PATH_MTU,
@@ -83,21 +83,22 @@ record Transition(Set<QueuePairAttribute> required, Set<QueuePairAttribute> opti
                         RECEIVE_SEQUENCE_NUMBER,
                         RESPONDER_READ_DEPTH,
                         RNR_TIMER);
-            case UC -> Set.of(PATH, PATH_MTU, DESTINATION_QUEUE_PAIR, RECEIVE_SEQUENCE_NUMBER);
+            case UC, XRC_SEND -> Set.of(PATH, PATH_MTU, DESTINATION_QUEUE_PAIR, RECEIVE_SEQUENCE_NUMBER);
             case UD, RAW_PACKET -> NONE;
         };
     }
 
     private static Set<QueuePairAttribute> sending(QueuePairType type) {
         return switch (type) {
-            case RC -> Set.of(SEND_SEQUENCE_NUMBER, ACK_TIMEOUT, RETRY_COUNT, RNR_RETRY_COUNT, INITIATOR_READ_DEPTH);
+            case XRC_RECEIVE -> Set.of(SEND_SEQUENCE_NUMBER, ACK_TIMEOUT);
+case RC, XRC_SEND -> Set.of(SEND_SEQUENCE_NUMBER, ACK_TIMEOUT, RETRY_COUNT, RNR_RETRY_COUNT, INITIATOR_READ_DEPTH);
             case UC, UD -> Set.of(SEND_SEQUENCE_NUMBER);
             case RAW_PACKET -> NONE;
         };
     }
 
     private static Set<QueuePairAttribute> running(QueuePairType type) {
-        return type == QueuePairType.RC ? keys(type, RNR_TIMER) : keys(type);
+        return type.respondsReliably() ? keys(type, RNR_TIMER) : keys(type);
     }
 
     private static Set<QueuePairAttribute> drained(QueuePairType type) {
@@ -114,6 +115,8 @@ record Transition(Set<QueuePairAttribute> required, Set<QueuePairAttribute> opti
                         RNR_TIMER,
                         INITIATOR_READ_DEPTH,
                         RESPONDER_READ_DEPTH);
+case XRC_SEND -> keys(type, PARTITION_KEY_INDEX, PATH, PORT, ACK_TIMEOUT, RETRY_COUNT, RNR_RETRY_COUNT, INITIATOR_READ_DEPTH);
+case XRC_RECEIVE -> keys(type, PARTITION_KEY_INDEX, PATH, PORT, ACK_TIMEOUT, RNR_TIMER, RESPONDER_READ_DEPTH);
             case UC -> keys(type, PARTITION_KEY_INDEX, PATH);
             case UD, RAW_PACKET -> keys(type, PARTITION_KEY_INDEX);
         };

@@ -56,6 +56,9 @@ public final class WorkQueue extends RequestQueue {
     }
 
     static WorkQueue open(Lifetime lifetime, ReceiveQueueBuilder.Setup setup) {
+        if (setup.xrcDomain() != null) {
+            throw new IllegalArgumentException("xrc does not apply to work queues");
+        }
         Context context = setup.domain().context();
         DeviceAttributes device = context.attributes();
         if (device.maxWorkQueues() == 0) {

@@ -75,6 +75,22 @@ public final class InlineVerbs {
         return pointer(extended(context, verbs_context.create_qp_ex$offset()), context, attributes.address());
     }
 
+    public static long openXrcd(long context, MemorySegment attributes) {
+        return pointer(extended(context, verbs_context.open_xrcd$offset()), context, attributes.address());
+    }
+
+    public static int closeXrcd(long context, long xrcd) {
+        return status(extended(context, verbs_context.close_xrcd$offset()), xrcd);
+    }
+
+    public static long createSrqEx(long context, MemorySegment attributes) {
+        return pointer(extended(context, verbs_context.create_srq_ex$offset()), context, attributes.address());
+    }
+
+    public static int getSrqNum(long context, long srq, MemorySegment number) {
+        return status(extended(context, verbs_context.get_srq_num$offset()), srq, number.address());
+    }
+
     /** The first half of {@code ibv_create_wq}. Follow it with {@link #initializeWq}. */
     public static long createWq(long context, MemorySegment attributes) {
         return pointer(extended(context, verbs_context.create_wq$offset()), context, attributes.address());

@@ -16,6 +16,7 @@ public final class Libc {
     public static final int MAP_PRIVATE = 2;
     public static final int MAP_ANONYMOUS = 0x20;
     public static final int MAP_HUGETLB = 0x40000;
+    public static final int O_CREAT = 0x40;
     public static final int O_NONBLOCK = 0x800;
     public static final int O_CLOEXEC = 0x80000;
     public static final int F_SETFL = 4;
@@ -30,6 +31,8 @@ public final class Libc {
 
     public static final long EPOLL_DATA_OFFSET = Platform.current().epollDataOffset();
     public static final long EPOLL_EVENT_SIZE = Platform.current().epollEventSize();
+
+    private static final int OWNER_ONLY = 0600;
 
     private static final SymbolLookup LIBC = Linker.nativeLinker().defaultLookup();
 
@@ -79,6 +82,14 @@ public final class Libc {
             long address = NativeCall.longResult(symbol("mmap"), 0, size, PROT_READ, MAP_PRIVATE, descriptor, offset);
             close(descriptor);
             return address;
+        }
+    }
+
+    /** Opens a file to read, without waiting if it is a pipe. If there is none, makes one that only this user can. */
+    public static int openOrCreate(String file) {
+        try (Arena arena = Arena.ofConfined()) {
+            return NativeCall.intResult(
+                    symbol("open"), arena.allocateFrom(file).address(), O_CREAT | O_NONBLOCK | O_CLOEXEC, OWNER_ONLY);
         }
     }
 

@@ -142,6 +142,21 @@ class FlightRecorderTest extends CmFixture {
                         tuple("PORT_ERROR", "mlx5_0", "mlx5_0", 1));
     }
 
+    @Test
+    void aFailedRequestIsRecordedAndThoseFlushedBehindItAreNot() throws Exception {
+        RcQueuePair pair = link().near();
+        MemoryRegion closedToPeers = domain.allocate(64);
+        List<RecordedEvent> events = record("FailedRequest", () -> {
+            pair.write(41, closedToPeers, 0, 8, blank(8).remoteBuffer(), 0);
+            pair.write(42, closedToPeers, 0, 8, closedToPeers.remoteBuffer(), 8);
+            pair.write(43, closedToPeers, 0, 8, closedToPeers.remoteBuffer(), 8);
+            take(pair.sendCompletions(), 3);
+        });
+        assertThat(events)
+                .map(event -> fields(event, "queue", "id", "operation", "status"))
+                .containsExactly(tuple(pair.toString(), 42L, "WRITE", "REMOTE_ACCESS_ERROR"));
+    }
+
     /** Meets the hooks, in a JVM that has no JUnit running. */
     static final class Unrecorded {
         public static void main(String[] arguments) throws Exception {

@@ -48,7 +48,12 @@ public final class FlightEvents {
         }
     }
 
-    private static boolean isStarted() {
+    /** Only once it {@link #isStarted}. */
+    public static void requestFailed(Object queue, long id, Object operation, Object status, int vendorError) {
+        FailedRequestEvent.record(queue, id, operation, status, vendorError);
+    }
+
+    public static boolean isStarted() {
         int known = recorder;
         if (known == UNKNOWN) {
             known = ModuleLayer.boot()
@@ -72,6 +77,7 @@ public final class FlightEvents {
             FlightRecorder.register(ConnectEvent.class);
             FlightRecorder.register(DisconnectEvent.class);
             FlightRecorder.register(DeviceEvent.class);
+            FlightRecorder.register(FailedRequestEvent.class);
             return STARTED;
         } catch (LinkageError broken) {
             // An earlier attempt ran out of stack or memory in an initialiser. RDMA must work without its events.

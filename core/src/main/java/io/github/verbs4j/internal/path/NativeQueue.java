@@ -13,6 +13,8 @@ public record NativeQueue(Kind kind, long handle, QueueLimits limits, long share
     /** What kind of queue it is. */
     public enum Kind {
         SENDS("ibv_post_send"),
+        /** Of a queue pair that has {@code ibv_wr_*} functions too. */
+        EXTENDED_SENDS("ibv_post_send"),
         RECEIVES("ibv_post_recv"),
         SHARED_RECEIVES("ibv_post_srq_recv"),
         WORK_QUEUE("ibv_post_wq_recv");
@@ -21,6 +23,10 @@ public record NativeQueue(Kind kind, long handle, QueueLimits limits, long share
 
         Kind(String verb) {
             this.verb = verb;
+        }
+
+        public boolean sends() {
+            return this == SENDS || this == EXTENDED_SENDS;
         }
 
         /** The C function that posts to it. */

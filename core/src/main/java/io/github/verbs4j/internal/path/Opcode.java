@@ -14,6 +14,9 @@ public final class Opcode {
     public static final int INVALIDATE = 7;
     public static final int BIND = 8;
     public static final int SEND_INVALIDATE = 9;
+    public static final int SEND_SEGMENTED = 10;
+    public static final int FLUSH = 14;
+    public static final int ATOMIC_WRITE = 15;
     public static final int RECEIVE = 31;
 
     private Opcode() {}

@@ -20,18 +20,18 @@ public class Requests {
     public static final int SHARED_ID = 3;
 
     /**
-     * For a send: in the upper half its immediate data as on the wire, or the key to invalidate; in the second byte its
+     * For a send: in the upper half its immediate data as on the wire, the key to invalidate, or a flush's placement; in the second byte its
      * {@code send_flags}; and in the first its {@link RequestId#KIND}.
      */
     public static final int HEADER = 3;
 
-    /** The peer's address. For a datagram, the {@code ibv_ah}; for a bind, the {@code ibv_mw}. */
+    /** The peer's address. For a datagram, the {@code ibv_ah}; for a bind, the {@code ibv_mw}; for a segmented send, its header. */
     public static final int REMOTE_ADDRESS = 4;
 
-    /** The peer's key. For a datagram, its Q_Key and below that its number; for a bind, the new key and the rights. */
+    /** The peer's key. For a datagram, its Q_Key and below that its number; for a bind, the new key and the rights; for a segmented send, the sizes of a segment and of its header. */
     public static final int REMOTE_KEY = 5;
 
-    /** What an atomic adds or compares with. For a bind, the length; for a write or read, the room at the peer. */
+    /** What an atomic adds, compares with or writes. For a bind or a flush, the length; for a write or read, the room at the peer. */
     public static final int OPERAND = 6;
 
     /** What a compare-and-swap stores. For a bind, the {@code ibv_mr}. */
@@ -45,9 +45,13 @@ public class Requests {
     public static final int SIGNALED = 2;
     public static final int SOLICITED = 4;
     public static final int INLINE = 8;
+    public static final int CHECKSUMS = 16;
 
     public final long[] words;
     public int count;
+
+    /** On XRC, the number of the peer's shared receive queue that all these requests are for. */
+    public int sharedQueue;
 
     /** Whether any request has more than one scatter entry. */
     public boolean scattered;

@@ -12,8 +12,11 @@ public final class CompletionBuffer extends Completions {
     public final int capacity;
     public int next;
 
-    CompletionBuffer(int capacity, int stride) {
+    private final Poller.Owner owner;
+
+    CompletionBuffer(Poller.Owner owner, int capacity, int stride) {
         super(capacity, stride);
+        this.owner = owner;
         this.capacity = capacity;
     }
 
@@ -64,6 +67,9 @@ public final class CompletionBuffer extends Completions {
         boolean reported = failed || RequestId.isSignalled(id);
         long shown =
                 ledger instanceof SharedLedger ? table.through(id, Requests.upper(words[retired + IMMEDIATE])) : id;
+        if (failed) {
+            owner.requestFailed(ledger.queue.owner, callersId, RequestId.opcode(id), (int) words[retired + STATUS], (int) words[retired + BYTES]);
+        }
         ledger.retire(ticket);
         if (reported) {
             // Of a failure, only the status and the vendor's error are valid.

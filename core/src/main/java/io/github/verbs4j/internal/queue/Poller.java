@@ -53,6 +53,9 @@ public final class Poller extends NativeChannel.Member {
     public interface Owner {
         /** Has its waiters look again, because of an event or because completions were left for them. */
         void wakeWaiters(boolean byEvent);
+
+        /** Hears of a failed request as it is fetched. {@code status} is an {@code ibv_wc_status}. */
+        default void requestFailed(Object queue, long callersId, int opcode, int status, int vendorError) {}
     }
 
     public final CompletionBuffer buffer;
@@ -93,7 +96,7 @@ public final class Poller extends NativeChannel.Member {
         this.source = source;
         this.capacity = capacity;
         this.solicitedOnly = solicitedOnly;
-        buffer = new CompletionBuffer(mostAtOnce(capacity), stride);
+        buffer = new CompletionBuffer(owner, mostAtOnce(capacity), stride);
         backlog = new Backlog(stride);
     }
 
@@ -357,7 +360,7 @@ public final class Poller extends NativeChannel.Member {
             return;
         }
         if (spare == null) {
-            spare = new CompletionBuffer(MIN_BUFFER, buffer.stride);
+            spare = new CompletionBuffer(owner, MIN_BUFFER, buffer.stride);
         }
         // Other queues may keep it filling, but what was there at the start is within one capacity.
         for (int left = capacity, found = 1; left > 0 && found > 0; left -= found) {

@@ -130,13 +130,46 @@ public final class SendList extends RequestList {
             long remoteOffset,
             long operand,
             long swap) {
-        if (locate(remote, remoteOffset, Long.BYTES) % Long.BYTES != 0) {
-            throw new IllegalArgumentException("An atomic needs an address aligned to 8 bytes, unlike offset "
-                    + remoteOffset + " of the " + remote);
-        }
+        requireAligned(remote, remoteOffset);
         stageRdma(index, id, header, result, offset, Long.BYTES, remote, remoteOffset);
         words[index * SEND_WORDS + OPERAND] = operand;
         words[index * SEND_WORDS + SWAP] = swap;
+    }
+
+    private static void requireAligned(RemoteBuffer remote, long offset) {
+        if (locate(remote, offset, Long.BYTES) % Long.BYTES != 0) {
+            throw new IllegalArgumentException(
+                    "An atomic needs an address aligned to 8 bytes, unlike offset " + offset + " of the " + remote);
+        }
+    }
+
+    /** As the only request: an atomic write or a flush. */
+    void stageRemote(long id, long header, RemoteBuffer remote, long offset, long length, long operand) {
+        if (isInline(header)) {
+            throw new IllegalArgumentException("An atomic write or a flush has no data to send inline");
+        }
+        if (RequestId.opcode(header) == Opcode.ATOMIC_WRITE) {
+            requireAligned(remote, offset);
+        }
+        stageChecked(header, 0, 0, locate(remote, offset, length), Integer.toUnsignedLong(remote.key()));
+        words[CALLERS_ID] = id;
+        words[OPERAND] = operand;
+    }
+
+    public void addSegmented(long id, long header, Registration region, long offset, int length, long sizes) {
+        stageSegmented(nextIndex(), id, header, region, offset, length, sizes);
+        append(region);
+    }
+
+    /** The range starts with the frame's header, which the provider copies. {@code sizes} is a {@link #REMOTE_KEY}. */
+    void stageSegmented(int index, long id, long header, Registration region, long offset, int length, long sizes) {
+        if (isInline(header)) {
+            throw new IllegalArgumentException("A segmented send cannot be inline");
+        }
+        int headerLength = (int) sizes;
+        words[index * SEND_WORDS + REMOTE_ADDRESS] = region.locate(offset, length, Registration.FRAMES);
+        words[index * SEND_WORDS + REMOTE_KEY] = sizes;
+        stageSend(index, id, header | (CHECKSUMS << FLAGS_SHIFT), region, offset + headerLength, length - headerLength);
     }
 
     public void addDatagram(long id, long header, Registration region, long offset, int length, Recipient to) {
@@ -211,7 +244,7 @@ public final class SendList extends RequestList {
     void checkExtension(int at, long total) {
         long header = words[at + HEADER];
         int opcode = RequestId.opcode(header);
-        if (!Opcode.isRdma(opcode) && !Opcode.isSend(opcode)) {
+        if (opcode == Opcode.FETCH_AND_ADD || opcode == Opcode.COMPARE_AND_SWAP) {
             throw new IllegalArgumentException(
                     (opcode == Opcode.FETCH_AND_ADD ? "FETCH_AND_ADD" : "COMPARE_AND_SWAP") + " takes no scatter list");
         }

@@ -83,7 +83,7 @@ public final class SubmissionQueue extends Guard implements Borrower {
         maxMessage = limits.message();
         maxInline = limits.inlineMessage();
         maxUnsignalled = limits.depth() / 2;
-        boolean sends = kind == NativeQueue.Kind.SENDS;
+        boolean sends = kind.sends();
         ledger = kind == NativeQueue.Kind.SHARED_RECEIVES
                 ? new SharedLedger(this, limits.depth(), limits.names())
                 : new OrderedLedger(this, limits.depth(), sends);
@@ -187,6 +187,33 @@ public final class SubmissionQueue extends Guard implements Borrower {
         try {
             readySend().stageDatagram(0, id, header, region, offset, length, to);
             submitSingle(region, to.loan());
+            exit();
+        } catch (Throwable thrown) {
+            held = FREE;
+            throw thrown;
+        }
+    }
+
+    /** {@code sizes} are those of a segment and of the header, as a {@link Requests#pair}. */
+    public void postSegmented(long id, long header, Registration region, long offset, int length, long sizes) {
+        enterToPost();
+        try {
+            readySend().stageSegmented(0, id, header, region, offset, length, sizes);
+            submitSingle(region, null);
+            exit();
+        } catch (Throwable thrown) {
+            held = FREE;
+            throw thrown;
+        }
+    }
+
+    /** Posts an atomic write or a flush, which names no local memory. */
+    public void postRemote(long id, long header, RemoteBuffer remote, long offset, long length, long operand) {
+        enterToPost();
+        try {
+            readySend().stageRemote(id, header, remote, offset, length, operand);
+            requireRoom(1);
+            submit(single);
             exit();
         } catch (Throwable thrown) {
             held = FREE;
@@ -462,18 +489,5 @@ public final class SubmissionQueue extends Guard implements Borrower {
             action.run();
             return this;
         });
-    }
-
-    /** Stands in until the queue has attached, and for good if that fails. */
-    private static final class NoWriter extends RequestWriter {
-        static final NoWriter INSTANCE = new NoWriter();
-
-        @Override
-        public int post(Requests requests, long firstId) {
-            return Errno.EINVAL.value();
-        }
-
-        @Override
-        public void close() {}
     }
 }

@@ -266,6 +266,7 @@ public final class CompletionRing extends CompletionSource {
         long key = keyOf(queue);
         Ring ring = switch (queue.kind()) {
             case SENDS -> new SendRing(rings, key, queue, describePair(queue), card);
+            case EXTENDED_SENDS -> throw new IllegalArgumentException("The direct path has no ibv_wr_* requests");
             case RECEIVES -> receivesOfPair(key, queue);
             case SHARED_RECEIVES ->
                 new SharedReceiveRing(

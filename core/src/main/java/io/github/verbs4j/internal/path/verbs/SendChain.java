@@ -10,7 +10,7 @@ import io.github.verbs4j.internal.path.Requests;
 import java.lang.foreign.MemorySegment;
 
 /** Posts sends, writes, reads, atomics and binds as {@code ibv_send_wr}. */
-final class SendChain extends Chain {
+sealed class SendChain extends Chain permits XrcChain, FunctionChain {
     /**
      * A word after each work request: the header that its opcode and flags were written for, with one scatter entry. A
      * batch tends to be filled as it was last time, and then those need not be written again.
@@ -24,6 +24,7 @@ final class SendChain extends Chain {
     private static final long FLAGS = ibv_send_wr.send_flags$offset();
     private static final long RDMA = ibv_send_wr.wr$offset() + ibv_send_wr.wr.rdma$offset();
     private static final long ATOMIC = ibv_send_wr.wr$offset() + ibv_send_wr.wr.atomic$offset();
+    private static final long TSO = ibv_send_wr.tso$offset();
     private static final long BIND = ibv_send_wr.bind_mw$offset();
 
     /** The flag that every send and write must have and no read may, if the driver has such a rule. */
@@ -112,6 +113,10 @@ final class SendChain extends Chain {
             Memory.putLong(request, ATOMIC + ibv_send_wr.wr.atomic.compare_add$offset(), words[at + Requests.OPERAND]);
             Memory.putLong(request, ATOMIC + ibv_send_wr.wr.atomic.swap$offset(), words[at + Requests.SWAP]);
             Memory.putInt(request, ATOMIC + ibv_send_wr.wr.atomic.rkey$offset(), (int) remoteKey);
+        } else if (opcode == Opcode.SEND_SEGMENTED) {
+            Memory.putLong(request, TSO + ibv_send_wr.tso.hdr$offset(), words[at + Requests.REMOTE_ADDRESS]);
+            // mss follows hdr_sz, and each has 16 bits.
+            Memory.putInt(request, TSO + ibv_send_wr.tso.hdr_sz$offset(), Requests.upper(remoteKey) << Short.SIZE | (int) remoteKey);
         }
     }
 }

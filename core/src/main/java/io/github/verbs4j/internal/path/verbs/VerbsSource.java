@@ -1,5 +1,7 @@
 package io.github.verbs4j.internal.path.verbs;
 
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_XRC_SEND;
+
 import io.github.verbs4j.bindings.FastPath;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
@@ -45,8 +47,10 @@ public abstract class VerbsSource extends CompletionSource {
 
     @Override
     public final RequestWriter writerFor(NativeQueue queue) {
+        MemorySegment postSend = operation(ibv_context_ops.post_send$offset());
         return switch (queue.kind()) {
-            case SENDS -> new SendChain(queue, operation(ibv_context_ops.post_send$offset()), quirks.orderingFlag());
+            case SENDS -> queue.queuePairType() == IBV_QPT_XRC_SEND() ? new XrcChain(queue, postSend) : new SendChain(queue, postSend, quirks.orderingFlag());
+case EXTENDED_SENDS -> new FunctionChain(queue, postSend, quirks.orderingFlag());
             case RECEIVES -> new ReceiveChain(queue, operation(ibv_context_ops.post_recv$offset()));
             case SHARED_RECEIVES -> new ReceiveChain(queue, operation(ibv_context_ops.post_srq_recv$offset()));
             case WORK_QUEUE ->

@@ -1,0 +1,13 @@
+package io.github.verbs4j;
+
+import io.github.verbs4j.internal.ownership.Lifetime;
+
+/**
+ * The end of an XRC connection that serves requests: {@code IBV_QPT_XRC_RECV}. It has no queues. What it delivers
+ * completes on the shared receive queue that the sender named.
+ */
+public final class XrcReceiveQueuePair extends XrcQueuePair {
+    XrcReceiveQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
+        super(lifetime, setup, handle);
+    }
+}

@@ -1,0 +1,47 @@
+package io.github.verbs4j.internal.path.verbs;
+
+import io.github.verbs4j.bindings.Memory;
+import java.lang.foreign.MemorySegment;
+import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.bindings.SendFunctions;
+
+/** Also posts atomic writes and flushes, one at a time, through {@code ibv_wr_*}: no {@code ibv_send_wr} holds them. */
+final class FunctionChain extends SendChain {
+    private final SendFunctions functions;
+
+    FunctionChain(NativeQueue target, MemorySegment function, int orderingFlag) {
+        super(target, function, orderingFlag);
+        functions = new SendFunctions(target.handle());
+    }
+
+    @Override
+    public int postOne(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
+        functions.recover();
+        return super.postOne(id, header, address, range, remoteAddress, remoteKey);
+    }
+
+    @Override
+    public int post(Requests requests, long firstId) {
+        long[] words = requests.words;
+        long header = words[Requests.HEADER];
+        int opcode = RequestId.opcode(header);
+        if (opcode != Opcode.ATOMIC_WRITE && opcode != Opcode.FLUSH) {
+            functions.recover();
+            return super.post(requests, firstId);
+        }
+        long id = Requests.sendId(firstId, header);
+        int key = (int) words[Requests.REMOTE_KEY];
+        long address = words[Requests.REMOTE_ADDRESS];
+        long operand = words[Requests.OPERAND];
+        // The first work request is idle, so its id can hold the value that the provider wants a pointer to.
+        Memory.putLong(first, ID, operand);
+        int result = opcode == Opcode.FLUSH
+                ? functions.flush(id, Requests.flags(header), key, address, operand, Requests.upper(header))
+                : functions.atomicWrite(id, Requests.flags(header), key, address, first + ID);
+        accepted = result == 0 ? 1 : 0;
+        return result;
+    }
+}
