@@ -1,7 +1,5 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.path.Opcode;
-
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_LOCAL_WRITE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_MW_BIND;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_ON_DEMAND;
@@ -77,6 +75,7 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WR_FLUSH_ERR
 
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.flow.HashField;
+import io.github.verbs4j.internal.path.Opcode;
 import java.util.Collection;
 import java.util.Map;
 
@@ -118,8 +117,8 @@ final class Codes {
                 case WINDOW_BIND -> IBV_ACCESS_MW_BIND();
                 case RELAXED_ORDERING -> IBV_ACCESS_RELAXED_ORDERING();
                 case ON_DEMAND -> IBV_ACCESS_ON_DEMAND();
-case REMOTE_FLUSH -> ACCESS_FLUSH_GLOBAL;
-case REMOTE_PERSIST -> ACCESS_FLUSH_PERSISTENT;
+                case REMOTE_FLUSH -> ACCESS_FLUSH_GLOBAL;
+                case REMOTE_PERSIST -> ACCESS_FLUSH_PERSISTENT;
             };
         }
         return flags;

@@ -1,12 +1,11 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.flight.FlightEvents;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WR_FLUSH_ERR;
-
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.CompletionSource;
 import io.github.verbs4j.internal.path.Completions;
@@ -49,7 +48,8 @@ public final class CompletionQueue extends Resource {
         @Override
         public void requestFailed(Object queue, long callersId, int opcode, int status, int vendorError) {
             if (status != IBV_WC_WR_FLUSH_ERR() && FlightEvents.isStarted()) {
-                FlightEvents.requestFailed(queue, callersId, Codes.operation(opcode), Codes.completionStatus(status), vendorError);
+                FlightEvents.requestFailed(
+                        queue, callersId, Codes.operation(opcode), Codes.completionStatus(status), vendorError);
             }
         }
 

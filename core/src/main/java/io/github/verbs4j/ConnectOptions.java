@@ -1,11 +1,10 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.flight.FlightEvents;
-
 import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.internal.Timers;
+import io.github.verbs4j.internal.flight.FlightEvents;
 import java.time.Duration;
 import java.util.function.UnaryOperator;
 

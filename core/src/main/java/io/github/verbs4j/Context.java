@@ -1,7 +1,5 @@
 package io.github.verbs4j;
 
-import java.nio.file.Path;
-
 import static io.github.verbs4j.bindings.generated.Constants.IBV_VALUES_MASK_RAW_CLOCK;
 import static java.util.Objects.requireNonNull;
 
@@ -20,6 +18,7 @@ import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

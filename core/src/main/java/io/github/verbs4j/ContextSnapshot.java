@@ -1,8 +1,8 @@
 package io.github.verbs4j;
 
-import java.util.stream.Collectors;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What a context holds at one moment, for metrics. Taking it does not hold up posting or polling. */

@@ -1,13 +1,10 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.bindings.generated.ibv_tso_caps;
-
-import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_XRC;
-
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ATOMIC_NONE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MANAGED_FLOW_STEERING;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MEM_WINDOW_TYPE_2A;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MEM_WINDOW_TYPE_2B;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_XRC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ODP_SUPPORT;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RAW_PACKET;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_RAW_PACKET_CAP_CVLAN_STRIPPING;
@@ -22,6 +19,7 @@ import io.github.verbs4j.bindings.generated.ibv_odp_caps;
 import io.github.verbs4j.bindings.generated.ibv_odp_caps.per_transport_caps;
 import io.github.verbs4j.bindings.generated.ibv_packet_pacing_caps;
 import io.github.verbs4j.bindings.generated.ibv_rss_caps;
+import io.github.verbs4j.bindings.generated.ibv_tso_caps;
 import io.github.verbs4j.flow.HashField;
 import io.github.verbs4j.internal.Errors;
 import java.lang.foreign.Arena;

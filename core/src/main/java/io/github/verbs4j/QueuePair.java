@@ -171,7 +171,8 @@ public abstract class QueuePair extends RequestQueue {
 
     final RuntimeException notReady() {
         return new IllegalStateException(this + " is in " + states.last() + ", and cannot take this request. "
-                + (this instanceof ConnectedQueuePair || this instanceof XrcQueuePair ? "Connect" : "Activate") + " it first.");
+                + (this instanceof ConnectedQueuePair || this instanceof XrcQueuePair ? "Connect" : "Activate")
+                + " it first.");
     }
 
     /**

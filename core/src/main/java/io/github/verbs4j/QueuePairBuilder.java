@@ -1,8 +1,5 @@
 package io.github.verbs4j;
 
-import java.util.Objects;
-import java.util.stream.Stream;
-
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_ATOMIC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_READ;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_WRITE;
@@ -19,8 +16,9 @@ import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -211,7 +209,9 @@ public final class QueuePairBuilder<P extends QueuePair> {
         return this;
     }
 
-    /** Lets an RC queue pair {@link RcQueuePair#atomicWrite}. The peer needs nothing for it but a device that has it. */
+    /**
+     * Lets an RC queue pair {@link RcQueuePair#atomicWrite}. The peer needs nothing for it but a device that has it.
+     */
     public QueuePairBuilder<P> atomicWrites() {
         requireType("atomicWrites", QueuePairType.RC);
         atomicWrites = true;
@@ -263,18 +263,22 @@ public final class QueuePairBuilder<P extends QueuePair> {
         if (type.isXrc() && !device.supportsXrc()) {
             throw Errors.lacks(context, "XRC", "ibv_create_qp");
         }
-        QueuePairFeatures features = new QueuePairFeatures(stripVlan, maxSegmentedHeader, atomicWrites, flushes, xrcDomain);
+        QueuePairFeatures features =
+                new QueuePairFeatures(stripVlan, maxSegmentedHeader, atomicWrites, flushes, xrcDomain);
         try (Undo undo = new Undo()) {
             QueueLimits receiving = QueueLimits.ofReceives(shared != null || type.isXrc() ? 0 : receiveDepth, scatter);
             QueueLimits sending = sendLimits(local);
             CompletionChoice sent = type == QueuePairType.XRC_RECEIVE
                     ? null
-                    : CompletionChoice.of(context, sendCompletions, sending.depth(), features.needsVerbsPath(type), undo);
-            CompletionChoice received = type.isXrc() ? null : CompletionChoice.of(
-                    context,
-                    shared == null ? receiveCompletions : shared.receiveCompletions(),
-                    receiving.depth(),
-                    undo);
+                    : CompletionChoice.of(
+                            context, sendCompletions, sending.depth(), features.needsVerbsPath(type), undo);
+            CompletionChoice received = type.isXrc()
+                    ? null
+                    : CompletionChoice.of(
+                            context,
+                            shared == null ? receiveCompletions : shared.receiveCompletions(),
+                            receiving.depth(),
+                            undo);
             QueuePairSetup setup = new QueuePairSetup(
                     domain,
                     type,
@@ -302,7 +306,12 @@ public final class QueuePairBuilder<P extends QueuePair> {
     private QueueLimits sendLimits(Port local) {
         return type == QueuePairType.XRC_RECEIVE
                 ? QueueLimits.ofSends(0, 0, 0, 0, false)
-                : QueueLimits.ofSends(sendDepth, scatter, inline < 0 ? DEFAULT_INLINE : inline, maxMessage(local), type == QueuePairType.UD);
+                : QueueLimits.ofSends(
+                        sendDepth,
+                        scatter,
+                        inline < 0 ? DEFAULT_INLINE : inline,
+                        maxMessage(local),
+                        type == QueuePairType.UD);
     }
 
     private long maxMessage(Port local) {

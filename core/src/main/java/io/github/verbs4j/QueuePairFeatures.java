@@ -1,9 +1,5 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
-
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_CREATE_CVLAN_STRIPPING;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_EX_WITH_ATOMIC_WRITE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_CREATE_FLAGS;
@@ -11,6 +7,10 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_MA
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_PD;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_XRCD;
+
+import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What only {@code ibv_create_qp_ex} can give a queue pair.

@@ -1,12 +1,5 @@
 package io.github.verbs4j;
 
-import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
-
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_CREATE_CVLAN_STRIPPING;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_CREATE_FLAGS;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_PD;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.address.Mtu;
@@ -21,6 +14,9 @@ import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.QueueLimits;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +47,8 @@ record QueuePairSetup(
 
     /** What must outlive the queue pair. */
     List<Resource> parents() {
-        return Stream.<@Nullable Resource>of(domain, sendCompletions, receiveCompletions, sharedReceives, features.xrcDomain())
+        return Stream.<@Nullable Resource>of(
+                        domain, sendCompletions, receiveCompletions, sharedReceives, features.xrcDomain())
                 .filter(Objects::nonNull)
                 .toList();
     }
@@ -83,18 +80,22 @@ record QueuePairSetup(
                 remoteAccess,
                 readDepth,
                 maxMtu,
- features);
+                features);
     }
 
     RequestQueue.@Nullable Side sending(long handle) {
         NativeQueue.Kind kind = features.postsByFunction() ? NativeQueue.Kind.EXTENDED_SENDS : NativeQueue.Kind.SENDS;
-        return sendCompletions == null ? null : new RequestQueue.Side(new NativeQueue(kind, handle, sends), sendCompletions);
+        return sendCompletions == null
+                ? null
+                : new RequestQueue.Side(new NativeQueue(kind, handle, sends), sendCompletions);
     }
 
     RequestQueue.@Nullable Side receiving(long handle) {
         long shared = sharedReceives == null ? 0 : sharedReceives.handle;
-        return receiveCompletions == null ? null : new RequestQueue.Side(
-                new NativeQueue(NativeQueue.Kind.RECEIVES, handle, receives, shared), receiveCompletions);
+        return receiveCompletions == null
+                ? null
+                : new RequestQueue.Side(
+                        new NativeQueue(NativeQueue.Kind.RECEIVES, handle, receives, shared), receiveCompletions);
     }
 
     /**

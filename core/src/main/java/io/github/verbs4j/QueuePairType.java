@@ -1,12 +1,11 @@
 package io.github.verbs4j;
 
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_XRC_RECV;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_XRC_SEND;
-
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RAW_PACKET;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UD;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_XRC_RECV;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_XRC_SEND;
 
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.support.Errno;
@@ -40,8 +39,8 @@ enum QueuePairType {
             case UC -> IBV_QPT_UC();
             case UD -> IBV_QPT_UD();
             case RAW_PACKET -> IBV_QPT_RAW_PACKET();
-case XRC_SEND -> IBV_QPT_XRC_SEND();
-case XRC_RECEIVE -> IBV_QPT_XRC_RECV();
+            case XRC_SEND -> IBV_QPT_XRC_SEND();
+            case XRC_RECEIVE -> IBV_QPT_XRC_RECV();
         };
     }
 

@@ -15,7 +15,13 @@ public final class RawPacketBatch extends SendBatch<RawPacketBatch> {
     public RawPacketBatch sendSegmented(
             long id, MemoryRegion source, long offset, int length, int headerLength, int segmentSize, SendFlags flags) {
         long sizes = pair.checkSegments(length, headerLength, segmentSize);
-        sends().addSegmented(id, SendBits.header(Opcode.SEND_SEGMENTED, flags, 0), source.registration, offset, length, sizes);
+        sends().addSegmented(
+                        id,
+                        SendBits.header(Opcode.SEND_SEGMENTED, flags, 0),
+                        source.registration,
+                        offset,
+                        length,
+                        sizes);
         return this;
     }
 

@@ -1,13 +1,12 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.path.Requests;
-
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.internal.memory.Registration;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.Requests;
 import io.github.verbs4j.internal.support.Ranges;
 
 /** Sends and receives whole Ethernet frames. It receives only what its {@linkplain #createFlow flow rules} match. */
@@ -76,7 +75,13 @@ public final class RawPacketQueuePair extends QueuePair {
     public void sendSegmented(
             long id, MemoryRegion source, long offset, int length, int headerLength, int segmentSize, SendFlags flags) {
         long sizes = checkSegments(length, headerLength, segmentSize);
-        sends().postSegmented(id, SendBits.header(Opcode.SEND_SEGMENTED, flags, 0), source.registration, offset, length, sizes);
+        sends().postSegmented(
+                        id,
+                        SendBits.header(Opcode.SEND_SEGMENTED, flags, 0),
+                        source.registration,
+                        offset,
+                        length,
+                        sizes);
     }
 
     /** Returns the two sizes as a {@link Requests#pair}. */

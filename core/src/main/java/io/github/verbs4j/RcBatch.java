@@ -3,7 +3,10 @@ package io.github.verbs4j;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.internal.path.Opcode;
 
-/** Sends, writes, reads and atomics that are posted together. Get one from {@link RcQueuePair#newBatch} or {@link XrcSendQueuePair#newBatch}. */
+/**
+ * Sends, writes, reads and atomics that are posted together. Get one from {@link RcQueuePair#newBatch} or
+ * {@link XrcSendQueuePair#newBatch}.
+ */
 public final class RcBatch extends ConnectedBatch<RcBatch> {
     RcBatch(RcQueuePair pair, int capacity) {
         super(pair, capacity, 0);

@@ -92,7 +92,8 @@ public final class RcQueuePair extends ConnectedQueuePair {
 
     /**
      * Stores an aligned {@code long} at the peer in one piece, after all earlier writes and flushes:
-     * {@code ibv_wr_atomic_write}. It needs {@link QueuePairBuilder#atomicWrites}, and {@link Access#REMOTE_WRITE} at the peer.
+     * {@code ibv_wr_atomic_write}. It needs {@link QueuePairBuilder#atomicWrites}, and {@link Access#REMOTE_WRITE} at
+     * the peer.
      */
     public void atomicWrite(long id, long value, RemoteBuffer target, long targetOffset, SendFlags flags) {
         requireBuiltWith(setup.features().atomicWrites(), "atomicWrites()");

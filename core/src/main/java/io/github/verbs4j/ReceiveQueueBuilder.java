@@ -17,7 +17,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ReceiveQueueBuilder<Q extends RequestQueue> {
     /** What such a queue is made with. */
-    record Setup(ProtectionDomain domain, QueueLimits limits, CompletionChoice completions, boolean stripVlan, @Nullable XrcDomain xrcDomain) {
+    record Setup(
+            ProtectionDomain domain,
+            QueueLimits limits,
+            CompletionChoice completions,
+            boolean stripVlan,
+            @Nullable XrcDomain xrcDomain) {
         RequestQueue.Side side(NativeQueue.Kind kind, long handle) {
             return new RequestQueue.Side(new NativeQueue(kind, handle, limits), completions.queue());
         }
@@ -71,8 +76,10 @@ public final class ReceiveQueueBuilder<Q extends RequestQueue> {
         try (Undo undo = new Undo()) {
             QueueLimits limits = QueueLimits.ofReceives(depth, scatter);
             XrcDomain xrc = xrcDomain;
-            CompletionChoice choice = CompletionChoice.of(domain.context(), completions, limits.depth(), xrc == null ? null : "XRC", undo);
-            List<Resource> parents = xrc == null ? List.of(domain, choice.queue()) : List.of(domain, choice.queue(), xrc);
+            CompletionChoice choice = CompletionChoice.of(
+                    domain.context(), completions, limits.depth(), xrc == null ? null : "XRC", undo);
+            List<Resource> parents =
+                    xrc == null ? List.of(domain, choice.queue()) : List.of(domain, choice.queue(), xrc);
             return undo.keep(Resource.create(parents, lifetime -> {
                 choice.confirm();
                 Q queue = factory.apply(lifetime, new Setup(domain, limits, choice, stripVlan, xrc));

@@ -1,20 +1,16 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.bindings.generated.ibv_srq_init_attr_ex;
-
-import io.github.verbs4j.bindings.InlineVerbs;
-import java.lang.foreign.ValueLayout;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQT_XRC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQ_INIT_ATTR_CQ;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQ_INIT_ATTR_PD;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQ_INIT_ATTR_TYPE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQ_INIT_ATTR_XRCD;
-
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SRQ_LIMIT;
 
 import io.github.verbs4j.bindings.Ibv;
+import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_srq_attr;
-import io.github.verbs4j.bindings.generated.ibv_srq_init_attr;
+import io.github.verbs4j.bindings.generated.ibv_srq_init_attr_ex;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.NativeQueue;
@@ -22,6 +18,7 @@ import io.github.verbs4j.internal.path.QueueLimits;
 import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 
 /**
  * Receives that many queue pairs draw on: {@code struct ibv_srq}. They all complete on its one completion queue, in the
@@ -58,8 +55,7 @@ public final class SharedReceiveQueue extends RequestQueue {
             ibv_srq_attr.max_sge(
                     sizes,
                     QueueLimits.checkScatter(setup.limits().scatter(), device.maxSharedReceiveScatter(), context));
-            long handle = lifetime.own(
-                    () -> createNative(setup, attributes), "ibv_destroy_srq", Ibv::destroySrq);
+            long handle = lifetime.own(() -> createNative(setup, attributes), "ibv_destroy_srq", Ibv::destroySrq);
             Errors.check(handle, "ibv_create_srq", context);
             setup.limits()
                     .requireGranted(
@@ -73,11 +69,14 @@ public final class SharedReceiveQueue extends RequestQueue {
         if (xrc == null) {
             return Ibv.createSrq(setup.domain().handle, attributes);
         }
-        ibv_srq_init_attr_ex.comp_mask(attributes, IBV_SRQ_INIT_ATTR_TYPE() | IBV_SRQ_INIT_ATTR_PD() | IBV_SRQ_INIT_ATTR_XRCD() | IBV_SRQ_INIT_ATTR_CQ());
+        ibv_srq_init_attr_ex.comp_mask(
+                attributes,
+                IBV_SRQ_INIT_ATTR_TYPE() | IBV_SRQ_INIT_ATTR_PD() | IBV_SRQ_INIT_ATTR_XRCD() | IBV_SRQ_INIT_ATTR_CQ());
         ibv_srq_init_attr_ex.srq_type(attributes, IBV_SRQT_XRC());
         ibv_srq_init_attr_ex.pd(attributes, MemorySegment.ofAddress(setup.domain().handle));
         ibv_srq_init_attr_ex.xrcd(attributes, MemorySegment.ofAddress(xrc.handle));
-        ibv_srq_init_attr_ex.cq(attributes, MemorySegment.ofAddress(setup.completions().queue().handle));
+        ibv_srq_init_attr_ex.cq(
+                attributes, MemorySegment.ofAddress(setup.completions().queue().handle));
         return InlineVerbs.createSrqEx(xrc.context().handle, attributes);
     }
 

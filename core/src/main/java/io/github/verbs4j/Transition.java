@@ -91,7 +91,8 @@ record Transition(Set<QueuePairAttribute> required, Set<QueuePairAttribute> opti
     private static Set<QueuePairAttribute> sending(QueuePairType type) {
         return switch (type) {
             case XRC_RECEIVE -> Set.of(SEND_SEQUENCE_NUMBER, ACK_TIMEOUT);
-case RC, XRC_SEND -> Set.of(SEND_SEQUENCE_NUMBER, ACK_TIMEOUT, RETRY_COUNT, RNR_RETRY_COUNT, INITIATOR_READ_DEPTH);
+            case RC, XRC_SEND ->
+                Set.of(SEND_SEQUENCE_NUMBER, ACK_TIMEOUT, RETRY_COUNT, RNR_RETRY_COUNT, INITIATOR_READ_DEPTH);
             case UC, UD -> Set.of(SEND_SEQUENCE_NUMBER);
             case RAW_PACKET -> NONE;
         };
@@ -115,8 +116,18 @@ case RC, XRC_SEND -> Set.of(SEND_SEQUENCE_NUMBER, ACK_TIMEOUT, RETRY_COUNT, RNR_
                         RNR_TIMER,
                         INITIATOR_READ_DEPTH,
                         RESPONDER_READ_DEPTH);
-case XRC_SEND -> keys(type, PARTITION_KEY_INDEX, PATH, PORT, ACK_TIMEOUT, RETRY_COUNT, RNR_RETRY_COUNT, INITIATOR_READ_DEPTH);
-case XRC_RECEIVE -> keys(type, PARTITION_KEY_INDEX, PATH, PORT, ACK_TIMEOUT, RNR_TIMER, RESPONDER_READ_DEPTH);
+            case XRC_SEND ->
+                keys(
+                        type,
+                        PARTITION_KEY_INDEX,
+                        PATH,
+                        PORT,
+                        ACK_TIMEOUT,
+                        RETRY_COUNT,
+                        RNR_RETRY_COUNT,
+                        INITIATOR_READ_DEPTH);
+            case XRC_RECEIVE ->
+                keys(type, PARTITION_KEY_INDEX, PATH, PORT, ACK_TIMEOUT, RNR_TIMER, RESPONDER_READ_DEPTH);
             case UC -> keys(type, PARTITION_KEY_INDEX, PATH);
             case UD, RAW_PACKET -> keys(type, PARTITION_KEY_INDEX);
         };

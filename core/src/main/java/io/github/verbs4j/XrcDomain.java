@@ -1,18 +1,18 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.bindings.generated.ibv_xrcd_init_attr;
-
-import java.lang.foreign.Arena;
-import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.bindings.InlineVerbs;
-import io.github.verbs4j.bindings.Libc;
-import io.github.verbs4j.internal.ownership.Lifetime;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import io.github.verbs4j.internal.support.Undo;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_XRCD_INIT_ATTR_FD;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_XRCD_INIT_ATTR_OFLAGS;
+
+import io.github.verbs4j.bindings.InlineVerbs;
+import io.github.verbs4j.bindings.Libc;
+import io.github.verbs4j.bindings.generated.ibv_xrcd_init_attr;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.support.Undo;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Joins XRC receive queue pairs to the shared receive queues that they may deliver to: {@code struct ibv_xrcd}. Closing

@@ -1,7 +1,7 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Ranges;
 import java.util.concurrent.ThreadLocalRandom;
 

@@ -1,22 +1,22 @@
 package io.github.verbs4j;
 
-import static org.assertj.core.api.Assertions.tuple;
-import java.nio.ByteBuffer;
-import io.github.verbs4j.testing.DeviceFixture;
-import io.github.verbs4j.testing.Done;
-import io.github.verbs4j.flow.FlowRule;
-import io.github.verbs4j.testing.Frames;
-import java.util.List;
-import io.github.verbs4j.testing.OnRig;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.github.verbs4j.flow.Protocol;
-import io.github.verbs4j.testing.Rig;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+
+import io.github.verbs4j.flow.FlowRule;
+import io.github.verbs4j.flow.Protocol;
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Done;
+import io.github.verbs4j.testing.Frames;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @OnRig(Rig.MODEL)
 class SegmentationTest extends DeviceFixture {
@@ -42,7 +42,8 @@ class SegmentationTest extends DeviceFixture {
         for (int slot = 0; slot < 3; slot++) {
             sink.receive(slot, inbox, slot * SLOT, SLOT);
         }
-        RawPacketQueuePair pair = domain.rawPacketQueuePair().segmentation(64).maxScatter(2).create();
+        RawPacketQueuePair pair =
+                domain.rawPacketQueuePair().segmentation(64).maxScatter(2).create();
         MemoryRegion frame = frame();
         if (batched) {
             pair.newBatch(1)
@@ -52,7 +53,9 @@ class SegmentationTest extends DeviceFixture {
         } else {
             pair.sendSegmented(7, frame, 0, HEADER + PAYLOAD.length, HEADER, 1460, SendFlags.NONE);
         }
-        assertThat(succeed(pair.sendCompletions())).extracting(Done::id, Done::operation).containsExactly(7L, Operation.SEND);
+        assertThat(succeed(pair.sendCompletions()))
+                .extracting(Done::id, Done::operation)
+                .containsExactly(7L, Operation.SEND);
         List<Done> frames = take(sink.receiveCompletions(), 3);
         assertThat(frames).extracting(Done::byteCount).containsExactly(HEADER + 1460, HEADER + 1460, HEADER + 1080);
         ByteBuffer joined = ByteBuffer.allocate(PAYLOAD.length);
@@ -68,12 +71,22 @@ class SegmentationTest extends DeviceFixture {
     void whatTheDeviceCouldNotTakeIsRefusedFirst() {
         MemoryRegion frame = frame();
         RawPacketQueuePair plain = domain.rawPacketQueuePair().create();
-        assertThatIllegalStateException().isThrownBy(() -> plain.sendSegmented(1, frame, 0, 999, HEADER, 100, SendFlags.NONE)).withMessageContaining("segmentation(maxHeader)");
-        RawPacketQueuePair pair = domain.rawPacketQueuePair().segmentation(HEADER).create();
-        assertThatIllegalArgumentException().isThrownBy(() -> pair.sendSegmented(1, frame, 0, 999, HEADER + 1, 100, SendFlags.NONE)).withMessageContaining("length of the headers");
-        assertThatIllegalArgumentException().isThrownBy(() -> pair.sendSegmented(1, frame, 0, HEADER, HEADER, 100, SendFlags.NONE)).withMessageContaining("length of the payload");
-        assertThatIllegalArgumentException().isThrownBy(() -> pair.sendSegmented(1, frame, 0, 60, HEADER, 100, SendFlags.INLINE)).withMessageContaining("cannot be inline");
-        assertThatExceptionOfType(IndexOutOfBoundsException.class).isThrownBy(() -> pair.sendSegmented(1, frame, -8, 999, HEADER, 100, SendFlags.NONE));
+        assertThatIllegalStateException()
+                .isThrownBy(() -> plain.sendSegmented(1, frame, 0, 999, HEADER, 100, SendFlags.NONE))
+                .withMessageContaining("segmentation(maxHeader)");
+        RawPacketQueuePair pair =
+                domain.rawPacketQueuePair().segmentation(HEADER).create();
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> pair.sendSegmented(1, frame, 0, 999, HEADER + 1, 100, SendFlags.NONE))
+                .withMessageContaining("length of the headers");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> pair.sendSegmented(1, frame, 0, HEADER, HEADER, 100, SendFlags.NONE))
+                .withMessageContaining("length of the payload");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> pair.sendSegmented(1, frame, 0, 60, HEADER, 100, SendFlags.INLINE))
+                .withMessageContaining("cannot be inline");
+        assertThatExceptionOfType(IndexOutOfBoundsException.class)
+                .isThrownBy(() -> pair.sendSegmented(1, frame, -8, 999, HEADER, 100, SendFlags.NONE));
         assertThat(pair.sendCounters().posted()).isZero();
     }
 }

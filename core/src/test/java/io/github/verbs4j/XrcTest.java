@@ -1,22 +1,23 @@
 package io.github.verbs4j;
 
-import static org.assertj.core.api.Assertions.tuple;
-import io.github.verbs4j.testing.DeviceFixture;
-import io.github.verbs4j.testing.Done;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import io.github.verbs4j.testing.Link;
-import java.util.List;
-import io.github.verbs4j.testing.OnRig;
-import java.nio.file.Path;
-import io.github.verbs4j.testing.Rig;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import io.github.verbs4j.error.UnsupportedVerbException;
-import io.github.verbs4j.error.VerbsException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.tuple;
+
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Done;
+import io.github.verbs4j.testing.Link;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 @OnRig(Rig.MODEL)
 class XrcTest extends DeviceFixture {
@@ -39,7 +40,9 @@ class XrcTest extends DeviceFixture {
         XrcDomain xrc = context.createXrcDomain();
         XrcSendQueuePair sender = connectTo(xrc);
         List<SharedReceiveQueue> queues = List.of(queueIn(domain, xrc), queueIn(domain, xrc));
-        List<RcBatch> batches = queues.stream().map(queue -> sender.newBatch(2, queue.xrcNumber())).toList();
+        List<RcBatch> batches = queues.stream()
+                .map(queue -> sender.newBatch(2, queue.xrcNumber()))
+                .toList();
         for (int round = 0; round < 4; round++) {
             SharedReceiveQueue queue = queues.get(round % 2);
             byte[] message = random(3000, round);
@@ -73,7 +76,9 @@ class XrcTest extends DeviceFixture {
                     .read(2, back, 0, 100, remote.remoteBuffer(), 0)
                     .fetchAndAdd(3, back, 100, remote.remoteBuffer(), 120, 5, SendFlags.NONE)
                     .post();
-            assertThat(take(sender.sendCompletions(), 3)).extracting(Done::status).containsOnly(CompletionStatus.SUCCESS);
+            assertThat(take(sender.sendCompletions(), 3))
+                    .extracting(Done::status)
+                    .containsOnly(CompletionStatus.SUCCESS);
             assertThat(bytes(back, 0, 100)).isEqualTo(message);
             assertThat(remote.segment().get(JAVA_LONG, 120)).isEqualTo(5);
         }
@@ -85,7 +90,8 @@ class XrcTest extends DeviceFixture {
         SharedReceiveQueue foreign = queueIn(domain, context.createXrcDomain());
         foreign.receive(1, blank(8), 0, 8);
         sender.newBatch(1, foreign.xrcNumber()).send(1, blank(8), 0, 8).post();
-        assertThat(take(sender.sendCompletions(), 1).getFirst().status()).isEqualTo(CompletionStatus.REMOTE_INVALID_REQUEST);
+        assertThat(take(sender.sendCompletions(), 1).getFirst().status())
+                .isEqualTo(CompletionStatus.REMOTE_INVALID_REQUEST);
         assertQuiet(foreign.receiveCompletions());
     }
 
@@ -93,12 +99,16 @@ class XrcTest extends DeviceFixture {
     void closingTheDomainClosesItsQueuesAndFlushesTheirReceives() throws Exception {
         XrcDomain xrc = context.createXrcDomain();
         XrcSendQueuePair sender = connectTo(xrc);
-        CompletionQueue completions = context.completionQueue(128).dataPath(DataPath.VERBS).create();
-        SharedReceiveQueue queue = domain.sharedReceiveQueue().xrc(xrc).completions(completions).create();
+        CompletionQueue completions =
+                context.completionQueue(128).dataPath(DataPath.VERBS).create();
+        SharedReceiveQueue queue =
+                domain.sharedReceiveQueue().xrc(xrc).completions(completions).create();
         queue.receive(9, blank(8), 0, 8);
         xrc.close();
         assertThat(List.of(queue.isOpen(), receiver.isOpen(), sender.isOpen())).containsExactly(false, false, true);
-        assertThat(take(completions, 1)).extracting(Done::id, Done::status).containsExactly(tuple(9L, CompletionStatus.FLUSHED));
+        assertThat(take(completions, 1))
+                .extracting(Done::id, Done::status)
+                .containsExactly(tuple(9L, CompletionStatus.FLUSHED));
     }
 
     @Test
@@ -107,7 +117,8 @@ class XrcTest extends DeviceFixture {
         XrcSendQueuePair sender = connectTo(xrc);
         sender.reset();
         receiver.reset();
-        RcBatch batch = sender.newBatch(1, queueIn(domain, xrc).xrcNumber()).write(1, blank(8), 0, 8, blank(8).remoteBuffer(), 0);
+        RcBatch batch = sender.newBatch(1, queueIn(domain, xrc).xrcNumber())
+                .write(1, blank(8), 0, 8, blank(8).remoteBuffer(), 0);
         assertThatIllegalStateException().isThrownBy(batch::post).withMessageContaining("Connect it first");
         sender.connect(receiver.localAddress());
         receiver.connect(sender.localAddress());
@@ -119,22 +130,39 @@ class XrcTest extends DeviceFixture {
     void misuseIsRefusedWithItsCause(@TempDir Path folder) {
         XrcDomain xrc = context.createXrcDomain();
         XrcSendQueuePair sender = connectTo(xrc);
-        assertThatIllegalStateException().isThrownBy(() -> receiver.receive(1, blank(8), 0, 8)).withMessageContaining("has no receive queue");
-        assertThatIllegalArgumentException().isThrownBy(() -> sender.newBatch(1, -1)).withMessageContaining("number of a shared receive queue");
-        assertThatIllegalArgumentException().isThrownBy(() -> domain.rcQueuePair().sharedReceives(queueIn(domain, xrc))).withMessageContaining("The sender names one");
-        assertThatIllegalStateException().isThrownBy(domain.sharedReceiveQueue().create()::xrcNumber).withMessageContaining("no XRC domain");
-        assertThatIllegalArgumentException().isThrownBy(domain.workQueue().xrc(xrc)::create).withMessageContaining("does not apply");
-        assertThatExceptionOfType(VerbsException.class).isThrownBy(() -> context.openXrcDomain(folder.resolve("absent/file"))).withMessageContaining("ENOENT");
+        assertThatIllegalStateException()
+                .isThrownBy(() -> receiver.receive(1, blank(8), 0, 8))
+                .withMessageContaining("has no receive queue");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> sender.newBatch(1, -1))
+                .withMessageContaining("number of a shared receive queue");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> domain.rcQueuePair().sharedReceives(queueIn(domain, xrc)))
+                .withMessageContaining("The sender names one");
+        assertThatIllegalStateException()
+                .isThrownBy(domain.sharedReceiveQueue().create()::xrcNumber)
+                .withMessageContaining("no XRC domain");
+        assertThatIllegalArgumentException()
+                .isThrownBy(domain.workQueue().xrc(xrc)::create)
+                .withMessageContaining("does not apply");
+        assertThatExceptionOfType(VerbsException.class)
+                .isThrownBy(() -> context.openXrcDomain(folder.resolve("absent/file")))
+                .withMessageContaining("ENOENT");
         if (DataPath.DIRECT.whyUnavailable(context).isEmpty()) {
-            CompletionQueue direct = context.completionQueue(128).dataPath(DataPath.DIRECT).create();
-            assertThatIllegalArgumentException().isThrownBy(domain.xrcSendQueuePair().completions(direct)::create).withMessageContaining("XRC is not on the direct path");
+            CompletionQueue direct =
+                    context.completionQueue(128).dataPath(DataPath.DIRECT).create();
+            assertThatIllegalArgumentException()
+                    .isThrownBy(domain.xrcSendQueuePair().completions(direct)::create)
+                    .withMessageContaining("XRC is not on the direct path");
         }
     }
 
     @Test
     @OnRig(Rig.VM)
     void softRoceSaysThatItHasNone() {
-        assertThatExceptionOfType(UnsupportedVerbException.class).isThrownBy(context::createXrcDomain).withMessageContaining("does not support XRC");
+        assertThatExceptionOfType(UnsupportedVerbException.class)
+                .isThrownBy(context::createXrcDomain)
+                .withMessageContaining("does not support XRC");
         assertThatExceptionOfType(UnsupportedVerbException.class).isThrownBy(domain.xrcSendQueuePair()::create);
     }
 }

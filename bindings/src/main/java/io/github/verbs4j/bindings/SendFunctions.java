@@ -1,9 +1,9 @@
 package io.github.verbs4j.bindings;
 
-import io.github.verbs4j.bindings.generated.ibv_qp_ex;
-
-import java.lang.foreign.FunctionDescriptor;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.github.verbs4j.bindings.generated.ibv_qp_ex;
+import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
@@ -17,8 +17,8 @@ public final class SendFunctions {
 
     /** A callee ignores the registers that it does not declare, so one handle serves them all. */
     private static final MethodHandle CALL = Linker.nativeLinker()
-            .downcallHandle(FunctionDescriptor.of(
-                    JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+            .downcallHandle(
+                    FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
     private final long queuePair;
     private final long id;

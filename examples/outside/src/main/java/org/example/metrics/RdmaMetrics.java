@@ -1,14 +1,13 @@
 package org.example.metrics;
 
-import java.util.ArrayList;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.ContextSnapshot;
-import java.util.List;
-
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.MultiGauge.Row;
 import io.micrometer.core.instrument.Tags;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Publishes a context to Micrometer. Schedule it every few seconds. */
 public final class RdmaMetrics implements Runnable {
@@ -17,7 +16,9 @@ public final class RdmaMetrics implements Runnable {
 
     public RdmaMetrics(Context context, MeterRegistry registry) {
         this.context = context;
-        gauges = MultiGauge.builder("rdma").tag("device", context.device().name()).register(registry);
+        gauges = MultiGauge.builder("rdma")
+                .tag("device", context.device().name())
+                .register(registry);
     }
 
     @Override
@@ -33,8 +34,9 @@ public final class RdmaMetrics implements Runnable {
                 rows.add(row(side, "failed", queue.counters().failed()));
             }
         }
-        now.portCounters().forEach((port, counters) ->
-                counters.forEach((name, value) -> rows.add(row("port " + port, name, value))));
+        now.portCounters()
+                .forEach((port, counters) ->
+                        counters.forEach((name, value) -> rows.add(row("port " + port, name, value))));
         gauges.register(rows, true);
     }
 

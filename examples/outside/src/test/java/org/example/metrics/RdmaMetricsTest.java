@@ -19,7 +19,14 @@ class RdmaMetricsTest {
         metrics.run();
         pair.far().receive(1, pair.domain().allocate(4096, Access.LOCAL_WRITE), 0, 8);
         metrics.run();
-        assertEquals(1, registry.get("rdma").tags("of", "orders receives", "measure", "outstanding").gauge().value());
-        assertEquals(4096, registry.get("rdma").tag("measure", "registered_bytes").gauge().value());
+        assertEquals(
+                1,
+                registry.get("rdma")
+                        .tags("of", "orders receives", "measure", "outstanding")
+                        .gauge()
+                        .value());
+        assertEquals(
+                4096,
+                registry.get("rdma").tag("measure", "registered_bytes").gauge().value());
     }
 }

@@ -20,18 +20,27 @@ public class Requests {
     public static final int SHARED_ID = 3;
 
     /**
-     * For a send: in the upper half its immediate data as on the wire, the key to invalidate, or a flush's placement; in the second byte its
-     * {@code send_flags}; and in the first its {@link RequestId#KIND}.
+     * For a send: in the upper half its immediate data as on the wire, the key to invalidate, or a flush's placement;
+     * in the second byte its {@code send_flags}; and in the first its {@link RequestId#KIND}.
      */
     public static final int HEADER = 3;
 
-    /** The peer's address. For a datagram, the {@code ibv_ah}; for a bind, the {@code ibv_mw}; for a segmented send, its header. */
+    /**
+     * The peer's address. For a datagram, the {@code ibv_ah}; for a bind, the {@code ibv_mw}; for a segmented send, its
+     * header.
+     */
     public static final int REMOTE_ADDRESS = 4;
 
-    /** The peer's key. For a datagram, its Q_Key and below that its number; for a bind, the new key and the rights; for a segmented send, the sizes of a segment and of its header. */
+    /**
+     * The peer's key. For a datagram, its Q_Key and below that its number; for a bind, the new key and the rights; for
+     * a segmented send, the sizes of a segment and of its header.
+     */
     public static final int REMOTE_KEY = 5;
 
-    /** What an atomic adds, compares with or writes. For a bind or a flush, the length; for a write or read, the room at the peer. */
+    /**
+     * What an atomic adds, compares with or writes. For a bind or a flush, the length; for a write or read, the room at
+     * the peer.
+     */
     public static final int OPERAND = 6;
 
     /** What a compare-and-swap stores. For a bind, the {@code ibv_mr}. */

@@ -68,7 +68,9 @@ public final class CompletionBuffer extends Completions {
         long shown =
                 ledger instanceof SharedLedger ? table.through(id, Requests.upper(words[retired + IMMEDIATE])) : id;
         if (failed) {
-            owner.requestFailed(ledger.queue.owner, callersId, RequestId.opcode(id), (int) words[retired + STATUS], (int) words[retired + BYTES]);
+            owner.requestFailed(
+                    ledger.queue.owner, callersId, RequestId.opcode(id), (int) words[retired + STATUS], (int)
+                            words[retired + BYTES]);
         }
         ledger.retire(ticket);
         if (reported) {

@@ -14,7 +14,6 @@ import io.github.verbs4j.internal.path.QueueLimits;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.RequestWriter;
 import io.github.verbs4j.internal.path.Requests;
-import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Guard;
 import io.github.verbs4j.internal.support.Ranges;
 import java.util.function.Consumer;

@@ -1,12 +1,12 @@
 package io.github.verbs4j.internal.path.verbs;
 
 import io.github.verbs4j.bindings.Memory;
-import java.lang.foreign.MemorySegment;
+import io.github.verbs4j.bindings.SendFunctions;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
-import io.github.verbs4j.bindings.SendFunctions;
+import java.lang.foreign.MemorySegment;
 
 /** Also posts atomic writes and flushes, one at a time, through {@code ibv_wr_*}: no {@code ibv_send_wr} holds them. */
 final class FunctionChain extends SendChain {

@@ -116,7 +116,10 @@ sealed class SendChain extends Chain permits XrcChain, FunctionChain {
         } else if (opcode == Opcode.SEND_SEGMENTED) {
             Memory.putLong(request, TSO + ibv_send_wr.tso.hdr$offset(), words[at + Requests.REMOTE_ADDRESS]);
             // mss follows hdr_sz, and each has 16 bits.
-            Memory.putInt(request, TSO + ibv_send_wr.tso.hdr_sz$offset(), Requests.upper(remoteKey) << Short.SIZE | (int) remoteKey);
+            Memory.putInt(
+                    request,
+                    TSO + ibv_send_wr.tso.hdr_sz$offset(),
+                    Requests.upper(remoteKey) << Short.SIZE | (int) remoteKey);
         }
     }
 }

@@ -49,8 +49,11 @@ public abstract class VerbsSource extends CompletionSource {
     public final RequestWriter writerFor(NativeQueue queue) {
         MemorySegment postSend = operation(ibv_context_ops.post_send$offset());
         return switch (queue.kind()) {
-            case SENDS -> queue.queuePairType() == IBV_QPT_XRC_SEND() ? new XrcChain(queue, postSend) : new SendChain(queue, postSend, quirks.orderingFlag());
-case EXTENDED_SENDS -> new FunctionChain(queue, postSend, quirks.orderingFlag());
+            case SENDS ->
+                queue.queuePairType() == IBV_QPT_XRC_SEND()
+                        ? new XrcChain(queue, postSend)
+                        : new SendChain(queue, postSend, quirks.orderingFlag());
+            case EXTENDED_SENDS -> new FunctionChain(queue, postSend, quirks.orderingFlag());
             case RECEIVES -> new ReceiveChain(queue, operation(ibv_context_ops.post_recv$offset()));
             case SHARED_RECEIVES -> new ReceiveChain(queue, operation(ibv_context_ops.post_srq_recv$offset()));
             case WORK_QUEUE ->

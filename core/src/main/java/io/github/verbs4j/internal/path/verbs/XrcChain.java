@@ -1,11 +1,10 @@
 package io.github.verbs4j.internal.path.verbs;
 
-import io.github.verbs4j.bindings.generated.ibv_send_wr;
-
 import io.github.verbs4j.bindings.Memory;
-import java.lang.foreign.MemorySegment;
+import io.github.verbs4j.bindings.generated.ibv_send_wr;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Requests;
+import java.lang.foreign.MemorySegment;
 
 /** Posts as on RC, with the peer's shared receive queue named in each work request. */
 final class XrcChain extends SendChain {
