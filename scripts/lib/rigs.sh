@@ -3,6 +3,8 @@
 
 # shellcheck source=scripts/lib/aarch64.sh
 . "${root:?}/scripts/lib/aarch64.sh"
+# shellcheck source=scripts/lib/perftest.sh
+. "$root/scripts/lib/perftest.sh"
 # shellcheck source=softroce-ci/vm/image.sh
 . "$root/softroce-ci/vm/image.sh"
 

@@ -63,6 +63,14 @@ public final class ConnectOptions {
         return new ConnectOptions(path, Timers.ackTimeout(timeout), retries, rnrDelay, rnrRetries);
     }
 
+    /**
+     * RC waits for an acknowledgement without end, and never sends again for want of one: a timeout of 0 in verbs. A
+     * request to a peer that has gone then never completes.
+     */
+    public ConnectOptions withoutAckTimeout() {
+        return new ConnectOptions(path, Timers.NO_ACK_TIMEOUT, retries, rnrDelay, rnrRetries);
+    }
+
     /** How often RC sends again before it gives up, from 0 to 7. */
     public ConnectOptions withRetries(int count) {
         return new ConnectOptions(path, ackTimeout, QueuePairAttribute.RETRY_COUNT.check(count), rnrDelay, rnrRetries);

@@ -64,6 +64,20 @@ class ConnectTest extends DeviceFixture {
     }
 
     @Test
+    void onlyAskingByNameGivesNoAckTimeout() {
+        assertThat(ackTimeoutCode(ConnectOptions.defaults().withoutAckTimeout()))
+                .isZero();
+        assertThat(ackTimeoutCode(ConnectOptions.defaults().withAckTimeout(Duration.ZERO)))
+                .isOne();
+    }
+
+    private int ackTimeoutCode(ConnectOptions options) {
+        Link<RcQueuePair> link =
+                Link.of(domain.rcQueuePair().create(), domain.rcQueuePair().create(), options);
+        return link.near().query().get(QueuePairAttribute.ACK_TIMEOUT).orElseThrow();
+    }
+
+    @Test
     void refusedStepNamesTheAttribute() {
         RcQueuePair pair = domain.rcQueuePair().create();
         QueuePairAttributes init = QueuePairAttributes.of(QueuePairState.INIT)

@@ -11,7 +11,7 @@ import io.github.verbs4j.tool.copy.ServeCommand;
 import io.github.verbs4j.tool.devinfo.DevinfoCommand;
 import io.github.verbs4j.tool.doctor.DoctorCommand;
 import io.github.verbs4j.tool.measure.Benchmark;
-import io.github.verbs4j.tool.perftest.PerftestCommand;
+import io.github.verbs4j.tool.perftest.BenchmarkCommand;
 import io.github.verbs4j.tool.rss.CaptureCommand;
 import io.github.verbs4j.tool.rss.RssBandwidthCommand;
 import io.github.verbs4j.tool.rss.RssHashCommand;
@@ -99,7 +99,7 @@ public final class Main {
     private static Map<String, Supplier<Object>> commands() {
         Map<String, Supplier<Object>> commands = new LinkedHashMap<>();
         for (Benchmark benchmark : Benchmark.values()) {
-            commands.put(benchmark.command(), () -> PerftestCommand.of(benchmark));
+            commands.put(benchmark.command(), () -> BenchmarkCommand.of(benchmark));
         }
         commands.put("rss_bw", RssBandwidthCommand::new);
         commands.put("rss_hash", RssHashCommand::new);

@@ -32,12 +32,12 @@ class DirectPathPerftestTest {
     @ParameterizedTest
     @MethodSource("tests")
     void javaIsTheClient(String test) throws Exception {
-        assertThat(PerftestPeerTest.runAsClient(test, DIRECT)).containsPattern(TAKEN);
+        assertThat(Perftest.HOST.serve(test, DIRECT).java()).containsPattern(TAKEN);
     }
 
     @ParameterizedTest
     @MethodSource("tests")
     void javaIsTheServer(String test) throws Exception {
-        assertThat(PerftestPeerTest.runAsServer(test, DIRECT)).containsPattern(TAKEN);
+        assertThat(Perftest.HOST.call(test, DIRECT).java()).containsPattern(TAKEN);
     }
 }

@@ -35,6 +35,10 @@ class JavaPeersTest {
             write_bw -n 300 -s 1K -q 2 -Q 7,         64
             read_bw -n 300 -s 1K -b,                 600
             atomic_bw -n 300 -q 2,                   600
+            send_bw -n 300 -s 64 --recv_post_list 8, 300
+            write_bw -n 300 -s 1K --write_with_imm,  32
+            write_lat -n 20 --write_with_imm,        40
+            read_bw -n 20 -u 0 --no_lock,            20
             """)
     void everyPayloadIsChecked(String test, int payloads) throws Exception {
         Invocation.Ends ends = Invocation.both(test + " --verify", test + " --verify");

@@ -23,7 +23,7 @@ class PastedFlagsTest {
             read_lat -n 20 -H -D 1         | -H has no effect with -D                  | duration_seconds | 1
             send_bw -n 20 -c UD -s 64K     | -s is lowered to 4096                     | bytes            | 4096
             read_bw -n 20 -o 200           | -o is lowered to the device's limit of 16 | outs             | 16
-            write_bw -n 20 -u 0            | is run as -u 31                           | iterations       | 20
+            write_bw -n 20 --cpu_util      | --cpu_util has no effect without -D       | iterations       | 20
             """)
     void flagWithoutItsEffectRunsWithAWarning(String line, String warning, String field, int value) throws Exception {
         Invocation client = run(line);
@@ -38,6 +38,8 @@ class PastedFlagsTest {
             write_bw -n 20 --conn RC --cq 4    | cq_mod     | 4
             write_bw -n 0x14 -s 0x100          | bytes      | 256
             read_bw -n 20 -o 0                 | outs       | 16
+            write_bw -n 20 --bi --force-link IB | iterations | 20
+            write_bw -n 20 --use_old_post_send | iterations | 20
             """)
     void otherSpellingRunsInSilence(String line, String field, int value) throws Exception {
         Invocation client = run(line);

@@ -9,9 +9,20 @@ import org.junit.jupiter.params.provider.CsvSource;
 class UsageTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            write_bw --run_infinitely   | perftest's --run_infinitely is not supported
-            write_bw --tclass=4         | perftest's --tclass is not supported
-            write_bw -f 2               | perftest's -f is not supported
+            write_bw --use_cuda=0       | perftest's --use_cuda is not supported: it needs an accelerator
+            write_bw -O                 | a test has one port
+            write_bw -c DC              | one vendor's transport
+            write_bw -E 0:0:0:0:0:1     | -E does not apply to write_bw
+            write_bw -D 4 -f 2          | -f is from 0 to 1
+            write_bw -c XRC -R          | connects no XRC
+            write_bw --output latency   | --output is latency in a latency test
+            write_bw --rate_limit NaN   | --rate_limit is from
+            send_bw -g -M 10.0.0.1      | not a multicast address
+            send_bw -g -b               | leave out -q and -b
+            raw_ethernet_bw             | Give one of --client and --server
+            raw_ethernet_bw -P          | MAC address with -E
+            raw_ethernet_bw -Z -K 9     | Give both ends' ports
+            raw_ethernet_bw -Z -R       | -R does not apply to raw_ethernet_bw
             write_bw --nonsense         | Unknown option
             write_bw one two            | One argument too many
             send_lat -q 2               | -q does not apply to send_lat
@@ -19,8 +30,8 @@ class UsageTest {
             read_bw -c UD               | cannot run on UD
             send_lat -l 2               | -l does not apply to send_lat
             write_bw -r 2               | -r does not apply to write_bw
-            write_bw --run_inf          | perftest's --run_infinitely is not supported
-            write_bw --out 4            | --out could be --outs or --out_json
+            write_bw --dual             | perftest's --dualport is not supported
+            write_bw --out 4            | --out could be --out_json or
             write_bw \u2013a            | typographic dash
             write_bw \u2013s 64 server  | typographic dash
             write_bw -n 1e3             | not a whole number

@@ -105,6 +105,11 @@ public final class CmOptions {
         return with(copy -> copy.ackTimeout = OptionalInt.of(Timers.ackTimeout(value)));
     }
 
+    /** Waits for an acknowledgement without end, so that a request to a peer that has gone never completes. */
+    public CmOptions withoutAckTimeout() {
+        return with(copy -> copy.ackTimeout = OptionalInt.of(Timers.NO_ACK_TIMEOUT));
+    }
+
     /** How often both ends send again before giving up, from 0 to 7. The connecting end decides. */
     public CmOptions withRetries(int count) {
         return with(copy -> copy.retries = Ranges.check("A retry count", count, 0, MOST_RETRIES));

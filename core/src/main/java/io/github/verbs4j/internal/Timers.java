@@ -4,12 +4,15 @@ import java.time.Duration;
 
 /** InfiniBand's codes for durations. */
 public final class Timers {
+    /** The code for waiting without end. */
+    public static final int NO_ACK_TIMEOUT = 0;
+
     private static final long ACK_UNIT_NANOS = 4096;
     private static final int MAX_CODE = 31;
 
     private Timers() {}
 
-    /** The least n, of 4.096 µs × 2^n, that is no shorter. Code 0, which would wait for ever, is not used. */
+    /** The least n, of 4.096 µs × 2^n, that is no shorter. It is never {@link #NO_ACK_TIMEOUT}. */
     public static int ackTimeout(Duration timeout) {
         long nanos = nanos("An ack timeout", timeout, ACK_UNIT_NANOS << MAX_CODE);
         int code = 1;

@@ -102,7 +102,7 @@ class ConnectionTest extends CmFixture {
         assertThat(request.transport()).isEqualTo(Transport.ROCE_V2);
         Connection server = request.accept(
                 request.rcQueuePair().readDepth(2).sharedReceives(shared).create(),
-                OPTIONS.withPrivateData(random(196, 4)));
+                OPTIONS.withPrivateData(random(196, 4)).withoutAckTimeout());
         Connection client = result(connecting);
         request.close();
         route.close();
@@ -111,6 +111,8 @@ class ConnectionTest extends CmFixture {
         QueuePairAttributes attributes = client.queuePair().query();
         assertThat(attributes.get(QueuePairAttribute.INITIATOR_READ_DEPTH)).hasValue(2);
         assertThat(attributes.get(QueuePairAttribute.ACK_TIMEOUT)).hasValue(18);
+        assertThat(server.queuePair().query().get(QueuePairAttribute.ACK_TIMEOUT))
+                .hasValue(0);
         assertThat(attributes.get(QueuePairAttribute.RNR_TIMER)).hasValue(12);
         assertThat(attributes.path().orElseThrow().trafficClass()).isEqualTo(104);
         assertThat(server.queuePair().query().path().orElseThrow().trafficClass())

@@ -1,5 +1,7 @@
 package io.github.verbs4j.tool.doctor;
 
+import io.github.verbs4j.tool.measure.Placement;
+
 import io.github.verbs4j.Context;
 import io.github.verbs4j.DataPath;
 import io.github.verbs4j.GidEntry;
@@ -45,8 +47,8 @@ final class DeviceChecks {
                     findings.add(mtu(port));
                 }
                 if (port.isActive() && port.defaultGid().isPresent()) {
-                    Site site = Site.of(context, port, port.defaultGid().get());
-                    findings.add(loopback(site.on(Optional.of(DataPath.VERBS))));
+                    Site site = Site.of(context, port, port.defaultGid());
+                    findings.add(loopback(site.with(Placement.on(Optional.of(DataPath.VERBS)))));
                     if (!findings.getLast().isFailure()) {
                         findings.add(DirectPathCheck.of(context, port));
                     }
@@ -110,9 +112,8 @@ final class DeviceChecks {
 
     private static Finding transfer(Site site, Benchmark benchmark, Service service, int size, String what)
             throws InterruptedException {
-        Workload workload =
-                new Workload(benchmark, service, Atomic.FETCH_AND_ADD, List.of(size), MESSAGES, 0, 1, false, true);
-        Tuning tuning = new Tuning(MESSAGES, MESSAGES, 1, 1, OptionalInt.of(0), 0, false, false, false);
+        Workload workload = Workload.plain(benchmark, service, size, MESSAGES, true);
+        Tuning tuning = Tuning.plain(MESSAGES, 0);
         try (Loopback loopback = new Loopback(site, workload, tuning, PATIENCE)) {
             return Finding.ok(LOOPBACK, site.port() + " delivered " + loopback.run(size) + " " + what);
         }

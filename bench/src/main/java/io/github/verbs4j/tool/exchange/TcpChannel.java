@@ -39,26 +39,30 @@ public final class TcpChannel implements Channel {
     }
 
     /** Waits for one client, for as long as it takes. */
-    public static TcpChannel accept(int port, Duration patience, Runnable listening) {
-        try (ServerSocket listener = new ServerSocket(port)) {
+    public static TcpChannel accept(InetSocketAddress local, Duration patience, Runnable listening) {
+        try (ServerSocket listener = new ServerSocket()) {
+            listener.bind(local);
             listening.run();
             return new TcpChannel(listener.accept(), patience);
         } catch (IOException e) {
-            throw new Failure("Cannot listen on port " + port + ": " + e.getMessage() + ". Choose another with -p.", e);
+            throw new Failure("Cannot listen on port " + local.getPort() + ": " + e.getMessage() + ". Choose another with -p" + (local.getAddress().isAnyLocalAddress() ? "." : ", and check --bind_source_ip."), e);
         }
     }
 
     /** Returns nothing if nobody listens there. */
-    public static Optional<TcpChannel> connect(InetSocketAddress server, Duration patience) {
+    public static Optional<TcpChannel> connect(InetSocketAddress server, Optional<InetAddress> source, Duration patience) {
         Socket socket = new Socket();
         try {
+            if (source.isPresent()) {
+                socket.bind(new InetSocketAddress(source.get(), 0));
+            }
             socket.connect(server, millis(patience.toNanos()));
             return Optional.of(new TcpChannel(socket, patience));
         } catch (ConnectException refused) {
             return Optional.empty();
         } catch (IOException e) {
             throw new Failure(
-                    "Cannot reach " + server.getHostString() + ": " + e.getMessage()
+                    "Cannot reach " + server.getHostString() + source.map(own -> " from " + own.getHostAddress()).orElse("") + ": " + e.getMessage()
                             + ". Check the address, and any firewall on port " + server.getPort() + ".",
                     e);
         }
@@ -84,7 +88,9 @@ public final class TcpChannel implements Channel {
         long deadline = System.nanoTime() + patience.toNanos();
         try {
             for (int filled = 0; filled < length; ) {
-                socket.setSoTimeout(millis(deadline - System.nanoTime()));
+                long left = deadline - System.nanoTime();
+                // The wait for an endless run is beyond any timeout that a socket has.
+                socket.setSoTimeout(millis(left) == Integer.MAX_VALUE ? 0 : millis(left));
                 int count = input.read(record, filled, length - filled);
                 if (count < 0) {
                     throw PeerFailure.gone();

@@ -2,36 +2,53 @@ package io.github.verbs4j.tool.measure;
 
 import java.util.Locale;
 
-/** The eight tests. */
+/** perftest's programs. */
 public enum Benchmark {
-    SEND_LAT(Verb.SEND, true),
-    SEND_BW(Verb.SEND, false),
-    WRITE_LAT(Verb.WRITE, true),
-    WRITE_BW(Verb.WRITE, false),
-    READ_LAT(Verb.READ, true),
-    READ_BW(Verb.READ, false),
-    ATOMIC_LAT(Verb.ATOMIC, true),
-    ATOMIC_BW(Verb.ATOMIC, false);
+    SEND_LAT(Verb.SEND),
+    SEND_BW(Verb.SEND),
+    WRITE_LAT(Verb.WRITE),
+    WRITE_BW(Verb.WRITE),
+    READ_LAT(Verb.READ),
+    READ_BW(Verb.READ),
+    ATOMIC_LAT(Verb.ATOMIC),
+    ATOMIC_BW(Verb.ATOMIC),
+    RAW_ETHERNET_LAT(Verb.SEND),
+    RAW_ETHERNET_BW(Verb.SEND),
+    /** Latency under load: the server answers some of a stream of frames. */
+    RAW_ETHERNET_BURST_LAT(Verb.SEND),
+    /** The time that it takes to add a flow rule. It has one end, and no traffic. */
+    RAW_ETHERNET_FS_RATE(Verb.SEND);
 
     private final Verb verb;
-    private final boolean latency;
+    private final boolean latency = !name().endsWith("_BW");
+    private final boolean raw = name().startsWith("RAW_");
 
-    Benchmark(Verb verb, boolean latency) {
+    Benchmark(Verb verb) {
         this.verb = verb;
-        this.latency = latency;
     }
 
     public Verb verb() {
         return verb;
     }
 
+    /** Whether it reports times, not rates. */
     public boolean isLatency() {
         return latency;
     }
 
-    /** Whether the ends take turns, so that a latency is half a round trip. */
+    /** Whether it sends Ethernet frames, and so has no exchange with its peer. */
+    public boolean isRaw() {
+        return raw;
+    }
+
+    /** Whether it keeps many messages in flight. */
+    public boolean streams() {
+        return !latency || this == RAW_ETHERNET_BURST_LAT;
+    }
+
+    /** Whether the server answers, so that a latency is half a round trip. */
     public boolean isPingPong() {
-        return latency && !verb.fetches();
+        return latency && !verb.fetches() && this != RAW_ETHERNET_FS_RATE;
     }
 
     public String command() {

@@ -37,8 +37,8 @@ public final class Buffers {
         verifiedPlaces = Integer.highestOneBit(2 * inFlight - 1);
         sourceBytes = Math.max(site.page(), stride(workload.largest() + (workload.verify() ? Payloads.VARIANTS : 0)));
         Rotation largest = inSink(workload.largest());
-        sinkBytes = Math.max(site.page(), largest.count() * largest.step());
-        region = domain.allocate((sourceBytes + sinkBytes) * workload.queuePairs(), access(workload.verb(), site));
+        sinkBytes = Math.max(site.page(), Math.max(receiveRoom(), largest.count() * largest.step()));
+        region = site.placement().backing().register(domain, (sourceBytes + sinkBytes) * workload.queuePairs(), access(workload.verb(), site));
         memory = region.segment();
     }
 
@@ -55,8 +55,13 @@ public final class Buffers {
             case ATOMIC -> Access.REMOTE_ATOMIC;
         };
         // iWARP answers a read with something like a write.
-        boolean answered = verb == Verb.READ && site.gid().transport() == Transport.IWARP;
+        boolean answered = verb == Verb.READ && site.transport() == Transport.IWARP;
         return new Access[] {answered ? Access.REMOTE_WRITE : Access.LOCAL_WRITE, remote};
+    }
+
+    /** The length of each receive. One that is too short for a stranger's frame would fail its queue. */
+    int receiveRoom() {
+        return workload.benchmark().isRaw() ? Frames.LONGEST : workload.largest() + workload.header();
     }
 
     long source(int lane) {
@@ -84,7 +89,11 @@ public final class Buffers {
 
     Rotation inSink(int size) {
         int length = size + workload.header();
-        return workload.verify() && workload.benchmark() != Benchmark.WRITE_LAT
+        if (workload.benchmark().isRaw()) {
+            return Rotation.FIXED;
+        }
+        // An echo is known by its header, so the answer that follows must not land on it.
+        return (workload.verify() && workload.benchmark() != Benchmark.WRITE_LAT) || workload.echoes()
                 ? new Rotation(verifiedPlaces, stride(length))
                 : throughPage(length);
     }
@@ -94,7 +103,7 @@ public final class Buffers {
         return new Rotation(Math.max(1, Integer.highestOneBit(fit)), stride(length));
     }
 
-    private long stride(int length) {
+    long stride(int length) {
         return Math.ceilDiv((long) length, site.cacheLine()) * site.cacheLine();
     }
 }

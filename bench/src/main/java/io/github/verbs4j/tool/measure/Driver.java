@@ -41,8 +41,10 @@ public final class Driver {
     /** Runs two ends in turn. A lone end is given as both, so that warming up compiles the code that is measured. */
     void run(Loop one, Loop other, Duration nap) throws InterruptedException {
         int burst = one.station.tuning.events() ? 1 : BURST;
-        long activity = 0;
+        long activity = one.activity() + other.activity();
         long lastActive = System.nanoTime();
+        Pace pace = one.station.tuning.pace();
+        long pause = pace.nanos(pace.burst(), one.size);
         while (!one.isDone() || !other.isDone()) {
             for (int i = 0; i < burst; i++) {
                 step(one, nap);
@@ -57,7 +59,7 @@ public final class Driver {
                 activity = one.activity() + other.activity();
                 lastActive = now;
             } else if (!one.isDone() || !other.isDone()) {
-                idle(one, now - lastActive);
+                idle(one, now - lastActive, pause);
             }
         }
     }
@@ -68,18 +70,32 @@ public final class Driver {
         }
     }
 
+    /** {@code pause} is the silence between bursts, which the peer keeps too if it has the same flags. */
     @SuppressWarnings("ThreadPriorityCheck")
-    private void idle(Loop loop, long nanos) {
+    private void idle(Loop loop, long nanos, long pause) throws InterruptedException {
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
         if (nanos > SUSPICIOUS_NANOS && peerHasGone.getAsBoolean()) {
             throw PeerFailure.gone();
         }
-        if (nanos > patience.toNanos()) {
-            Service service = loop.station.workload.service();
-            throw new PeerFailure("Nothing has completed for " + patience.toSeconds() + " s. "
-                    + (service == Service.RC ? "" : service + " does not resend what is lost, so try a larger -r. ")
+        // A raw server waits for its first frame as any other does for its client: without limit.
+        boolean waiting = loop.station.workload.benchmark().isRaw() && loop.activity() == 0;
+        if (nanos - pause > patience.toNanos() && !waiting) {
+            throw new PeerFailure("Nothing has completed for " + patience.toSeconds() + " s. " + advice(loop)
                     + "Check that both ends run the same test with the same flags, or raise --timeout.");
         }
         // A software device, or a peer on this host, may be waiting for this CPU.
         Thread.yield();
+    }
+
+    private static String advice(Loop loop) {
+        Service service = loop.station.workload.service();
+        return switch (service) {
+            case RC, XRC -> "";
+            case UC, UD -> service + " does not resend what is lost, so try a larger -r. ";
+            case RAW_PACKET -> loop.receiver.received() + " frames of " + loop.size
+                    + " bytes have come. A lost one is not sent again, so start the server first, and try -D. ";
+        };
     }
 }

@@ -1,8 +1,9 @@
 package io.github.verbs4j.tool.measure;
 
-/** A request's id holds its queue pair's index and a number. A receive's is negative. */
+/** A request's id holds its queue pair's index and a number. The top two bits mark a receive and a credit. */
 final class Ids {
     private static final int LANE_BITS = 16;
+    private static final long CREDIT = 1L << 62;
 
     private Ids() {}
 
@@ -12,6 +13,14 @@ final class Ids {
 
     static long ofReceive(int lane, int place) {
         return Long.MIN_VALUE | ofSend(lane, place);
+    }
+
+    static long ofCredit(int lane) {
+        return CREDIT | lane;
+    }
+
+    static boolean isCredit(long id) {
+        return id >= CREDIT;
     }
 
     static boolean isReceive(long id) {

@@ -1,10 +1,15 @@
 package io.github.verbs4j.tool.measure;
 
+import java.util.concurrent.TimeUnit;
+
 import java.util.Arrays;
 import org.HdrHistogram.Histogram;
 
 /** The latencies at one size, in microseconds: half a round trip for sends and writes, a whole one otherwise. */
 public final class Latency implements Result {
+    static final long LONGEST_NANOS = TimeUnit.HOURS.toNanos(1);
+    private static final int SIGNIFICANT_DIGITS = 3;
+
     private final int size;
     private final long iterations;
     private final Histogram roundTrips;
@@ -18,6 +23,17 @@ public final class Latency implements Result {
         this.roundTrips = roundTrips;
         this.samples = samples;
         scale = halved ? 0.5e-3 : 1e-3;
+    }
+
+    /** From every sample. */
+    public static Latency of(int size, long iterations, long[] samples, boolean halved) {
+        Histogram histogram = newHistogram();
+        Arrays.stream(samples).forEach(nanos -> histogram.recordValue(Math.min(nanos, LONGEST_NANOS)));
+        return new Latency(size, iterations, histogram, samples, halved);
+    }
+
+    static Histogram newHistogram() {
+        return new Histogram(LONGEST_NANOS, SIGNIFICANT_DIGITS);
     }
 
     @Override

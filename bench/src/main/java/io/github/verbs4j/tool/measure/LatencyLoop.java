@@ -6,23 +6,25 @@ import org.HdrHistogram.Histogram;
 
 /** Keeps one message in flight, and times each round trip from one post to the next. */
 final class LatencyLoop extends Loop {
-    private static final long LONGEST_NANOS = TimeUnit.HOURS.toNanos(1);
-    private static final int SIGNIFICANT_DIGITS = 3;
     /** The first round trip includes the wait for the peer to start: perftest first calibrates its clock. */
     private static final int UNTIMED_POSTS = 2;
 
-    private final Histogram roundTrips = new Histogram(LONGEST_NANOS, SIGNIFICANT_DIGITS);
+    private final Histogram roundTrips = Latency.newHistogram();
     private final long[] samples;
     private final Verb verb;
     private final Marker marker;
     private final int lead;
     private final long limit;
+    private final boolean twoSided;
+    private final long gap;
     private long lastPost;
 
     LatencyLoop(Station station, int size) {
-        super(station, size);
+        super(station, size, station.workload.extent());
         verb = station.workload.verb();
-        limit = station.workload.limit();
+        limit = extent.limit();
+        twoSided = station.workload.isTwoSided();
+        gap = station.tuning.pace().nanos(1, size);
         marker = new Marker(station, size);
         samples = new long[station.tuning.keepSamples() ? station.workload.iterations() - UNTIMED_POSTS : 0];
         // In perftest the client goes first, except in write_lat.
@@ -36,7 +38,7 @@ final class LatencyLoop extends Loop {
         }
         if (sender.posted() < answers() + lead && sender.hasRoom(0)) {
             post();
-        } else if (verb != Verb.WRITE || sender.completed() < sender.posted()) {
+        } else if (verb != Verb.WRITE || twoSided || sender.completed() < sender.posted()) {
             poll(nap);
         }
     }
@@ -44,19 +46,22 @@ final class LatencyLoop extends Loop {
     private long answers() {
         return switch (verb) {
             case SEND -> receiver.received();
-            case WRITE -> marker.arrivals();
+            case WRITE -> twoSided ? receiver.received() : marker.arrivals();
             case READ, ATOMIC -> sender.completed();
         };
     }
 
     private void post() {
         long now = System.nanoTime();
+        for (long end = now + gap; now - end < 0; now = System.nanoTime()) {
+            Thread.onSpinWait();
+        }
         long message = sender.posted();
         if (message >= lead) {
             span.start(now);
         }
         if (message >= UNTIMED_POSTS && span.covers(now)) {
-            roundTrips.recordValue(Math.min(now - lastPost, LONGEST_NANOS));
+            roundTrips.recordValue(Math.min(now - lastPost, Latency.LONGEST_NANOS));
             if (samples.length > 0) {
                 samples[(int) message - UNTIMED_POSTS] = now - lastPost;
             }

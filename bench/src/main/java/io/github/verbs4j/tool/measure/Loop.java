@@ -8,11 +8,12 @@ import io.github.verbs4j.tool.exchange.PeerFailure;
 import java.time.Duration;
 
 /** One end's run of one size. It moves in steps that do not block, so that one thread can run both ends. */
-public abstract sealed class Loop permits LatencyLoop, BandwidthLoop {
+public abstract sealed class Loop permits LatencyLoop, BandwidthLoop, BurstLoop {
     private static final int POLL_LIMIT = 16;
 
     final Station station;
     final int size;
+    final Extent extent;
     final Sender sender;
     final Receiver receiver;
     final Span span;
@@ -20,12 +21,23 @@ public abstract sealed class Loop permits LatencyLoop, BandwidthLoop {
     private final CompletionHandler handler = this::complete;
     private boolean stopped;
 
-    Loop(Station station, int size) {
+    Loop(Station station, int size, Extent extent) {
+        this(
+                station,
+                size,
+                extent,
+                station.workload.posts(station.client) ? extent.limit() : 0,
+                station.workload.receives(station.client) ? extent.limit() : 0);
+    }
+
+    /** It posts {@code sends} messages on each queue pair, and expects {@code receives}. */
+    Loop(Station station, int size, Extent extent, long sends, long receives) {
         this.station = station;
         this.size = size;
-        sender = new Sender(station, size);
-        receiver = new Receiver(station, size);
-        span = new Span(station.workload.seconds());
+        this.extent = extent;
+        sender = new Sender(station, size, sends);
+        receiver = new Receiver(station, size, receives);
+        span = new Span(extent);
     }
 
     /** Posts what it can and takes what has completed. Only with events does it wait, for up to {@code nap}. */
@@ -38,6 +50,12 @@ public abstract sealed class Loop permits LatencyLoop, BandwidthLoop {
     abstract void expire();
 
     public abstract Result result();
+
+    /** Lets an endless run go on to its next result. */
+    public void resume() {
+        stopped = false;
+        span.reset();
+    }
 
     /** How many requests each queue pair has posted. */
     public final long postedOnEach() {
@@ -56,7 +74,9 @@ public abstract sealed class Loop permits LatencyLoop, BandwidthLoop {
         }
         long id = completion.id();
         if (Ids.isReceive(id)) {
-            receiver.complete(id, completion.byteCount());
+            receiver.complete(completion);
+        } else if (station.credits != null && Ids.isCredit(id)) {
+            station.credits.complete(Ids.lane(id));
         } else {
             sender.complete(id);
         }
@@ -84,14 +104,13 @@ public abstract sealed class Loop permits LatencyLoop, BandwidthLoop {
 
     /** A number that grows for as long as the run is alive. */
     final long activity() {
-        return sender.completed() + receiver.received();
+        return sender.posted() + sender.completed() + receiver.received();
     }
 
     final double fraction(long now) {
-        Workload workload = station.workload;
-        return workload.isTimed()
+        return extent.isTimed()
                 ? span.fraction(now)
-                : (double) Math.max(sender.completed(), receiver.received()) / workload.limit() / workload.queuePairs();
+                : (double) Math.max(sender.completed(), receiver.received()) / extent.limit() / station.lanes.length;
     }
 
     static void requireMeasured(long messages) {

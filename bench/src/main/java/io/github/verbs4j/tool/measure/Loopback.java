@@ -1,5 +1,7 @@
 package io.github.verbs4j.tool.measure;
 
+import io.github.verbs4j.ConnectOptions;
+
 import io.github.verbs4j.ConnectedQueuePair;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.UdQueuePair;
@@ -23,10 +25,10 @@ public final class Loopback implements AutoCloseable {
         client = new Station(site, workload, tuning, true);
         server = new Station(site, workload, tuning, false);
         driver = new Driver(patience, () -> false);
-        if (site.gid().transport() == Transport.IWARP) {
+        if (site.transport() == Transport.IWARP) {
             manager = ConnectionManager.open();
         }
-        for (int lane = 0; lane < workload.queuePairs(); lane++) {
+        for (int lane = 0; lane < client.pairs().size(); lane++) {
             if (manager != null) {
                 SelfConnection.make(manager, (RcQueuePair) client.pairs().get(lane), (RcQueuePair)
                         server.pairs().get(lane));
@@ -44,37 +46,19 @@ public final class Loopback implements AutoCloseable {
             return;
         }
         if (manager == null) {
-            ((ConnectedQueuePair) from.pairs().get(lane)).connect(to.address(lane));
+            from.connect(lane, to.address(from.partner(lane)), ConnectOptions.defaults());
         }
-        from.aim(lane, to.exposed(lane));
+        from.aim(lane, to.exposed(from.partner(lane)), to.xrcNumber());
     }
 
     /** Runs a small version of a workload for a while, so that the JIT has compiled its loop before it is measured. */
     public static void warmUp(Site site, Workload workload, Tuning tuning, Duration time, Duration patience)
             throws InterruptedException {
         int iterations = Math.ceilDiv(WARM_UP_ITERATIONS, tuning.postList()) * tuning.postList();
-        Workload small = new Workload(
-                workload.benchmark(),
-                workload.service(),
-                workload.atomic(),
-                List.of(Math.min(workload.sizes().getFirst(), WARM_UP_SIZE)),
-                iterations,
-                0,
-                1,
-                workload.duplex(),
-                false);
-        // With a receive for every message, none is lost where nothing would resend it.
-        Tuning lossless = new Tuning(
-                tuning.sendDepth(),
-                iterations,
-                tuning.postList(),
-                tuning.signalPeriod(),
-                tuning.inline(),
-                tuning.readDepth(),
-                tuning.events(),
-                tuning.sharedReceives(),
-                tuning.keepSamples());
-        try (Loopback loopback = new Loopback(site, small, lossless, patience)) {
+        Workload small = workload.forWarmUp(Math.min(workload.sizes().getFirst(), WARM_UP_SIZE), iterations);
+        // A file or a few huge pages may not have room for two more ends.
+        Site ordinary = site.with(Placement.on(site.placement().dataPath()));
+        try (Loopback loopback = new Loopback(ordinary, small, tuning.forWarmUp(iterations), patience)) {
             for (long end = System.nanoTime() + time.toNanos(); System.nanoTime() - end < 0; ) {
                 loopback.run(small.largest());
             }

@@ -21,11 +21,9 @@ final class Peak {
         completedAfter = new long[messages];
     }
 
-    static Peak of(Workload workload, boolean posts) {
-        boolean wanted = posts
-                && workload.limit() <= MOST_ITERATIONS
-                && workload.limit() * workload.queuePairs() <= MOST_MESSAGES;
-        return new Peak(wanted ? workload.iterations() * workload.queuePairs() : 0);
+    static Peak of(Extent extent, int queuePairs, boolean wanted) {
+        boolean fits = extent.limit() <= MOST_ITERATIONS && extent.limit() * queuePairs <= MOST_MESSAGES;
+        return new Peak(wanted && fits ? extent.iterations() * queuePairs : 0);
     }
 
     void posted(long now, long before) {

@@ -6,7 +6,8 @@ import java.util.Arrays;
 /** Posts one size's requests, and counts them off as they complete. */
 final class Sender {
     private final Station station;
-    private final int size;
+    private final int length;
+    private final Throttle throttle;
     private final int depth;
     private final int postList;
     private final int signalPeriod;
@@ -18,38 +19,70 @@ final class Sender {
     private final long[] posted;
     private final long[] completed;
     private final long[] nextSignal;
+    private boolean restrained;
+    private int turn;
     private long limit;
     private long totalPosted;
     private long totalCompleted;
 
-    Sender(Station station, int size) {
+    /** It posts {@code limit} messages on each queue pair. */
+    Sender(Station station, int size, long limit) {
         this.station = station;
-        this.size = size;
+        this.limit = limit;
+        length = station.workload.length(size);
+        throttle = new Throttle(station.tuning.pace(), size);
+        restrained = limit > 0 && (throttle.isLimiting() || station.credits != null);
         depth = station.tuning.sendDepth();
         postList = station.tuning.postList();
         signalPeriod = station.tuning.signalPeriod();
         fetches = station.workload.verb().fetches();
         local = fetches ? station.buffers.inSink(size) : station.buffers.inSource(size);
         remote = fetches ? station.buffers.inSource(size) : station.buffers.inSink(size);
-        signalled = !fetches && size <= station.inline() ? SendFlags.INLINE : SendFlags.NONE;
+        signalled = !fetches && length <= station.inline() ? SendFlags.INLINE : SendFlags.NONE;
         unsignalled = signalled.with(SendFlags.UNSIGNALLED);
         posted = new long[station.lanes.length];
         completed = new long[posted.length];
         nextSignal = new long[posted.length];
         Arrays.fill(nextSignal, signalPeriod);
-        limit = station.workload.posts(station.client) ? station.workload.limit() : 0;
     }
 
     boolean hasRoom(int lane) {
         return posted[lane] < limit && posted[lane] - completed[lane] + postList <= depth;
     }
 
-    void fill() {
+    /** Whether anything but its queues' depth holds it back. */
+    boolean isRestrained() {
+        return restrained;
+    }
+
+    void fill(long now) {
+        if (restrained) {
+            fillInTurn(now);
+            return;
+        }
         for (int lane = 0; lane < posted.length; lane++) {
             while (hasRoom(lane)) {
                 post(lane);
             }
         }
+    }
+
+    /** The queue pairs share each burst, and the next burst starts where this one ended. */
+    private void fillInTurn(long now) {
+        for (int idle = 0; idle < posted.length && throttle.allows(totalPosted, now); ) {
+            idle = postIfAllowed(turn, now) ? 0 : idle + 1;
+            turn = turn + 1 == posted.length ? 0 : turn + 1;
+        }
+    }
+
+    boolean postIfAllowed(int lane, long now) {
+        boolean allowed = hasRoom(lane)
+                && (station.credits == null || station.credits.allow(lane, posted[lane], postList))
+                && throttle.allows(totalPosted, now);
+        if (allowed) {
+            post(lane);
+        }
+        return allowed;
     }
 
     void post(int index) {
@@ -68,7 +101,7 @@ final class Sender {
                             message,
                             base + local.offset(message),
                             remote.offset(message),
-                            size,
+                            length,
                             flags);
         }
         lane.batch().post();
@@ -92,7 +125,7 @@ final class Sender {
             if (station.workload.verb() == Verb.ATOMIC) {
                 payloads.checkFetched(offset, message);
             } else {
-                payloads.check(offset, size, message);
+                payloads.check(offset, length, message);
             }
         }
     }
@@ -105,6 +138,7 @@ final class Sender {
                 most = Math.max(most, count);
             }
             limit = most + postList;
+            restrained = false;
         }
     }
 

@@ -4,5 +4,12 @@ package io.github.verbs4j.tool.measure;
 public enum Service {
     RC,
     UC,
-    UD
+    UD,
+    XRC,
+    RAW_PACKET;
+
+    /** Whether what is lost is sent again. */
+    public boolean isReliable() {
+        return this == RC || this == XRC;
+    }
 }

@@ -9,10 +9,13 @@ final class Span {
     private boolean started;
     private long start;
 
-    /** The margin is perftest's: a quarter of the run, in whole seconds. */
-    Span(int seconds) {
-        length = seconds * SECOND;
-        margin = (seconds / 4) * SECOND;
+    Span(Extent extent) {
+        length = extent.seconds() * SECOND;
+        margin = extent.margin() * SECOND;
+    }
+
+    void reset() {
+        started = false;
     }
 
     /** Only the first call counts. */

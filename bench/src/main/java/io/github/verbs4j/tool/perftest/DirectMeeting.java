@@ -1,5 +1,10 @@
 package io.github.verbs4j.tool.perftest;
 
+import io.github.verbs4j.Destination;
+import java.net.InetAddress;
+import io.github.verbs4j.address.Mtu;
+import java.util.Optional;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.verbs4j.ConnectOptions;
@@ -28,22 +33,30 @@ final class DirectMeeting implements Meeting {
     private static final int PERFTEST_QUEUE_KEY = 0x11111111;
 
     private final PeerOptions options;
+    private final PathOptions path;
+    private final Optional<InetAddress> group;
     private final Context context;
     private final Port port;
     private final GidEntry gid;
     private final Channel channel;
+    private boolean joined;
 
-    private DirectMeeting(PeerOptions options, Context context, Runnable listening) throws InterruptedException {
+    private DirectMeeting(PeerOptions options, PathOptions path, Optional<InetAddress> group, Context context, Runnable listening) throws InterruptedException {
         this.options = options;
+        this.path = path;
+        this.group = group;
         this.context = context;
         port = options.device.activePort(context);
-        GidEntry usual = options.gid(port);
+        GidEntry usual = options.gid(port, group);
         if (usual.transport() == Transport.IWARP) {
             throw new Failure(context + " speaks iWARP, which connects only through the connection manager. Add -R.");
         }
+        if (group.isPresent() && usual.transport() != Transport.ROCE_V2) {
+            throw new Failure("-g needs RoCE v2, and " + port + " would use " + usual.transport() + ".");
+        }
         TcpChannel tcp = options.isClient()
-                ? options.reach(() -> TcpChannel.connect(options.serverAddress(), options.patience()))
-                : TcpChannel.accept(options.port, options.patience(), listening);
+                ? options.reach(() -> TcpChannel.connect(options.serverAddress(), options.source(), options.patience()))
+                : TcpChannel.accept(options.localAddress(), options.patience(), listening);
         channel = tcp;
         // Both ends must use one IP version, and a C peer does not take it from the TCP connection.
         gid = port.gidFor(tcp.peer())
@@ -53,10 +66,11 @@ final class DirectMeeting implements Meeting {
                 .orElse(usual);
     }
 
-    static Meeting open(PeerOptions options, Runnable listening) throws InterruptedException {
+    /** If this end receives, it joins {@code group}. */
+    static Meeting open(PeerOptions options, PathOptions path, Optional<InetAddress> group, Runnable listening) throws InterruptedException {
         Context context = options.device.open();
         try {
-            return new DirectMeeting(options, context, listening);
+            return new DirectMeeting(options, path, group, context, listening);
         } catch (RuntimeException | InterruptedException e) {
             context.close();
             throw e;
@@ -75,43 +89,58 @@ final class DirectMeeting implements Meeting {
 
     @Override
     public Site site(Greeting agreed) {
-        return new Site(context, port, gid, agreed.mtu(), agreed.page(), agreed.cacheLine(), PERFTEST_QUEUE_KEY);
+        return Site.of(context, port, Optional.of(gid)).settled(agreed, PERFTEST_QUEUE_KEY);
     }
 
-    @Override
-    public boolean isGlobal() {
+    /** Whether keys carry a GID. */
+    private boolean isGlobal() {
         return port.linkLayer() != LinkLayer.INFINIBAND || port.lid() == 0 || options.gidIndex != null;
     }
 
     @Override
-    public void beforeKeys(Station station, Workload workload, Exchange exchange) {
-        // Nothing can be connected without them.
+    public void beforeKeys(Station station, Exchange exchange) {
+        joined = group.isPresent() && station.workload().receives(station.isClient());
+        if (joined) {
+            ((UdQueuePair) station.pairs().getFirst()).joinMulticast(group.orElseThrow());
+        }
     }
 
     @Override
-    public void afterKeys(Station station, int lane, Keys peer) {
+    public Keys announce(Keys own) {
+        if (joined) {
+            return own.inGroup(Gid.of(group.orElseThrow()));
+        }
+        return isGlobal() ? own : own.withoutGid();
+    }
+
+    @Override
+    public void afterKeys(Station station, int index, Keys peer) {
         if (peer.gid().isPresent() != isGlobal()) {
             throw new PeerFailure("Only one end uses a GID. Use one link layer, and give -x to both ends or neither.");
         }
         if (peer.gid().filter(theirs -> theirs.isIpv4() != gid.gid().isIpv4()).isPresent()) {
             throw new PeerFailure("One end's GID is IPv4 and the other's is not. Choose with -x; devinfo lists them.");
         }
-        QueuePairAddress address = QueuePairAddress.builder(peer.number())
+        Gid theirs = peer.gid().orElse(Gid.ZERO);
+        if (station.pairs().get(index) instanceof UdQueuePair pair) {
+            Destination destination = theirs.isMulticast()
+                    ? pair.createDestination(theirs.toInetAddress())
+                    : pair.createDestination(address(peer, station.address(index).mtu()));
+            station.aim(index, path.applyTo(destination, pair, index));
+        } else {
+            station.connect(index, address(peer, station.address(index).mtu()), path.connection(index));
+        }
+    }
+
+    private static QueuePairAddress address(Keys peer, Mtu mtu) {
+        return QueuePairAddress.builder(peer.number())
                 .sequenceNumber(peer.sequenceNumber())
                 .lid(peer.lid())
                 .gid(peer.gid().orElse(Gid.ZERO))
-                .mtu(station.address(lane).mtu())
+                .mtu(mtu)
                 .readDepth(peer.readDepth())
                 .queueKey(PERFTEST_QUEUE_KEY)
                 .build();
-        if (station.pairs().get(lane) instanceof UdQueuePair pair) {
-            station.aim(lane, Meeting.withServiceLevel(pair, pair.createDestination(address), options.serviceLevel));
-        } else {
-            ConnectOptions path = ConnectOptions.defaults()
-                    .withAckTimeout(options.ackTimeout())
-                    .withServiceLevel(requireNonNullElse(options.serviceLevel, 0));
-            ((ConnectedQueuePair) station.pairs().get(lane)).connect(address, path);
-        }
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.github.verbs4j.tool.perftest;
 
+import io.github.verbs4j.tool.measure.Direction;
+
 import io.github.verbs4j.Destination;
 import io.github.verbs4j.GidEntry;
 import io.github.verbs4j.Port;
@@ -35,22 +37,25 @@ import org.jspecify.annotations.Nullable;
 final class ManagedMeeting implements Meeting {
     private final PeerOptions options;
     private final ConnectionManager manager;
+    private final PathOptions flags;
     private final CmOptions path;
     private final @Nullable Listener listener;
     private final QueuePairChannel channel;
     private final Port port;
     private @Nullable InetAddress calledAt;
 
-    private ManagedMeeting(PeerOptions options, ConnectionManager manager, Runnable listening, Consumer<String> warn)
+    private ManagedMeeting(PeerOptions options, PathOptions flags, ConnectionManager manager, Runnable listening, Consumer<String> warn)
             throws InterruptedException {
         this.options = options;
         this.manager = manager;
-        path = path(options);
+        this.flags = flags;
+        CmOptions unbound = flags.managed(options.patience());
+        path = options.source().filter(_ -> options.isClient()).map(unbound::withSource).orElse(unbound);
         if (options.isClient()) {
             listener = null;
             channel = options.reach(() -> ifListening(this::call));
         } else {
-            listener = manager.listen(new InetSocketAddress(options.port), path);
+            listener = manager.listen(options.localAddress(), path);
             listening.run();
             Optional<ConnectionRequest> request = Optional.empty();
             while (request.isEmpty()) {
@@ -69,22 +74,16 @@ final class ManagedMeeting implements Meeting {
         }
     }
 
-    static Meeting open(PeerOptions options, Runnable listening, Consumer<String> warn) throws InterruptedException {
+    static Meeting open(PeerOptions options, PathOptions flags, Runnable listening, Consumer<String> warn) throws InterruptedException {
         // The address will choose the device, but one that is missing is best reported now.
         options.device.open().close();
         ConnectionManager manager = ConnectionManager.open();
         try {
-            return new ManagedMeeting(options, manager, listening, warn);
+            return new ManagedMeeting(options, flags, manager, listening, warn);
         } catch (RuntimeException | InterruptedException e) {
             manager.close();
             throw e;
         }
-    }
-
-    private static CmOptions path(PeerOptions options) {
-        CmOptions path = CmOptions.defaults().withTimeout(options.patience()).withAckTimeout(options.ackTimeout());
-        path = options.typeOfService == null ? path : path.withTrafficClass(options.typeOfService);
-        return options.serviceLevel == null ? path : path.withServiceLevel(options.serviceLevel);
     }
 
     private QueuePairChannel call() throws InterruptedException {
@@ -131,28 +130,22 @@ final class ManagedMeeting implements Meeting {
     public Site site(Greeting agreed) {
         RcQueuePair pair = channel.queuePair();
         GidEntry gid = pair.transport() == Transport.IWARP
-                ? options.gid(port)
+                ? options.gid(port, Optional.empty())
                 : port.gid(
                         pair.query().path().map(AddressVector::sourceGidIndex).orElse(0));
-        return new Site(
-                pair.context(),
-                port,
-                gid,
-                agreed.mtu(),
-                agreed.page(),
-                agreed.cacheLine(),
-                QueuePairAddress.DEFAULT_QUEUE_KEY);
+        return Site.of(pair.context(), port, Optional.of(gid)).settled(agreed, QueuePairAddress.DEFAULT_QUEUE_KEY);
     }
 
     @Override
-    public boolean isGlobal() {
-        return true;
+    public Keys announce(Keys own) {
+        return own;
     }
 
     @Override
-    public void beforeKeys(Station station, Workload workload, Exchange exchange) throws InterruptedException {
+    public void beforeKeys(Station station, Exchange exchange) throws InterruptedException {
+        Workload workload = station.workload();
         if (station.pairs().getFirst() instanceof UdQueuePair pair) {
-            meetByDatagram(station, pair, workload.posts(false), exchange);
+            meetByDatagram(station, pair, workload.posts(workload.direction() == Direction.REVERSED), exchange);
         } else {
             exchange.swap(Keys.NONE);
             for (QueuePair pair : station.pairs()) {
@@ -186,7 +179,7 @@ final class ManagedMeeting implements Meeting {
             exchange.swap(Keys.NONE);
             Destination server =
                     options.reach(() -> ifListening(() -> manager.lookUp(options.serverAddress(), pair, path)));
-            station.aim(0, Meeting.withServiceLevel(pair, server, options.serviceLevel));
+            station.aim(0, flags.applyTo(server, pair, 0));
             if (serverSends) {
                 introduction.make(server);
             }
@@ -199,12 +192,12 @@ final class ManagedMeeting implements Meeting {
         manager.publish(new InetSocketAddress(calledAt, options.port), pair, path);
         exchange.swap(Keys.NONE);
         if (serverSends) {
-            station.aim(0, Meeting.withServiceLevel(pair, introduction.take(), options.serviceLevel));
+            station.aim(0, flags.applyTo(introduction.take(), pair, 0));
         }
     }
 
     @Override
-    public void afterKeys(Station station, int lane, Keys peer) {
+    public void afterKeys(Station station, int index, Keys peer) {
         // The queue pairs are connected already.
     }
 

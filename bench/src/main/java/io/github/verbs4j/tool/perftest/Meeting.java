@@ -21,23 +21,15 @@ interface Meeting extends AutoCloseable {
 
     Site site(Greeting greeting);
 
-    /** Whether keys carry a GID. */
-    boolean isGlobal();
-
     /** The step before the ends swap keys. */
-    void beforeKeys(Station station, Workload workload, Exchange exchange) throws InterruptedException;
+    void beforeKeys(Station station, Exchange exchange) throws InterruptedException;
+
+    /** What to tell the peer of a queue pair that has these keys. */
+    Keys announce(Keys own);
 
     /** The step after, for each queue pair. It leaves a datagram queue pair aimed at its peer. */
-    void afterKeys(Station station, int lane, Keys peer);
+    void afterKeys(Station station, int index, Keys peer);
 
     @Override
     void close();
-
-    static Destination withServiceLevel(UdQueuePair pair, Destination destination, @Nullable Integer level) {
-        if (level == null) {
-            return destination;
-        }
-        AddressVector path = destination.handle().path().withServiceLevel(level);
-        return pair.domain().createDestination(path, destination.queuePairNumber(), destination.queueKey());
-    }
 }

@@ -1,5 +1,14 @@
 package io.github.verbs4j.tool.perftest;
 
+import java.util.Comparator;
+import io.github.verbs4j.tool.measure.Delivery;
+import java.net.Inet4Address;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+import java.net.UnknownHostException;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -25,8 +34,6 @@ import picocli.CommandLine.Parameters;
 /** The flags that say how to reach the other end. */
 final class PeerOptions {
     private static final Duration RETRY_PAUSE = Duration.ofMillis(50);
-    private static final long ACK_TIMEOUT_UNIT_NANOS = 4096;
-    private static final int LONGEST_ACK_TIMEOUT = 31;
 
     @Parameters(arity = "0..1", paramLabel = "SERVER", description = "The server's address. Without it, be the server.")
     private @Nullable String server;
@@ -59,53 +66,38 @@ final class PeerOptions {
             description = "Connect through the connection manager, with no TCP.")
     boolean managed;
 
-    @Option(
-            names = {"-S", "--sl"},
-            paramLabel = "LEVEL",
-            description = "The service level (default: 0).")
-    @Nullable
-    Integer serviceLevel;
+    @Option(names = "--ipv6", description = "Use an IPv6 GID.")
+    private boolean ipv6Gid;
 
-    @Option(
-            names = {"-T", "--tos"},
-            paramLabel = "VALUE",
-            description = "The type of service, with -R.")
-    @Nullable
-    Integer typeOfService;
+    @Option(names = "--ipv6-addr", description = "Reach the server by IPv6.")
+    private boolean ipv6Address;
 
-    @Option(
-            names = {"-u", "--qp-timeout"},
-            paramLabel = "N",
-            description = "Send again after 4.096 us * 2^N with no acknowledgement (default: 14).")
-    private int ackTimeout = 14;
+    // perftest 4.5 has the second name.
+    @Option(names = {"--bind_source_ip", "--source_ip"}, paramLabel = "IP", description = "The address to call from, or to listen at.")
+    private @Nullable String source;
 
-    @Option(
-            names = "--timeout",
-            paramLabel = "SECONDS",
-            description = "Give up on a peer that is silent for this long (default: 30).")
-    private int timeout = 30;
+    private final Supplier<Duration> patience;
+
+    PeerOptions(Supplier<Duration> patience) {
+        this.patience = patience;
+    }
 
     /** One try at connecting, which gives nothing if nobody listens yet. */
     interface Attempt<T> {
         Optional<T> run() throws InterruptedException;
     }
 
-    void check(Workload workload, Consumer<String> warn) {
+    void check(Workload workload) {
         BadUsage.unlessWithin("-p", port, 1, 65_535);
         BadUsage.unlessWithin("-x", requireNonNullElse(gidIndex, 0), 0, 255);
-        BadUsage.unlessWithin("-S", requireNonNullElse(serviceLevel, 0), 0, 15);
-        BadUsage.unlessWithin("-T", requireNonNullElse(typeOfService, 0), 0, 255);
-        if (BadUsage.unlessWithin("-u", ackTimeout, 0, LONGEST_ACK_TIMEOUT) == 0) {
-            warn.accept("-u 0, which never sends again, is run as -u " + LONGEST_ACK_TIMEOUT + ": after 2.4 hours.");
-            ackTimeout = LONGEST_ACK_TIMEOUT;
-        }
-        BadUsage.unlessWithin("--timeout", timeout, 1, 1_000_000);
         BadUsage.unless(
                 mtu == null || Arrays.stream(Mtu.values()).anyMatch(known -> mtu.equals(known.bytes())),
                 "-m is 256, 512, 1024, 2048 or 4096.");
-        BadUsage.unless(managed || typeOfService == null, "-T needs -R.");
         if (managed) {
-            BadUsage.unless(workload.service() != Service.UC, "The connection manager has no UC, so leave out -R.");
+            BadUsage.unless(
+                    workload.service() == Service.RC || workload.service() == Service.UD,
+                    "The connection manager connects no " + workload.service() + ", so leave out -R.");
+            BadUsage.unless(workload.delivery() != Delivery.MULTICAST, "-g joins its group by hand, so leave out -R.");
             BadUsage.unless(
                     workload.service() != Service.UD || workload.queuePairs() == 1,
                     "With -R and -c UD there can be only one queue pair, so leave out -q.");
@@ -117,30 +109,52 @@ final class PeerOptions {
     }
 
     Duration patience() {
-        return Duration.ofSeconds(timeout);
-    }
-
-    Duration ackTimeout() {
-        return Duration.ofNanos(ACK_TIMEOUT_UNIT_NANOS << ackTimeout);
+        return patience.get();
     }
 
     Mtu mtu(Port local) {
         return mtu == null ? local.activeMtu() : local.activeMtu().min(Mtu.ofBytes(mtu));
     }
 
-    GidEntry gid(Port local) {
-        return gidIndex != null
-                ? local.gid(gidIndex)
-                : local.defaultGid()
-                        .orElseThrow(() -> new Failure(local + " has no GID. Give its network interface an address."));
+    /** The source GID, which for multicast must be of the group's IP version. */
+    GidEntry gid(Port local, Optional<InetAddress> group) {
+        if (gidIndex != null) {
+            return local.gid(gidIndex);
+        }
+        GidEntry usual = local.defaultGid()
+                .orElseThrow(() -> new Failure(local + " has no GID. Give its network interface an address."));
+        boolean ipv4 = group.map(address -> address instanceof Inet4Address).orElse(!ipv6Gid && usual.gid().isIpv4());
+        if (ipv4 == usual.gid().isIpv4()) {
+            return usual;
+        }
+        return local.gids().stream()
+                .filter(entry -> entry.transport() == usual.transport() && entry.gid().isIpv4() == ipv4)
+                .min(Comparator.comparing(entry -> entry.gid().isLinkLocal()))
+                .orElseThrow(() -> new Failure(local + " has no " + (ipv4 ? "IPv4" : "IPv6") + " GID. Give its network interface such an address."));
+    }
+
+    Optional<InetAddress> source() {
+        return Optional.ofNullable(source).map(this::resolve);
+    }
+
+    /** Where a server listens. */
+    InetSocketAddress localAddress() {
+        return new InetSocketAddress(source().orElse(InetAddress.ofLiteral(ipv6Address ? "::" : "0.0.0.0")), port);
     }
 
     InetSocketAddress serverAddress() {
-        InetSocketAddress address = new InetSocketAddress(requireNonNull(server), port);
-        if (address.isUnresolved()) {
-            throw new Failure("There is no host named '" + server + "'. Check the name, or give an IP address.");
+        return new InetSocketAddress(resolve(requireNonNull(server)), port);
+    }
+
+    private InetAddress resolve(String host) {
+        try {
+            return Stream.of(InetAddress.getAllByName(host))
+                    .filter(address -> !ipv6Address || address instanceof Inet6Address)
+                    .findFirst()
+                    .orElseThrow(() -> new Failure("'" + host + "' has no IPv6 address. Leave out --ipv6-addr."));
+        } catch (UnknownHostException e) {
+            throw new Failure("There is no host named '" + host + "'. Check the name, or give an IP address.", e);
         }
-        return address;
     }
 
     /** Keeps trying, so that the two ends can be started together. */
@@ -152,7 +166,7 @@ final class PeerOptions {
             outcome = attempt.run();
         }
         return outcome.orElseThrow(() -> new Failure("Nobody listened on port " + port + " of " + server + " for "
-                + timeout + " s. Start the server there, with the same -p, and " + (managed ? "with" : "without")
+                + patience().toSeconds() + " s. Start the server there, with the same -p, and " + (managed ? "with" : "without")
                 + " -R."));
     }
 }

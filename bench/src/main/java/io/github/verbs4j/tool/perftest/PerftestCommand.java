@@ -1,49 +1,37 @@
 package io.github.verbs4j.tool.perftest;
 
-import io.github.verbs4j.Context;
-import io.github.verbs4j.DataPath;
-import io.github.verbs4j.address.Mtu;
-import io.github.verbs4j.address.Transport;
+import picocli.CommandLine.Model.UsageMessageSpec;
 import io.github.verbs4j.tool.cli.BadUsage;
-import io.github.verbs4j.tool.cli.DataPathOption;
-import io.github.verbs4j.tool.cli.Failure;
-import io.github.verbs4j.tool.cli.Subcommand;
-import io.github.verbs4j.tool.exchange.Exchange;
-import io.github.verbs4j.tool.exchange.Greeting;
 import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.Context;
+import io.github.verbs4j.tool.measure.Credits;
+import io.github.verbs4j.DeviceAttributes;
+import io.github.verbs4j.tool.measure.Direction;
+import java.time.Duration;
+import io.github.verbs4j.tool.exchange.Exchange;
+import io.github.verbs4j.tool.cli.Failure;
+import io.github.verbs4j.tool.exchange.Greeting;
+import java.util.Locale;
 import io.github.verbs4j.tool.measure.Loopback;
+import picocli.CommandLine.Mixin;
+import io.github.verbs4j.address.Mtu;
+import picocli.CommandLine.Option;
+import io.github.verbs4j.tool.measure.Placement;
+import io.github.verbs4j.tool.measure.Service;
+import io.github.verbs4j.tool.report.Setup;
 import io.github.verbs4j.tool.measure.Site;
 import io.github.verbs4j.tool.measure.Station;
 import io.github.verbs4j.tool.measure.Tuning;
 import io.github.verbs4j.tool.measure.Verb;
 import io.github.verbs4j.tool.measure.Workload;
-import io.github.verbs4j.tool.report.Setup;
-import io.github.verbs4j.tool.report.Table;
-import java.time.Duration;
-import java.util.Locale;
-import java.util.Optional;
-import picocli.CommandLine;
-import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.ParseResult;
 
-/** Any of the eight tests. */
-public final class PerftestCommand extends Subcommand {
+/** Any of the eight tests whose ends meet and swap keys. */
+final class PerftestCommand extends BenchmarkCommand {
     @Mixin
-    private PeerOptions peer = new PeerOptions();
+    private PeerOptions peer = new PeerOptions(this::patience);
 
     @Mixin
-    private WorkloadOptions workload = new WorkloadOptions();
-
-    @Mixin
-    private TuningOptions tuning = new TuningOptions();
-
-    @Mixin
-    private DataPathOption dataPath = new DataPathOption();
-
-    @Mixin
-    private OutputOptions output = new OutputOptions();
+    private PathOptions path = new PathOptions();
 
     @Option(
             names = "--warm-up",
@@ -51,92 +39,91 @@ public final class PerftestCommand extends Subcommand {
             description = "Run the loop on a private loopback first, for the JIT's sake (default: 1000).")
     private int warmUp = 1000;
 
-    private final Benchmark benchmark;
+    @Option(names = "--perform_warm_up", description = "Fill the send queues once before each size, for the adapter's sake.")
+    private boolean primes;
 
-    private PerftestCommand(Benchmark benchmark) {
-        this.benchmark = benchmark;
+    PerftestCommand(Benchmark benchmark) {
+        super(benchmark);
     }
 
-    public static CommandLine of(Benchmark benchmark) {
-        CommandLine line = new CommandLine(new PerftestCommand(benchmark)).setUnmatchedArgumentsAllowed(true);
+    @Override
+    void describe(UsageMessageSpec help) {
         String name = benchmark.command();
         String verb = benchmark.verb().name().toLowerCase(Locale.ROOT);
-        IdleFlags.withdraw(line.getCommandSpec(), benchmark);
-        line.getCommandSpec()
-                .preprocessor(ForeignFlags::spellOut)
-                .usageMessage()
-                .description("Measure the " + (benchmark.isLatency() ? "latency" : "bandwidth") + " of " + verb
+        help.description("Measure the " + (benchmark.isLatency() ? "latency" : "bandwidth") + " of " + verb
                         + "s, against verbs4j or ib_" + name + ".")
                 .footerHeading("%nExamples, with the same flags on both ends:%n")
                 .footer(
                         "  verbs4j " + name + " -d mlx5_0           wait for a client",
                         "  verbs4j " + name + " -d mlx5_0 server1   measure against it",
                         "  verbs4j " + name + " -R -D 10 server1    for 10 s, through the connection manager");
-        return line;
     }
 
     @Override
-    public Integer call() throws InterruptedException {
-        check();
-        if (dataPath.insistsOnDirect() && !peer.managed) {
+    Workload check() {
+        Workload asked = workload.workload(benchmark, Mtu.MTU_4096.bytes());
+        peer.check(asked);
+        path.check(peer.managed);
+        // The peer waits meanwhile, and must not take that for silence.
+        BadUsage.unlessWithin("--warm-up", warmUp, 0, (int) patience().toMillis());
+        return asked;
+    }
+
+    @Override
+    void run() throws InterruptedException {
+        if (placement.dataPath.insistsOnDirect() && !peer.managed) {
             // A server should hear of this before it waits for its client.
             try (Context context = peer.device.open()) {
-                Optional<DataPath> _ = dataPath.on(context);
+                Placement _ = placement.on(context);
             }
         }
-        Table table = output.table(out());
+        path.limitTo(pace.staticRate());
+        Runnable listening = output.console(out())::waiting;
         try (Meeting meeting = peer.managed
-                ? ManagedMeeting.open(peer, table::waiting, this::warn)
-                : DirectMeeting.open(peer, table::waiting)) {
-            Exchange exchange = new Exchange(meeting.channel(), peer.isClient(), peer.patience());
+                ? ManagedMeeting.open(peer, path, listening, this::warn)
+                : DirectMeeting.open(peer, path, workload.group(peer.isClient()), listening)) {
+            Exchange exchange = new Exchange(meeting.channel(), peer.isClient(), patience());
             Greeting greeting = exchange.greet(peer.mtu(meeting.port()));
-            Workload agreed = workload.workload(benchmark, greeting.mtu());
-            workload.noteCut(agreed, this::warn);
-            if (greeting.verbs4j()) {
-                exchange.agree(agreed.terms());
-            } else if (agreed.verify()) {
-                throw new Failure("--verify needs verbs4j on both ends, and the peer is " + greeting.program() + ".");
-            }
+            Workload agreed = agree(exchange, greeting);
             Site met = meeting.site(greeting);
-            Site site = met.on(dataPath.on(met.context()));
-            Tuning local =
-                    tuning.tuning(agreed, output.keepsSamples(), site.context().attributes());
-            tuning.noteCut(local, this::warn);
-            requireSupport(site);
-            if (warmUp > 0 && (agreed.posts(peer.isClient()) || agreed.receives(peer.isClient()))) {
-                Loopback.warmUp(site, agreed, local, Duration.ofMillis(warmUp), peer.patience());
+            Site site = met.with(placement.on(met.context()));
+            Tuning local = tuning(agreed, site.context());
+            requireSupport(site, agreed, local);
+            boolean client = peer.isClient() != (agreed.direction() == Direction.REVERSED);
+            if (warmUp > 0 && (agreed.posts(client) || agreed.receives(client))) {
+                Loopback.warmUp(site, agreed, local, Duration.ofMillis(warmUp), patience());
             }
-            try (Station station = new Station(site, agreed, local, peer.isClient())) {
-                Setup setup = new Setup(
-                        agreed, local, site, station.dataPath(), peer.isClient(), peer.managed, greeting.program());
-                Session session = new Session(setup, station, meeting, exchange, peer.patience());
-                output.write(session.run(greeting, table, output.unit(), err()), out());
+            try (Station station = new Station(site, agreed, local, client)) {
+                Setup setup = Setup.of(site, station, site.mtu().bytes(), peer.managed, greeting.program());
+                Runner runner = new Runner(
+                        patience(), meeting.channel()::hasEnded, output.reporter(out(), site.port()), err());
+                new Session(station, meeting, exchange, runner, output.unit(), primes).run(setup, greeting);
+                linger();
             }
         }
-        return ExitCode.OK;
     }
 
-    /** Everything that can be refused without a device or a peer. */
-    private void check() {
-        ParseResult parsed = spec().commandLine().getParseResult();
-        if (!parsed.unmatched().isEmpty()) {
-            throw ForeignFlags.refusal(parsed.unmatched().getFirst());
+    private Workload agree(Exchange exchange, Greeting greeting) {
+        Workload agreed = workload.workload(benchmark, greeting.mtu().bytes());
+        workload.noteCut(agreed, this::warn);
+        if (greeting.verbs4j()) {
+            exchange.agree(agreed.terms());
+        } else if (agreed.verify()) {
+            throw new Failure("--verify needs verbs4j on both ends, and the peer is " + greeting.program() + ".");
         }
-        IdleFlags.drop(parsed, benchmark, this::warn);
-        Workload asked = workload.workload(benchmark, Mtu.MTU_4096);
-        tuning.check(asked, output.keepsSamples());
-        peer.check(asked, this::warn);
-        output.check();
-        // The peer waits meanwhile, and must not take that for silence.
-        BadUsage.unlessWithin("--warm-up", warmUp, 0, (int) peer.patience().toMillis());
+        return agreed;
     }
 
-    private void requireSupport(Site site) {
-        if (benchmark == Benchmark.SEND_BW && site.gid().transport() == Transport.IWARP) {
-            throw new Failure("On iWARP send_bw needs perftest's flow control, which verbs4j lacks. Use write_bw.");
+    private void requireSupport(Site site, Workload agreed, Tuning local) {
+        DeviceAttributes device = site.context().attributes();
+        if (Credits.areNeeded(site, agreed) && !Credits.canFlow(local)) {
+            throw new Failure("On iWARP a post must fit in two thirds of the receive queue. Raise -r or lower -l.");
         }
-        if (benchmark.verb() == Verb.ATOMIC && !site.context().attributes().supportsAtomics()) {
+        if (benchmark.verb() == Verb.ATOMIC && !device.supportsAtomics()) {
             throw new Failure(site.context() + " has no atomics. Choose another device with -d.");
+        }
+        if (agreed.service() == Service.XRC && !device.supportsXrc()) {
+            throw new Failure(site.context() + " has no XRC. Use -c RC, or choose another device with -d.");
         }
     }
 }

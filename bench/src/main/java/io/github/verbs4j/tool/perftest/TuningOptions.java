@@ -39,6 +39,9 @@ final class TuningOptions {
             description = "Requests in each post (default: 1).")
     private int postList = 1;
 
+    @Option(names = "--recv_post_list", paramLabel = "COUNT", description = "Receives in each post (default: 1).")
+    private int receivePostList = 1;
+
     @Option(
             names = {"-Q", "--cq-mod"},
             paramLabel = "COUNT",
@@ -71,12 +74,12 @@ final class TuningOptions {
     boolean anyFrequency;
 
     /** Refuses what no device could make right. */
-    void check(Workload workload, boolean keepSamples) {
-        Tuning _ = tuning(workload, keepSamples, Integer.MAX_VALUE, 255);
+    void check(Workload workload, boolean keepSamples, PaceOptions pace) {
+        Tuning _ = tuning(workload, keepSamples, pace, Integer.MAX_VALUE, 255);
     }
 
-    Tuning tuning(Workload workload, boolean keepSamples, DeviceAttributes device) {
-        return tuning(workload, keepSamples, device.maxQueueDepth(), Math.min(255, device.maxResponderReadDepth()));
+    Tuning tuning(Workload workload, boolean keepSamples, PaceOptions pace, DeviceAttributes device) {
+        return tuning(workload, keepSamples, pace, device.maxQueueDepth(), Math.min(255, device.maxResponderReadDepth()));
     }
 
     void noteCut(Tuning local, Consumer<String> warn) {
@@ -85,29 +88,36 @@ final class TuningOptions {
         }
     }
 
-    private Tuning tuning(Workload workload, boolean keepSamples, int deepest, int mostReads) {
+    private Tuning tuning(Workload workload, boolean keepSamples, PaceOptions pace, int deepest, int mostReads) {
         BadUsage.unless(
-                !keepSamples || workload.iterations() <= MOST_SAMPLES,
+                !(keepSamples && workload.benchmark().isLatency()) || workload.iterations() <= MOST_SAMPLES,
                 "-H and -U keep every sample, so they need -n of at most " + MOST_SAMPLES + ".");
         int sends = sendDepth(workload);
         BadUsage.unlessWithin("-l", postList, 1, sends);
         BadUsage.unless(workload.isTimed() || workload.iterations() % postList == 0, "-n must be a multiple of -l.");
         int asked = BadUsage.unlessWithin("-o", readDepth, 0, Integer.MAX_VALUE);
         int reads = asked == 0 ? mostReads : Math.min(asked, mostReads);
+        int receives = receiveDepth(workload, deepest);
         return new Tuning(
                 sends,
-                receiveDepth(workload, deepest),
+                receives,
                 postList,
+                BadUsage.unlessWithin("--recv_post_list", receivePostList, 1, receives),
                 Math.min(signalPeriod(workload), sends),
                 inline == null ? OptionalInt.empty() : OptionalInt.of(BadUsage.unlessWithin("-I", inline, 0, 1024)),
                 workload.verb().fetches() ? reads : 0,
                 events,
-                sharedReceives,
-                keepSamples);
+                sharesReceives(workload),
+                keepSamples,
+                pace.pace(sends));
+    }
+
+    private boolean sharesReceives(Workload workload) {
+        return sharedReceives || workload.service() == Service.XRC;
     }
 
     private int sendDepth(Workload workload) {
-        int asked = requireNonNullElse(sendDepth, workload.benchmark().isLatency() ? 1 : 128);
+        int asked = requireNonNullElse(sendDepth, workload.benchmark().streams() ? 128 : 1);
         int depth = withinRun(BadUsage.unlessWithin("-t", asked, 1, 15_000), workload);
         return workload.verify() && workload.verb().fetches()
                 ? Math.min(depth, Math.max(postList, Buffers.verifiedDepth(workload)))
@@ -115,12 +125,12 @@ final class TuningOptions {
     }
 
     private int receiveDepth(Workload workload, int deepest) {
-        boolean lossy = workload.service() != Service.RC && workload.verb() == Verb.SEND;
+        boolean lossy = !workload.service().isReliable() && workload.isTwoSided();
         int depth = receiveDepth != null
                 ? BadUsage.unlessWithin("-r", receiveDepth, 1, 16_384)
                 : Math.min(deepest, lossy && !workload.isTimed() ? MOST_UNRELIABLE_RECEIVES : 512);
         // A shared queue serves every queue pair, so one queue pair's messages do not bound it.
-        depth = sharedReceives ? depth : withinRun(depth, workload);
+        depth = sharesReceives(workload) ? depth : withinRun(depth, workload);
         if (workload.verify() && (!lossy || workload.benchmark().isLatency())) {
             return Math.min(depth, Buffers.verifiedDepth(workload));
         }

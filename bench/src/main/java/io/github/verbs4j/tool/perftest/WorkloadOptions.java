@@ -1,5 +1,15 @@
 package io.github.verbs4j.tool.perftest;
 
+import io.github.verbs4j.tool.measure.Delivery;
+import io.github.verbs4j.tool.measure.Direction;
+import io.github.verbs4j.tool.measure.Extent;
+import io.github.verbs4j.tool.measure.Frames;
+import picocli.CommandLine.ITypeConverter;
+import java.net.InetAddress;
+import java.util.Locale;
+import java.util.Optional;
+import picocli.CommandLine.TypeConversionException;
+
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.verbs4j.address.Mtu;
@@ -20,6 +30,10 @@ import picocli.CommandLine.Option;
 final class WorkloadOptions {
     private static final int LARGEST_POWER = 23;
     private static final int MOST_QUEUE_PAIRS = 16_384;
+    private static final int ENDLESS_INTERVAL = 5;
+
+    /** perftest's group for the server, and the next for the client. */
+    private static final List<String> DEFAULT_GROUPS = List.of("ff01:0:2:c985::", "ff01:0:2:c985::1");
 
     @Option(
             names = {"-s", "--size"},
@@ -45,9 +59,16 @@ final class WorkloadOptions {
             description = "Run for a time instead.")
     private @Nullable Integer seconds;
 
+    @Option(names = {"-f", "--margin"}, paramLabel = "SECONDS", description = "The time at each end of -D that does not count (default: a quarter).")
+    private @Nullable Integer margin;
+
+    @Option(names = "--run_infinitely", description = "Run until stopped, with a result every -D seconds (default: 5).")
+    private boolean endless;
+
     @Option(
             names = {"-c", "--connection"},
-            paramLabel = "RC|UC|UD",
+            paramLabel = "RC|UC|UD|XRC",
+ converter = Connection.class,
             description = "The service (default: RC).")
     private Service service = Service.RC;
 
@@ -68,30 +89,69 @@ final class WorkloadOptions {
             description = "Send both ways at once.")
     private boolean duplex;
 
+    @Option(names = "--reversed", description = "Send from the server to the client.")
+    private boolean reversed;
+
+    @Option(names = "--write_with_imm", description = "Give each write immediate data, so that it uses a receive.")
+    private boolean immediate;
+
+    @Option(names = {"-g", "--mcg"}, description = "Send datagrams to a multicast group.")
+    private boolean multicast;
+
+    @Option(names = {"-M", "--MGID"}, paramLabel = "GROUP", converter = GroupAddress.class, description = "The group, such as 239.1.1.1 (default: an IPv6 one).")
+    private @Nullable InetAddress group;
+
     @Option(names = "--verify", description = "Check the payloads, at some cost. Both ends must be verbs4j.")
     private boolean verify;
 
-    /** A datagram cannot be larger than {@code mtu}. */
-    Workload workload(Benchmark benchmark, Mtu mtu) {
+    /** Reads a service by perftest's name for it. */
+    static final class Connection implements ITypeConverter<Service> {
+        @Override
+        public Service convert(String text) {
+            String name = text.toUpperCase(Locale.ROOT);
+            return switch (name) {
+                case "RC", "UC", "UD", "XRC" -> Service.valueOf(name);
+                case "DC", "SRD" -> throw new TypeConversionException(name + " is one vendor's transport, which verbs4j does not bind");
+                default -> throw new TypeConversionException("a service is RC, UC, UD or XRC, not '" + text + "'");
+            };
+        }
+    }
+
+    /** A datagram or a frame cannot be larger than {@code mtu} bytes. */
+    Workload workload(Benchmark benchmark, int mtu) {
         Verb verb = benchmark.verb();
+        Service used = benchmark.isRaw() ? Service.RAW_PACKET : multicast ? Service.UD : service;
         BadUsage.unless(
-                service == Service.RC || verb == Verb.SEND || (service == Service.UC && verb == Verb.WRITE),
-                benchmark.command() + " cannot run on " + service + ". Use -c RC.");
-        BadUsage.unless(seconds == null || !all, "-D measures one size, so it cannot go with -a.");
+                used.isReliable() || verb == Verb.SEND || (used == Service.UC && verb == Verb.WRITE),
+                benchmark.command() + " cannot run on " + used + ". Use -c RC.");
         BadUsage.unless(
-                !verify || benchmark != Benchmark.WRITE_BW || service == Service.RC,
+                !verify || benchmark != Benchmark.WRITE_BW || used.isReliable(),
                 "On UC nothing tells when the last write has landed, so --verify needs -c RC.");
-        int count = requireNonNullElse(iterations, benchmark == Benchmark.WRITE_BW ? 5000 : 1000);
+        BadUsage.unless(!multicast || (queuePairs == 1 && !duplex), "-g sends one way on one queue pair, so leave out -q and -b.");
+        BadUsage.unless(!endless || !duplex || (verb != Verb.SEND && !immediate), "With --run_infinitely, messages that need receives go one way. Leave out -b.");
         return new Workload(
                 benchmark,
-                service,
+                used,
                 atomic,
-                sizes(benchmark, service == Service.UD ? mtu.bytes() : Integer.MAX_VALUE),
-                BadUsage.unlessWithin("-n", count, 5, 100_000_000),
-                seconds == null ? 0 : BadUsage.unlessWithin("-D", seconds, 1, 10_000_000),
+                multicast ? Delivery.MULTICAST : immediate ? Delivery.IMMEDIATE : Delivery.PLAIN,
+                sizes(benchmark, used == Service.UD || benchmark.isRaw() ? mtu : Integer.MAX_VALUE),
+                extent(benchmark),
                 BadUsage.unlessWithin("-q", queuePairs, 1, MOST_QUEUE_PAIRS),
-                duplex,
+                duplex ? Direction.BOTH : reversed ? Direction.REVERSED : Direction.FORWARD,
                 verify);
+    }
+
+    private Extent extent(Benchmark benchmark) {
+        BadUsage.unless(seconds == null || !all, "-D measures one size, so it cannot go with -a.");
+        BadUsage.unless(!endless || !(all || verify), "-a and --verify need a run that ends, so they cannot go with --run_infinitely.");
+        int count = requireNonNullElse(iterations, benchmark == Benchmark.WRITE_BW ? 5000 : 1000);
+        BadUsage.unlessWithin("-n", count, 5, 100_000_000);
+        if (seconds == null && !endless) {
+            return Extent.of(count);
+        }
+        int time = BadUsage.unlessWithin("-D", requireNonNullElse(seconds, ENDLESS_INTERVAL), 1, 10_000_000);
+        int idle = endless ? 0 : BadUsage.unlessWithin("With this -D, -f", requireNonNullElse(margin, time / 4), 0, (time - 1) / 2);
+        return new Extent(count, time, idle, endless);
     }
 
     private List<Integer> sizes(Benchmark benchmark, int most) {
@@ -105,15 +165,22 @@ final class WorkloadOptions {
                     .filter(bytes -> bytes <= most)
                     .toList();
         }
-        if (size == null) {
-            return List.of(Math.min(most, benchmark.isLatency() ? 2 : 1 << 16));
-        }
-        return List.of(Math.min(size, most));
+        int asked = requireNonNullElse(size, benchmark.isLatency() ? 2 : 1 << 16);
+        return List.of(Math.clamp(asked, benchmark.isRaw() ? Frames.SHORTEST : 1, most));
+    }
+
+    /** The group that an end joins if it receives. */
+    Optional<InetAddress> group(boolean client) {
+        InetAddress chosen = requireNonNullElse(group, InetAddress.ofLiteral(DEFAULT_GROUPS.get(client ? 1 : 0)));
+        return Optional.of(chosen).filter(_ -> multicast);
     }
 
     void noteCut(Workload agreed, Consumer<String> warn) {
         if (size != null && size > agreed.largest()) {
-            warn.accept("A datagram holds one MTU, so -s is lowered to " + agreed.largest() + ".");
+            String what = agreed.benchmark().isRaw() ? "A frame" : "A datagram";
+            warn.accept(what + " holds one MTU, so -s is lowered to " + agreed.largest() + ".");
+        } else if (size != null && size < agreed.largest()) {
+            warn.accept("No frame is that short, so -s is raised to " + agreed.largest() + ".");
         }
     }
 }

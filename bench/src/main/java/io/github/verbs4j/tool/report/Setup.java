@@ -1,5 +1,11 @@
 package io.github.verbs4j.tool.report;
 
+import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.measure.Delivery;
+import io.github.verbs4j.GidEntry;
+import java.util.OptionalInt;
+import io.github.verbs4j.tool.measure.Station;
+
 import io.github.verbs4j.DataPath;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.tool.measure.Site;
@@ -19,7 +25,7 @@ public record Setup(
         Tuning tuning,
         String device,
         int port,
-        int gidIndex,
+        OptionalInt gidIndex,
         Transport transport,
         int mtu,
         DataPath dataPath,
@@ -27,24 +33,18 @@ public record Setup(
         boolean managed,
         String peer) {
 
-    public Setup(
-            Workload workload,
-            Tuning tuning,
-            Site site,
-            DataPath dataPath,
-            boolean client,
-            boolean managed,
-            String peer) {
-        this(
-                workload,
-                tuning,
+    /** For an end whose largest packet has {@code mtu} bytes. */
+    public static Setup of(Site site, Station station, int mtu, boolean managed, String peer) {
+        return new Setup(
+                station.workload(),
+                station.tuning(),
                 site.context().device().name(),
                 site.port().number(),
-                site.gid().index(),
-                site.gid().transport(),
-                site.mtu().bytes(),
-                dataPath,
-                client,
+                site.gid().stream().mapToInt(GidEntry::index).findFirst(),
+                site.transport(),
+                mtu,
+                station.dataPath(),
+                station.isClient(),
                 managed,
                 peer);
     }
@@ -53,23 +53,32 @@ public record Setup(
     String title() {
         String verb = switch (workload.verb()) {
             case SEND -> "Send";
-            case WRITE -> "RDMA_Write";
+            case WRITE -> workload.isTwoSided() ? "RDMA_Write_imm" : "RDMA_Write";
             case READ -> "RDMA_Read";
             case ATOMIC -> "Atomic " + workload.atomic();
         };
+        if (workload.benchmark() == Benchmark.RAW_ETHERNET_FS_RATE) {
+            return "Flow Steering Rate Test";
+        }
         return verb
                 + (workload.duplex() ? " Bidirectional" : "")
                 + (tuning.postList() > 1 ? " Post List" : "")
-                + (workload.benchmark().isLatency() ? " Latency Test" : " BW Test");
+                + (workload.benchmark().isLatency() ? " Latency" : " BW")
+                + (workload.delivery() == Delivery.MULTICAST ? " Multicast Test" : " Test");
+    }
+
+    /** The service under perftest's name. */
+    String connection() {
+        return workload.benchmark().isRaw() ? "RawEth" : workload.service().name();
     }
 
     /** The settings that apply, under perftest's labels where it has them. */
     Map<String, Object> settings(int inline) {
         Map<String, Object> settings = new LinkedHashMap<>();
         settings.put("Device", device);
-        settings.put("Transport type", transport);
+        settings.put("Transport type", gidIndex.isPresent() ? transport : "Ethernet");
         settings.put("Number of qps", workload.queuePairs());
-        settings.put("Connection type", workload.service());
+        settings.put("Connection type", connection());
         if (workload.posts(client)) {
             settings.put("TX depth", tuning.sendDepth());
         }
@@ -83,7 +92,7 @@ public record Setup(
         }
         settings.put("Events", tuning.events() ? "ON" : "OFF");
         settings.put("Mtu", mtu + "[B]");
-        settings.put("GID index", gidIndex);
+        gidIndex.ifPresent(index -> settings.put("GID index", index));
         if (workload.verb().fetches()) {
             settings.put("Outstand reads", tuning.readDepth());
         } else {

@@ -1,5 +1,8 @@
 package io.github.verbs4j.tool.report;
 
+import io.github.verbs4j.tool.measure.Benchmark;
+import java.util.Set;
+
 import io.github.verbs4j.tool.exchange.Figures;
 import io.github.verbs4j.tool.exchange.Keys;
 import io.github.verbs4j.tool.measure.Bandwidth;
@@ -12,37 +15,55 @@ import java.util.List;
 import java.util.Locale;
 
 /** perftest's table, row by row. The headings and the spacing are what scripts match, tabs included. */
-public final class Table {
+public final class Table implements Reporter {
     private static final String RULE = "-".repeat(87);
 
     private final PrintWriter out;
     private final Unit unit;
     private final boolean unsorted;
     private final boolean sorted;
+    private final boolean cpu;
+    private final boolean eachDirection;
     private boolean timed;
+    private boolean flows;
 
-    public Table(PrintWriter out, Unit unit, boolean unsorted, boolean sorted) {
-        this.out = out;
-        this.unit = unit;
-        this.unsorted = unsorted;
-        this.sorted = sorted;
+    /** What a table shows besides each result. */
+    public enum Extra {
+        UNSORTED_SAMPLES,
+        SORTED_SAMPLES,
+        CPU,
+        EACH_DIRECTION
     }
 
+    public Table(PrintWriter out, Unit unit, Set<Extra> extras) {
+        this.out = out;
+        this.unit = unit;
+        unsorted = extras.contains(Extra.UNSORTED_SAMPLES);
+        sorted = extras.contains(Extra.SORTED_SAMPLES);
+        cpu = extras.contains(Extra.CPU);
+        eachDirection = extras.contains(Extra.EACH_DIRECTION);
+    }
+
+    @Override
     public void waiting() {
         line("* Waiting for client to connect... *");
     }
 
+    @Override
     public void begin(Setup setup, int inline, List<Keys> local, List<Keys> remote) {
         timed = setup.workload().isTimed();
+        flows = setup.workload().benchmark() == Benchmark.RAW_ETHERNET_FS_RATE;
         line("%s%n%20s%s", RULE, "", setup.title());
         setup.settings(inline).forEach((label, value) -> line(" %-16s: %s", label, value));
         out.println(RULE);
         local.forEach(keys -> address("local", keys));
         remote.forEach(keys -> address("remote", keys));
-        out.println(RULE);
+        if (!local.isEmpty()) {
+            out.println(RULE);
+        }
         if (!setup.workload().benchmark().isLatency()) {
-            line(" #bytes     #iterations    BW peak[%1$s]    BW average[%1$s]   MsgRate[Mpps]", unit.label());
-        } else if (setup.workload().posts(setup.client())) {
+            bandwidthHeading();
+        } else if (setup.workload().timesAt(setup.client())) {
             latencyHeading();
         }
     }
@@ -59,37 +80,70 @@ public final class Table {
                         .orElse(""));
     }
 
-    private void latencyHeading() {
-        out.println(
-                timed
-                        ? " #bytes        #iterations       t_avg[usec]    tps average"
-                        : " #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    "
-                                + "t_stdev[usec]   99% percentile[usec]   99.9% percentile[usec] ");
+    private void bandwidthHeading() {
+        heading(text(" #bytes     #iterations    BW peak[%1$s]    BW average[%1$s]   MsgRate[Mpps]", unit.label()));
     }
 
-    public void add(Result result) {
-        switch (result) {
-            case Bandwidth bandwidth -> add(bandwidth.in(unit));
-            case Latency latency -> add(latency);
+    private void latencyHeading() {
+        if (flows) {
+            heading(" #flows\tfs_min_time[usec]\tfs_max_time[usec]\tfs_typical_time[usec]\tfs_avg_time[usec]\t"
+                    + "fps[flow per sec]");
+        } else if (timed) {
+            heading(" #bytes        #iterations       t_avg[usec]    tps average");
+        } else {
+            heading(" #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    "
+                    + "t_stdev[usec]   99% percentile[usec]   99.9% percentile[usec] ");
         }
     }
 
-    private void add(Figures row) {
+    private void heading(String columns) {
+        out.println(columns + (cpu ? "    CPU_Util[%]" : ""));
+    }
+
+    @Override
+    public void add(Result result, double cpuPercent) {
+        if (result instanceof Latency latency && !timed) {
+            samples(latency.samples());
+        }
+        String columns = switch (result) {
+            case Bandwidth bandwidth -> columns(bandwidth.in(unit));
+            case Latency latency -> columns(latency);
+        };
+        out.println(columns + (cpu ? text("\t    %-3.2f", cpuPercent) : ""));
+    }
+
+    @Override
+    public void split(Bandwidth local, Bandwidth remote) {
+        if (eachDirection) {
+            direction("Local", local);
+            direction("Remote", remote);
+        }
+    }
+
+    private void direction(String whose, Bandwidth result) {
+        line("%1$s%n%n %2$s results: %n%1$s", RULE, whose);
+        bandwidthHeading();
+        out.println(columns(result.in(unit)));
+    }
+
+    private String columns(Figures row) {
         String format = unit == Unit.GIGABITS && row.average() < 0.1
                 ? " %-7d    %d           %-7.6f            %-7.6f            %-7.6f"
                 : " %-7d    %-10d       %-7.2f            %-7.2f\t\t   %-7.6f";
-        line(format, row.size(), row.iterations(), row.peak(), row.average(), row.megamessages());
+        return text(format, row.size(), row.iterations(), row.peak(), row.average(), row.megamessages());
     }
 
-    private void add(Latency row) {
+    private String columns(Latency row) {
+        if (flows) {
+            return text(" %d          %-7.2f        \t\t%-7.2f      \t%-7.2f  \t       \t\t%-7.2f     \t%-7.2f",
+                    row.iterations(), row.min(), row.max(), row.percentile(50), row.mean(), row.roundTripsPerSecond());
+        }
         if (timed) {
-            line(
+            return text(
                     " %-7d       %d            %-7.2f        %-7.2f",
                     row.size(), row.iterations(), row.mean(), row.roundTripsPerSecond());
-            return;
         }
-        samples(row.samples());
-        line(
+        return text(
                 " %-7d %d          %-7.2f        %-7.2f      %-7.2f  \t       %-7.2f     \t%-7.2f\t\t%-7.2f \t\t%-7.2f",
                 row.size(),
                 row.iterations(),
@@ -123,6 +177,7 @@ public final class Table {
         }
     }
 
+    @Override
     public void end(Run run) {
         out.println(RULE);
         if (run.setup().workload().verify()) {
@@ -132,6 +187,11 @@ public final class Table {
 
     @SuppressWarnings("AnnotateFormatMethod")
     private void line(String format, Object... values) {
-        out.println(String.format(Locale.ROOT, format, values));
+        out.println(text(format, values));
+    }
+
+    @SuppressWarnings("AnnotateFormatMethod")
+    private static String text(String format, Object... values) {
+        return String.format(Locale.ROOT, format, values);
     }
 }

@@ -1,5 +1,7 @@
 package io.github.verbs4j.tool.rss;
 
+import java.util.Optional;
+
 import com.google.gson.JsonObject;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.Port;
@@ -221,7 +223,7 @@ public final class RssBandwidthCommand extends Subcommand {
 
     private long serve(Drain drain) {
         try (TcpChannel peer =
-                TcpChannel.accept(port, PATIENCE, () -> err().println("Waiting for a sender on port " + port))) {
+                TcpChannel.accept(new InetSocketAddress(port), PATIENCE, () -> err().println("Waiting for a sender on port " + port))) {
             peer.write(drain.target().toBytes());
             long sent = ByteBuffer.wrap(peer.read(Long.BYTES, LONGEST_RUN.plus(PATIENCE)))
                     .getLong();
@@ -234,7 +236,7 @@ public final class RssBandwidthCommand extends Subcommand {
 
     private void sendToPeer(Context context, Port local, String host) throws InterruptedException {
         Replay.Survey survey = survey(local);
-        try (TcpChannel peer = TcpChannel.connect(new InetSocketAddress(host, port), PATIENCE)
+        try (TcpChannel peer = TcpChannel.connect(new InetSocketAddress(host, port), Optional.empty(), PATIENCE)
                 .orElseThrow(() -> new Failure("Nobody listens on port " + port + " of " + host
                         + ". Start 'verbs4j rss_bw --listen' there."))) {
             long sent = source(context, local, Target.fromBytes(peer.read(Target.BYTES, PATIENCE)), survey)

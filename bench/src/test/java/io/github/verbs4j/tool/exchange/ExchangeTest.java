@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 /** A server's side of the exchange, over a real socket, against whatever a client might send. */
 class ExchangeTest {
     private static final Duration PATIENCE = Duration.ofSeconds(20);
-    private static final Keys KEYS = new Keys(7, 16, 0x11, 0xabcdef, -2, 1L << 46, Optional.of(new Gid(1, -1)));
+    private static final Keys KEYS = new Keys(7, 16, 0x11, 0xabcdef, -2, 1L << 46, Optional.of(new Gid(1, -1)), 0x123);
 
     private static byte[] script(String version) {
         return ByteBuffer.allocate(174)
@@ -41,7 +41,7 @@ class ExchangeTest {
 
     private static List<Object> serve(byte[] script) throws IOException {
         try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-                Channel channel = TcpChannel.connect((InetSocketAddress) listener.getLocalSocketAddress(), PATIENCE)
+                Channel channel = TcpChannel.connect((InetSocketAddress) listener.getLocalSocketAddress(), Optional.empty(), PATIENCE)
                         .orElseThrow();
                 Socket peer = listener.accept()) {
             peer.getOutputStream().write(script);

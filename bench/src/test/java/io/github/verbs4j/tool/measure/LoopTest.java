@@ -20,14 +20,14 @@ class LoopTest extends DeviceFixture {
     private Loopback loopback(Benchmark benchmark, int iterations, boolean verify) throws InterruptedException {
         Port port = context.defaultPort();
         return new Loopback(
-                Site.of(context, port, port.defaultGid().orElseThrow()),
-                new Workload(benchmark, Service.RC, Atomic.FETCH_AND_ADD, List.of(8), iterations, 0, 1, false, verify),
-                new Tuning(16, 16, 1, 1, OptionalInt.of(0), 4, false, false, false),
+                Site.of(context, port, port.defaultGid()),
+                Workload.plain(benchmark, Service.RC, 8, iterations, verify),
+                Tuning.plain(16, 4),
                 PATIENCE);
     }
 
     @ParameterizedTest
-    @EnumSource(Benchmark.class)
+    @EnumSource(mode = EnumSource.Mode.MATCH_NONE, names = "RAW_.*")
     void aRunAllocatesLessThanAByteAMessage(Benchmark benchmark) throws InterruptedException {
         int iterations = 1000;
         long least = Long.MAX_VALUE;

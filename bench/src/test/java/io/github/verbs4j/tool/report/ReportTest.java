@@ -1,5 +1,9 @@
 package io.github.verbs4j.tool.report;
 
+import io.github.verbs4j.tool.measure.Delivery;
+import io.github.verbs4j.tool.measure.Direction;
+import io.github.verbs4j.tool.measure.Extent;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonParser;
@@ -26,18 +30,12 @@ class ReportTest {
                     new Workload(
                             Benchmark.WRITE_BW,
                             Service.RC,
-                            Atomic.FETCH_AND_ADD,
-                            List.of(1024, 2048),
-                            8,
-                            0,
-                            1,
-                            false,
+                            Atomic.FETCH_AND_ADD, Delivery.PLAIN, List.of(1024, 2048), Extent.of(8), 1, Direction.FORWARD,
                             false),
-                    new Tuning(8, 1, 1, 1, OptionalInt.empty(), 0, false, false, false),
+                    Tuning.plain(8, 0),
                     DEVICE,
                     1,
-                    0,
-                    Transport.ROCE_V2,
+OptionalInt.of(0), Transport.ROCE_V2,
                     1024,
                     DataPath.VERBS,
                     true,

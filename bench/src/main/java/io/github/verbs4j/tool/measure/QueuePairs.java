@@ -1,0 +1,153 @@
+package io.github.verbs4j.tool.measure;
+
+import java.util.ArrayList;
+import io.github.verbs4j.CompletionQueue;
+import io.github.verbs4j.ConnectOptions;
+import io.github.verbs4j.ConnectedQueuePair;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.QueuePair;
+import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.QueuePairBuilder;
+import io.github.verbs4j.ReceiveQueueBuilder;
+import io.github.verbs4j.RequestQueue;
+import io.github.verbs4j.SharedReceiveQueue;
+import java.util.stream.Stream;
+import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.XrcDomain;
+import io.github.verbs4j.XrcQueuePair;
+import io.github.verbs4j.XrcReceiveQueuePair;
+
+/** An end's queue pairs, in the order in which their keys are swapped, and the queues that its receives go to. */
+final class QueuePairs {
+    final List<QueuePair> all = new ArrayList<>();
+    final List<? extends RequestQueue> receiveQueues;
+
+    /** How many come first and have a send queue. On XRC the others are receiving ends. */
+    final int senders;
+
+    private final Site site;
+    private final Tuning tuning;
+    private final ProtectionDomain domain;
+    private @Nullable XrcDomain xrc;
+    private int xrcNumber;
+    private int inline;
+
+    QueuePairs(Site site, ProtectionDomain domain, CompletionQueue completions, Workload workload, Tuning tuning, boolean client) {
+        this.site = site;
+        this.tuning = tuning;
+        this.domain = domain;
+        inline = tuning.inline().orElse(defaultInline(workload));
+        int receives = receiveDepth(workload, tuning, client);
+        QueuePairBuilder<? extends QueuePair> builder = switch (workload.service()) {
+            case RC -> domain.rcQueuePair().maxMtu(site.mtu()).readDepth(tuning.readDepth());
+            case UC -> domain.ucQueuePair().maxMtu(site.mtu());
+            case UD -> domain.udQueuePair().queueKey(site.queueKey());
+            case XRC -> domain.xrcSendQueuePair().maxMtu(site.mtu()).readDepth(tuning.readDepth());
+            case RAW_PACKET -> domain.rawPacketQueuePair();
+        };
+        builder.sendDepth(sendDepth(site, workload, tuning)).sendCompletions(completions);
+        ReceiveQueueBuilder<SharedReceiveQueue> shared = domain.sharedReceiveQueue().depth(receives).completions(completions);
+        if (workload.service() == Service.XRC) {
+            // perftest gives every latency test both kinds of end, even one in which only the client posts.
+            boolean bothKinds = workload.duplex() || workload.benchmark().isLatency();
+            senders = client || bothKinds ? workload.queuePairs() : 0;
+            addSenders(builder);
+            receiveQueues = !client || bothKinds ? List.of(addXrcReceivers(shared, workload.queuePairs())) : List.of();
+            return;
+        }
+        senders = workload.queuePairs();
+        builder.receiveCompletions(completions);
+        if (tuning.sharedReceives()) {
+            SharedReceiveQueue queue = shared.create();
+            builder.sharedReceives(queue);
+            receiveQueues = List.of(queue);
+        } else {
+            builder.receiveDepth(receives);
+            receiveQueues = all;
+        }
+        addSenders(builder);
+    }
+
+    private SharedReceiveQueue addXrcReceivers(ReceiveQueueBuilder<SharedReceiveQueue> shared, int count) {
+        xrc = site.context().createXrcDomain();
+        SharedReceiveQueue queue = shared.xrc(xrc).create();
+        xrcNumber = queue.xrcNumber();
+        QueuePairBuilder<XrcReceiveQueuePair> builder = domain.xrcReceiveQueuePair(xrc).maxMtu(site.mtu()).readDepth(tuning.readDepth());
+        place(builder);
+        Stream.generate(builder::create).limit(count).forEach(all::add);
+        return queue;
+    }
+
+    static int sendDepth(Site site, Workload workload, Tuning tuning) {
+        return tuning.sendDepth() + (Credits.areNeeded(site, workload) ? 1 : 0);
+    }
+
+    static int receiveDepth(Workload workload, Tuning tuning, boolean client) {
+        return workload.receives(client) ? tuning.receiveDepth() : 1;
+    }
+
+    private static int defaultInline(Workload workload) {
+        return switch (workload.benchmark()) {
+            case SEND_LAT, RAW_ETHERNET_LAT -> workload.service() == Service.UD ? 188 : 236;
+            case WRITE_LAT -> 220;
+            default -> 0;
+        };
+    }
+
+    private void place(QueuePairBuilder<?> builder) {
+        builder.port(site.port().number());
+        site.gid().ifPresent(gid -> builder.gidIndex(gid.index()).partitionKeyIndex(site.placement().partitionKeyIndex()));
+    }
+
+    private void addSenders(QueuePairBuilder<? extends QueuePair> builder) {
+        place(builder);
+        if (site.placement().threadDomains()) {
+            builder.threadDomain();
+        }
+        while (all.size() < senders) {
+            try {
+                all.add(builder.maxInline(inline).create());
+            } catch (VerbsException refused) {
+                // No verb tells a device's limit, so a default is lowered until it fits.
+                if (inline == 0 || tuning.inline().isPresent()) {
+                    throw refused;
+                }
+                inline = Integer.highestOneBit(inline - 1);
+            }
+        }
+    }
+
+    int inline() {
+        return inline;
+    }
+
+    int xrcNumber() {
+        return xrcNumber;
+    }
+
+    QueuePairAddress address(int index) {
+        return switch (all.get(index)) {
+            case UdQueuePair datagrams -> datagrams.localAddress();
+            case XrcQueuePair end -> end.localAddress();
+            case QueuePair other -> ((ConnectedQueuePair) other).localAddress();
+        };
+    }
+
+    void connect(int index, QueuePairAddress peer, ConnectOptions options) {
+        if (all.get(index) instanceof XrcQueuePair end) {
+            end.connect(peer, options);
+        } else {
+            ((ConnectedQueuePair) all.get(index)).connect(peer, options);
+        }
+    }
+
+    /** Closes the protection domain, with all that is in it. */
+    void close() {
+        try (XrcDomain _ = xrc) {
+            domain.close();
+        }
+    }
+}
