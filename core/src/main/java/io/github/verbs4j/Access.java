@@ -1,5 +1,9 @@
 package io.github.verbs4j;
 
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.stream.Stream;
+
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -28,13 +32,28 @@ public enum Access {
      * region's {@link MemoryRegion#access} then lacks this.
      */
     ON_DEMAND,
-    /** Peers may {@link RcQueuePair#flush} it. */
+    /**
+     * Peers may {@link RcQueuePair#flush} it. If the device cannot do that, {@link MemoryRegion#access} lacks this, and a
+     * peer's flush fails. It cannot be added later.
+     */
     REMOTE_FLUSH,
-    /** Peers may {@link RcQueuePair#persist} it. It must be persistent memory. */
+    /** Peers may {@link RcQueuePair#persist} it. As for {@link #REMOTE_FLUSH}, and it needs persistent memory. */
     REMOTE_PERSIST;
 
     boolean writes() {
         return this == LOCAL_WRITE || this == REMOTE_WRITE || this == REMOTE_ATOMIC;
+    }
+
+    boolean flushes() {
+        return this == REMOTE_FLUSH || this == REMOTE_PERSIST;
+    }
+
+    /** The same rights without the strongest right to flush, or nothing if they have none. */
+    static Optional<Access[]> withLessFlushing(Access[] rights) {
+        return Stream.of(rights)
+                .filter(Access::flushes)
+                .max(Comparator.naturalOrder())
+                .map(strongest -> Stream.of(rights).filter(right -> right != strongest).toArray(Access[]::new));
     }
 
     /** The rights of a region: those given and what they imply, with {@link #ON_DEMAND} only if it is paged. */

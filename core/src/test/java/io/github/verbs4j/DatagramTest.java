@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.address.QueuePairAddress;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -148,6 +150,22 @@ class DatagramTest extends DeviceFixture {
         sender.send(2, source, 0, 20, everyone);
         succeed(staying.receiveCompletions());
         assertQuiet(leaving.receiveCompletions());
+    }
+
+    @Test
+    @OnRig({Rig.MODEL, Rig.VM})
+    void anAttachedQueuePairHearsAGroupThatWasJoinedByOtherMeans() throws Exception {
+        InetAddress group = InetAddress.ofLiteral("239.1.2.77");
+        UdQueuePair sender = domain.udQueuePair().create();
+        UdQueuePair member = domain.udQueuePair().create();
+        domain.announceMulticast(member.port(), group);
+        member.attachMulticast(Gid.of(group), 0);
+        MemoryRegion target = blank(100);
+        member.receive(1, target, 0, 100);
+        AddressHandle handle = domain.createAddressHandle(sender.createDestination(group).handle().path());
+        sender.send(1, filled(random(20, 3)), 0, 20, handle.destination(Destination.MULTICAST, QueuePairAddress.DEFAULT_QUEUE_KEY));
+        succeed(member.receiveCompletions());
+        assertThat(bytes(target, HEADER, 20)).isEqualTo(random(20, 3));
     }
 
     @Test

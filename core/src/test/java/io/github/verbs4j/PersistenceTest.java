@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import java.util.Set;
+
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -72,6 +74,15 @@ class PersistenceTest extends DeviceFixture {
                 .containsExactly(2L, Operation.FLUSH);
         pair.persist(3, flushable, 0, 64, SendFlags.NONE);
         assertThat(take(pair.sendCompletions(), 1).getFirst().status()).isEqualTo(CompletionStatus.REMOTE_ACCESS_ERROR);
+    }
+
+    @Test
+    @OnRig({Rig.MODEL, Rig.VM})
+    void aRegionHasOnlyTheRightsToFlushThatCanBeKept() {
+        Set<Access> granted = domain.allocate(4096, Access.values()).access();
+        boolean flushes = Rig.current() == Rig.VM && !System.getProperty("os.version").startsWith("6.1.");
+        assertThat(granted).contains(Access.REMOTE_WRITE).doesNotContain(Access.REMOTE_PERSIST);
+        assertThat(granted.contains(Access.REMOTE_FLUSH)).isEqualTo(flushes);
     }
 
     @Test

@@ -109,6 +109,11 @@ public final class Description {
         facts.addProperty("max_wq_type_rq", device.maxWorkQueues());
         facts.addProperty("max_rwq_indirection_tables", device.maxIndirectionTables());
         facts.addProperty("max_rwq_indirection_table_size", device.maxIndirectionTableSize());
+        facts.addProperty("xrc", device.supportsXrc());
+        facts.addProperty("max_tso", device.maxSegmentedPayload());
+        facts.addProperty("max_dm_size", device.deviceMemoryBytes());
+        facts.addProperty("max_cq_moderation_count", device.maxModerationCount());
+        facts.addProperty("qp_rate_limit_max_kbps", device.maxRateLimit());
         facts.add("rx_hash_fields", names(device.hashFields()));
     }
 
