@@ -1,13 +1,12 @@
 package io.github.verbs4j;
 
-import java.util.Comparator;
-import java.util.Optional;
-import java.util.stream.Stream;
-
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.EnumSet;
+import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** What may be done to a memory region, besides reading it locally: {@code enum ibv_access_flags}. */
 public enum Access {
@@ -33,8 +32,8 @@ public enum Access {
      */
     ON_DEMAND,
     /**
-     * Peers may {@link RcQueuePair#flush} it. If the device cannot do that, {@link MemoryRegion#access} lacks this, and a
-     * peer's flush fails. It cannot be added later.
+     * Peers may {@link RcQueuePair#flush} it. If the device cannot do that, {@link MemoryRegion#access} lacks this, and
+     * a peer's flush fails. It cannot be added later.
      */
     REMOTE_FLUSH,
     /** Peers may {@link RcQueuePair#persist} it. As for {@link #REMOTE_FLUSH}, and it needs persistent memory. */
@@ -53,7 +52,8 @@ public enum Access {
         return Stream.of(rights)
                 .filter(Access::flushes)
                 .max(Comparator.naturalOrder())
-                .map(strongest -> Stream.of(rights).filter(right -> right != strongest).toArray(Access[]::new));
+                .map(strongest ->
+                        Stream.of(rights).filter(right -> right != strongest).toArray(Access[]::new));
     }
 
     /** The rights of a region: those given and what they imply, with {@link #ON_DEMAND} only if it is paged. */

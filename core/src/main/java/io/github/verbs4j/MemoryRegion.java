@@ -84,11 +84,13 @@ public final class MemoryRegion extends DomainResource {
             return registerExactly(domain, rights, source);
         } catch (VerbsException e) {
             boolean refused = e.errno() == Errno.EINVAL.value() || e instanceof UnsupportedVerbException;
-            return register(domain, Access.withLessFlushing(rights).filter(_ -> refused).orElseThrow(() -> e), source);
+            return register(
+                    domain, Access.withLessFlushing(rights).filter(_ -> refused).orElseThrow(() -> e), source);
         }
     }
 
-    private static MemoryRegion registerExactly(ProtectionDomain domain, Access[] rights, BiFunction<Boolean, Undo, Backing> source) {
+    private static MemoryRegion registerExactly(
+            ProtectionDomain domain, Access[] rights, BiFunction<Boolean, Undo, Backing> source) {
         Context context = domain.context();
         boolean paged = List.of(rights).contains(Access.ON_DEMAND)
                 && context.attributes().supportsOnDemandPaging();
@@ -236,7 +238,11 @@ public final class MemoryRegion extends DomainResource {
      * @throws VerbsException on any other failure, which leaves the registration unusable and so closes the region
      */
     public void changeAccess(Access... rights) {
-        Set<Access> wanted = Access.implied(Stream.of(rights).filter(right -> !right.flushes() || access.contains(right)).toArray(Access[]::new), access.contains(Access.ON_DEMAND));
+        Set<Access> wanted = Access.implied(
+                Stream.of(rights)
+                        .filter(right -> !right.flushes() || access.contains(right))
+                        .toArray(Access[]::new),
+                access.contains(Access.ON_DEMAND));
         requireAllows(storage.backing, wanted);
         if (!storage.backing.isInHostMemory()) {
             throw new UnsupportedVerbException("ibv_rereg_mr", this + " is not in the host's memory. Register anew.");

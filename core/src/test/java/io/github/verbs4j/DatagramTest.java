@@ -1,13 +1,12 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.address.QueuePairAddress;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.github.verbs4j.address.Gid;
+import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.testing.DeviceFixture;
@@ -162,8 +161,14 @@ class DatagramTest extends DeviceFixture {
         member.attachMulticast(Gid.of(group), 0);
         MemoryRegion target = blank(100);
         member.receive(1, target, 0, 100);
-        AddressHandle handle = domain.createAddressHandle(sender.createDestination(group).handle().path());
-        sender.send(1, filled(random(20, 3)), 0, 20, handle.destination(Destination.MULTICAST, QueuePairAddress.DEFAULT_QUEUE_KEY));
+        AddressHandle handle = domain.createAddressHandle(
+                sender.createDestination(group).handle().path());
+        sender.send(
+                1,
+                filled(random(20, 3)),
+                0,
+                20,
+                handle.destination(Destination.MULTICAST, QueuePairAddress.DEFAULT_QUEUE_KEY));
         succeed(member.receiveCompletions());
         assertThat(bytes(target, HEADER, 20)).isEqualTo(random(20, 3));
     }

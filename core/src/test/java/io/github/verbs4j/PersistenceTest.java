@@ -1,7 +1,5 @@
 package io.github.verbs4j;
 
-import java.util.Set;
-
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -20,6 +18,7 @@ import io.github.verbs4j.testing.Rig;
 import java.lang.foreign.Arena;
 import java.lang.foreign.SymbolLookup;
 import java.util.Arrays;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** Atomic writes and flushes, which soft-RoCE has from Linux 6.2 on, and mlx5 has not. */
@@ -80,7 +79,8 @@ class PersistenceTest extends DeviceFixture {
     @OnRig({Rig.MODEL, Rig.VM})
     void aRegionHasOnlyTheRightsToFlushThatCanBeKept() {
         Set<Access> granted = domain.allocate(4096, Access.values()).access();
-        boolean flushes = Rig.current() == Rig.VM && !System.getProperty("os.version").startsWith("6.1.");
+        boolean flushes =
+                Rig.current() == Rig.VM && !System.getProperty("os.version").startsWith("6.1.");
         assertThat(granted).contains(Access.REMOTE_WRITE).doesNotContain(Access.REMOTE_PERSIST);
         assertThat(granted.contains(Access.REMOTE_FLUSH)).isEqualTo(flushes);
     }

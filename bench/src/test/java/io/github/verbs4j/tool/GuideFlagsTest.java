@@ -1,24 +1,25 @@
 package io.github.verbs4j.tool;
 
-import java.nio.LongBuffer;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import org.junit.jupiter.params.provider.CsvSource;
-import io.github.verbs4j.testing.DeviceFixture;
-import java.nio.file.Files;
-import java.util.stream.IntStream;
+
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
-import java.util.List;
+import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.OnRig;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import io.github.verbs4j.testing.Rig;
-import org.junit.jupiter.api.io.TempDir;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The flags that vendors' guides use, each tested for its effect. */
 @OnRig(Rig.MODEL)
@@ -47,7 +48,9 @@ class GuideFlagsTest {
     void outJsonHasPerftestsKeysAndTheTablesFigures(@TempDir Path folder) throws Exception {
         Path file = folder.resolve("result.json");
         String test = "write_bw -n 20 -s 1K --report_gbits";
-        String table = Invocation.both(test, test + " --out_json --out_json_file=" + file).client().succeed();
+        String table = Invocation.both(test, test + " --out_json --out_json_file=" + file)
+                .client()
+                .succeed();
         JsonObject json = JsonParser.parseString(Files.readString(file)).getAsJsonObject();
         assertThat(json.getAsJsonObject("test_info").get("test").getAsString()).isEqualTo("RDMA_Write_BW_Test");
         assertThat(json.getAsJsonObject("test_info").get("Mtu").getAsInt()).isEqualTo(4096);
@@ -85,9 +88,11 @@ class GuideFlagsTest {
 
     @Test
     void reportBothGivesTheTwoPartsOfTheSum() throws Exception {
-        List<List<Double>> rows = Invocation.rows(both("write_bw -n 20 -b --report-both").client().succeed());
+        List<List<Double>> rows =
+                Invocation.rows(both("write_bw -n 20 -b --report-both").client().succeed());
         assertThat(rows).hasSize(3);
-        assertThat(rows.get(1).get(3) + rows.get(2).get(3)).isCloseTo(rows.getFirst().get(3), within(0.02));
+        assertThat(rows.get(1).get(3) + rows.get(2).get(3))
+                .isCloseTo(rows.getFirst().get(3), within(0.02));
     }
 
     @Test
@@ -108,9 +113,14 @@ class GuideFlagsTest {
     void performWarmUpSendsAQueueMore(@TempDir Path folder) throws Exception {
         Path file = Files.write(folder.resolve("counter"), new byte[1 << 16]);
         String test = "atomic_bw -n 20 -t 8 -s 8";
-        Invocation.both(test + " --mmap " + file, test + " --perform_warm_up").server().succeed();
-        LongBuffer counters = ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.nativeOrder()).asLongBuffer();
-        assertThat(IntStream.range(0, counters.limit()).mapToLong(counters::get).sum()).isEqualTo(28);
+        Invocation.both(test + " --mmap " + file, test + " --perform_warm_up")
+                .server()
+                .succeed();
+        LongBuffer counters = ByteBuffer.wrap(Files.readAllBytes(file))
+                .order(ByteOrder.nativeOrder())
+                .asLongBuffer();
+        assertThat(IntStream.range(0, counters.limit()).mapToLong(counters::get).sum())
+                .isEqualTo(28);
     }
 
     @Test
@@ -118,7 +128,8 @@ class GuideFlagsTest {
         String line = Perftest.line("write_bw -s 1K -D 1 --run_infinitely --warm-up 0");
         Running server = Running.start(line);
         try (Running client = Running.start(line + " localhost")) {
-            DeviceFixture.eventually("two results", () -> Invocation.rows(client.output()).size() >= 2);
+            DeviceFixture.eventually(
+                    "two results", () -> Invocation.rows(client.output()).size() >= 2);
             assertThat(Invocation.rows(client.output()).get(1).get(1)).isPositive();
         }
         assertThat(server.status()).as(server::output).isZero();

@@ -1,23 +1,21 @@
 package io.github.verbs4j.tool;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.contentOf;
-import java.io.File;
 
 import io.github.verbs4j.testing.DeviceFixture;
-import java.nio.file.Files;
-import java.io.IOException;
 import io.github.verbs4j.testing.OnRig;
-import java.nio.file.Path;
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
+import java.io.File;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Flags whose effect shows only in the kernel. */
 @OnRig(value = Rig.VM, mainVmOnly = true)
 class KernelFlagsTest {
     private static long freeHugePages() {
-        return Long.parseLong(contentOf(new File("/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages")).strip());
+        return Long.parseLong(contentOf(new File("/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages"))
+                .strip());
     }
 
     @Test
@@ -38,7 +36,9 @@ class KernelFlagsTest {
 
     @Test
     void countersShowTheTraffic() throws Exception {
-        String out = Invocation.both("send_bw -n 20 -s 64 -W hw_counters/rdma_recvs", "send_bw -n 20 -s 64").server().succeed();
+        String out = Invocation.both("send_bw -n 20 -s 64 -W hw_counters/rdma_recvs", "send_bw -n 20 -s 64")
+                .server()
+                .succeed();
         assertThat(out).contains("hw_counters/rdma_recvs=20");
     }
 }

@@ -1,11 +1,12 @@
 package io.github.verbs4j.tool;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
-import java.io.IOException;
-import java.util.List;
+
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.io.IOException;
+import java.util.List;
 
 /** A release of the C programs, and how to run a test between it and the tool. */
 enum Perftest {
@@ -31,7 +32,8 @@ enum Perftest {
     Tables serve(String test, String ownFlags) throws Exception {
         String line = line(test);
         try (Program server = start(line)) {
-            String out = Invocation.of(line + ownFlags + " --warm-up 1 " + host(test)).succeed();
+            String out = Invocation.of(line + ownFlags + " --warm-up 1 " + host(test))
+                    .succeed();
             return compare(test, out, server.succeed());
         }
     }
@@ -40,7 +42,9 @@ enum Perftest {
         String line = line(test);
         Running server = Running.start(line + ownFlags + " --warm-up 1").until("Waiting");
         try (Program client = start(line + " " + host(test))) {
-            assertThat(server.status()).as(() -> server.output() + client.output()).isZero();
+            assertThat(server.status())
+                    .as(() -> server.output() + client.output())
+                    .isZero();
             return compare(test, server.output(), client.succeed());
         }
     }

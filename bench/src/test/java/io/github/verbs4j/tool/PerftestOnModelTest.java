@@ -1,16 +1,17 @@
 package io.github.verbs4j.tool;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.verbs4j.testing.DeviceFixture;
-import org.junit.jupiter.api.condition.EnabledOnOs;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
 import io.github.verbs4j.testing.OnRig;
-import org.junit.jupiter.params.ParameterizedTest;
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** What only mlx5 has, against the C programs on libmlx5. */
 @OnRig(Rig.MODEL)
@@ -21,7 +22,14 @@ class PerftestOnModelTest {
     private static final String UDP = " -J 198.18.0.1 -j 198.18.0.2 -K 4000 -k 5000";
 
     @ParameterizedTest
-    @ValueSource(strings = {"send_bw -n 20 -s 512 -q 2", "write_bw -n 20 -s 512 -b", "read_lat -n 20", "write_lat -n 20", "send_lat -n 20"})
+    @ValueSource(
+            strings = {
+                "send_bw -n 20 -s 512 -q 2",
+                "write_bw -n 20 -s 512 -b",
+                "read_lat -n 20",
+                "write_lat -n 20",
+                "send_lat -n 20"
+            })
     void xrcInBothRoles(String test) throws Exception {
         assertThat(Perftest.HOST.serve(test + " -c XRC", "").java()).containsPattern("Connection type +: XRC");
         assertThat(Perftest.HOST.call(test + " -c XRC", "").c()).containsPattern("Connection type +: XRC");
@@ -49,7 +57,9 @@ class PerftestOnModelTest {
     @MethodSource("rawTests")
     void framesFromJavaReachC(String test) throws Exception {
         try (Program server = Program.start(("stdbuf -oL " + test + SERVER + " -F").split(" "))) {
-            DeviceFixture.eventually("the server is ready", () -> !server.isAlive() || server.output().contains("#bytes"));
+            DeviceFixture.eventually(
+                    "the server is ready",
+                    () -> !server.isAlive() || server.output().contains("#bytes"));
             Invocation.of(test + CLIENT).succeed();
             assertThat(Invocation.rows(server.succeed())).singleElement().matches(row -> row.get(1) == 100);
         }

@@ -1,17 +1,18 @@
 package io.github.verbs4j.tool;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
-import org.junit.jupiter.params.provider.Arguments;
+
 import io.github.verbs4j.testing.DeviceFixture;
-import java.util.List;
-import org.junit.jupiter.params.provider.MethodSource;
 import io.github.verbs4j.testing.OnRig;
-import org.junit.jupiter.params.ParameterizedTest;
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Against two releases of the C programs, in both roles. */
 @OnRig(value = Rig.VM, mainVmOnly = true)
@@ -51,7 +52,8 @@ class PerftestPeerTest {
     static Stream<Arguments> tests() {
         return Stream.concat(
                 Stream.concat(ON_BOTH.stream(), ON_THE_OLDER.stream()).map(test -> arguments(Perftest.HOST, test)),
-                Stream.concat(ON_BOTH.stream(), ON_THE_NEWER.stream()).map(test -> arguments(Perftest.DEBIAN_13, test)));
+                Stream.concat(ON_BOTH.stream(), ON_THE_NEWER.stream())
+                        .map(test -> arguments(Perftest.DEBIAN_13, test)));
     }
 
     @ParameterizedTest
@@ -82,7 +84,8 @@ class PerftestPeerTest {
         String line = Perftest.line("send_bw -s 512 -D 1 --run_infinitely");
         Running server = Running.start(line + " --warm-up 0").until("Waiting");
         try (Program _ = Perftest.DEBIAN_13.start(line + " localhost")) {
-            DeviceFixture.eventually("two results", () -> Invocation.rows(server.output()).size() >= 2);
+            DeviceFixture.eventually(
+                    "two results", () -> Invocation.rows(server.output()).size() >= 2);
         }
         assertThat(Invocation.rows(server.succeed()).get(1).get(1)).isPositive();
     }

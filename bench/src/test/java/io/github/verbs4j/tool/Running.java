@@ -1,17 +1,19 @@
 package io.github.verbs4j.tool;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.verbs4j.testing.DeviceFixture;
-import java.util.concurrent.Future;
-import java.util.concurrent.FutureTask;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 
 /** The tool on another thread of this JVM. Closing it interrupts it. */
 record Running(StringWriter text, Future<Integer> exit) implements AutoCloseable {
     static Running start(String line) {
         StringWriter text = new StringWriter();
-        FutureTask<Integer> exit = new FutureTask<>(() -> Main.run(new PrintWriter(text), new PrintWriter(text), line.split(" +")));
+        FutureTask<Integer> exit =
+                new FutureTask<>(() -> Main.run(new PrintWriter(text), new PrintWriter(text), line.split(" +")));
         Thread.ofPlatform().daemon().start(exit);
         return new Running(text, exit);
     }

@@ -1,7 +1,5 @@
 package io.github.verbs4j.tool.doctor;
 
-import io.github.verbs4j.tool.measure.Placement;
-
 import io.github.verbs4j.Context;
 import io.github.verbs4j.DataPath;
 import io.github.verbs4j.GidEntry;
@@ -14,9 +12,9 @@ import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.tool.cli.DeviceSelection;
 import io.github.verbs4j.tool.cli.Failure;
 import io.github.verbs4j.tool.exchange.PeerFailure;
-import io.github.verbs4j.tool.measure.Atomic;
 import io.github.verbs4j.tool.measure.Benchmark;
 import io.github.verbs4j.tool.measure.Loopback;
+import io.github.verbs4j.tool.measure.Placement;
 import io.github.verbs4j.tool.measure.Service;
 import io.github.verbs4j.tool.measure.Site;
 import io.github.verbs4j.tool.measure.Tuning;
@@ -25,7 +23,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 
 /** Whether a device opens, and whether its ports can carry traffic. */
 final class DeviceChecks {

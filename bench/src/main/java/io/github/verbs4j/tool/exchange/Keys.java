@@ -16,7 +16,15 @@ import java.util.regex.Pattern;
  * @param gid nothing on InfiniBand, unless a GID index was asked for
  * @param xrcNumber the shared receive queue that requests must name on XRC
  */
-public record Keys(int lid, int readDepth, int number, int sequenceNumber, int key, long address, Optional<Gid> gid, int xrcNumber) {
+public record Keys(
+        int lid,
+        int readDepth,
+        int number,
+        int sequenceNumber,
+        int key,
+        long address,
+        Optional<Gid> gid,
+        int xrcNumber) {
     /** For a barrier before there are queue pairs. */
     public static final Keys NONE = new Keys(0, 0, 0, 0, 0, 0, Optional.empty(), 0);
 
@@ -69,7 +77,7 @@ public record Keys(int lid, int readDepth, int number, int sequenceNumber, int k
                 HexFormat.fromHexDigits(fields.group(5)),
                 HexFormat.fromHexDigitsToLong(fields.group(6)),
                 Optional.ofNullable(fields.group(7)).map(octets -> Gid.of(OCTETS.parseHex(octets))),
- HexFormat.fromHexDigits(fields.group(8)));
+                HexFormat.fromHexDigits(fields.group(8)));
     }
 
     /** The form for a queue pair: a C struct, with its padding. No peer reads the two fields after the GID. */
@@ -95,6 +103,7 @@ public record Keys(int lid, int readDepth, int number, int sequenceNumber, int k
                 fields.getInt(12),
                 fields.getInt(16),
                 fields.getLong(24),
-                Optional.of(new Gid(fields.getLong(32), fields.getLong(40))), 0);
+                Optional.of(new Gid(fields.getLong(32), fields.getLong(40))),
+                0);
     }
 }

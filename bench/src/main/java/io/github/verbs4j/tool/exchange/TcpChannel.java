@@ -45,12 +45,16 @@ public final class TcpChannel implements Channel {
             listening.run();
             return new TcpChannel(listener.accept(), patience);
         } catch (IOException e) {
-            throw new Failure("Cannot listen on port " + local.getPort() + ": " + e.getMessage() + ". Choose another with -p" + (local.getAddress().isAnyLocalAddress() ? "." : ", and check --bind_source_ip."), e);
+            throw new Failure(
+                    "Cannot listen on port " + local.getPort() + ": " + e.getMessage() + ". Choose another with -p"
+                            + (local.getAddress().isAnyLocalAddress() ? "." : ", and check --bind_source_ip."),
+                    e);
         }
     }
 
     /** Returns nothing if nobody listens there. */
-    public static Optional<TcpChannel> connect(InetSocketAddress server, Optional<InetAddress> source, Duration patience) {
+    public static Optional<TcpChannel> connect(
+            InetSocketAddress server, Optional<InetAddress> source, Duration patience) {
         Socket socket = new Socket();
         try {
             if (source.isPresent()) {
@@ -62,7 +66,8 @@ public final class TcpChannel implements Channel {
             return Optional.empty();
         } catch (IOException e) {
             throw new Failure(
-                    "Cannot reach " + server.getHostString() + source.map(own -> " from " + own.getHostAddress()).orElse("") + ": " + e.getMessage()
+                    "Cannot reach " + server.getHostString()
+                            + source.map(own -> " from " + own.getHostAddress()).orElse("") + ": " + e.getMessage()
                             + ". Check the address, and any firewall on port " + server.getPort() + ".",
                     e);
         }

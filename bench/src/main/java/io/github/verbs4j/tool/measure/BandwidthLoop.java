@@ -19,7 +19,8 @@ final class BandwidthLoop extends Loop {
         boolean raw = workload.benchmark().isRaw();
         // The ends of a timed two-way send_bw swap no results, so each counts both directions.
         countsReceives = !posts || extent.isTimed();
-        // A raw server knows of its client only by the first frame, and on iWARP the end that accepted may not speak first.
+        // A raw server knows of its client only by the first frame, and on iWARP the end that accepted may not speak
+        // first.
         leads = posts && (station.client || (!raw && station.credits == null));
         peak = Peak.of(extent, workload.queuePairs(), posts && station.tuning.keepSamples());
     }

@@ -38,7 +38,9 @@ public final class Buffers {
         sourceBytes = Math.max(site.page(), stride(workload.largest() + (workload.verify() ? Payloads.VARIANTS : 0)));
         Rotation largest = inSink(workload.largest());
         sinkBytes = Math.max(site.page(), Math.max(receiveRoom(), largest.count() * largest.step()));
-        region = site.placement().backing().register(domain, (sourceBytes + sinkBytes) * workload.queuePairs(), access(workload.verb(), site));
+        region = site.placement()
+                .backing()
+                .register(domain, (sourceBytes + sinkBytes) * workload.queuePairs(), access(workload.verb(), site));
         memory = region.segment();
     }
 

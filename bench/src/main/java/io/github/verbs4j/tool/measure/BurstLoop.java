@@ -1,7 +1,7 @@
 package io.github.verbs4j.tool.measure;
 
-import java.util.Arrays;
 import java.time.Duration;
+import java.util.Arrays;
 
 /** Latency under load. The client streams frames, the server answers some, and each answer ends a round trip. */
 final class BurstLoop extends Loop {
@@ -14,7 +14,12 @@ final class BurstLoop extends Loop {
     private int answered;
 
     BurstLoop(Station station, int size, int period) {
-        super(station, size, station.workload.extent(), share(station, period, station.client), share(station, period, !station.client));
+        super(
+                station,
+                size,
+                station.workload.extent(),
+                share(station, period, station.client),
+                share(station, period, !station.client));
         this.period = period;
         times = new long[station.client ? station.workload.iterations() / period : 0];
     }

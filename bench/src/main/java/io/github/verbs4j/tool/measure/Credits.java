@@ -1,15 +1,15 @@
 package io.github.verbs4j.tool.measure;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
-import java.lang.foreign.MemorySegment;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.address.Transport;
+import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
-
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 /**
  * perftest's flow control for send_bw on iWARP, where a send that finds no receive ends the connection. Now and then a

@@ -94,8 +94,9 @@ public final class Driver {
         return switch (service) {
             case RC, XRC -> "";
             case UC, UD -> service + " does not resend what is lost, so try a larger -r. ";
-            case RAW_PACKET -> loop.receiver.received() + " frames of " + loop.size
-                    + " bytes have come. A lost one is not sent again, so start the server first, and try -D. ";
+            case RAW_PACKET ->
+                loop.receiver.received() + " frames of " + loop.size
+                        + " bytes have come. A lost one is not sent again, so start the server first, and try -D. ";
         };
     }
 }

@@ -1,17 +1,13 @@
 package io.github.verbs4j.tool.measure;
 
-import io.github.verbs4j.RawPacketBatch;
-import io.github.verbs4j.RawPacketQueuePair;
-
 import io.github.verbs4j.ConnectedBatch;
-import io.github.verbs4j.ConnectedQueuePair;
 import io.github.verbs4j.Destination;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.RawPacketBatch;
+import io.github.verbs4j.RawPacketQueuePair;
 import io.github.verbs4j.RcBatch;
-import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SendBatch;
 import io.github.verbs4j.SendFlags;
-import io.github.verbs4j.UcQueuePair;
 import io.github.verbs4j.UdBatch;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.RemoteBuffer;
@@ -29,7 +25,11 @@ record Lane(SendBatch<?> batch, Request request) {
     }
 
     static Lane toBuffer(ConnectedBatch<?> batch, RemoteBuffer peer, MemoryRegion region, Workload workload) {
-        return new Lane(batch, workload.verb().fetches() ? fetch((RcBatch) batch, peer, region, workload) : push(batch, peer, region, workload));
+        return new Lane(
+                batch,
+                workload.verb().fetches()
+                        ? fetch((RcBatch) batch, peer, region, workload)
+                        : push(batch, peer, region, workload));
     }
 
     /** It sends the frames that lie {@code stride} apart in {@code region}, wherever the message is said to be. */

@@ -1,8 +1,7 @@
 package io.github.verbs4j.tool.measure;
 
-import java.util.concurrent.TimeUnit;
-
 import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 
 /** The latencies at one size, in microseconds: half a round trip for sends and writes, a whole one otherwise. */

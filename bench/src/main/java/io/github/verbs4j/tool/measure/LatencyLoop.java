@@ -1,7 +1,6 @@
 package io.github.verbs4j.tool.measure;
 
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 
 /** Keeps one message in flight, and times each round trip from one post to the next. */

@@ -1,14 +1,11 @@
 package io.github.verbs4j.tool.measure;
 
 import io.github.verbs4j.ConnectOptions;
-
-import io.github.verbs4j.ConnectedQueuePair;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.cm.ConnectionManager;
 import java.time.Duration;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Both ends of a test on one port, connected to each other and run by one thread. No peer sees any of it. */

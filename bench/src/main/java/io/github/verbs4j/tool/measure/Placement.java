@@ -1,8 +1,8 @@
 package io.github.verbs4j.tool.measure;
 
 import io.github.verbs4j.DataPath;
-import java.util.Optional;
 import io.github.verbs4j.ProtectionDomain;
+import java.util.Optional;
 
 /**
  * The choices that an end makes about its device and memory, which leave the work as it is.

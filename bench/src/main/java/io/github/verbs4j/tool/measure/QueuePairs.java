@@ -1,24 +1,24 @@
 package io.github.verbs4j.tool.measure;
 
-import java.util.ArrayList;
 import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.ConnectOptions;
 import io.github.verbs4j.ConnectedQueuePair;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePair;
-import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.ReceiveQueueBuilder;
 import io.github.verbs4j.RequestQueue;
 import io.github.verbs4j.SharedReceiveQueue;
-import java.util.stream.Stream;
 import io.github.verbs4j.UdQueuePair;
-import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.XrcDomain;
 import io.github.verbs4j.XrcQueuePair;
 import io.github.verbs4j.XrcReceiveQueuePair;
+import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.error.VerbsException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** An end's queue pairs, in the order in which their keys are swapped, and the queues that its receives go to. */
 final class QueuePairs {
@@ -35,7 +35,13 @@ final class QueuePairs {
     private int xrcNumber;
     private int inline;
 
-    QueuePairs(Site site, ProtectionDomain domain, CompletionQueue completions, Workload workload, Tuning tuning, boolean client) {
+    QueuePairs(
+            Site site,
+            ProtectionDomain domain,
+            CompletionQueue completions,
+            Workload workload,
+            Tuning tuning,
+            boolean client) {
         this.site = site;
         this.tuning = tuning;
         this.domain = domain;
@@ -49,7 +55,8 @@ final class QueuePairs {
             case RAW_PACKET -> domain.rawPacketQueuePair();
         };
         builder.sendDepth(sendDepth(site, workload, tuning)).sendCompletions(completions);
-        ReceiveQueueBuilder<SharedReceiveQueue> shared = domain.sharedReceiveQueue().depth(receives).completions(completions);
+        ReceiveQueueBuilder<SharedReceiveQueue> shared =
+                domain.sharedReceiveQueue().depth(receives).completions(completions);
         if (workload.service() == Service.XRC) {
             // perftest gives every latency test both kinds of end, even one in which only the client posts.
             boolean bothKinds = workload.duplex() || workload.benchmark().isLatency();
@@ -75,7 +82,8 @@ final class QueuePairs {
         xrc = site.context().createXrcDomain();
         SharedReceiveQueue queue = shared.xrc(xrc).create();
         xrcNumber = queue.xrcNumber();
-        QueuePairBuilder<XrcReceiveQueuePair> builder = domain.xrcReceiveQueuePair(xrc).maxMtu(site.mtu()).readDepth(tuning.readDepth());
+        QueuePairBuilder<XrcReceiveQueuePair> builder =
+                domain.xrcReceiveQueuePair(xrc).maxMtu(site.mtu()).readDepth(tuning.readDepth());
         place(builder);
         Stream.generate(builder::create).limit(count).forEach(all::add);
         return queue;
@@ -99,7 +107,9 @@ final class QueuePairs {
 
     private void place(QueuePairBuilder<?> builder) {
         builder.port(site.port().number());
-        site.gid().ifPresent(gid -> builder.gidIndex(gid.index()).partitionKeyIndex(site.placement().partitionKeyIndex()));
+        site.gid()
+                .ifPresent(gid -> builder.gidIndex(gid.index())
+                        .partitionKeyIndex(site.placement().partitionKeyIndex()));
     }
 
     private void addSenders(QueuePairBuilder<? extends QueuePair> builder) {

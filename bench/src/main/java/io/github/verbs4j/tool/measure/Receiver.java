@@ -1,8 +1,8 @@
 package io.github.verbs4j.tool.measure;
 
 import io.github.verbs4j.Completion;
-import org.jspecify.annotations.Nullable;
 import io.github.verbs4j.tool.exchange.PeerFailure;
+import org.jspecify.annotations.Nullable;
 
 /** Counts one size's incoming messages, and replaces each receive that they use. */
 final class Receiver {

@@ -2,12 +2,12 @@ package io.github.verbs4j.tool.measure;
 
 import io.github.verbs4j.Context;
 import io.github.verbs4j.GidEntry;
-import io.github.verbs4j.tool.exchange.Greeting;
-import io.github.verbs4j.address.Mtu;
-import java.util.Optional;
 import io.github.verbs4j.Port;
+import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.tool.exchange.Greeting;
+import java.util.Optional;
 
 /**
  * Where an end runs, and what the two ends have settled.

@@ -1,7 +1,5 @@
 package io.github.verbs4j.tool.measure;
 
-import java.util.Arrays;
-import java.util.Collections;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.CompletionQueueBuilder;
@@ -9,21 +7,23 @@ import io.github.verbs4j.ConnectOptions;
 import io.github.verbs4j.ConnectedBatch;
 import io.github.verbs4j.DataPath;
 import io.github.verbs4j.Destination;
-import java.util.List;
 import io.github.verbs4j.MemoryRegion;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePair;
-import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.RawPacketQueuePair;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.ReceiveBatch;
-import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.UcQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.XrcSendQueuePair;
+import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.address.RouteHeader;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** One end of a test: its queue pairs, their one completion queue, and their memory. */
 public final class Station implements AutoCloseable {
@@ -69,8 +69,12 @@ public final class Station implements AutoCloseable {
     private CompletionQueue createCompletions() {
         int sends = QueuePairs.sendDepth(site, workload, tuning) * lanes.length;
         int receives = QueuePairs.receiveDepth(workload, tuning, client) * (tuning.sharedReceives() ? 1 : lanes.length);
-        CompletionQueueBuilder queue = site.context().completionQueue(sends + receives).vector(site.placement().vector());
-        Optional<DataPath> path = workload.service() == Service.XRC ? Optional.of(DataPath.VERBS) : site.placement().dataPath();
+        CompletionQueueBuilder queue = site.context()
+                .completionQueue(sends + receives)
+                .vector(site.placement().vector());
+        Optional<DataPath> path = workload.service() == Service.XRC
+                ? Optional.of(DataPath.VERBS)
+                : site.placement().dataPath();
         return path.map(queue::dataPath).orElse(queue).create();
     }
 
@@ -149,12 +153,17 @@ public final class Station implements AutoCloseable {
     /** Says what the raw packet queue pairs send. */
     public void aim(Frames frames) {
         long stride = buffers.stride(workload.largest());
-        MemoryRegion region = site.placement().backing().register(domain, stride * frames.headers().size());
+        MemoryRegion region = site.placement()
+                .backing()
+                .register(domain, stride * frames.headers().size());
         for (int i = 0; i < frames.headers().size(); i++) {
             byte[] header = frames.headers().get(i);
             region.buffer(i * stride, header.length).put(header);
         }
-        Arrays.setAll(lanes, lane -> Lane.toWire((RawPacketQueuePair) pairs.all.get(lane), region, stride, frames, tuning.postList()));
+        Arrays.setAll(
+                lanes,
+                lane -> Lane.toWire(
+                        (RawPacketQueuePair) pairs.all.get(lane), region, stride, frames, tuning.postList()));
     }
 
     /** Fills the receive queues. Every receive has room for the largest size, so they stay full from size to size. */

@@ -1,8 +1,8 @@
 package io.github.verbs4j.tool.measure;
 
+import io.github.verbs4j.address.RouteHeader;
 import java.time.Duration;
 import java.util.List;
-import io.github.verbs4j.address.RouteHeader;
 
 /**
  * What both ends must agree on. The client is the end that posts first or alone, which is the one that calls unless the

@@ -1,18 +1,18 @@
 package io.github.verbs4j.tool.perftest;
 
-import picocli.CommandLine.Model.UsageMessageSpec;
-import io.github.verbs4j.tool.cli.BadUsage;
-import io.github.verbs4j.tool.measure.Benchmark;
-import picocli.CommandLine;
 import io.github.verbs4j.Context;
-import java.time.Duration;
-import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import picocli.CommandLine.ParseResult;
+import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.cli.Subcommand;
+import io.github.verbs4j.tool.measure.Benchmark;
 import io.github.verbs4j.tool.measure.Tuning;
 import io.github.verbs4j.tool.measure.Workload;
+import java.time.Duration;
+import picocli.CommandLine;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.UsageMessageSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParseResult;
 
 /** What the commands for all of perftest's programs have in common. */
 public abstract sealed class BenchmarkCommand extends Subcommand permits PerftestCommand, RawEthernetCommand {
@@ -47,10 +47,12 @@ public abstract sealed class BenchmarkCommand extends Subcommand permits Perftes
     }
 
     public static CommandLine of(Benchmark benchmark) {
-        BenchmarkCommand command = benchmark.isRaw() ? new RawEthernetCommand(benchmark) : new PerftestCommand(benchmark);
+        BenchmarkCommand command =
+                benchmark.isRaw() ? new RawEthernetCommand(benchmark) : new PerftestCommand(benchmark);
         CommandLine line = new CommandLine(command).setUnmatchedArgumentsAllowed(true);
         IdleFlags.withdraw(line.getCommandSpec(), benchmark);
-        command.describe(line.getCommandSpec().preprocessor(ForeignFlags::spellOut).usageMessage());
+        command.describe(
+                line.getCommandSpec().preprocessor(ForeignFlags::spellOut).usageMessage());
         return line;
     }
 

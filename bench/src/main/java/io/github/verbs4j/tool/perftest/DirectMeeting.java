@@ -1,20 +1,13 @@
 package io.github.verbs4j.tool.perftest;
 
-import io.github.verbs4j.Destination;
-import java.net.InetAddress;
-import io.github.verbs4j.address.Mtu;
-import java.util.Optional;
-
-import static java.util.Objects.requireNonNullElse;
-
-import io.github.verbs4j.ConnectOptions;
-import io.github.verbs4j.ConnectedQueuePair;
 import io.github.verbs4j.Context;
+import io.github.verbs4j.Destination;
 import io.github.verbs4j.GidEntry;
 import io.github.verbs4j.LinkLayer;
 import io.github.verbs4j.Port;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.Gid;
+import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.tool.cli.Failure;
@@ -26,7 +19,8 @@ import io.github.verbs4j.tool.exchange.PeerFailure;
 import io.github.verbs4j.tool.exchange.TcpChannel;
 import io.github.verbs4j.tool.measure.Site;
 import io.github.verbs4j.tool.measure.Station;
-import io.github.verbs4j.tool.measure.Workload;
+import java.net.InetAddress;
+import java.util.Optional;
 
 /** Meets over TCP, and connects each queue pair with the keys that the peer sends. */
 final class DirectMeeting implements Meeting {
@@ -41,7 +35,9 @@ final class DirectMeeting implements Meeting {
     private final Channel channel;
     private boolean joined;
 
-    private DirectMeeting(PeerOptions options, PathOptions path, Optional<InetAddress> group, Context context, Runnable listening) throws InterruptedException {
+    private DirectMeeting(
+            PeerOptions options, PathOptions path, Optional<InetAddress> group, Context context, Runnable listening)
+            throws InterruptedException {
         this.options = options;
         this.path = path;
         this.group = group;
@@ -67,7 +63,8 @@ final class DirectMeeting implements Meeting {
     }
 
     /** If this end receives, it joins {@code group}. */
-    static Meeting open(PeerOptions options, PathOptions path, Optional<InetAddress> group, Runnable listening) throws InterruptedException {
+    static Meeting open(PeerOptions options, PathOptions path, Optional<InetAddress> group, Runnable listening)
+            throws InterruptedException {
         Context context = options.device.open();
         try {
             return new DirectMeeting(options, path, group, context, listening);
@@ -125,7 +122,8 @@ final class DirectMeeting implements Meeting {
         if (station.pairs().get(index) instanceof UdQueuePair pair) {
             Destination destination = theirs.isMulticast()
                     ? pair.createDestination(theirs.toInetAddress())
-                    : pair.createDestination(address(peer, station.address(index).mtu()));
+                    : pair.createDestination(
+                            address(peer, station.address(index).mtu()));
             station.aim(index, path.applyTo(destination, pair, index));
         } else {
             station.connect(index, address(peer, station.address(index).mtu()), path.connection(index));

@@ -1,20 +1,23 @@
 package io.github.verbs4j.tool.perftest;
 
 import static java.util.Map.entry;
-import java.util.Stack;
-import picocli.CommandLine.Model.ArgSpec;
+
 import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.measure.Benchmark;
-import java.util.stream.Collectors;
-import picocli.CommandLine.Model.CommandSpec;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import picocli.CommandLine.ParameterException;
+import java.util.Stack;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
 
-/** The names of perftest's flags: those that this tool lacks are refused with a reason, and long ones may be shortened. */
+/**
+ * The names of perftest's flags: those that this tool lacks are refused with a reason, and long ones may be shortened.
+ */
 final class ForeignFlags {
     /** Each reason, and the flags that it is the reason for. */
     private static final Map<String, String> LACKING = Map.ofEntries(
@@ -27,16 +30,26 @@ final class ForeignFlags {
                     --congest_type --unsolicited_write --use_ooo --no_enhanced_reorder --inline_recv"""),
             entry("a test has one port. Run one for each, with -i and -p", "-O --dualport --report-per-port"),
             entry("times come from the system's clock, not from a count of cycles", "-C --report-cycles"),
-            entry("the connection manager does all of the connecting or none. Use -R", "-z --comm_rdma_cm --com_rdma_cm"),
-            entry("the ends must meet, to agree on the MTU and swap their addresses", "--dont_xchg_versions --dlid --connectionless"),
+            entry(
+                    "the connection manager does all of the connecting or none. Use -R",
+                    "-z --comm_rdma_cm --com_rdma_cm"),
+            entry(
+                    "the ends must meet, to agree on the MTU and swap their addresses",
+                    "--dont_xchg_versions --dlid --connectionless"),
             entry("an end's buffers are one ordinary memory region", "--mr_per_qp --use-null-mr --tph_mem --ph"),
-            entry("the payloads are fixed. --verify checks them", "--payload_file_path --data_validation --data_validation_debug"),
+            entry(
+                    "the payloads are fixed. --verify checks them",
+                    "--payload_file_path --data_validation --data_validation_debug"),
             entry("sends carry no immediate data. Use --write_with_imm", "--send_with_imm"),
             entry("a poll always takes up to 16 completions", "--cqe_poll --disable_dynamic_polling"),
-            entry("the tool does not place its threads. Use taskset or numactl", "--cpu_id --pin_cores --numa_node --disable_numa"),
+            entry(
+                    "the tool does not place its threads. Use taskset or numactl",
+                    "--cpu_id --pin_cores --numa_node --disable_numa"),
             entry("RSS has a test of its own. Use rss_bw", "-G --use_rss"),
             entry("the tests neither forward nor watch others' frames. Use capture", "-v --mac_fwd --sniffer"),
-            entry("the group's MAC address does the same. Give it to the server's -B and the client's -E", "--raw_mcast"));
+            entry(
+                    "the group's MAC address does the same. Give it to the server's -B and the client's -E",
+                    "--raw_mcast"));
 
     /** Those after perftest 4.5. They must not make ambiguous what could be shortened before them. */
     private static final List<String> LATER = words("""
@@ -48,7 +61,8 @@ final class ForeignFlags {
             """);
 
     /** This tool's own flags are spelled out, for the same reason. */
-    private static final List<String> ADDED = words("--verify --json --html --warm-up --timeout --data-path --report-histogrm");
+    private static final List<String> ADDED =
+            words("--verify --json --html --warm-up --timeout --data-path --report-histogrm");
 
     private ForeignFlags() {}
 
@@ -72,11 +86,17 @@ final class ForeignFlags {
         if (command.findOption(start) != null || reason(start).isPresent()) {
             return start;
         }
-        Map<Boolean, List<String>> byAge = Stream.concat(command.optionsMap().keySet().stream(), LACKING.values().stream().flatMap(flags -> words(flags).stream()))
+        Map<Boolean, List<String>> byAge = Stream.concat(
+                        command.optionsMap().keySet().stream(),
+                        LACKING.values().stream().flatMap(flags -> words(flags).stream()))
                 .filter(name -> name.startsWith(start) && !ADDED.contains(name))
                 .sorted()
                 .collect(Collectors.partitioningBy(LATER::contains));
-        List<String> matches = Stream.of(false, true).map(byAge::get).filter(names -> !names.isEmpty()).findFirst().orElse(List.of(start));
+        List<String> matches = Stream.of(false, true)
+                .map(byAge::get)
+                .filter(names -> !names.isEmpty())
+                .findFirst()
+                .orElse(List.of(start));
         if (matches.size() > 1) {
             throw new ParameterException(command.commandLine(), start + " could be " + String.join(" or ", matches));
         }
@@ -107,6 +127,9 @@ final class ForeignFlags {
     }
 
     private static Optional<String> reason(String flag) {
-        return LACKING.entrySet().stream().filter(entry -> words(entry.getValue()).contains(flag)).map(Map.Entry::getKey).findFirst();
+        return LACKING.entrySet().stream()
+                .filter(entry -> words(entry.getValue()).contains(flag))
+                .map(Map.Entry::getKey)
+                .findFirst();
     }
 }

@@ -1,18 +1,19 @@
 package io.github.verbs4j.tool.perftest;
 
-import java.util.Arrays;
-import io.github.verbs4j.tool.cli.BadUsage;
-import java.nio.ByteBuffer;
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.verbs4j.flow.FlowRule;
+import io.github.verbs4j.flow.MacAddress;
+import io.github.verbs4j.flow.Protocol;
+import io.github.verbs4j.flow.Subnet;
+import io.github.verbs4j.tool.cli.BadUsage;
 import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.stream.IntStream;
-import io.github.verbs4j.flow.MacAddress;
 import org.jspecify.annotations.Nullable;
-import io.github.verbs4j.flow.Protocol;
-import io.github.verbs4j.flow.Subnet;
-import static java.util.Objects.requireNonNullElse;
 
 /**
  * The headers of a raw Ethernet test's frames, and the rules that take in the peer's. Flow {@code n} has both ports
@@ -20,7 +21,15 @@ import static java.util.Objects.requireNonNullElse;
  *
  * @param priority that of the tag for VLAN 1, or one of the two constants
  */
-record FrameHeader(End own, End peer, Protocol protocol, @Nullable Integer etherType, int priority, int typeOfService, int hopLimit, int flowLabel) {
+record FrameHeader(
+        End own,
+        End peer,
+        Protocol protocol,
+        @Nullable Integer etherType,
+        int priority,
+        int typeOfService,
+        int hopLimit,
+        int flowLabel) {
     static final int UNTAGGED = -1;
     static final int EACH_PRIORITY = 8;
 
@@ -28,13 +37,18 @@ record FrameHeader(End own, End peer, Protocol protocol, @Nullable Integer ether
     private static final int IPV4_BYTES = 20;
     private static final int IPV6_BYTES = 40;
 
-    record End(MacAddress mac, @Nullable InetAddress ip, @Nullable Integer port) {}
+    record End(
+            MacAddress mac,
+            @Nullable InetAddress ip,
+            @Nullable Integer port) {}
 
     FrameHeader {
         BadUsage.unless((own.ip == null) == (peer.ip == null), "Give both ends' IP addresses, or neither.");
         BadUsage.unless((own.port == null) == (peer.port == null), "Give both ends' ports, or neither.");
         BadUsage.unless(own.port == null || own.ip != null, "Ports need IP addresses. Give -J and -j.");
-        BadUsage.unless((own.ip instanceof Inet4Address) == (peer.ip instanceof Inet4Address), "One IP address is IPv4 and the other is not.");
+        BadUsage.unless(
+                (own.ip instanceof Inet4Address) == (peer.ip instanceof Inet4Address),
+                "One IP address is IPv4 and the other is not.");
     }
 
     boolean hasPorts() {
@@ -49,7 +63,8 @@ record FrameHeader(End own, End peer, Protocol protocol, @Nullable Integer ether
     byte[] bytes(int flow, int length) {
         ByteBuffer frame = ByteBuffer.allocate(LONGEST).put(peer.mac.toBytes()).put(own.mac.toBytes());
         if (priority != UNTAGGED) {
-            frame.putChar((char) 0x8100).putChar((char) (((priority == EACH_PRIORITY ? flow % 8 : priority) << 13) | 1));
+            frame.putChar((char) 0x8100)
+                    .putChar((char) (((priority == EACH_PRIORITY ? flow % 8 : priority) << 13) | 1));
         }
         int rest = length - frame.position() - Character.BYTES;
         if (own.ip == null || peer.ip == null) {
@@ -81,13 +96,16 @@ record FrameHeader(End own, End peer, Protocol protocol, @Nullable Integer ether
                     .put(to.getAddress());
             return rest - IPV6_BYTES;
         }
-        int start = frame.putChar((char) (int) requireNonNullElse(etherType, 0x0800)).position();
+        int start = frame.putChar((char) (int) requireNonNullElse(etherType, 0x0800))
+                .position();
         frame.putInt((0x45 << 24) | (typeOfService << 16) | rest)
                 .putInt(0)
                 .putInt((hopLimit << 24) | (next << 16))
                 .put(from.getAddress())
                 .put(to.getAddress());
-        int sum = IntStream.range(0, IPV4_BYTES / 2).map(word -> frame.getChar(start + 2 * word)).sum();
+        int sum = IntStream.range(0, IPV4_BYTES / 2)
+                .map(word -> frame.getChar(start + 2 * word))
+                .sum();
         // The ones' complement sum is the sum modulo 2^16 - 1, but for being 2^16 - 1 where that is 0.
         frame.putChar(start + 10, (char) ~((sum - 1) % 0xffff + 1));
         return rest - IPV4_BYTES;

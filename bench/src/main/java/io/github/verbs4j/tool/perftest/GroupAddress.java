@@ -1,8 +1,8 @@
 package io.github.verbs4j.tool.perftest;
 
 import io.github.verbs4j.address.Gid;
-import picocli.CommandLine.ITypeConverter;
 import java.net.InetAddress;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads a multicast group as perftest writes it, sixteen numbers between colons, or as an IP address. */
@@ -17,7 +17,8 @@ final class GroupAddress implements ITypeConverter<InetAddress> {
             }
             throw new TypeConversionException(group.getHostAddress() + " is not a multicast address");
         } catch (IllegalArgumentException e) {
-            throw new TypeConversionException("a group is like 239.1.1.1 or 255:14:0:0:0:0:0:0:0:0:0:0:0:0:0:1, not '" + text + "'");
+            throw new TypeConversionException(
+                    "a group is like 239.1.1.1 or 255:14:0:0:0:0:0:0:0:0:0:0:0:0:0:1, not '" + text + "'");
         }
     }
 

@@ -31,7 +31,8 @@ final class IdleFlags {
             String flag = option.shortestName();
             // With immediate data, writes need receives as sends do.
             boolean applies = applies(flag, benchmark)
-                    || (parsed.hasMatchedOption("--write_with_imm") && List.of("-r", "--use-srq").contains(flag));
+                    || (parsed.hasMatchedOption("--write_with_imm")
+                            && List.of("-r", "--use-srq").contains(flag));
             BadUsage.unless(applies || isTolerated(option), flag + " does not apply to " + benchmark.command() + ".");
             Optional<String> why = applies ? overruled(flag, parsed) : Optional.of("on " + benchmark.command());
             if (why.isPresent()) {
@@ -45,9 +46,20 @@ final class IdleFlags {
         Verb verb = benchmark.verb();
         boolean traffic = benchmark != Benchmark.RAW_ETHERNET_FS_RATE;
         return switch (flag) {
-            case "-q", "-b", "-l", "-Q", "-N", "-w", "-y", "--report_gbits", "--report-both", "--run_infinitely", "--recv_post_list" -> !benchmark.isLatency();
+            case "-q",
+                    "-b",
+                    "-l",
+                    "-Q",
+                    "-N",
+                    "-w",
+                    "-y",
+                    "--report_gbits",
+                    "--report-both",
+                    "--run_infinitely",
+                    "--recv_post_list" -> !benchmark.isLatency();
             case "--reversed" -> !benchmark.isLatency() && !benchmark.isRaw();
-            case "--rate_limit", "--rate_units", "--rate_limit_type", "--burst_size", "--typical_pkt_size" -> benchmark.streams();
+            case "--rate_limit", "--rate_units", "--rate_limit_type", "--burst_size", "--typical_pkt_size" ->
+                benchmark.streams();
             case "--latency_gap" -> !benchmark.streams() && traffic;
             case "--reply_every" -> benchmark == Benchmark.RAW_ETHERNET_BURST_LAT;
             case "--perform_warm_up" -> !benchmark.isLatency() && verb != Verb.SEND;
@@ -70,7 +82,14 @@ final class IdleFlags {
     /** Whether perftest runs a test with this flag although it does not apply. */
     private static boolean isTolerated(OptionSpec option) {
         return switch (option.shortestName()) {
-            case "-Q", "--report_gbits", "--perform_warm_up", "--reversed", "--report-both", "--latency_gap", "--recv_post_list", "--pkey_index" -> true;
+            case "-Q",
+                    "--report_gbits",
+                    "--perform_warm_up",
+                    "--reversed",
+                    "--report-both",
+                    "--latency_gap",
+                    "--recv_post_list",
+                    "--pkey_index" -> true;
             case "-l", "-r" -> option.<Integer>getValue() == 1;
             default -> false;
         };
@@ -82,7 +101,8 @@ final class IdleFlags {
             case "-n" -> given(parsed, "-D", "which sets the length of the run").or(() -> endless(parsed));
             case "-H", "-U" -> given(parsed, "-D", "which keeps no samples");
             case "-f" -> endless(parsed).or(() -> missing(parsed, "-D"));
-            case "--cpu_util" -> missing(parsed, "-D").filter(_ -> endless(parsed).isEmpty());
+            case "--cpu_util" ->
+                missing(parsed, "-D").filter(_ -> endless(parsed).isEmpty());
             case "-x", "--ipv6" -> given(parsed, "-R", "where the server's address chooses the GID");
             case "--tclass" -> given(parsed, "-R", "where -T sets it");
             case "--flow_label" -> given(parsed, "-R", "where the kernel chooses the label");
@@ -95,7 +115,8 @@ final class IdleFlags {
             case "--out_json_file" -> missing(parsed, "--out_json");
             case "--mmap-offset" -> missing(parsed, "--mmap");
             case "--perform_warm_up" ->
-                given(parsed, "--verify", "which counts every message").or(() -> given(parsed, "--write_with_imm", "where the peer counts every message"));
+                given(parsed, "--verify", "which counts every message")
+                        .or(() -> given(parsed, "--write_with_imm", "where the peer counts every message"));
             default -> Optional.empty();
         };
     }

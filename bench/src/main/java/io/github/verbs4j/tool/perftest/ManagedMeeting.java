@@ -1,7 +1,5 @@
 package io.github.verbs4j.tool.perftest;
 
-import io.github.verbs4j.tool.measure.Direction;
-
 import io.github.verbs4j.Destination;
 import io.github.verbs4j.GidEntry;
 import io.github.verbs4j.Port;
@@ -23,6 +21,7 @@ import io.github.verbs4j.tool.exchange.Greeting;
 import io.github.verbs4j.tool.exchange.Keys;
 import io.github.verbs4j.tool.exchange.PeerFailure;
 import io.github.verbs4j.tool.exchange.QueuePairChannel;
+import io.github.verbs4j.tool.measure.Direction;
 import io.github.verbs4j.tool.measure.Site;
 import io.github.verbs4j.tool.measure.Station;
 import io.github.verbs4j.tool.measure.Workload;
@@ -44,13 +43,21 @@ final class ManagedMeeting implements Meeting {
     private final Port port;
     private @Nullable InetAddress calledAt;
 
-    private ManagedMeeting(PeerOptions options, PathOptions flags, ConnectionManager manager, Runnable listening, Consumer<String> warn)
+    private ManagedMeeting(
+            PeerOptions options,
+            PathOptions flags,
+            ConnectionManager manager,
+            Runnable listening,
+            Consumer<String> warn)
             throws InterruptedException {
         this.options = options;
         this.manager = manager;
         this.flags = flags;
         CmOptions unbound = flags.managed(options.patience());
-        path = options.source().filter(_ -> options.isClient()).map(unbound::withSource).orElse(unbound);
+        path = options.source()
+                .filter(_ -> options.isClient())
+                .map(unbound::withSource)
+                .orElse(unbound);
         if (options.isClient()) {
             listener = null;
             channel = options.reach(() -> ifListening(this::call));
@@ -74,7 +81,8 @@ final class ManagedMeeting implements Meeting {
         }
     }
 
-    static Meeting open(PeerOptions options, PathOptions flags, Runnable listening, Consumer<String> warn) throws InterruptedException {
+    static Meeting open(PeerOptions options, PathOptions flags, Runnable listening, Consumer<String> warn)
+            throws InterruptedException {
         // The address will choose the device, but one that is missing is best reported now.
         options.device.open().close();
         ConnectionManager manager = ConnectionManager.open();

@@ -1,17 +1,12 @@
 package io.github.verbs4j.tool.perftest;
 
-import io.github.verbs4j.Destination;
 import io.github.verbs4j.Port;
-import io.github.verbs4j.UdQueuePair;
-import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.tool.exchange.Channel;
 import io.github.verbs4j.tool.exchange.Exchange;
 import io.github.verbs4j.tool.exchange.Greeting;
 import io.github.verbs4j.tool.exchange.Keys;
 import io.github.verbs4j.tool.measure.Site;
 import io.github.verbs4j.tool.measure.Station;
-import io.github.verbs4j.tool.measure.Workload;
-import org.jspecify.annotations.Nullable;
 
 /** How the two ends find each other and join their queue pairs. It owns the device. */
 interface Meeting extends AutoCloseable {

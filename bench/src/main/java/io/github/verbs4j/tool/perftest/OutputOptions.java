@@ -1,31 +1,31 @@
 package io.github.verbs4j.tool.perftest;
 
-import java.util.ArrayList;
+import io.github.verbs4j.Port;
 import io.github.verbs4j.tool.cli.BadUsage;
-import io.github.verbs4j.tool.measure.Benchmark;
-import java.util.stream.Collectors;
-import io.github.verbs4j.tool.report.CounterChanges;
 import io.github.verbs4j.tool.cli.Failure;
+import io.github.verbs4j.tool.cli.JsonDocument;
+import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.measure.Unit;
+import io.github.verbs4j.tool.measure.Workload;
+import io.github.verbs4j.tool.report.CounterChanges;
 import io.github.verbs4j.tool.report.Figure;
 import io.github.verbs4j.tool.report.HtmlReport;
-import io.github.verbs4j.tool.cli.JsonDocument;
 import io.github.verbs4j.tool.report.JsonReport;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.util.Optional;
-import java.nio.file.Path;
 import io.github.verbs4j.tool.report.PerftestJson;
-import io.github.verbs4j.Port;
-import java.io.PrintWriter;
 import io.github.verbs4j.tool.report.ReportFile;
 import io.github.verbs4j.tool.report.Reporter;
 import io.github.verbs4j.tool.report.Run;
 import io.github.verbs4j.tool.report.Table;
-import io.github.verbs4j.tool.measure.Unit;
-import io.github.verbs4j.tool.measure.Workload;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
 
 /** The flags that say where results go, and what they must reach. */
 final class OutputOptions {
@@ -43,7 +43,9 @@ final class OutputOptions {
             description = "Print every latency, in the order measured.")
     private boolean unsorted;
 
-    @Option(names = {"-N", "--noPeak"}, description = "Keep no times to find the peak bandwidth from.")
+    @Option(
+            names = {"-N", "--noPeak"},
+            description = "Keep no times to find the peak bandwidth from.")
     private boolean noPeak;
 
     @Option(names = "--report-both", description = "With -b, also give each direction.")
@@ -52,7 +54,10 @@ final class OutputOptions {
     @Option(names = "--cpu_util", description = "With -D, add the share of one CPU that this process took.")
     private boolean cpu;
 
-    @Option(names = {"-W", "--report-counters"}, paramLabel = "NAMES", description = "Print how these counters of the port change, such as counters/port_xmit_data,out_of_buffer.")
+    @Option(
+            names = {"-W", "--report-counters"},
+            paramLabel = "NAMES",
+            description = "Print how these counters of the port change, such as counters/port_xmit_data,out_of_buffer.")
     private @Nullable String counters;
 
     @Option(names = "--output", paramLabel = "FIGURE", description = "Print only bandwidth, message_rate or latency.")
@@ -64,10 +69,16 @@ final class OutputOptions {
     @Option(names = "--out_json_file", paramLabel = "FILE", description = "Where (default: perftest_out.json).")
     private Path perftestJsonFile = Path.of("perftest_out.json");
 
-    @Option(names = {"-w", "--limit_bw"}, paramLabel = "BANDWIDTH", description = "Fail unless some size reaches this, in the table's unit.")
+    @Option(
+            names = {"-w", "--limit_bw"},
+            paramLabel = "BANDWIDTH",
+            description = "Fail unless some size reaches this, in the table's unit.")
     private double leastBandwidth;
 
-    @Option(names = {"-y", "--limit_msgrate"}, paramLabel = "MPPS", description = "The same for the message rate.")
+    @Option(
+            names = {"-y", "--limit_msgrate"},
+            paramLabel = "MPPS",
+            description = "The same for the message rate.")
     private double leastMessageRate;
 
     @Option(names = "--json", description = "Print JSON instead of the table.")
@@ -77,7 +88,9 @@ final class OutputOptions {
     private @Nullable Path html;
 
     void check(Workload workload) {
-        BadUsage.unless(!json || !(sorted || unsorted || counters != null), "-H, -U and -W add to the table, so they cannot go with --json.");
+        BadUsage.unless(
+                !json || !(sorted || unsorted || counters != null),
+                "-H, -U and -W add to the table, so they cannot go with --json.");
         BadUsage.unless(!json || only == null, "--output and --json each replace the table, so give one.");
         BadUsage.unless(
                 only == null || (only == Figure.LATENCY) == workload.benchmark().isLatency(),
@@ -128,7 +141,8 @@ final class OutputOptions {
         if (perftestJson) {
             all.add(new PerftestJson(perftestJsonFile, unit(), only, cpu));
         }
-        Optional.ofNullable(html).ifPresent(page -> all.add(Reporter.atEnd(run -> ReportFile.write(page, HtmlReport.of(run, unit())))));
+        Optional.ofNullable(html)
+                .ifPresent(page -> all.add(Reporter.atEnd(run -> ReportFile.write(page, HtmlReport.of(run, unit())))));
         all.add(Reporter.atEnd(run -> {
             require(run, Figure.BANDWIDTH, "-w", leastBandwidth);
             require(run, Figure.MESSAGE_RATE, "-y", leastMessageRate);
@@ -137,9 +151,13 @@ final class OutputOptions {
     }
 
     private void require(Run run, Figure figure, String flag, double least) {
-        double best = run.results().stream().mapToDouble(result -> figure.of(result, unit())).max().orElse(0);
+        double best = run.results().stream()
+                .mapToDouble(result -> figure.of(result, unit()))
+                .max()
+                .orElse(0);
         if (best < least) {
-            throw new Failure(String.format(Locale.ROOT, "The best result, %f, is below the %f that %s asks for.", best, least, flag));
+            throw new Failure(String.format(
+                    Locale.ROOT, "The best result, %f, is below the %f that %s asks for.", best, least, flag));
         }
     }
 }

@@ -1,14 +1,15 @@
 package io.github.verbs4j.tool.perftest;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.tool.cli.BadUsage;
+import io.github.verbs4j.tool.measure.Pace;
+import io.github.verbs4j.tool.measure.Workload;
 import java.util.List;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import java.util.OptionalDouble;
-import io.github.verbs4j.tool.measure.Pace;
-import io.github.verbs4j.QueuePair;
-import io.github.verbs4j.tool.measure.Workload;
-import static java.util.Objects.requireNonNullElse;
 
 /** The flags that hold messages back, in the test's own loop or in the adapter. */
 final class PaceOptions {
@@ -26,19 +27,31 @@ final class PaceOptions {
     @Option(names = "--rate_limit", paramLabel = "RATE", description = "Send no faster than this.")
     private @Nullable Double rate;
 
-    @Option(names = "--rate_units", paramLabel = "g|M|p", description = "Gb (default), MiB or packets a second. With PP it is always kb.")
+    @Option(
+            names = "--rate_units",
+            paramLabel = "g|M|p",
+            description = "Gb (default), MiB or packets a second. With PP it is always kb.")
     private String unit = "g";
 
-    @Option(names = "--rate_limit_type", paramLabel = "SW|HW|PP", description = "Limit in the loop (default), by a static rate, or by packet pacing.")
+    @Option(
+            names = "--rate_limit_type",
+            paramLabel = "SW|HW|PP",
+            description = "Limit in the loop (default), by a static rate, or by packet pacing.")
     private Limiter limiter = Limiter.SW;
 
-    @Option(names = "--burst_size", paramLabel = "COUNT", description = "Messages in each burst (default: -t); with PP, bytes.")
+    @Option(
+            names = "--burst_size",
+            paramLabel = "COUNT",
+            description = "Messages in each burst (default: -t); with PP, bytes.")
     private @Nullable Integer burst;
 
     @Option(names = "--typical_pkt_size", paramLabel = "BYTES", description = "A hint for PP.")
     private int typicalPacket;
 
-    @Option(names = "--latency_gap", paramLabel = "MICROS", description = "Wait this long before each post. The wait is part of the round trip.")
+    @Option(
+            names = "--latency_gap",
+            paramLabel = "MICROS",
+            description = "Wait this long before each post. The wait is part of the round trip.")
     private int gap;
 
     void check(Workload workload) {
@@ -69,7 +82,9 @@ final class PaceOptions {
 
     /** In Gb/s. */
     OptionalDouble staticRate() {
-        return rate != null && limiter == Limiter.HW ? OptionalDouble.of(bytesPerSecond(rate) / BYTES_IN_GIGABIT) : OptionalDouble.empty();
+        return rate != null && limiter == Limiter.HW
+                ? OptionalDouble.of(bytesPerSecond(rate) / BYTES_IN_GIGABIT)
+                : OptionalDouble.empty();
     }
 
     /** Turns on the adapter's pacing, if that was asked for. */

@@ -1,17 +1,18 @@
 package io.github.verbs4j.tool.perftest;
 
-import io.github.verbs4j.address.AddressVector;
-import io.github.verbs4j.tool.cli.BadUsage;
-import io.github.verbs4j.cm.CmOptions;
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.verbs4j.ConnectOptions;
 import io.github.verbs4j.Destination;
+import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.address.AddressVector;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.tool.cli.BadUsage;
 import java.time.Duration;
+import java.util.OptionalDouble;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import java.util.OptionalDouble;
-import io.github.verbs4j.UdQueuePair;
-import static java.util.Objects.requireNonNullElse;
 
 /** The flags that say how packets travel between the queue pairs. */
 final class PathOptions {
@@ -32,7 +33,11 @@ final class PathOptions {
             description = "The type of service, with -R.")
     private @Nullable Integer typeOfService;
 
-    @Option(names = "--flow_label", paramLabel = "LABEL", split = ",", description = "Flow labels, which the queue pairs take in turn.")
+    @Option(
+            names = "--flow_label",
+            paramLabel = "LABEL",
+            split = ",",
+            description = "Flow labels, which the queue pairs take in turn.")
     private int[] flowLabels = {};
 
     @Option(

@@ -1,14 +1,5 @@
 package io.github.verbs4j.tool.perftest;
 
-import java.util.Comparator;
-import io.github.verbs4j.tool.measure.Delivery;
-import java.net.Inet4Address;
-import java.net.Inet6Address;
-import java.net.InetAddress;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import java.net.UnknownHostException;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -19,13 +10,20 @@ import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.cli.ByteSize;
 import io.github.verbs4j.tool.cli.DeviceOptions;
 import io.github.verbs4j.tool.cli.Failure;
+import io.github.verbs4j.tool.measure.Delivery;
 import io.github.verbs4j.tool.measure.Service;
 import io.github.verbs4j.tool.measure.Workload;
+import java.net.Inet4Address;
+import java.net.Inet6Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -73,7 +71,10 @@ final class PeerOptions {
     private boolean ipv6Address;
 
     // perftest 4.5 has the second name.
-    @Option(names = {"--bind_source_ip", "--source_ip"}, paramLabel = "IP", description = "The address to call from, or to listen at.")
+    @Option(
+            names = {"--bind_source_ip", "--source_ip"},
+            paramLabel = "IP",
+            description = "The address to call from, or to listen at.")
     private @Nullable String source;
 
     private final Supplier<Duration> patience;
@@ -123,14 +124,17 @@ final class PeerOptions {
         }
         GidEntry usual = local.defaultGid()
                 .orElseThrow(() -> new Failure(local + " has no GID. Give its network interface an address."));
-        boolean ipv4 = group.map(address -> address instanceof Inet4Address).orElse(!ipv6Gid && usual.gid().isIpv4());
+        boolean ipv4 = group.map(address -> address instanceof Inet4Address)
+                .orElse(!ipv6Gid && usual.gid().isIpv4());
         if (ipv4 == usual.gid().isIpv4()) {
             return usual;
         }
         return local.gids().stream()
-                .filter(entry -> entry.transport() == usual.transport() && entry.gid().isIpv4() == ipv4)
+                .filter(entry ->
+                        entry.transport() == usual.transport() && entry.gid().isIpv4() == ipv4)
                 .min(Comparator.comparing(entry -> entry.gid().isLinkLocal()))
-                .orElseThrow(() -> new Failure(local + " has no " + (ipv4 ? "IPv4" : "IPv6") + " GID. Give its network interface such an address."));
+                .orElseThrow(() -> new Failure(local + " has no " + (ipv4 ? "IPv4" : "IPv6")
+                        + " GID. Give its network interface such an address."));
     }
 
     Optional<InetAddress> source() {
@@ -166,7 +170,8 @@ final class PeerOptions {
             outcome = attempt.run();
         }
         return outcome.orElseThrow(() -> new Failure("Nobody listened on port " + port + " of " + server + " for "
-                + patience().toSeconds() + " s. Start the server there, with the same -p, and " + (managed ? "with" : "without")
+                + patience().toSeconds() + " s. Start the server there, with the same -p, and "
+                + (managed ? "with" : "without")
                 + " -R."));
     }
 }

@@ -1,29 +1,29 @@
 package io.github.verbs4j.tool.perftest;
 
-import picocli.CommandLine.Model.UsageMessageSpec;
-import io.github.verbs4j.tool.cli.BadUsage;
-import io.github.verbs4j.tool.measure.Benchmark;
 import io.github.verbs4j.Context;
-import io.github.verbs4j.tool.measure.Credits;
 import io.github.verbs4j.DeviceAttributes;
-import io.github.verbs4j.tool.measure.Direction;
-import java.time.Duration;
-import io.github.verbs4j.tool.exchange.Exchange;
-import io.github.verbs4j.tool.cli.Failure;
-import io.github.verbs4j.tool.exchange.Greeting;
-import java.util.Locale;
-import io.github.verbs4j.tool.measure.Loopback;
-import picocli.CommandLine.Mixin;
 import io.github.verbs4j.address.Mtu;
-import picocli.CommandLine.Option;
+import io.github.verbs4j.tool.cli.BadUsage;
+import io.github.verbs4j.tool.cli.Failure;
+import io.github.verbs4j.tool.exchange.Exchange;
+import io.github.verbs4j.tool.exchange.Greeting;
+import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.measure.Credits;
+import io.github.verbs4j.tool.measure.Direction;
+import io.github.verbs4j.tool.measure.Loopback;
 import io.github.verbs4j.tool.measure.Placement;
 import io.github.verbs4j.tool.measure.Service;
-import io.github.verbs4j.tool.report.Setup;
 import io.github.verbs4j.tool.measure.Site;
 import io.github.verbs4j.tool.measure.Station;
 import io.github.verbs4j.tool.measure.Tuning;
 import io.github.verbs4j.tool.measure.Verb;
 import io.github.verbs4j.tool.measure.Workload;
+import io.github.verbs4j.tool.report.Setup;
+import java.time.Duration;
+import java.util.Locale;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.UsageMessageSpec;
+import picocli.CommandLine.Option;
 
 /** Any of the eight tests whose ends meet and swap keys. */
 final class PerftestCommand extends BenchmarkCommand {
@@ -39,7 +39,9 @@ final class PerftestCommand extends BenchmarkCommand {
             description = "Run the loop on a private loopback first, for the JIT's sake (default: 1000).")
     private int warmUp = 1000;
 
-    @Option(names = "--perform_warm_up", description = "Fill the send queues once before each size, for the adapter's sake.")
+    @Option(
+            names = "--perform_warm_up",
+            description = "Fill the send queues once before each size, for the adapter's sake.")
     private boolean primes;
 
     PerftestCommand(Benchmark benchmark) {
@@ -95,8 +97,8 @@ final class PerftestCommand extends BenchmarkCommand {
             }
             try (Station station = new Station(site, agreed, local, client)) {
                 Setup setup = Setup.of(site, station, site.mtu().bytes(), peer.managed, greeting.program());
-                Runner runner = new Runner(
-                        patience(), meeting.channel()::hasEnded, output.reporter(out(), site.port()), err());
+                Runner runner =
+                        new Runner(patience(), meeting.channel()::hasEnded, output.reporter(out(), site.port()), err());
                 new Session(station, meeting, exchange, runner, output.unit(), primes).run(setup, greeting);
                 linger();
             }

@@ -1,21 +1,21 @@
 package io.github.verbs4j.tool.perftest;
 
 import io.github.verbs4j.Access;
-import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.Context;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.cli.DataPathOption;
 import io.github.verbs4j.tool.cli.Failure;
-import io.github.verbs4j.MemoryRegion;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
 import io.github.verbs4j.tool.measure.Placement;
-import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.tool.measure.Service;
-import java.util.stream.Stream;
-import java.io.UncheckedIOException;
 import io.github.verbs4j.tool.measure.Workload;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 /** The flags that choose this end's memory and its way to the device. */
 final class PlacementOptions {
@@ -28,7 +28,10 @@ final class PlacementOptions {
     @Option(names = "--odp", description = "Page the buffers on demand, and do not pin them.")
     private boolean onDemand;
 
-    @Option(names = "--mmap", paramLabel = "FILE", description = "Put the buffers in a file, and overwrite what is there.")
+    @Option(
+            names = "--mmap",
+            paramLabel = "FILE",
+            description = "Put the buffers in a file, and overwrite what is there.")
     private @Nullable Path file;
 
     @Option(names = "--mmap-offset", paramLabel = "BYTES", description = "Where in the file (default: 0).")
@@ -37,19 +40,25 @@ final class PlacementOptions {
     @Option(names = "--pkey_index", paramLabel = "INDEX", description = "The partition key's index (default: 0).")
     private int partitionKeyIndex;
 
-    @Option(names = {"-X", "--vector"}, paramLabel = "VECTOR", description = "The interrupt vector for -e (default: 0).")
+    @Option(
+            names = {"-X", "--vector"},
+            paramLabel = "VECTOR",
+            description = "The interrupt vector for -e (default: 0).")
     private int vector;
 
     @Option(names = "--no_lock", description = "Post through thread domains, which need no lock.")
     private boolean threadDomains;
 
     // Requests always go by ibv_post_send or straight to the ring, and with strict ordering.
-    @Option(names = {"--use_old_post_send", "--disable_pcie_relaxed", "--no_ddp"}, hidden = true)
+    @Option(
+            names = {"--use_old_post_send", "--disable_pcie_relaxed", "--no_ddp"},
+            hidden = true)
     boolean alwaysSo;
 
     // The port tells its link layer.
     @Option(names = "--force-link", hidden = true)
-    @Nullable String link;
+    @Nullable
+    String link;
 
     void check(Workload workload) {
         BadUsage.unless(file == null || !hugePages, "--mmap and --use_hugepages each choose the memory, so give one.");
@@ -69,7 +78,9 @@ final class PlacementOptions {
     }
 
     private MemoryRegion register(ProtectionDomain domain, long size, Access... rights) {
-        Access[] access = onDemand ? Stream.concat(Stream.of(rights), Stream.of(Access.ON_DEMAND)).toArray(Access[]::new) : rights;
+        Access[] access = onDemand
+                ? Stream.concat(Stream.of(rights), Stream.of(Access.ON_DEMAND)).toArray(Access[]::new)
+                : rights;
         if (file == null) {
             return hugePages ? domain.allocateHugePages(size, access) : domain.allocate(size, access);
         }

@@ -1,29 +1,29 @@
 package io.github.verbs4j.tool.perftest;
 
-import picocli.CommandLine.Model.UsageMessageSpec;
-import io.github.verbs4j.tool.cli.BadUsage;
-import io.github.verbs4j.tool.measure.Benchmark;
-import io.github.verbs4j.tool.cli.ByteSize;
 import io.github.verbs4j.Context;
-import io.github.verbs4j.tool.cli.DeviceOptions;
-import io.github.verbs4j.flow.FlowRule;
-import io.github.verbs4j.tool.measure.Frames;
-import java.util.stream.IntStream;
-import io.github.verbs4j.tool.measure.Latency;
-import java.util.List;
-import io.github.verbs4j.tool.measure.Loop;
-import io.github.verbs4j.flow.MacAddress;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
-import java.util.Optional;
 import io.github.verbs4j.Port;
 import io.github.verbs4j.RawPacketQueuePair;
-import io.github.verbs4j.tool.report.Run;
-import io.github.verbs4j.tool.report.Setup;
+import io.github.verbs4j.flow.FlowRule;
+import io.github.verbs4j.flow.MacAddress;
+import io.github.verbs4j.tool.cli.BadUsage;
+import io.github.verbs4j.tool.cli.ByteSize;
+import io.github.verbs4j.tool.cli.DeviceOptions;
+import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.measure.Frames;
+import io.github.verbs4j.tool.measure.Latency;
+import io.github.verbs4j.tool.measure.Loop;
 import io.github.verbs4j.tool.measure.Site;
 import io.github.verbs4j.tool.measure.Station;
-import java.util.stream.Stream;
 import io.github.verbs4j.tool.measure.Workload;
+import io.github.verbs4j.tool.report.Run;
+import io.github.verbs4j.tool.report.Setup;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.UsageMessageSpec;
+import picocli.CommandLine.Option;
 
 /** Any of the four raw Ethernet tests. Their ends swap nothing, so only the frames pass between them. */
 final class RawEthernetCommand extends BenchmarkCommand {
@@ -33,7 +33,11 @@ final class RawEthernetCommand extends BenchmarkCommand {
     @Mixin
     private FrameOptions frames = new FrameOptions();
 
-    @Option(names = {"-m", "--mtu"}, paramLabel = "BYTES", converter = ByteSize.class, description = "The largest frame, with its checksum, from 64 to 9600 (default: 1518).")
+    @Option(
+            names = {"-m", "--mtu"},
+            paramLabel = "BYTES",
+            converter = ByteSize.class,
+            description = "The largest frame, with its checksum, from 64 to 9600 (default: 1518).")
     private int mtu = 1518;
 
     @Option(names = "--reply_every", paramLabel = "COUNT", description = "Frames for each answer (default: 1).")
@@ -58,12 +62,15 @@ final class RawEthernetCommand extends BenchmarkCommand {
             default -> "latency under load";
         };
         help.description("Measure the " + what + " of Ethernet frames, against verbs4j or " + benchmark.command() + ".")
-                .footer(start + "--server -B 02:00:00:00:00:01 -E 02:00:00:00:00:02", start + "--client -B 02:00:00:00:00:02 -E 02:00:00:00:00:01");
+                .footer(
+                        start + "--server -B 02:00:00:00:00:01 -E 02:00:00:00:00:02",
+                        start + "--client -B 02:00:00:00:00:02 -E 02:00:00:00:00:01");
     }
 
     @Override
     Workload check() {
-        Workload asked = workload.workload(benchmark, BadUsage.unlessWithin("-m", mtu, Frames.SHORTEST, Frames.LONGEST));
+        Workload asked =
+                workload.workload(benchmark, BadUsage.unlessWithin("-m", mtu, Frames.SHORTEST, Frames.LONGEST));
         frames.check(asked, benchmark == Benchmark.RAW_ETHERNET_FS_RATE ? asked.iterations() : frames.flows);
         BadUsage.unlessWithin("--reply_every", period, 1, asked.iterations());
         return asked;
@@ -94,11 +101,17 @@ final class RawEthernetCommand extends BenchmarkCommand {
     private void prepare(Station station, FrameHeader header) {
         Workload asked = station.workload();
         int length = asked.length(asked.largest());
-        station.aim(new Frames(IntStream.range(0, frames.flows).mapToObj(flow -> header.bytes(flow, length)).toList(), frames.run));
+        station.aim(new Frames(
+                IntStream.range(0, frames.flows)
+                        .mapToObj(flow -> header.bytes(flow, length))
+                        .toList(),
+                frames.run));
         station.pairs().forEach(pace::applyTo);
         station.postReceives();
         if (asked.receives(station.isClient())) {
-            Stream<FlowRule> rules = frames.promiscuous ? Stream.of(FlowRule.all()) : IntStream.range(0, frames.flows).mapToObj(header::rule);
+            Stream<FlowRule> rules = frames.promiscuous
+                    ? Stream.of(FlowRule.all())
+                    : IntStream.range(0, frames.flows).mapToObj(header::rule);
             rules.forEach(receiver(station)::createFlow);
         }
     }
@@ -114,7 +127,8 @@ final class RawEthernetCommand extends BenchmarkCommand {
             runner.report(timeRules(receiver(station), header, asked.iterations()));
             return;
         }
-        Loop loop = benchmark == Benchmark.RAW_ETHERNET_BURST_LAT ? station.burstLoop(size, period) : station.loop(size);
+        Loop loop =
+                benchmark == Benchmark.RAW_ETHERNET_BURST_LAT ? station.burstLoop(size, period) : station.loop(size);
         if (asked.extent().endless()) {
             runner.runEndlessly(loop, size);
         }

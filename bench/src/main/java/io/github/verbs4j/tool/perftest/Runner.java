@@ -1,16 +1,16 @@
 package io.github.verbs4j.tool.perftest;
 
-import java.util.ArrayList;
-import java.util.function.BooleanSupplier;
-import io.github.verbs4j.tool.measure.Driver;
-import java.time.Duration;
-import java.util.List;
-import io.github.verbs4j.tool.measure.Loop;
 import io.github.verbs4j.tool.exchange.PeerFailure;
-import java.io.PrintWriter;
+import io.github.verbs4j.tool.measure.Driver;
+import io.github.verbs4j.tool.measure.Loop;
+import io.github.verbs4j.tool.measure.Result;
 import io.github.verbs4j.tool.report.Progress;
 import io.github.verbs4j.tool.report.Reporter;
-import io.github.verbs4j.tool.measure.Result;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
 
 /** Runs loops with their progress shown, and hands the results to the reporter. */
 final class Runner {
@@ -42,7 +42,11 @@ final class Runner {
     }
 
     private static long cpuNanos() {
-        return ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ZERO).toNanos();
+        return ProcessHandle.current()
+                .info()
+                .totalCpuDuration()
+                .orElse(Duration.ZERO)
+                .toNanos();
     }
 
     /** Reports one interval after another, until the peer has gone. */

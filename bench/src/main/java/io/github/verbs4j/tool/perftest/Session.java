@@ -1,26 +1,26 @@
 package io.github.verbs4j.tool.perftest;
 
-import java.util.ArrayList;
-import io.github.verbs4j.tool.measure.Bandwidth;
-import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.tool.exchange.Channel;
 import io.github.verbs4j.tool.exchange.Exchange;
 import io.github.verbs4j.tool.exchange.Figures;
 import io.github.verbs4j.tool.exchange.Greeting;
 import io.github.verbs4j.tool.exchange.Keys;
-import java.util.List;
-import io.github.verbs4j.tool.measure.Loop;
-import java.util.Optional;
 import io.github.verbs4j.tool.exchange.PeerFailure;
-import io.github.verbs4j.address.QueuePairAddress;
-import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.tool.report.Run;
+import io.github.verbs4j.tool.measure.Bandwidth;
+import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.measure.Loop;
 import io.github.verbs4j.tool.measure.Service;
-import io.github.verbs4j.tool.report.Setup;
 import io.github.verbs4j.tool.measure.Station;
 import io.github.verbs4j.tool.measure.Unit;
 import io.github.verbs4j.tool.measure.Verb;
 import io.github.verbs4j.tool.measure.Workload;
+import io.github.verbs4j.tool.report.Run;
+import io.github.verbs4j.tool.report.Setup;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 
 /**
  * The steps of a test after the greeting. Each of perftest's programs swaps keys a different number of times, and
@@ -92,7 +92,8 @@ final class Session {
             Keys peer = remote.get(station.partner(index));
             meeting.afterKeys(station, index, peer);
             if (workload.service() != Service.UD) {
-                RemoteBuffer buffer = new RemoteBuffer(peer.address(), station.exposed(index).size(), peer.key());
+                RemoteBuffer buffer =
+                        new RemoteBuffer(peer.address(), station.exposed(index).size(), peer.key());
                 station.aim(index, buffer, peer.xrcNumber());
             }
         }

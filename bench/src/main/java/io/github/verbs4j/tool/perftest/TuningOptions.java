@@ -7,7 +7,6 @@ import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.measure.Buffers;
 import io.github.verbs4j.tool.measure.Service;
 import io.github.verbs4j.tool.measure.Tuning;
-import io.github.verbs4j.tool.measure.Verb;
 import io.github.verbs4j.tool.measure.Workload;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
@@ -79,7 +78,8 @@ final class TuningOptions {
     }
 
     Tuning tuning(Workload workload, boolean keepSamples, PaceOptions pace, DeviceAttributes device) {
-        return tuning(workload, keepSamples, pace, device.maxQueueDepth(), Math.min(255, device.maxResponderReadDepth()));
+        return tuning(
+                workload, keepSamples, pace, device.maxQueueDepth(), Math.min(255, device.maxResponderReadDepth()));
     }
 
     void noteCut(Tuning local, Consumer<String> warn) {

@@ -1,30 +1,28 @@
 package io.github.verbs4j.tool.perftest;
 
-import io.github.verbs4j.tool.measure.Delivery;
-import io.github.verbs4j.tool.measure.Direction;
-import io.github.verbs4j.tool.measure.Extent;
-import io.github.verbs4j.tool.measure.Frames;
-import picocli.CommandLine.ITypeConverter;
-import java.net.InetAddress;
-import java.util.Locale;
-import java.util.Optional;
-import picocli.CommandLine.TypeConversionException;
-
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.cli.ByteSize;
 import io.github.verbs4j.tool.measure.Atomic;
 import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.measure.Delivery;
+import io.github.verbs4j.tool.measure.Direction;
+import io.github.verbs4j.tool.measure.Extent;
+import io.github.verbs4j.tool.measure.Frames;
 import io.github.verbs4j.tool.measure.Service;
 import io.github.verbs4j.tool.measure.Verb;
 import io.github.verbs4j.tool.measure.Workload;
+import java.net.InetAddress;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
 
 /** The flags that say what to measure, with perftest's defaults and rules. */
 final class WorkloadOptions {
@@ -59,7 +57,10 @@ final class WorkloadOptions {
             description = "Run for a time instead.")
     private @Nullable Integer seconds;
 
-    @Option(names = {"-f", "--margin"}, paramLabel = "SECONDS", description = "The time at each end of -D that does not count (default: a quarter).")
+    @Option(
+            names = {"-f", "--margin"},
+            paramLabel = "SECONDS",
+            description = "The time at each end of -D that does not count (default: a quarter).")
     private @Nullable Integer margin;
 
     @Option(names = "--run_infinitely", description = "Run until stopped, with a result every -D seconds (default: 5).")
@@ -68,7 +69,7 @@ final class WorkloadOptions {
     @Option(
             names = {"-c", "--connection"},
             paramLabel = "RC|UC|UD|XRC",
- converter = Connection.class,
+            converter = Connection.class,
             description = "The service (default: RC).")
     private Service service = Service.RC;
 
@@ -95,10 +96,16 @@ final class WorkloadOptions {
     @Option(names = "--write_with_imm", description = "Give each write immediate data, so that it uses a receive.")
     private boolean immediate;
 
-    @Option(names = {"-g", "--mcg"}, description = "Send datagrams to a multicast group.")
+    @Option(
+            names = {"-g", "--mcg"},
+            description = "Send datagrams to a multicast group.")
     private boolean multicast;
 
-    @Option(names = {"-M", "--MGID"}, paramLabel = "GROUP", converter = GroupAddress.class, description = "The group, such as 239.1.1.1 (default: an IPv6 one).")
+    @Option(
+            names = {"-M", "--MGID"},
+            paramLabel = "GROUP",
+            converter = GroupAddress.class,
+            description = "The group, such as 239.1.1.1 (default: an IPv6 one).")
     private @Nullable InetAddress group;
 
     @Option(names = "--verify", description = "Check the payloads, at some cost. Both ends must be verbs4j.")
@@ -111,7 +118,8 @@ final class WorkloadOptions {
             String name = text.toUpperCase(Locale.ROOT);
             return switch (name) {
                 case "RC", "UC", "UD", "XRC" -> Service.valueOf(name);
-                case "DC", "SRD" -> throw new TypeConversionException(name + " is one vendor's transport, which verbs4j does not bind");
+                case "DC", "SRD" ->
+                    throw new TypeConversionException(name + " is one vendor's transport, which verbs4j does not bind");
                 default -> throw new TypeConversionException("a service is RC, UC, UD or XRC, not '" + text + "'");
             };
         }
@@ -127,8 +135,12 @@ final class WorkloadOptions {
         BadUsage.unless(
                 !verify || benchmark != Benchmark.WRITE_BW || used.isReliable(),
                 "On UC nothing tells when the last write has landed, so --verify needs -c RC.");
-        BadUsage.unless(!multicast || (queuePairs == 1 && !duplex), "-g sends one way on one queue pair, so leave out -q and -b.");
-        BadUsage.unless(!endless || !duplex || (verb != Verb.SEND && !immediate), "With --run_infinitely, messages that need receives go one way. Leave out -b.");
+        BadUsage.unless(
+                !multicast || (queuePairs == 1 && !duplex),
+                "-g sends one way on one queue pair, so leave out -q and -b.");
+        BadUsage.unless(
+                !endless || !duplex || (verb != Verb.SEND && !immediate),
+                "With --run_infinitely, messages that need receives go one way. Leave out -b.");
         return new Workload(
                 benchmark,
                 used,
@@ -143,14 +155,18 @@ final class WorkloadOptions {
 
     private Extent extent(Benchmark benchmark) {
         BadUsage.unless(seconds == null || !all, "-D measures one size, so it cannot go with -a.");
-        BadUsage.unless(!endless || !(all || verify), "-a and --verify need a run that ends, so they cannot go with --run_infinitely.");
+        BadUsage.unless(
+                !endless || !(all || verify),
+                "-a and --verify need a run that ends, so they cannot go with --run_infinitely.");
         int count = requireNonNullElse(iterations, benchmark == Benchmark.WRITE_BW ? 5000 : 1000);
         BadUsage.unlessWithin("-n", count, 5, 100_000_000);
         if (seconds == null && !endless) {
             return Extent.of(count);
         }
         int time = BadUsage.unlessWithin("-D", requireNonNullElse(seconds, ENDLESS_INTERVAL), 1, 10_000_000);
-        int idle = endless ? 0 : BadUsage.unlessWithin("With this -D, -f", requireNonNullElse(margin, time / 4), 0, (time - 1) / 2);
+        int idle = endless
+                ? 0
+                : BadUsage.unlessWithin("With this -D, -f", requireNonNullElse(margin, time / 4), 0, (time - 1) / 2);
         return new Extent(count, time, idle, endless);
     }
 

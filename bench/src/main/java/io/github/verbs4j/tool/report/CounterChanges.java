@@ -1,12 +1,12 @@
 package io.github.verbs4j.tool.report;
 
+import io.github.verbs4j.Port;
 import io.github.verbs4j.tool.cli.Failure;
 import io.github.verbs4j.tool.exchange.Keys;
+import io.github.verbs4j.tool.measure.Result;
+import java.io.PrintWriter;
 import java.util.List;
 import java.util.Map;
-import io.github.verbs4j.Port;
-import java.io.PrintWriter;
-import io.github.verbs4j.tool.measure.Result;
 
 /** Prints, after each result, how far some of the port's counters have moved since the one before. */
 public final class CounterChanges implements Reporter {

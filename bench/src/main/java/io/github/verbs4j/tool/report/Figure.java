@@ -2,10 +2,10 @@ package io.github.verbs4j.tool.report;
 
 import io.github.verbs4j.tool.measure.Bandwidth;
 import io.github.verbs4j.tool.measure.Latency;
-import java.util.Locale;
-import java.io.PrintWriter;
 import io.github.verbs4j.tool.measure.Result;
 import io.github.verbs4j.tool.measure.Unit;
+import java.io.PrintWriter;
+import java.util.Locale;
 
 /** One number of a result, which a script may ask for alone. */
 public enum Figure {
@@ -26,7 +26,8 @@ public enum Figure {
     public double of(Result result, Unit unit) {
         return switch (result) {
             case Latency latency -> latency.mean();
-            case Bandwidth rate -> this == BANDWIDTH ? rate.in(unit).average() : rate.in(unit).megamessages();
+            case Bandwidth rate ->
+                this == BANDWIDTH ? rate.in(unit).average() : rate.in(unit).megamessages();
         };
     }
 

@@ -21,7 +21,9 @@ public final class JsonReport {
         document.addProperty("peer", setup.peer());
         document.addProperty("device", setup.device());
         document.addProperty("port", setup.port());
-        document.addProperty("gid_index", setup.gidIndex().isPresent() ? Integer.valueOf(setup.gidIndex().getAsInt()) : null);
+        document.addProperty(
+                "gid_index",
+                setup.gidIndex().isPresent() ? Integer.valueOf(setup.gidIndex().getAsInt()) : null);
         document.addProperty("transport", setup.transport().name());
         document.addProperty("data_path", setup.dataPath().name());
         document.add("settings", settings(run));
@@ -38,7 +40,9 @@ public final class JsonReport {
         settings.addProperty(
                 "atomic_type",
                 workload.verb() == Verb.ATOMIC ? workload.atomic().name() : null);
-        settings.addProperty("duration_seconds", workload.isTimed() ? Integer.valueOf(workload.extent().seconds()) : null);
+        settings.addProperty(
+                "duration_seconds",
+                workload.isTimed() ? Integer.valueOf(workload.extent().seconds()) : null);
         settings.addProperty("queue_pairs", workload.queuePairs());
         settings.addProperty("bidirectional", workload.duplex());
         settings.addProperty("rdma_cm", run.setup().managed());

@@ -1,18 +1,18 @@
 package io.github.verbs4j.tool.report;
 
-import io.github.verbs4j.tool.measure.Bandwidth;
-import io.github.verbs4j.tool.exchange.Figures;
-import io.github.verbs4j.tool.cli.JsonDocument;
 import com.google.gson.JsonObject;
+import io.github.verbs4j.tool.cli.JsonDocument;
+import io.github.verbs4j.tool.exchange.Figures;
 import io.github.verbs4j.tool.exchange.Keys;
+import io.github.verbs4j.tool.measure.Bandwidth;
 import io.github.verbs4j.tool.measure.Latency;
+import io.github.verbs4j.tool.measure.Result;
+import io.github.verbs4j.tool.measure.Unit;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import io.github.verbs4j.tool.measure.Result;
-import java.io.StringWriter;
-import io.github.verbs4j.tool.measure.Unit;
 
 /** The file of perftest's {@code --out_json}, with its keys and units. Each result replaces the one before. */
 public final class PerftestJson implements Reporter {

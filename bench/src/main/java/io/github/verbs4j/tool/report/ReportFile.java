@@ -2,8 +2,8 @@ package io.github.verbs4j.tool.report;
 
 import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.cli.Failure;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** A file that a flag names for a report. */

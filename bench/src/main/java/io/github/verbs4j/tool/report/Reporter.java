@@ -1,10 +1,10 @@
 package io.github.verbs4j.tool.report;
 
-import io.github.verbs4j.tool.measure.Bandwidth;
-import java.util.function.Consumer;
 import io.github.verbs4j.tool.exchange.Keys;
-import java.util.List;
+import io.github.verbs4j.tool.measure.Bandwidth;
 import io.github.verbs4j.tool.measure.Result;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** Hears of a test as it goes, and shows or stores it in one form. */
 public interface Reporter {

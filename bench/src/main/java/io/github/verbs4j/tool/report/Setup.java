@@ -1,18 +1,17 @@
 package io.github.verbs4j.tool.report;
 
+import io.github.verbs4j.DataPath;
+import io.github.verbs4j.GidEntry;
+import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.tool.measure.Benchmark;
 import io.github.verbs4j.tool.measure.Delivery;
-import io.github.verbs4j.GidEntry;
-import java.util.OptionalInt;
-import io.github.verbs4j.tool.measure.Station;
-
-import io.github.verbs4j.DataPath;
-import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.tool.measure.Site;
+import io.github.verbs4j.tool.measure.Station;
 import io.github.verbs4j.tool.measure.Tuning;
 import io.github.verbs4j.tool.measure.Workload;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.OptionalInt;
 
 /**
  * The conditions of a run, as text and numbers that outlive the device.

@@ -1,11 +1,9 @@
 package io.github.verbs4j.tool.report;
 
-import io.github.verbs4j.tool.measure.Benchmark;
-import java.util.Set;
-
 import io.github.verbs4j.tool.exchange.Figures;
 import io.github.verbs4j.tool.exchange.Keys;
 import io.github.verbs4j.tool.measure.Bandwidth;
+import io.github.verbs4j.tool.measure.Benchmark;
 import io.github.verbs4j.tool.measure.Latency;
 import io.github.verbs4j.tool.measure.Result;
 import io.github.verbs4j.tool.measure.Unit;
@@ -13,6 +11,7 @@ import java.io.PrintWriter;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 
 /** perftest's table, row by row. The headings and the spacing are what scripts match, tabs included. */
 public final class Table implements Reporter {
@@ -135,7 +134,8 @@ public final class Table implements Reporter {
 
     private String columns(Latency row) {
         if (flows) {
-            return text(" %d          %-7.2f        \t\t%-7.2f      \t%-7.2f  \t       \t\t%-7.2f     \t%-7.2f",
+            return text(
+                    " %d          %-7.2f        \t\t%-7.2f      \t%-7.2f  \t       \t\t%-7.2f     \t%-7.2f",
                     row.iterations(), row.min(), row.max(), row.percentile(50), row.mean(), row.roundTripsPerSecond());
         }
         if (timed) {

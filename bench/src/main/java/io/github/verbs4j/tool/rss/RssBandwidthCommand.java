@@ -1,7 +1,5 @@
 package io.github.verbs4j.tool.rss;
 
-import java.util.Optional;
-
 import com.google.gson.JsonObject;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.Port;
@@ -25,6 +23,7 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -222,8 +221,8 @@ public final class RssBandwidthCommand extends Subcommand {
     }
 
     private long serve(Drain drain) {
-        try (TcpChannel peer =
-                TcpChannel.accept(new InetSocketAddress(port), PATIENCE, () -> err().println("Waiting for a sender on port " + port))) {
+        try (TcpChannel peer = TcpChannel.accept(
+                new InetSocketAddress(port), PATIENCE, () -> err().println("Waiting for a sender on port " + port))) {
             peer.write(drain.target().toBytes());
             long sent = ByteBuffer.wrap(peer.read(Long.BYTES, LONGEST_RUN.plus(PATIENCE)))
                     .getLong();

@@ -41,7 +41,8 @@ class ExchangeTest {
 
     private static List<Object> serve(byte[] script) throws IOException {
         try (ServerSocket listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
-                Channel channel = TcpChannel.connect((InetSocketAddress) listener.getLocalSocketAddress(), Optional.empty(), PATIENCE)
+                Channel channel = TcpChannel.connect(
+                                (InetSocketAddress) listener.getLocalSocketAddress(), Optional.empty(), PATIENCE)
                         .orElseThrow();
                 Socket peer = listener.accept()) {
             peer.getOutputStream().write(script);

@@ -10,8 +10,6 @@ import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
-import java.util.List;
-import java.util.OptionalInt;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 

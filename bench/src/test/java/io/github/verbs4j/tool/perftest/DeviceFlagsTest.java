@@ -1,23 +1,25 @@
 package io.github.verbs4j.tool.perftest;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.verbs4j.Access;
-import picocli.CommandLine;
-import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.MemoryRegion;
-import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.QueuePairAttribute;
 import io.github.verbs4j.QueuePairAttributes;
 import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import picocli.CommandLine;
 
 /** Flags whose effect shows only in what the device was told. */
 @OnRig(Rig.MODEL)
 class DeviceFlagsTest extends DeviceFixture {
     @Test
     void pathFlagsReachTheQueuePair() {
-        PathOptions flags = CommandLine.populateCommand(new PathOptions(), "--tclass=104", "--flow_label=7,9", "--retry_count=3", "-u0");
+        PathOptions flags = CommandLine.populateCommand(
+                new PathOptions(), "--tclass=104", "--flow_label=7,9", "--retry_count=3", "-u0");
         RcQueuePair pair = domain.rcQueuePair().create();
         pair.connect(pair.localAddress(), flags.connection(3));
         QueuePairAttributes told = pair.query();

@@ -1,9 +1,5 @@
 package io.github.verbs4j.tool.report;
 
-import io.github.verbs4j.tool.measure.Delivery;
-import io.github.verbs4j.tool.measure.Direction;
-import io.github.verbs4j.tool.measure.Extent;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonParser;
@@ -13,6 +9,9 @@ import io.github.verbs4j.tool.cli.JsonDocument;
 import io.github.verbs4j.tool.measure.Atomic;
 import io.github.verbs4j.tool.measure.Bandwidth;
 import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.measure.Delivery;
+import io.github.verbs4j.tool.measure.Direction;
+import io.github.verbs4j.tool.measure.Extent;
 import io.github.verbs4j.tool.measure.Service;
 import io.github.verbs4j.tool.measure.Tuning;
 import io.github.verbs4j.tool.measure.Unit;
@@ -30,12 +29,18 @@ class ReportTest {
                     new Workload(
                             Benchmark.WRITE_BW,
                             Service.RC,
-                            Atomic.FETCH_AND_ADD, Delivery.PLAIN, List.of(1024, 2048), Extent.of(8), 1, Direction.FORWARD,
+                            Atomic.FETCH_AND_ADD,
+                            Delivery.PLAIN,
+                            List.of(1024, 2048),
+                            Extent.of(8),
+                            1,
+                            Direction.FORWARD,
                             false),
                     Tuning.plain(8, 0),
                     DEVICE,
                     1,
-OptionalInt.of(0), Transport.ROCE_V2,
+                    OptionalInt.of(0),
+                    Transport.ROCE_V2,
                     1024,
                     DataPath.VERBS,
                     true,

@@ -52,7 +52,8 @@ class NettySuiteTest extends DeviceFixture {
 
     NettySuiteTest() throws IOException {
         // The tests log each case, and provoke warnings.
-        List.of("rdma", "io.netty", "ServerTSH", "ClientTSH").forEach(name -> System.setProperty("org.slf4j.simpleLogger.log." + name, "error"));
+        List.of("rdma", "io.netty", "ServerTSH", "ClientTSH")
+                .forEach(name -> System.setProperty("org.slf4j.simpleLogger.log." + name, "error"));
     }
 
     @TestFactory
