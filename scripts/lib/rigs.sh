@@ -36,12 +36,19 @@ modules_with_tests() {
   done
 }
 
-# class_path_of MODULE...: each library of others once, and then their classes. In a VM a jar is quicker to search.
-class_path_of() {
+# libraries_of MODULE...: each library of others that their tests need, once.
+libraries_of() {
   local module
   for module; do tr : '\n' <"$module/target/test-class-path" && echo; done |
-    grep -vF "$root/" | awk 'NF && !seen[$0]++' | tr '\n' :
-  for module; do printf '%s\n' "$root/$module"/target/{classes,test-classes}; done | paste -sd:
+    grep -vF "$root/" | awk 'NF && !seen[$0]++' | paste -sd:
+}
+
+# classes_for RIG FOLDER: the folder, or for a VM a jar of it. There, each class that a folder lacks costs a call to the host.
+classes_for() {
+  [[ $1 == vm-* ]] || { echo "$2" && return; }
+  local jar=$2-$1.jar
+  rm -f "$jar"
+  env -C "$2" zip -q0r "$jar" . && echo "$jar"
 }
 
 # follow FILE: moves JUnit's line for each test's start and end to FILE, with the time, and passes on the rest.
@@ -65,18 +72,19 @@ follow() {
 
 # junit RIG TAGS COMMAND...: runs the tests with those tags. COMMAND ends with `java` and the JVM's options.
 junit() {
-  local rig=$1 tags=$2 module modules=() test_classes=''
+  local rig=$1 tags=$2 module modules=() classes='' test_classes=''
   shift 2
   for module in $(modules_with_tests); do
     # The checks need no device, and each further jar slows a VM.
     [[ $tags != device* || $module != scripts/checks ]] || continue
     # Netty's many jars stay out too. The outside project takes that transport to the VM.
     [[ $rig != vm-* || $module != transports/netty ]] || continue
-    modules+=("$module") test_classes+=:$root/$module/target/test-classes
+    modules+=("$module") classes+=:$(classes_for "$rig" "$root/$module/target/classes")
+    test_classes+=:$(classes_for "$rig" "$root/$module/target/test-classes")
   done
   mkdir -p "$reports/$rig"
   "$@" -ea --enable-native-access=ALL-UNNAMED -Dverbs4j.root="$root" \
-    -Djunit.jupiter.execution.timeout.default=3m -cp "$(class_path_of "${modules[@]}")" \
+    -Djunit.jupiter.execution.timeout.default=3m -cp "${classes#:}$test_classes:$(libraries_of "${modules[@]}")" \
     org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors --details=testfeed \
     --scan-class-path "${test_classes#:}" --include-tag "$tags" --reports-dir "$reports/$rig" "${junit_options[@]}" |
     follow "$reports/$rig/progress.txt"

@@ -54,6 +54,9 @@ enum Perftest {
         if (test.contains("--ipv6-addr")) {
             return "::1";
         }
+        if (test.contains("siw0")) {
+            return "198.51.100.1";
+        }
         return Rig.current() == Rig.MODEL && !test.contains(" -R") ? "127.0.0.1" : "192.0.2.1";
     }
 

@@ -22,8 +22,9 @@ final class ForeignFlags {
     /** Each reason, and the flags that it is the reason for. */
     private static final Map<String, String> LACKING = Map.ofEntries(
             entry("it needs an accelerator's own library", """
-                    --use_cuda --use_cuda_bus_id --use_cuda_dmabuf --cuda_mem_type --use_data_direct --gpu_touch --use_rocm
-                    --use_rocm_dmabuf --use_neuron --use_neuron_dmabuf --use_hl --use_mlu --use_opencl --opencl_platform_id"""),
+                    --use_cuda --use_cuda_bus_id --use_cuda_dmabuf --cuda_mem_type --use_data_direct --gpu_touch
+                    --use_rocm --use_rocm_dmabuf --use_neuron --use_neuron_dmabuf --use_hl --use_mlu --use_opencl
+                    --opencl_platform_id"""),
             entry("it needs one vendor's verbs, which verbs4j does not bind", """
                     --aes_block_size --aes_xts --credentials_path --data_enc_key_app_path --data_enc_keys_number
                     --encrypt_on_tx --kek_path --sig_before --sig_offload --log_active_dci_streams --log_dci_streams

@@ -97,7 +97,7 @@ final class OutputOptions {
                 "--output is latency in a latency test, and bandwidth or message_rate in a bandwidth test.");
         BadUsage.unless(
                 !workload.extent().endless() || (!json && html == null && leastBandwidth == 0 && leastMessageRate == 0),
-                "--json, --html, -w and -y wait for the end, which --run_infinitely lacks. Use --out_json or --output.");
+                "--json, --html, -w and -y wait for the end, which --run_infinitely lacks. Use --out_json.");
         BadUsage.unless(leastBandwidth >= 0 && leastMessageRate >= 0, "-w and -y take numbers of 0 or more.");
         if (html != null) {
             ReportFile.check("--html", html);
