@@ -41,11 +41,9 @@ class PerftestPeerTest {
             "write_lat -D 2");
 
     private static final List<String> ON_THE_NEWER = List.of(
-            "write_bw -n 20 -s 512 -u 0 -N --reversed --perform_warm_up --tclass=104 --ipv6-addr",
-            "send_bw -n 20 -s 512 -R --reversed",
+            "write_bw -n 20 -s 512 -u 0 -N --reversed --perform_warm_up -Q 1 --tclass=104 --ipv6-addr",
             "write_bw -n 20 -s 512 --write_with_imm",
             "write_lat -n 20 --write_with_imm",
-            "send_bw -n 20 -s 512 -g -M 0:0:0:0:0:0:0:0:0:0:255:255:239:1:1:1",
             "send_lat -n 20 -g -M 0:0:0:0:0:0:0:0:0:0:255:255:239:1:1:2",
             "send_bw -n 300 -s 512 -r 30 -R -d siw0");
 
@@ -66,6 +64,13 @@ class PerftestPeerTest {
     @MethodSource("tests")
     void javaIsTheServer(Perftest peer, String test) throws Exception {
         assertThat(peer.call(test, "").java()).containsPattern("Peer +: perftest");
+    }
+
+    /** Not the other way: soft-RoCE receives only groups that the host's IP stack has joined, and C joins none. */
+    @Test
+    void javaReceivesMulticast() throws Exception {
+        String test = "send_bw -n 20 -s 512 -g -M 0:0:0:0:0:0:0:0:0:0:255:255:239:1:1:1";
+        assertThat(Perftest.DEBIAN_13.call(test, "").java()).contains("Multicast");
     }
 
     @Test

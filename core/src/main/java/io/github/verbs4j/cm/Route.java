@@ -17,6 +17,7 @@ import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Undo;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -30,6 +31,7 @@ import java.util.function.BiFunction;
 public final class Route extends Endpoint {
     static final String RESOLVE_ADDRESS = "rdma_resolve_addr";
     static final String RESOLVE_ROUTE = "rdma_resolve_route";
+    private static final int TURN_MILLIS = 250;
 
     private static final String CONNECT = "rdma_connect";
     private static final int MAX_REQUEST_DATA = 56;
@@ -62,7 +64,28 @@ public final class Route extends Endpoint {
         }
     }
 
+    /**
+     * Asks in turns. If a neighbour answers before the kernel has queued the request, the kernel misses the answer and
+     * looks again only when the request's time is up.
+     */
     static void resolveAddress(
+            Identifier id, Optional<InetSocketAddress> source, InetSocketAddress peer, Deadline deadline)
+            throws InterruptedException {
+        while (true) {
+            long asked = System.nanoTime();
+            try {
+                askForAddress(id, source, peer, deadline);
+                return;
+            } catch (ConnectionException e) {
+                boolean turnIsUp = System.nanoTime() - asked > TimeUnit.MILLISECONDS.toNanos(TURN_MILLIS / 2);
+                if (!turnIsUp || !Errno.ETIMEDOUT.is(-e.errno()) || deadline.remainingNanos() <= 0) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private static void askForAddress(
             Identifier id, Optional<InetSocketAddress> source, InetSocketAddress peer, Deadline deadline)
             throws InterruptedException {
         await(
@@ -75,7 +98,7 @@ public final class Route extends Endpoint {
                 (handle, arena) -> {
                     MemorySegment from = source.map(address -> SocketAddresses.write(address, arena))
                             .orElse(MemorySegment.NULL);
-                    return Rdma.resolveAddr(handle, from, SocketAddresses.write(peer, arena), millis(deadline));
+                    return Rdma.resolveAddr(handle, from, SocketAddresses.write(peer, arena), TURN_MILLIS);
                 });
     }
 
