@@ -7,14 +7,13 @@ import java.util.List;
 /** The addresses that the model and the VM give their devices. */
 public final class Hosts {
     public static final String ROCE = "192.0.2.1";
+    public static final String IWARP = "198.51.100.1";
 
     private Hosts() {}
 
     /** One for each transport and IP version. */
     public static List<String> all() {
-        return Rig.isMainVm()
-                ? List.of(ROCE, "2001:db8::1", "198.51.100.1", "2001:db8:1::1")
-                : List.of(ROCE, "2001:db8::1");
+        return Rig.isMainVm() ? List.of(ROCE, "2001:db8::1", IWARP, "2001:db8:1::1") : List.of(ROCE, "2001:db8::1");
     }
 
     /** One for each transport. */

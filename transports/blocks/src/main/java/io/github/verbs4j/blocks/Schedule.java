@@ -197,7 +197,8 @@ final class Schedule implements Window.Observer {
             job.confirm(bytes);
             boolean wasSuspect = job.breaks >= BREAKS_TO_ISOLATE;
             job.breaks = 0;
-            if (wasSuspect) {
+            // A last piece that came without its stamp leaves a check to be made.
+            if (wasSuspect || job.confirmed == job.ticket.size()) {
                 enqueue(job);
             }
         }

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The steps that are in flight on one connection, and the requests that carry them out.
  *
- * <p>A step moves a piece of a job, or reads its export's {@link Stamp}, or does both in that order. A job's last piece
- * always does both: a stamp never comes back, so finding it after the last piece shows that the export was open for all
+ * <p>A step moves a piece of a job, or reads its export's {@link Stamp}, or does both in that order. A job always ends
+ * with its stamp: a stamp never comes back, so finding it after the last piece shows that the export was open for all
  * of them. Steps are posted in batches, with one doorbell, one completion, and one read for each stamp.
  */
 final class Window implements AutoCloseable {
@@ -59,10 +59,10 @@ final class Window implements AutoCloseable {
     private final MemorySegment words;
 
     /**
-     * An InfiniBand or RoCE responder may carry out reads out of order unless the later is fenced. iWARP keeps their
-     * order, and siw refuses a fence on a read.
+     * Whether a fetch's stamp can be read behind its last piece, with a fence to keep their order. On iWARP it needs a
+     * later step: TCP may copy the data long after the stamp, and siw refuses a fence on a read.
      */
-    private final SendFlags afterData;
+    private final boolean fences;
 
     // A ring of steps: those from `retired` to `sent` are in flight, and those from there to `added` are the next
     // batch.
@@ -95,7 +95,7 @@ final class Window implements AutoCloseable {
         this.scratch = scratch;
         pair = connection.queuePair();
         batch = pair.newBatch(MOST_REQUESTS);
-        afterData = connection.transport() == Transport.IWARP ? SendFlags.NONE : SendFlags.FENCE;
+        fences = connection.transport() != Transport.IWARP;
         words = scratch.segment();
         words.set(JAVA_BYTE, RAISED, (byte) 1);
     }
@@ -131,8 +131,8 @@ final class Window implements AutoCloseable {
         job.stepsInFlight++;
         bytes += length;
         added++;
-        stampWords[step] =
-                length == 0 || job.posted == job.ticket.size() ? readerFor(job.ticket.stamp, step) : NO_STAMP;
+        boolean checks = length == 0 || (job.posted == job.ticket.size() && (fences || job.isPut));
+        stampWords[step] = checks ? readerFor(job.ticket.stamp, step) : NO_STAMP;
     }
 
     private int readerFor(Stamp stamp, int step) {
@@ -169,7 +169,7 @@ final class Window implements AutoCloseable {
             }
         }
         // Pieces of earlier batches may still be in flight as well.
-        stageStamps(reads || sent > retired ? afterData : SendFlags.NONE);
+        stageStamps(fences && (reads || sent > retired) ? SendFlags.FENCE : SendFlags.NONE);
         sent = added;
         batch.post();
     }

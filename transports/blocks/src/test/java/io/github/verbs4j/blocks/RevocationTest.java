@@ -11,10 +11,12 @@ import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import io.github.verbs4j.testing.SlowLoopback;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -67,6 +69,27 @@ class RevocationTest extends BlockFixture {
         assertThat(bytes(client.fetch(second.ticket()))).isEqualTo(random(1000, 1));
         region.close();
         failure(client.fetch(second.ticket()), REVOKED);
+    }
+
+    /** The export closes after siw has given its answer to TCP, which has not yet copied it. */
+    @Test
+    @OnRig(value = Rig.VM, mainVmOnly = true)
+    void memoryThatIsReusedWhileTheAnswerIsUnderWayIsNotDelivered() throws Exception {
+        start(Hosts.IWARP, patient());
+        MemoryRegion region = served(new byte[8192]);
+        Export export = server.export(region);
+        assertThat(bytes(client.fetch(export.ticket()))).containsOnly(0);
+        try (SlowLoopback _ = new SlowLoopback(Duration.ofMillis(600))) {
+            Future<Block> block = client.fetch(export.ticket());
+            Thread.sleep(900);
+            export.close();
+            region.segment().fill((byte) -1);
+            if (catchThrowable(() -> result(block)) == null) {
+                assertThat(bytes(block)).containsOnly(0);
+            } else {
+                failure(block, REVOKED);
+            }
+        }
     }
 
     /** Each round's bytes are its number, and the memory is overwritten as soon as its export has closed. */

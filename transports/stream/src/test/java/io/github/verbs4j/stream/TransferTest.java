@@ -8,12 +8,14 @@ import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import io.github.verbs4j.testing.SlowLoopback;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -186,5 +188,15 @@ class TransferTest extends StreamFixture {
         traffic.run();
         // A fraction of a byte for each call leaves room for what the JVM itself allocates as it recompiles.
         assertThat(allocatedBy(traffic)).isLessThan(1000);
+    }
+
+    /** siw completes a write once TCP has it, and TCP may not have copied it by then. */
+    @Test
+    @OnRig(value = Rig.VM, mainVmOnly = true)
+    void theSendBufferIsNotReusedBeforeItsBytesHaveLeft() throws Exception {
+        Ends ends = connect(Hosts.IWARP, OPTIONS.withBuffers(256 << 10, 16 << 10));
+        try (SlowLoopback _ = new SlowLoopback(Duration.ofMillis(200))) {
+            assertCarries(ends.client(), ends.server(), 64 << 10);
+        }
     }
 }

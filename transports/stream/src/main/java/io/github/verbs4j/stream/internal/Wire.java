@@ -48,6 +48,12 @@ final class Wire implements AutoCloseable {
     private static final int INCOMING_MESSAGES = OUTGOING_MESSAGES + SENDS * Integer.BYTES;
     static final int RING = 4096;
 
+    /**
+     * From this size on, siw lends an unsignalled write's memory to TCP, which may still read it after a later request
+     * has completed. It copies a signalled one.
+     */
+    private static final int ZERO_COPY = 4096;
+
     private static final RemoteBuffer NOWHERE = new RemoteBuffer(0, 0, 0);
     private static final SendFlags QUIET_INLINE = SendFlags.UNSIGNALLED.with(SendFlags.INLINE);
 
@@ -178,7 +184,7 @@ final class Wire implements AutoCloseable {
     /** Writes a part of the region to the peer, and sends a message. Up to {@link #maxInline} bytes are copied now. */
     void write(int message, long id, boolean signal, int offset, int length, RemoteBuffer target, long at) {
         if (isIwarp) {
-            pair.write(0, region, offset, length, target, at, flags(false, length));
+            pair.write(0, region, offset, length, target, at, flags(length >= ZERO_COPY, length));
             send(message, id, signal);
         } else {
             pair.writeWithImmediate(id, region, offset, length, target, at, message, flags(signal, length));
