@@ -34,6 +34,13 @@ public final class Verbs {
         private static final long serialVersionUID = 1;
     }
 
+    static {
+        // Build tools put a test's libraries on the class path, verbs4j-junit among them, even when this is a module.
+        Module module = Verbs.class.getModule();
+        module.addExports(
+                Roots.class.getPackageName(), Verbs.class.getClassLoader().getUnnamedModule());
+    }
+
     private Verbs() {}
 
     /** Why RDMA cannot be used in this process, with the fix; nothing if there is a device to open. Never throws. */

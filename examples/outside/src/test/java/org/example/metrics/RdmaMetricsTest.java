@@ -3,6 +3,7 @@ package org.example.metrics;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.github.verbs4j.Access;
+import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.junit.ConnectedPair;
 import io.github.verbs4j.junit.WithRdma;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -17,8 +18,10 @@ class RdmaMetricsTest {
         RdmaMetrics metrics = new RdmaMetrics(pair.domain().context(), registry);
         pair.far().attach("orders");
         metrics.run();
-        pair.far().receive(1, pair.domain().allocate(4096, Access.LOCAL_WRITE), 0, 8);
-        metrics.run();
+        try (MemoryRegion inbox = pair.domain().allocate(4096, Access.LOCAL_WRITE)) {
+            pair.far().receive(1, inbox, 0, 8);
+            metrics.run();
+        }
         assertEquals(
                 1,
                 registry.get("rdma")

@@ -2,9 +2,11 @@ package io.github.verbs4j.junit;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.verbs4j.Verbs;
 import io.github.verbs4j.internal.support.Roots;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.DynamicTestInvocationContext;
@@ -19,6 +21,11 @@ import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
  */
 final class OpeningWatch implements InvocationInterceptor {
     private static final Namespace NAMESPACE = Namespace.create(OpeningWatch.class);
+
+    static {
+        // On the class path, this library can reach Roots only once Verbs has been initialised.
+        Optional<String> _ = Verbs.whyUnavailable();
+    }
 
     @Override
     public ExtensionContextScope getTestInstantiationExtensionContextScope(ExtensionContext root) {
