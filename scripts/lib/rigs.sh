@@ -13,6 +13,7 @@ junit_options=()
 # Under emulation, the optimising compiler costs more than it gains.
 emulated_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData)
 aarch64_jvm=("${emulated_jvm[@]}" -Dverbs4j.calls=5000 -Dverbs4j.rounds=50)
+archived_tests='.*\.(Transfer|ConnectedTransfer|Refusal|ManualExamples|GuideFlags|DatagramEngine)Test'
 # libmlx5 prints every failed completion, and many tests are of failures.
 export MLX5_DEBUG_FILE=/dev/null
 
@@ -51,6 +52,16 @@ classes_for() {
   env -C "$2" zip -q0r "$jar" . && echo "$jar"
 }
 
+# class_archive RIG CLASS-PATH TEST-CLASSES: archives the classes that a few tests load on the model, parsed and verified.
+# Under emulation that work would be most of each JVM's start.
+class_archive() {
+  local archive=$root/target/$1.jsa
+  softroce-ci/mlx5-model/run -- java "${emulated_jvm[@]}" -XX:ArchiveClassesAtExit="$archive" -ea \
+    --enable-native-access=ALL-UNNAMED -Dverbs4j.root="$root" -cp "$2" org.junit.platform.console.ConsoleLauncher execute \
+    --scan-class-path "$3" --include-tag device --include-classname "$archived_tests" >"$archive.log" 2>&1
+  echo "$archive"
+}
+
 # follow FILE: moves JUnit's line for each test's start and end to FILE, with the time, and passes on the rest.
 follow() {
   local line running='' in_feed=''
@@ -72,7 +83,7 @@ follow() {
 
 # junit RIG TAGS COMMAND...: runs the tests with those tags. COMMAND ends with `java` and the JVM's options.
 junit() {
-  local rig=$1 tags=$2 module modules=() classes='' test_classes=''
+  local rig=$1 tags=$2 module modules=() classes='' test_classes='' class_path
   shift 2
   for module in $(modules_with_tests); do
     # The checks need no device, and each further jar slows a VM.
@@ -83,8 +94,11 @@ junit() {
     test_classes+=:$(classes_for "$rig" "$root/$module/target/test-classes")
   done
   mkdir -p "$reports/$rig"
+  class_path=${classes#:}$test_classes:$(libraries_of "${modules[@]}")
+  [[ $rig != vm-6* ]] || set -- "$@" -Xlog:cds=off \
+    -XX:SharedArchiveFile="$(class_archive "$rig" "$class_path" "${test_classes#:}")"
   "$@" -ea --enable-native-access=ALL-UNNAMED -Dverbs4j.root="$root" \
-    -Djunit.jupiter.execution.timeout.default=3m -cp "${classes#:}$test_classes:$(libraries_of "${modules[@]}")" \
+    -Djunit.jupiter.execution.timeout.default=3m -cp "$class_path" \
     org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors --details=testfeed \
     --scan-class-path "${test_classes#:}" --include-tag "$tags" --reports-dir "$reports/$rig" "${junit_options[@]}" |
     follow "$reports/$rig/progress.txt"

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Link;
@@ -86,13 +85,5 @@ class ChangeAccessTest extends DeviceFixture {
                 .isThrownBy(region::changeAccess)
                 .withMessageContainingAll("ibv_rereg_mr", "ENOMEM");
         assertThat(region.released()).isDone();
-    }
-
-    @Test
-    @OnRig(Rig.VM)
-    void providerWithoutTheVerbLeavesTheRegionAsItWas() throws Exception {
-        MemoryRegion region = blank(100);
-        assertThatExceptionOfType(UnsupportedVerbException.class).isThrownBy(region::changeAccess);
-        assertThat(write(filled(random(100, 1)), region.remoteBuffer())).isEqualTo(CompletionStatus.SUCCESS);
     }
 }

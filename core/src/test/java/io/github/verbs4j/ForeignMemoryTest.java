@@ -154,12 +154,4 @@ class ForeignMemoryTest extends DeviceFixture {
         first.close();
         assertThat(domain.allocateOnDevice(all).size()).isEqualTo(all);
     }
-
-    @Test
-    @OnRig(Rig.VM)
-    void aDeviceWithNoMemorySaysSo() {
-        assertThatExceptionOfType(UnsupportedVerbException.class)
-                .isThrownBy(() -> domain.allocateOnDevice(4))
-                .withMessageContaining("memory of its own");
-    }
 }

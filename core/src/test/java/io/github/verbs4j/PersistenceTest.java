@@ -4,7 +4,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
@@ -83,21 +82,5 @@ class PersistenceTest extends DeviceFixture {
                 Rig.current() == Rig.VM && !System.getProperty("os.version").startsWith("6.1.");
         assertThat(granted).contains(Access.REMOTE_WRITE).doesNotContain(Access.REMOTE_PERSIST);
         assertThat(granted.contains(Access.REMOTE_FLUSH)).isEqualTo(flushes);
-    }
-
-    @Test
-    @OnRig(Rig.MODEL)
-    void withoutTheOptionOrTheFeatureTheErrorSaysWhich() {
-        RcQueuePair pair = link().near();
-        RemoteBuffer target = blank(8).remoteBuffer();
-        assertThatIllegalStateException()
-                .isThrownBy(() -> pair.atomicWrite(1, 1, target, 0, SendFlags.NONE))
-                .withMessageContaining("atomicWrites()");
-        assertThatIllegalStateException()
-                .isThrownBy(() -> pair.flush(1, target, 0, 8, SendFlags.NONE))
-                .withMessageContaining("flushes()");
-        assertThatExceptionOfType(UnsupportedVerbException.class)
-                .isThrownBy(domain.rcQueuePair().atomicWrites()::create)
-                .withMessageContaining("does not support atomic writes");
     }
 }

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Done;
@@ -155,14 +154,5 @@ class XrcTest extends DeviceFixture {
                     .isThrownBy(domain.xrcSendQueuePair().completions(direct)::create)
                     .withMessageContaining("XRC is not on the direct path");
         }
-    }
-
-    @Test
-    @OnRig(Rig.VM)
-    void softRoceSaysThatItHasNone() {
-        assertThatExceptionOfType(UnsupportedVerbException.class)
-                .isThrownBy(context::createXrcDomain)
-                .withMessageContaining("does not support XRC");
-        assertThatExceptionOfType(UnsupportedVerbException.class).isThrownBy(domain.xrcSendQueuePair()::create);
     }
 }

@@ -3,6 +3,8 @@ package io.github.verbs4j.tool;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
 import java.io.IOException;
@@ -42,9 +44,10 @@ enum Perftest {
         String line = line(test);
         Running server = Running.start(line + ownFlags + " --warm-up 1").until("Waiting");
         try (Program client = start(line + " " + host(test))) {
-            assertThat(server.status())
+            assertThat(server.exit())
                     .as(() -> server.output() + client.output())
-                    .isZero();
+                    .succeedsWithin(DeviceFixture.PATIENCE)
+                    .isEqualTo(0);
             return compare(test, server.output(), client.succeed());
         }
     }
@@ -55,9 +58,9 @@ enum Perftest {
             return "::1";
         }
         if (test.contains("siw0")) {
-            return "198.51.100.1";
+            return Hosts.IWARP;
         }
-        return Rig.current() == Rig.MODEL && !test.contains(" -R") ? "127.0.0.1" : "192.0.2.1";
+        return Rig.current() == Rig.MODEL && !test.contains(" -R") ? "127.0.0.1" : Hosts.ROCE;
     }
 
     static String line(String test) throws IOException {

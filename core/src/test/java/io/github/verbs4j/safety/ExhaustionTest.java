@@ -214,6 +214,8 @@ class ExhaustionTest {
         public static void main(String[] arguments) throws Throwable {
             // Loading a class from a folder takes a descriptor, as it does not from a jar.
             LibraryClasses.load();
+            // The search opens every jar of the class path, each of which keeps a descriptor.
+            assertThat(ClassLoader.getSystemResource("absent")).isNull();
             Verbs.open().close();
             long limit = Descriptors.count() + 32;
             MethodHandle setLimit = Linker.nativeLinker()
