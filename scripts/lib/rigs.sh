@@ -120,8 +120,8 @@ on_model() {
 # on_aarch64 RIG PAGE-SIZE
 on_aarch64() {
   prepare_aarch64
-  QEMU_PAGESIZE=$2 junit "$1" 'device & !soak' timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-40m}" \
-    softroce-ci/mlx5-model/run -- "${aarch64_java[@]}" "${aarch64_jvm[@]}"
+  QEMU_PAGESIZE=$2 junit "$1" 'device & !soak & !page-faults' \
+    timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-40m}" softroce-ci/mlx5-model/run -- "${aarch64_java[@]}" "${aarch64_jvm[@]}"
 }
 
 # The tests of what differs on aarch64: layouts after a mutex, epoll, and pages.

@@ -2,6 +2,7 @@
 #include <rdma/mlx5_user_ioctl_cmds.h>
 #include <rdma/mlx5_user_ioctl_verbs.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "descriptor.h"
 #include "ioctl.h"
@@ -15,6 +16,7 @@ enum { BLOCK_BYTES = 64, MAX_LOG_ALIGNMENT = 12, LEFT_BY_LAST_USER = 0xdd };
 struct device_memory {
   struct object object;
   char *bytes;
+  int fd;                /* of the file that holds the bytes */
   uint64_t length, size; /* as asked for, and in whole blocks */
   uint16_t page_index;   /* by which the process maps it */
 };
@@ -37,7 +39,10 @@ static uint64_t free_bytes(const struct device *device) {
 static void release_device_memory(void *self) {
   struct device_memory *memory = self;
   munmap(memory->bytes, memory->size);
+  libc_close(memory->fd);
 }
+
+static void *map_file(int fd, size_t size) { return libc_mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0); }
 
 int allocate_device_memory(struct command *command) {
   uint64_t length = VALUE(ALLOC_DM_LENGTH), size = (length + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
@@ -46,13 +51,19 @@ int allocate_device_memory(struct command *command) {
   }
   if (!size || VALUE(ALLOC_DM_ALIGNMENT) > MAX_LOG_ALIGNMENT) return refuse(EINVAL, "the size or alignment is wrong");
   if (size > free_bytes(command->device)) return refuse(ENOMEM, "the card has too little memory left");
-  char *bytes = libc_mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (bytes == MAP_FAILED) return refuse(ENOMEM, "the host is short of memory");
+  int fd = memfd_create("mlx5-model-memory", MFD_CLOEXEC);
+  if (fd < 0) return refuse(ENOMEM, "the host is short of descriptors");
+  char *bytes = ftruncate(fd, (off_t)size) ? MAP_FAILED : map_file(fd, size);
+  if (bytes == MAP_FAILED) {
+    libc_close(fd);
+    return refuse(ENOMEM, "the host is short of memory");
+  }
 
   uint16_t page_index = 0;
   while (with_page_index(page_index)) page_index++;
   struct device_memory *memory = object_create(DEVICE_MEMORY, command->context, sizeof *memory, release_device_memory);
   memory->bytes = memset(bytes, LEFT_BY_LAST_USER, size);
+  memory->fd = fd;
   memory->length = length;
   memory->size = size;
   memory->page_index = page_index;
@@ -67,10 +78,10 @@ int free_device_memory(struct command *command) {
   return destroy_by_handle(command, DEVICE_MEMORY, VALUE(FREE_DM_HANDLE), NULL);
 }
 
-/* An old size of 0 makes a second mapping of shared pages. It outlives the card's, as the kernel's does a removal. */
+/* The process's mapping outlives the card's, as the kernel's does a removal. */
 void *device_memory_map(uint16_t page_index, size_t length) {
   const struct device_memory *memory = with_page_index(page_index);
-  if (memory) return mremap(memory->bytes, 0, length, MREMAP_MAYMOVE);
+  if (memory) return map_file(memory->fd, length);
   errno = EINVAL;
   return MAP_FAILED;
 }

@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.testing.Program;
+
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -119,14 +121,16 @@ class MemoryRegionTest extends DeviceFixture {
     @Test
     @OnRig(Rig.VM)
     void hugePagesAreUsedOrExplained() throws Exception {
+        long kib = Long.parseLong(Program.shell("awk '/Hugepagesize/ { print $2 }' /proc/meminfo").strip());
+        long size = kib * 1536;
         assertThatExceptionOfType(VerbsException.class)
-                .isThrownBy(() -> domain.allocateHugePages(3 << 20))
+                .isThrownBy(() -> domain.allocateHugePages(size))
                 .withMessageContainingAll("2 free huge pages", "vm.nr_hugepages");
         Path reserved = Path.of("/proc/sys/vm/nr_hugepages");
-        Path free = Path.of("/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages");
+        Path free = Path.of("/sys/kernel/mm/hugepages/hugepages-" + kib + "kB/free_hugepages");
         Files.writeString(reserved, "2");
-        try (MemoryRegion region = domain.allocateHugePages(3 << 20, Access.LOCAL_WRITE)) {
-            assertThat(region.size()).isEqualTo(3 << 20);
+        try (MemoryRegion region = domain.allocateHugePages(size, Access.LOCAL_WRITE)) {
+            assertThat(region.size()).isEqualTo(size);
             assertThat(free).content().isEqualTo("0\n");
         }
         assertThat(free).content().isEqualTo("2\n");

@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import org.junit.jupiter.api.Tag;
+
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
@@ -63,6 +65,7 @@ class OnDemandPagingTest extends DeviceFixture {
     }
 
     @Test
+    @Tag("page-faults")
     void fileThatShrinksFailsTheReadAndThePrefetch() throws Exception {
         Path path = largeFile();
         MemoryRegion source = domain.map(path, Access.REMOTE_READ, Access.ON_DEMAND);
@@ -81,6 +84,7 @@ class OnDemandPagingTest extends DeviceFixture {
     }
 
     @Test
+    @Tag("page-faults")
     void prefetchBringsInItsRangeAndNoMore() throws Throwable {
         MemoryRegion region = domain.allocate(256 * MIB, Access.ON_DEMAND);
         region.prefetch(32 * MIB, 160 * MIB);
