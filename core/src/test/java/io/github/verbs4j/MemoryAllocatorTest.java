@@ -100,9 +100,9 @@ class MemoryAllocatorTest extends DeviceFixture {
 
     @Test
     void equalPiecesFillTheBudgetFromAFewRegions() {
-        MemoryAllocator allocator = domain.createAllocator(1000 * 4 * KIB);
+        MemoryAllocator allocator = domain.createAllocator(1024 * 4 * KIB);
         List<MemoryRegion> regions = new ArrayList<>();
-        for (int i = 0; i < 1000; i++) {
+        for (int i = 0; i < 1024; i++) {
             regions.add(piece(allocator, 4 * KIB).region());
         }
         assertThat(allocator.tryAllocate(1)).isNull();

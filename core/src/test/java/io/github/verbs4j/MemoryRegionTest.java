@@ -1,7 +1,5 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.testing.Program;
-
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
@@ -14,6 +12,7 @@ import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Link;
 import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
@@ -121,7 +120,8 @@ class MemoryRegionTest extends DeviceFixture {
     @Test
     @OnRig(Rig.VM)
     void hugePagesAreUsedOrExplained() throws Exception {
-        long kib = Long.parseLong(Program.shell("awk '/Hugepagesize/ { print $2 }' /proc/meminfo").strip());
+        long kib = Long.parseLong(
+                Program.shell("awk '/Hugepagesize/ { print $2 }' /proc/meminfo").strip());
         long size = kib * 1536;
         assertThatExceptionOfType(VerbsException.class)
                 .isThrownBy(() -> domain.allocateHugePages(size))

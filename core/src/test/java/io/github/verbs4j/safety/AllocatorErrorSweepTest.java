@@ -17,10 +17,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Throws an {@link Error} at each place in taking and freeing pieces in turn. */
 @OnRig(Rig.MODEL)
+@Tag("soak")
 class AllocatorErrorSweepTest {
     static final class Sweep {
         private static final int UNIT = 16 << 10;

@@ -44,10 +44,12 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -90,6 +92,11 @@ class RaceTest extends DeviceFixture {
      * Repeats {@code use} in another thread until something that it uses is closed, and meanwhile runs {@code close}.
      */
     private void race(Callable<?> use, Runnable close) throws Exception {
+        race(use, () -> true, close);
+    }
+
+    /** The close waits until the other thread has made {@code ready} true. */
+    private void race(Callable<?> use, BooleanSupplier ready, Runnable close) throws Exception {
         AtomicReference<Phase> phase = new AtomicReference<>(Phase.STARTING);
         Future<Boolean> overlapped = rival.submit(() -> {
             phase.set(Phase.USING);
@@ -105,7 +112,7 @@ class RaceTest extends DeviceFixture {
             }
             return overlap;
         });
-        while (phase.get() == Phase.STARTING) {
+        while (phase.get() == Phase.STARTING || !(ready.getAsBoolean() || overlapped.isDone())) {
             Thread.yield();
         }
         for (long end = System.nanoTime() + random.nextInt(100_000); System.nanoTime() < end; ) {
@@ -159,10 +166,10 @@ class RaceTest extends DeviceFixture {
     @ParameterizedTest
     @ValueSource(strings = {"context", "domain", "channel", "queue", "shared", "near", "far", "region"})
     void closeAgainstPostingAndPollingEndsEveryRequestOnce(String victim) throws Exception {
-        int[] roundsOfPosts = {0};
         for (int round = 0; round < ROUNDS; round++) {
             Scene scene = Scene.open(victim.equals("channel"));
             long[] balance = {0};
+            AtomicBoolean posted = new AtomicBoolean();
             CompletionHandler count = done -> balance[0] -= done.id();
             RcBatch batch = scene.link.near().newBatch(1);
             race(
@@ -175,10 +182,11 @@ class RaceTest extends DeviceFixture {
                             batch.send(1_000_000, scene.region, 32, 16, SendFlags.INLINE)
                                     .post();
                             balance[0] += 1_000_000;
-                            roundsOfPosts[0]++;
+                            posted.set(true);
                         }
                         return victim.equals("channel") ? scene.channel.drain(count, 8) : scene.queue.poll(count, 8);
                     },
+                    posted::get,
                     scene.part(victim)::close);
 
             scene.context.close();
@@ -187,7 +195,6 @@ class RaceTest extends DeviceFixture {
             assertThat(balance[0]).isZero();
             assertThat(scene.region.released()).isDone();
         }
-        assertThat(roundsOfPosts[0]).isGreaterThan(ROUNDS / 4);
     }
 
     @Test

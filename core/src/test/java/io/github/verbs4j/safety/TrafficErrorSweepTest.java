@@ -28,10 +28,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Throws an {@link Error} at each place in posting, polling, resizing and resetting in turn. */
 @OnRig(Rig.MODEL)
+@Tag("soak")
 class TrafficErrorSweepTest {
     /** A queue pair that talks to itself. The model is paused, so each run takes the same course up to its error. */
     static final class Traffic {

@@ -88,6 +88,15 @@ public final class Program implements AutoCloseable {
         }
     }
 
+    /** It is more patient than {@link DeviceFixture#eventually}, since in the VM a JVM takes long to start. */
+    public void awaitOutput(String words) throws InterruptedException {
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(LIMIT_SECONDS);
+        while (isAlive() && !output().contains(words) && System.nanoTime() - deadline < 0) {
+            Thread.sleep(20);
+        }
+        assertThat(output()).contains(words);
+    }
+
     public boolean isAlive() {
         return process.isAlive();
     }

@@ -2,7 +2,6 @@ package io.github.verbs4j.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Program;
@@ -44,10 +43,12 @@ class ExamplesTest {
     }
 
     @Test
-    @OnRig({Rig.MODEL, Rig.VM})
+    @OnRig(
+            value = {Rig.MODEL, Rig.VM},
+            mainVmOnly = true)
     void aThousandBlocksAreShuffledBetweenTwoProcesses() throws Exception {
         try (Program mapper = shuffle("map")) {
-            DeviceFixture.eventually("it has mapped", () -> mapper.output().contains("Mapped"));
+            mapper.awaitOutput("Mapped");
             try (Program reducer = shuffle("reduce")) {
                 assertThat(reducer.exitStatus()).as(reducer::output).isZero();
                 assertThat(reducer.output()).contains("The sum is " + 999 * 1000 / 2);

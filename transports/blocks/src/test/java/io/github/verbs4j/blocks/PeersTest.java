@@ -92,7 +92,7 @@ class PeersTest extends BlockFixture {
         byte[] bytes = random(100_000, 1);
         Program peer = closeLater(Program.start(Program.command(
                 Program.java(List.of(), Server.class, file(bytes).toString()))));
-        eventually("it serves", () -> peer.output().contains(" .\n"));
+        peer.awaitOutput(" .\n");
         String[] words = peer.output().replaceFirst("(?s).*Serving ", "").split(" ");
         client = closeLater(patient().budget(1 << 20).connect(at(Hosts.ROCE, Integer.parseInt(words[0]))));
         Ticket ticket = Ticket.fromBytes(HexFormat.of().parseHex(words[1]));
@@ -110,7 +110,7 @@ class PeersTest extends BlockFixture {
     }
 
     @Test
-    @OnRig(Rig.VM)
+    @OnRig(value = Rig.VM, mainVmOnly = true)
     void everyBlockArrivesThroughFivePercentLoss() throws Exception {
         LossyLink.add();
         try {
@@ -133,6 +133,7 @@ class PeersTest extends BlockFixture {
             List<CompletableFuture<Block>> blocks = client.fetchAll(IntStream.range(0, 50)
                     .mapToObj(i -> export.slice(2000L * i, 200L * i))
                     .toList());
+            CompletableFuture.allOf(blocks.toArray(CompletableFuture[]::new)).join();
             for (int i = 0; i < blocks.size(); i++) {
                 assertThat(bytes(blocks.get(i))).isEqualTo(Arrays.copyOfRange(bytes, 2000 * i, 2200 * i));
             }

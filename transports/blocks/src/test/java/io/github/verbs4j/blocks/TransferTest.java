@@ -83,14 +83,14 @@ class TransferTest extends BlockFixture {
 
     @Test
     void misuseIsRefusedWithTheCause() throws Exception {
-        start(Hosts.ROCE, patient().budget(8192));
-        Ticket ticket = server.export(served(new byte[10_000])).ticket();
-        assertThatThrownBy(() -> result(client.fetch(ticket))).hasMessageContaining("more than the budget of 8 KiB");
+        start(Hosts.ROCE, patient().budget(64 << 10));
+        Ticket ticket = server.export(served(new byte[70_000])).ticket();
+        assertThatThrownBy(() -> result(client.fetch(ticket))).hasMessageContaining("more than the budget of 64 KiB");
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> client.put(ticket, MemorySegment.ofArray(new byte[10_000])))
+                .isThrownBy(() -> client.put(ticket, MemorySegment.ofArray(new byte[70_000])))
                 .withMessageContaining("read-only");
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> client.fetch(ticket, blank(10_000), 0))
+                .isThrownBy(() -> client.fetch(ticket, blank(70_000), 0))
                 .withMessageContaining("client.domain()");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> server.export(server.domain().allocate(1)))

@@ -47,7 +47,7 @@ class FaultsTest extends StreamFixture {
         RdmaServerChannel listener = listen(Hosts.ROCE, OPTIONS);
         Program peer = writer(listener);
         InputStream input = patient(listener.accept(PATIENCE)).inputStream();
-        eventually("the peer exits", () -> peer.output().contains("exiting"));
+        peer.awaitOutput("exiting");
         Thread.sleep(MOMENT);
         assertThat(input.readAllBytes()).isEqualTo(random(Writer.BYTES, 1));
         peer.succeed();
