@@ -222,12 +222,12 @@ class CaptureTest {
     @Test
     @OnRig(Rig.MODEL)
     void fullDiskLeavesAValidFile() throws Exception {
-        try (Program capture = captureInAProcess("prlimit", "--fsize=50001")) {
+        try (Program capture = captureInAProcess("prlimit", "--fsize=150001")) {
             assertThat(capture.exitStatus()).as(capture::output).isEqualTo(1);
             assertThat(capture.output())
                     .contains("File too large. It is valid, and has "
                             + Captures.tshark(output()).size() + " packets.");
-            assertThat(Files.size(output())).isBetween(49_800L, 50_000L);
+            assertThat(Files.size(output())).isBetween(149_800L, 150_000L);
         }
     }
 

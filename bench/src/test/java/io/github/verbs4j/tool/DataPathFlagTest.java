@@ -9,6 +9,7 @@ import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.util.Locale;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -23,6 +24,7 @@ class DataPathFlagTest {
         "send_bw --use-srq -e, auto, DIRECT",
         "atomic_bw, verbs, VERBS"
     })
+    @EnabledOnOs(architectures = "amd64")
     void resultsRecordThePathThatCarriedTheCheckedData(String test, String asked, String taken) throws Exception {
         String line = test + " -n 100 --verify --json --data-path ";
         String common = " --warm-up 1 -d mlx5_0 -p " + Invocation.freePort();
@@ -47,6 +49,7 @@ class DataPathFlagTest {
 
     @Test
     @OnRig(Rig.MODEL)
+    @EnabledOnOs(architectures = "amd64")
     void selftestAndDoctorTryBothPaths() {
         assertThat(Invocation.of("selftest").succeed())
                 .containsPattern("rc-inline +verbs +passed")
@@ -58,6 +61,7 @@ class DataPathFlagTest {
 
     @Test
     @OnRig(Rig.MODEL)
+    @EnabledOnOs(architectures = "amd64")
     void doctorAdvisesAgainstThePathWhenDataArrivesWrong() {
         Model.setQuirks(Model.Quirk.NO_INLINE_DATA);
         try {

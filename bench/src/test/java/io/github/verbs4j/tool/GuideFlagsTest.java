@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -80,6 +81,7 @@ class GuideFlagsTest {
     }
 
     @Test
+    @EnabledOnOs(architectures = "amd64", disabledReason = "qemu-user reports no CPU time")
     void cpuUtilAddsAColumn() throws Exception {
         String out = both("write_bw -D 1 --cpu_util").client().succeed();
         assertThat(out).contains("CPU_Util[%]");

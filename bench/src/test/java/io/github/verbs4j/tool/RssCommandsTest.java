@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.Future;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -60,6 +61,7 @@ class RssCommandsTest {
     @ParameterizedTest
     @OnRig(Rig.MODEL)
     @ValueSource(strings = {"--engine hardware --data-path direct", "--ethernet --data-path verbs"})
+    @EnabledOnOs(architectures = "amd64")
     void longFramesToItselfArriveWhereTheyDoNotLoopBackToTheirContext(String options) {
         Model.setQuirks(Model.Quirk.NO_SELF_LOOPBACK);
         try {

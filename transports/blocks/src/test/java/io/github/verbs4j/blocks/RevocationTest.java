@@ -26,6 +26,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -196,6 +197,7 @@ class RevocationTest extends BlockFixture {
 
     /** Pinned pages stay. Those of a paged file go, and on the model only such a file can be cut. */
     @Test
+    @Tag("page-faults")
     void aFileThatShrinksCrashesNobody() throws Exception {
         start(Hosts.ROCE, patient().budget(1 << 20));
         byte[] bytes = random(4 << 20, 1);
