@@ -211,6 +211,7 @@ class CaptureTest {
     void signalLeavesAValidFile() throws Exception {
         Path pid = folder.resolve("pid");
         try (Program capture = captureInAProcess("sh", "-c", "echo $$ >" + pid + "; exec \"$@\"", "sh")) {
+            capture.awaitOutput("Capturing on");
             eventually("it has packets", () -> output().toFile().length() > 5000);
             Program.shell("kill $(cat " + pid + ")");
             assertThat(capture.exitStatus()).isEqualTo(143);
