@@ -25,6 +25,9 @@ final class ClientLoop implements CompletionHandler {
     /** How often it looks whether a fetch that waits for memory has been cancelled, which lets the next one try. */
     private static final long MEMORY_WAIT_NANOS = 10_000_000;
 
+    /** How long it polls for a request in flight before it sleeps, from which it takes two threads to wake it. */
+    private static final long POLL_NANOS = 100_000;
+
     /** How long after a break new jobs check their stamps first, so that stale tickets cannot keep breaking it. */
     private static final long WARY_NANOS = 1_000_000_000;
 
@@ -167,9 +170,30 @@ final class ClientLoop implements CompletionHandler {
         schedule.admit(inbox, now - waryUntil < 0);
         schedule.fill();
         schedule.deliver();
-        long idle = Math.max(nextHeartbeat - now, MEMORY_WAIT_NANOS);
-        dialer.completions.await(
-                this, Window.BATCH, Duration.ofNanos(schedule.waitsForMemory() ? MEMORY_WAIT_NANOS : idle));
+        if (window.isEmpty() || !workComesSoon()) {
+            long idle = Math.max(nextHeartbeat - now, MEMORY_WAIT_NANOS);
+            dialer.completions.await(
+                    this, Window.BATCH, Duration.ofNanos(schedule.waitsForMemory() ? MEMORY_WAIT_NANOS : idle));
+        }
+    }
+
+    /** Returns true as soon as it has handled a completion, or a caller has submitted a job. */
+    @SuppressWarnings("ThreadPriorityCheck") // Yielding lets a caller that shares this core take its blocks.
+    private boolean workComesSoon() {
+        long until = System.nanoTime() + POLL_NANOS;
+        while (dialer.completions.poll(this, Window.BATCH) == 0 && !hasMail()) {
+            if (System.nanoTime() - until > 0) {
+                return false;
+            }
+            Thread.yield();
+        }
+        return true;
+    }
+
+    private boolean hasMail() {
+        synchronized (inbox) {
+            return inbox.first != null;
+        }
     }
 
     @Override
