@@ -5,6 +5,7 @@ import static io.github.verbs4j.testing.DeviceFixture.result;
 import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.testing.Child;
 import io.github.verbs4j.testing.Footprint;
 import io.github.verbs4j.testing.OnRig;
@@ -13,6 +14,7 @@ import io.github.verbs4j.testing.SiteSweep;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -61,9 +63,13 @@ class CmErrorSweepTest {
                     .isTrue();
         }
 
+        /** The outcome is queued first, so that it is there by the time its client has connected. */
         private static void accept(ConnectionRequest request, BlockingQueue<Future<Connection>> accepted) {
-            SiteSweep.spare(
-                    () -> accepted.add(request.acceptAsync(request.rcQueuePair().create(), OPTIONS)));
+            CompletableFuture<RcQueuePair> pair = new CompletableFuture<>();
+            SiteSweep.spare(() -> {
+                accepted.add(pair.thenCompose(created -> request.acceptAsync(created, OPTIONS)));
+                pair.complete(request.rcQueuePair().create());
+            });
         }
 
         /** Either end may fail, but neither may hang, and a server must hear that its client has gone. */
