@@ -9,11 +9,11 @@
 . "$root/softroce-ci/vm/image.sh"
 
 reports=$root/target/reports
-junit_options=()
+junit_options=() thorough=false
 # Under emulation, the optimising compiler costs more than it gains.
 emulated_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData)
 aarch64_jvm=("${emulated_jvm[@]}" -Dverbs4j.calls=5000 -Dverbs4j.rounds=50)
-archived_tests='.*\.(Transfer|ConnectedTransfer|Refusal|ManualExamples|GuideFlags|DatagramEngine)Test'
+archived_tests='.*\.(Transfer|ConnectedTransfer|Refusal|ManualExamples|GuideFlags|DatagramEngine)Test#.*'
 # libmlx5 prints every failed completion, and many tests are of failures.
 export MLX5_DEBUG_FILE=/dev/null
 
@@ -53,12 +53,12 @@ classes_for() {
 }
 
 # class_archive RIG CLASS-PATH TEST-CLASSES: archives the classes that a few tests load on the model, parsed and verified.
-# Under emulation that work would be most of each JVM's start.
+# Under emulation that work would be most of each JVM's start. Choosing them by method has JUnit load every test's class.
 class_archive() {
   local archive=$root/target/$1.jsa
   softroce-ci/mlx5-model/run -- java "${emulated_jvm[@]}" -XX:ArchiveClassesAtExit="$archive" -ea \
     --enable-native-access=ALL-UNNAMED -Dverbs4j.root="$root" -cp "$2" org.junit.platform.console.ConsoleLauncher execute \
-    --scan-class-path "$3" --include-tag device --include-classname "$archived_tests" >"$archive.log" 2>&1
+    --scan-class-path "$3" --include-tag device --include-methodname "$archived_tests" >"$archive.log" 2>&1
   echo "$archive"
 }
 
@@ -97,7 +97,7 @@ junit() {
   class_path=${classes#:}$test_classes:$(libraries_of "${modules[@]}")
   [[ $rig != vm-6* ]] || set -- "$@" -Xlog:cds=off \
     -XX:SharedArchiveFile="$(class_archive "$rig" "$class_path" "${test_classes#:}")"
-  "$@" -ea --enable-native-access=ALL-UNNAMED -Dverbs4j.root="$root" \
+  "$@" -ea --enable-native-access=ALL-UNNAMED -Dverbs4j.root="$root" -Dverbs4j.thorough="$thorough" \
     -Djunit.jupiter.execution.timeout.default=3m -cp "$class_path" \
     org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors --details=testfeed \
     --scan-class-path "${test_classes#:}" --include-tag "$tags" --reports-dir "$reports/$rig" "${junit_options[@]}" |

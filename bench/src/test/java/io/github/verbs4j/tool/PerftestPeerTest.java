@@ -8,6 +8,7 @@ import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -47,21 +48,35 @@ class PerftestPeerTest {
             "send_lat -n 20 -g -M 0:0:0:0:0:0:0:0:0:0:255:255:239:1:1:2",
             "send_bw -n 300 -s 512 -r 30 -R -d siw0");
 
-    static Stream<Arguments> tests() {
+    static Stream<Arguments> asClient() {
+        return tests(0);
+    }
+
+    static Stream<Arguments> asServer() {
+        return tests(1);
+    }
+
+    /** Unless the run is thorough, the two roles take the lines by turns, and change places for the other release. */
+    private static Stream<Arguments> tests(int turn) {
         return Stream.concat(
-                Stream.concat(ON_BOTH.stream(), ON_THE_OLDER.stream()).map(test -> arguments(Perftest.HOST, test)),
-                Stream.concat(ON_BOTH.stream(), ON_THE_NEWER.stream())
-                        .map(test -> arguments(Perftest.DEBIAN_13, test)));
+                share(Perftest.HOST, ON_THE_OLDER, turn), share(Perftest.DEBIAN_13, ON_THE_NEWER, 1 - turn));
+    }
+
+    private static Stream<Arguments> share(Perftest peer, List<String> own, int turn) {
+        List<String> lines = Stream.concat(ON_BOTH.stream(), own.stream()).toList();
+        return IntStream.range(0, lines.size())
+                .filter(line -> Rig.isThorough() || line % 2 == turn)
+                .mapToObj(line -> arguments(peer, lines.get(line)));
     }
 
     @ParameterizedTest
-    @MethodSource("tests")
+    @MethodSource("asClient")
     void javaIsTheClient(Perftest peer, String test) throws Exception {
         assertThat(peer.serve(test, "").java()).containsPattern("Peer +: perftest");
     }
 
     @ParameterizedTest
-    @MethodSource("tests")
+    @MethodSource("asServer")
     void javaIsTheServer(Perftest peer, String test) throws Exception {
         assertThat(peer.call(test, "").java()).containsPattern("Peer +: perftest");
     }

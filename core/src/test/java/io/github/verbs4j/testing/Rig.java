@@ -35,6 +35,11 @@ public enum Rig {
         return current() == VM && Files.exists(Path.of("/sys/class/infiniband/siw0"));
     }
 
+    /** Whether this is {@code scripts/test all}, which has time for every combination of a slow test's arguments. */
+    public static boolean isThorough() {
+        return Boolean.getBoolean("verbs4j.thorough");
+    }
+
     /** The top of the checkout. */
     public static Path root() {
         return Path.of(System.getProperty("verbs4j.root"));

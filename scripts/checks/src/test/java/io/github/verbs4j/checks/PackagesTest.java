@@ -6,6 +6,7 @@ import static io.github.verbs4j.checks.Workshop.maven;
 import static io.github.verbs4j.checks.Workshop.run;
 import static io.github.verbs4j.checks.Workshop.shell;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
@@ -28,6 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.w3c.dom.Document;
@@ -248,12 +250,23 @@ class PackagesTest {
                 .containsPattern("OK +loopback +mlx5_0");
     }
 
-    /** A VM is slow to boot, so each source and each path meets it once, and the model takes the other pairs. */
+    /** The model runs every test on each path. A VM is slow, so only a thorough run gives it more than two. */
+    static Stream<Arguments> uses() {
+        String one = "PostcardTest";
+        Stream<Arguments> inVm = Rig.isThorough()
+                ? Stream.of(
+                        arguments(Source.BUNDLED, true, Rig.VM, "*Test"), arguments(Source.CLONED, false, Rig.VM, one))
+                : Stream.of(arguments(Source.BUNDLED, true, Rig.VM, one + ",GrpcTest#*PlainText"));
+        return Stream.concat(
+                inVm,
+                Stream.of(
+                        arguments(Source.BUNDLED, false, Rig.MODEL, "*Test"),
+                        arguments(Source.CLONED, true, Rig.MODEL, "*Test")));
+    }
+
     @ParameterizedTest
-    @CsvSource({"BUNDLED, true, VM", "CLONED, false, VM", "BUNDLED, false, MODEL", "CLONED, true, MODEL"})
-    void anOutsideProjectPassesItsTests(Source source, boolean modular, Rig rig) throws Exception {
-        // The clone's jars are the bundle's, byte for byte, so one test shows that they and its rigs can be found.
-        String tests = source == Source.CLONED ? "PostcardTest" : "*Test";
+    @MethodSource("uses")
+    void anOutsideProjectPassesItsTests(Source source, boolean modular, Rig rig, String tests) throws Exception {
         assertPasses(workshop.copyOutsideProject(), source, modular, rig, "test", "-Dtest=" + tests);
     }
 
