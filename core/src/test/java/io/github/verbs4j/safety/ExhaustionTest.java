@@ -17,13 +17,13 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.testing.Child;
-import io.github.verbs4j.testing.Descriptors;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Done;
 import io.github.verbs4j.testing.Link;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -217,7 +217,7 @@ class ExhaustionTest {
             // The search opens every jar of the class path, each of which keeps a descriptor.
             assertThat(ClassLoader.getSystemResource("absent")).isNull();
             Verbs.open().close();
-            long limit = Descriptors.count() + 32;
+            long limit = new File("/proc/self/fd").list().length + 32;
             MethodHandle setLimit = Linker.nativeLinker()
                     .downcallHandle(
                             Linker.nativeLinker().defaultLookup().findOrThrow("setrlimit"),

@@ -37,9 +37,9 @@ public final class Descriptors {
         }
     }
 
-    /** How many this process has open. */
+    /** How many this process has open, less those that {@link #targets} leaves out. */
     public static int count() {
-        return new File("/proc/self/fd").list().length;
+        return targets().size();
     }
 
     /**
