@@ -12,7 +12,6 @@ import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Link;
 import io.github.verbs4j.testing.OnRig;
-import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
 import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
@@ -121,7 +120,7 @@ class MemoryRegionTest extends DeviceFixture {
     @OnRig(Rig.VM)
     void hugePagesAreUsedOrExplained() throws Exception {
         long kib = Long.parseLong(
-                Program.shell("awk '/Hugepagesize/ { print $2 }' /proc/meminfo").strip());
+                Files.readString(Path.of("/proc/meminfo")).replaceAll("(?s).*Hugepagesize: *(\\d+).*", "$1"));
         long size = kib * 1536;
         assertThatExceptionOfType(VerbsException.class)
                 .isThrownBy(() -> domain.allocateHugePages(size))
