@@ -32,13 +32,14 @@ final class LatencyLoop extends Loop {
 
     @Override
     void step(Duration nap) throws InterruptedException {
-        if (verb == Verb.WRITE) {
-            marker.look();
-        }
         if (sender.posted() < answers() + lead && sender.hasRoom(0)) {
             post();
         } else if (verb != Verb.WRITE || twoSided || sender.completed() < sender.posted()) {
             poll(nap);
+        }
+        // After the poll, so that a write whose completion ends the run is checked too.
+        if (verb == Verb.WRITE) {
+            marker.look();
         }
     }
 
