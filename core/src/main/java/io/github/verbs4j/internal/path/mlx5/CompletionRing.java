@@ -121,20 +121,24 @@ public final class CompletionRing extends CompletionSource {
             }
         }
         // With a limit of 0 it finishes a poll that an Error ended, perhaps just before this store.
-        if (consumed != start || limit == 0) {
-            freeSlots();
+        if (limit == 0) {
+            freeSlots(consumed);
         }
         return 0;
     }
 
-    /** update_cons_index, cq.c:161: the device may reuse a slot only after it has been read. */
-    private void freeSlots() {
+    /**
+     * update_cons_index, cq.c:161: the device may reuse a slot only after it has been read. This comes before a request
+     * is retired, or the one that takes its place could overrun the ring. Until then the entry can still be read again,
+     * since the ring has more slots than there are requests.
+     */
+    private void freeSlots(int end) {
         VarHandle.releaseFence();
-        Memory.putInt(record, 0, Integer.reverseBytes(consumed & Ranges.MAX_24_BITS));
+        Memory.putInt(record, 0, Integer.reverseBytes(end & Ranges.MAX_24_BITS));
     }
 
     // Each of these takes one entry or more, and returns how many completions they gave. It counts them as consumed
-    // with its last stores, so that after an Error they are read again.
+    // only once they are in the buffer, so that after an earlier Error they are read again.
 
     private int takeSend(long entry, long trailer, SendRing ring, Completions into) {
         int at = into.filled;
@@ -142,6 +146,7 @@ public final class CompletionRing extends CompletionSource {
         CompletionEntry.readSent(entry, trailer, ring, RequestId.opcode(id), into.words, at);
         into.words[at + Completions.ID] = id;
         int next = at + Completions.PLAIN_WORDS;
+        freeSlots(consumed + 1);
         Retirer retirer = ring.retirer;
         if (into.end == at && retirer != null && retirer.retireSuccess(id, into.words, at)) {
             into.retired = next;
@@ -160,6 +165,7 @@ public final class CompletionRing extends CompletionSource {
         int more = Math.min(limit - 1, ~consumed & (count - 1));
         int taken = 1 + CompletionEntry.readLike(entry, entrySize, more, into.words, at, Completions.PLAIN_WORDS);
         int next = at + taken * Completions.PLAIN_WORDS;
+        freeSlots(consumed + taken);
         Retirer retirer = ring.retirer;
         if (into.end == at && retirer != null && retirer.retireReceives(id, taken, into.words, at)) {
             into.retired = next;
@@ -178,6 +184,7 @@ public final class CompletionRing extends CompletionSource {
         int taken = ring != null && read(entry, trailer, ring, into, into.filled, first) ? 1 : 0;
         into.filled += taken * into.stride;
         consumed++;
+        freeSlots(consumed);
         return taken;
     }
 
@@ -252,7 +259,7 @@ public final class CompletionRing extends CompletionSource {
     private void followResize() {
         locate(describe());
         consumed = Memory.getInt(resizedIndex);
-        freeSlots();
+        freeSlots(consumed);
         resizedIndex = 0;
     }
 
