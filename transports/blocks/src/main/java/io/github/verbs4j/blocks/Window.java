@@ -50,6 +50,7 @@ final class Window implements AutoCloseable {
     private static final int MOST_REQUESTS = 3 * BATCH;
 
     private static final int NO_STAMP = -1;
+    private static final int SOFT_ROCE_VENDOR = 0xffffff;
 
     private final Connection connection;
     private final RcQueuePair pair;
@@ -60,7 +61,8 @@ final class Window implements AutoCloseable {
 
     /**
      * Whether a fetch's stamp can be read behind its last piece, with a fence to keep their order. On iWARP it needs a
-     * later step: TCP may copy the data long after the stamp, and siw refuses a fence on a read.
+     * later step: TCP may copy the data long after the stamp, and siw refuses a fence on a read. So it does on
+     * soft-RoCE, where a fenced read that has to be sent again waits for itself, for ever.
      */
     private final boolean fences;
 
@@ -95,7 +97,8 @@ final class Window implements AutoCloseable {
         this.scratch = scratch;
         pair = connection.queuePair();
         batch = pair.newBatch(MOST_REQUESTS);
-        fences = connection.transport() != Transport.IWARP;
+        fences = connection.transport() != Transport.IWARP
+                && pair.context().attributes().vendorId() != SOFT_ROCE_VENDOR;
         words = scratch.segment();
         words.set(JAVA_BYTE, RAISED, (byte) 1);
     }

@@ -135,7 +135,11 @@ class PeersTest extends BlockFixture {
                     .toList());
             CompletableFuture.allOf(blocks.toArray(CompletableFuture[]::new)).join();
             for (int i = 0; i < blocks.size(); i++) {
-                assertThat(bytes(blocks.get(i))).isEqualTo(Arrays.copyOfRange(bytes, 2000 * i, 2200 * i));
+                byte[] expected = Arrays.copyOfRange(bytes, 2000 * i, 2200 * i);
+                assertThat(bytes(blocks.get(i))).isEqualTo(expected);
+                // Alone, each block has a read of the stamp to itself, so some of those are lost too.
+                assertThat(bytes(client.fetch(export.slice(2000L * i, 200L * i))))
+                        .isEqualTo(expected);
             }
             System.out.println(Program.shell("tc -s qdisc show dev right"));
         }
