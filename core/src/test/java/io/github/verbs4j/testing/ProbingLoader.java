@@ -40,7 +40,12 @@ final class ProbingLoader extends ClassLoader {
     private static final Set<String> UNPROBED = Set.of("<clinit>", "values");
 
     /** A class of each module that gets probes, if it is on the class path. */
-    private static final List<String> PROBED = List.of("io/github/verbs4j/Verbs", "io/github/verbs4j/rss/RssGroup");
+    private static final List<String> PROBED = List.of(
+            "io/github/verbs4j/Verbs",
+            "io/github/verbs4j/rss/RssGroup",
+            "io/github/verbs4j/stream/RdmaChannel",
+            "io/github/verbs4j/netty/Rdma",
+            "io/github/verbs4j/blocks/BlockClient");
 
     private final List<String> probedPlaces = PROBED.stream()
             .map(ProbingLoader::place)
