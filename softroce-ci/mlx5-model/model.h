@@ -124,8 +124,20 @@ void model_set_active_mtu(int device, int code);
  */
 void model_set_infiniband_port(uint16_t lid, int lmc, int grh_required);
 
-/* Undoes the seven calls above, without events. */
+/*
+ * Out-of-order placement, as with adaptive routing. An RC responder of this process holds back the data of each plain
+ * RDMA write of at least this many bytes, so that a later, shorter write lands first. 0 holds none. The data lands just
+ * before that queue pair's next read, send, atomic or write with immediate, or before a signalled write completes. Its
+ * key is checked again then, and a queue pair that has failed drops it. While `stalled`, as if a packet were lost, held
+ * data does not land and those requests wait.
+ */
+void model_hold_writes(uint32_t bytes, int stalled);
+
+/* Undoes the eight calls above, without events. */
 void model_restore_host(void);
+
+/* How many writes model_hold_writes is holding back. */
+int model_held_writes(void);
 
 /* An Ethernet frame, without its FCS, arrives on mlx5_0. It is steered before the call returns, even while paused. */
 void model_inject_frame(const void *frame, uint32_t length);

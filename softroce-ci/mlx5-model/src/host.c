@@ -59,6 +59,7 @@ void model_restore_host(void) {
   model_set_quirks(0);
   model_set_vendor(MELLANOX, CONNECTX_5);
   model_clamp_sends(UINT32_MAX, UINT32_MAX);
+  model_hold_writes(0, false);
   LOCKED(devices_restore());
 }
 

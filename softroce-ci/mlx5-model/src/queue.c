@@ -1,6 +1,7 @@
 #include "queue.h"
 
 #include "events.h"
+#include "held_writes.h"
 #include "settings.h"
 
 struct queue *queue_with_number(uint32_t number) {
@@ -13,8 +14,9 @@ void queue_join_cqs(struct queue *queue) {
   if (queue_has_receives(queue)) queue->receive_cq->queues_served++;
 }
 
-void queue_leave_cqs(void *self) {
+void queue_release(void *self) {
   struct queue *queue = self;
+  held_writes_drop(queue);
   if (queue->sends.size) queue->send_cq->queues_served--;
   if (queue_has_receives(queue)) queue->receive_cq->queues_served--;
 }
@@ -23,6 +25,7 @@ void queue_reset(struct queue *queue) {
   queue->was_reset |= queue->state != IBV_QPS_RESET;
   queue->receives_failed = false;
   queue->state = IBV_QPS_RESET;
+  held_writes_drop(queue);
   queue->sends.consumed = queue->receives.consumed = 0;
   queue->waiting = NOT_WAITING;
   queue->exchange = (struct exchange){0};
@@ -33,6 +36,7 @@ void queue_reset(struct queue *queue) {
 void queue_enter_error(struct queue *queue) {
   if (queue->state == IBV_QPS_ERR) return;
   queue->state = IBV_QPS_ERR;
+  held_writes_drop(queue);
   queue->receives_failed = false;
   queue_progress(queue);
   if (queue->srq) raise_async_event(&queue->object, IBV_EVENT_QP_LAST_WQE_REACHED);

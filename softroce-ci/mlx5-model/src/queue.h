@@ -76,6 +76,9 @@ struct queue {
   enum wait_reason waiting;
   uint64_t waiting_since;
   struct exchange exchange;
+
+  struct held_write *oldest_held, *newest_held;
+  bool write_awaits_held; /* a signalled write has arrived, and is not answered until those are in place */
 };
 
 static inline struct device *queue_device(const struct queue *queue) { return queue->object.context->device; }
@@ -92,9 +95,11 @@ static inline bool queue_is_receiving(const struct queue *queue) {
 /* The QP or WQ with this number, or NULL. */
 struct queue *queue_with_number(uint32_t number);
 
-/* Counts the queue's rings as served by their CQs, and undoes that. */
+/* Counts the queue's rings as served by their CQs. */
 void queue_join_cqs(struct queue *queue);
-void queue_leave_cqs(void *queue);
+
+/* Undoes that, and frees what the queue holds. */
+void queue_release(void *queue);
 
 void queue_reset(struct queue *queue);
 

@@ -106,7 +106,7 @@ int create_qp(struct command *command) {
   if (error) return error;
   if (object_count(QUEUE_PAIR) == MAX_QUEUE_PAIRS) return refuse(ENOMEM, "the card has no queue pair left");
 
-  struct queue *queue = object_create(QUEUE_PAIR, command->context, sizeof *queue, queue_leave_cqs);
+  struct queue *queue = object_create(QUEUE_PAIR, command->context, sizeof *queue, queue_release);
   queue->object.user_handle = request->user_handle;
   queue->type = request->qp_type;
   queue->user_index = driver->uidx;

@@ -8,7 +8,7 @@ struct request_message {
   uint64_t ticket, length;
   struct envelope envelope;
   uint8_t opcode;
-  bool solicited;
+  bool signalled, solicited;
   __be32 immediate;
   struct {
     struct mlx5_wqe_raddr_seg target;
@@ -32,6 +32,7 @@ static bool send_request(uint64_t ticket, const struct envelope *envelope, const
                                       .length = request->data.length,
                                       .envelope = *envelope,
                                       .opcode = request->opcode,
+                                      .signalled = request->signalled,
                                       .solicited = request->solicited,
                                       .immediate = request->immediate};
   memcpy(&message->segments, request->segments, sizeof message->segments);
@@ -61,6 +62,7 @@ struct answer remote_respond(struct queue *queue, const struct envelope *envelop
 void remote_take_request(unsigned sender, const void *bytes, size_t size) {
   const struct request_message *message = bytes;
   struct request request = {.opcode = message->opcode,
+                            .signalled = message->signalled,
                             .solicited = message->solicited,
                             .immediate = message->immediate,
                             .segments = &message->segments};

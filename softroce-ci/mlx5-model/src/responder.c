@@ -1,6 +1,7 @@
 /* The responder of RC, UC and XRC. It acts in one step, so a message arrives whole or not at all. */
 #include "connected.h"
 #include "events.h"
+#include "held_writes.h"
 #include "window.h"
 #include "xrc.h"
 
@@ -60,12 +61,25 @@ static int resolve_target(struct queue *responder, const struct request *request
   return *bytes || !length ? SUCCESS : reject(responder, MLX5_CQE_SYNDROME_REMOTE_ACCESS_ERR);
 }
 
+static int place_held_writes(struct queue *responder) {
+  int outcome = held_writes_place(responder);
+  return outcome > SUCCESS ? reject(responder, outcome) : outcome;
+}
+
 static int respond_to_write(uint32_t source, struct queue *responder, const struct request *request) {
   char *bytes = NULL;
   int syndrome = resolve_target(responder, request, request->data.length, IBV_ACCESS_REMOTE_WRITE, &bytes);
   if (syndrome) return syndrome;
-  buffer_read(&request->data, bytes);
-  if (request->opcode == MLX5_OPCODE_RDMA_WRITE) return SUCCESS;
+  bool plain = request->opcode == MLX5_OPCODE_RDMA_WRITE;
+  /* The data of a write that is being retried has been taken already. */
+  if (!responder->write_awaits_held && !(plain && held_writes_add(responder, request)))
+    buffer_read(&request->data, bytes);
+  if (plain) {
+    /* A completion tells the requester that all its earlier writes are in place. */
+    int outcome = request->signalled ? place_held_writes(responder) : SUCCESS;
+    responder->write_awaits_held = outcome == NOT_YET;
+    return outcome;
+  }
   struct mlx5_cqe64 arrival = request_arrival(request, source, responder);
   return receive_message(responder, NULL, &arrival, request->solicited);
 }
@@ -90,6 +104,21 @@ static int respond_to_atomic(struct queue *responder, const struct request *requ
   return SUCCESS;
 }
 
+static int respond_to(uint32_t source, struct queue *responder, const struct request *request, struct answer *answer) {
+  switch (request->opcode) {
+  case MLX5_OPCODE_RDMA_WRITE:
+  case MLX5_OPCODE_RDMA_WRITE_IMM:
+    return respond_to_write(source, responder, request);
+  case MLX5_OPCODE_RDMA_READ:
+    return respond_to_read(responder, request, answer);
+  case MLX5_OPCODE_ATOMIC_CS:
+  case MLX5_OPCODE_ATOMIC_FA:
+    return respond_to_atomic(responder, request, answer);
+  default:
+    return respond_to_send(source, responder, request);
+  }
+}
+
 static int execute(const struct envelope *envelope, struct queue *responder, const struct request *request,
                    struct answer *answer) {
   uint32_t mtu = mtu_bytes(envelope->path_mtu), responder_mtu = mtu_bytes(responder->attributes.path_mtu);
@@ -98,19 +127,10 @@ static int execute(const struct envelope *envelope, struct queue *responder, con
     if (request->opcode == MLX5_OPCODE_RDMA_READ) return MLX5_CQE_SYNDROME_BAD_RESP_ERR;
     return reject(responder, MLX5_CQE_SYNDROME_REMOTE_INVAL_REQ_ERR);
   }
-  answer->next_psn = responder->attributes.rq_psn = psn_after(envelope, request);
-  switch (request->opcode) {
-  case MLX5_OPCODE_RDMA_WRITE:
-  case MLX5_OPCODE_RDMA_WRITE_IMM:
-    return respond_to_write(envelope->source, responder, request);
-  case MLX5_OPCODE_RDMA_READ:
-    return respond_to_read(responder, request, answer);
-  case MLX5_OPCODE_ATOMIC_CS:
-  case MLX5_OPCODE_ATOMIC_FA:
-    return respond_to_atomic(responder, request, answer);
-  default:
-    return respond_to_send(envelope->source, responder, request);
-  }
+  int outcome = request->opcode == MLX5_OPCODE_RDMA_WRITE ? SUCCESS : place_held_writes(responder);
+  if (!outcome) outcome = respond_to(envelope->source, responder, request, answer);
+  if (outcome != NOT_YET) answer->next_psn = responder->attributes.rq_psn = psn_after(envelope, request);
+  return outcome;
 }
 
 static bool needs_receive(uint8_t opcode) {

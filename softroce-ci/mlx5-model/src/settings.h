@@ -20,6 +20,8 @@ extern struct settings {
   long locked_memory_limit;
   atomic_uint quirks; /* read without the lock */
   uint32_t vendor_id, part_id, gather_limit, inline_limit;
+  uint32_t held_write_bytes;
+  bool held_writes_stalled;
 } settings;
 
 static inline bool has_quirk(enum model_quirk quirk) { return settings.quirks & quirk; }

@@ -19,7 +19,7 @@ int create_wq(struct command *command) {
   int error = cq_check_sharing(cq, 1);
   if (error) return error;
 
-  struct queue *queue = object_create(WORK_QUEUE, command->context, sizeof *queue, queue_leave_cqs);
+  struct queue *queue = object_create(WORK_QUEUE, command->context, sizeof *queue, queue_release);
   queue->object.user_handle = request->user_handle;
   queue->type = IBV_QPT_RAW_PACKET;
   queue->user_index = driver->user_index;

@@ -241,3 +241,48 @@ TEST(a_window_grants_its_range_until_it_is_invalidated) {
     EQUAL(outcome(write), IBV_WC_REM_ACCESS_ERR);
   }
 }
+
+/* Posts an unsignalled write of 100 bytes, and then a write of one byte behind those. */
+static void write_data_then_flag(unsigned send_flags) {
+  memset(a.memory, 7, 100);
+  struct ibv_send_wr data = request(&a, &b, IBV_WR_RDMA_WRITE, 100);
+  data.send_flags = 0;
+  post(a.qp, data);
+  struct ibv_send_wr flag = request(&a, &b, IBV_WR_RDMA_WRITE, 1);
+  flag.wr.rdma.remote_addr += 100;
+  flag.send_flags = send_flags;
+  post(a.qp, flag);
+  model_progress();
+  CHECK(b.memory[100] == 7 && !b.memory[0] && model_held_writes() == 1);
+}
+
+TEST(a_held_write_lands_after_a_later_one_and_before_a_read) {
+  connect_hosts(&a, &b, IBV_QPT_RC);
+  model_hold_writes(2, false);
+  write_data_then_flag(0);
+  memset(a.memory, 0, 100);
+  OK(outcome(request(&a, &b, IBV_WR_RDMA_READ, 100)));
+  CHECK(a.memory[99] == 7 && b.memory[0] == 7 && !model_held_writes());
+}
+
+TEST(no_completion_passes_a_stalled_write) {
+  connect_hosts(&a, &b, IBV_QPT_RC);
+  model_hold_writes(2, true);
+  write_data_then_flag(IBV_SEND_SIGNALED);
+  CHECK(stays_empty(a.cq));
+  model_hold_writes(0, false);
+  OK(completion(a.cq).status);
+  EQUAL(b.memory[0], 7);
+}
+
+TEST(a_held_write_needs_its_key_when_it_lands) {
+  connect_hosts(&a, &b, IBV_QPT_RC);
+  model_hold_writes(2, true);
+  write_data_then_flag(0);
+  post(a.qp, request(&a, &b, IBV_WR_RDMA_READ, 0));
+  CHECK(stays_empty(a.cq));
+  OK(ibv_dereg_mr(b.mr));
+  model_hold_writes(0, false);
+  EQUAL(completion(a.cq).status, IBV_WC_REM_ACCESS_ERR);
+  CHECK(!b.memory[0] && !model_held_writes());
+}

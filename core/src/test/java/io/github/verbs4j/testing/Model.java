@@ -139,6 +139,18 @@ public final class Model {
         call("set_infiniband_port", lid, lmc, grhRequired ? 1 : 0, 0);
     }
 
+    /**
+     * Out-of-order placement: RDMA writes of at least this many bytes land only with their queue pair's next read, send,
+     * atomic or completion, so shorter ones pass them. 0 holds none. While stalled they do not land, and those wait.
+     */
+    public static void holdWrites(int bytes, boolean stalled) {
+        call("hold_writes", bytes, stalled ? 1 : 0);
+    }
+
+    public static int heldWrites() {
+        return (int) call("held_writes", 0, 0);
+    }
+
     public static void setPaused(boolean paused) {
         set("paused", paused);
     }
