@@ -4,19 +4,15 @@ import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.allocator.LeakDetector;
 import io.github.verbs4j.internal.allocator.RegionPool;
-import io.github.verbs4j.internal.allocator.Span;
 import io.github.verbs4j.internal.allocator.Waiter;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Background;
-import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Sizes;
 import io.github.verbs4j.internal.support.Undo;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
@@ -31,18 +27,21 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  *
- * <p>When the budget is spent, requests wait in the order in which they came. A region that has held no piece for a few
- * seconds is given back. Closing the allocator closes its regions, and fails those who wait with
+ * <p>Open pieces never take more than the budget. When it is spent, requests wait in the order in which they came. The
+ * regions stay within the budget too, with one exception: if a request would fit beside the open pieces, but has waited
+ * a moment because the gaps between them are too small, a region is registered beyond the budget. A region that has
+ * held no piece for 1.5 seconds is given back. Closing the allocator closes its regions, and fails those who wait with
  * {@link ResourceClosedException}.
  *
  * <p>A size outside 1 to {@link #budget} is an {@link IllegalArgumentException}. If the locked-memory limit is reached
- * before the budget, a request fails with a {@link VerbsException} that says so.
+ * before the budget, requests wait for pieces to close, those of other allocators too. One that would not fit even then
+ * fails with a {@link VerbsException} that names the limit.
  */
 public final class MemoryAllocator extends DomainResource {
     /**
      * An allocator's state at one moment.
      *
-     * @param budget the most that it registers
+     * @param budget the most that its open pieces take
      * @param registeredBytes the size of its regions
      * @param usedBytes how much of those the open pieces take, with their padding
      * @param pieces how many are open
@@ -61,34 +60,32 @@ public final class MemoryAllocator extends DomainResource {
             throw new IllegalArgumentException("An allocator needs a budget of at least 1 byte, not " + budget);
         }
         this.access = access;
-        pool = new RegionPool<>(budget, size -> lifetime.call(() -> register(size)), MemoryRegion::close);
+        pool = new RegionPool<>(budget, (size, release) -> lifetime.call(() -> register(size, release)));
         lifetime.onClose(() -> pool.close(this));
     }
 
-    private MemoryRegion register(long size) {
-        try (Undo undo = new Undo()) {
-            MemoryRegion region = undo.acquire(() -> domain.allocate(size, access), MemoryRegion::close);
-            region.lifetime.dependOn(lifetime);
-            return undo.keep(region);
-        }
+    private MemoryRegion register(long size, Undo release) {
+        MemoryRegion region = release.acquire(() -> domain.allocate(size, access), MemoryRegion::close);
+        region.lifetime.dependOn(lifetime);
+        return region;
     }
 
-    /** The most that it registers: what it was given, rounded up to whole pages. */
+    /** The most that its open pieces take: what it was given, rounded up to whole pages. */
     public long budget() {
         return pool.budget;
     }
 
     /**
-     * Takes a piece, or returns null if the budget is spent or others are waiting. It may have to register a region
-     * first; a thread that cannot afford that calls {@link #allocateAsync}.
+     * Takes a piece, or returns null if it would have to wait for one. It may have to register a region first, though
+     * never beyond the budget; a thread that cannot afford that calls {@link #allocateAsync}.
      */
     public @Nullable MemoryPiece tryAllocate(long size) {
-        Span<MemoryRegion> span = pool.take(check(size));
-        return span == null ? null : lend(span, size, leaks.sampleOrigin());
+        MemoryPiece piece = newPiece(size);
+        return pool.tryTake(piece.claim) ? piece : null;
     }
 
     /**
-     * Takes a piece, and waits for its turn if the budget is spent.
+     * Takes a piece, and waits for its turn if the budget or the locked-memory limit is spent.
      *
      * @throws TimeoutException if too little was given back in time
      */
@@ -96,27 +93,18 @@ public final class MemoryAllocator extends DomainResource {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        MemoryPiece piece = tryAllocate(size);
-        return piece != null ? piece : await(size, timeout);
-    }
-
-    private MemoryPiece await(long size, Duration timeout) throws InterruptedException, TimeoutException {
-        Deadline deadline = Deadline.after(timeout);
-        Request request = new Request(size, Runnable::run);
-        try (Undo undo = new Undo()) {
-            undo.add(request::abandon);
-            pool.enqueue(request);
-            return undo.keep(request.future.get(deadline.remainingNanos(), TimeUnit.NANOSECONDS));
-        } catch (ExecutionException e) {
-            if (e.getCause() instanceof RuntimeException failure) {
-                throw failure;
-            }
-            throw (Error) e.getCause();
+        MemoryPiece piece = newPiece(size);
+        try {
+            pool.take(piece.claim, timeout);
+            return piece;
         } catch (TimeoutException e) {
             Usage now = usage();
-            throw new TimeoutException("No room for " + Sizes.format(size) + " came within " + timeout + " in " + this
-                    + ", where " + now.pieces() + " open pieces take " + Sizes.format(now.usedBytes())
-                    + ". Close pieces sooner, or raise the budget. traceLeaks(1) finds those that are never closed.");
+            throw new TimeoutException(
+                    "No room for " + Sizes.format(size) + " came within " + timeout + " in " + this
+                            + ", where " + now.pieces() + " open pieces take " + Sizes.format(now.usedBytes()) + ". "
+                            + Objects.requireNonNullElse(
+                                    e.getMessage(),
+                                    "Close pieces sooner, or raise the budget. traceLeaks(1) finds those that are never closed."));
         }
     }
 
@@ -126,15 +114,26 @@ public final class MemoryAllocator extends DomainResource {
      * or its turn has come. Cancelling it, or a timeout on it, withdraws the request.
      */
     public CompletableFuture<MemoryPiece> allocateAsync(long size) {
-        Span<MemoryRegion> span = pool.takeRegistered(check(size));
-        if (span != null) {
-            return CompletableFuture.completedFuture(lend(span, size, leaks.sampleOrigin()));
+        MemoryPiece piece = newPiece(size);
+        CompletableFuture<MemoryPiece> atOnce = CompletableFuture.completedFuture(piece);
+        if (pool.takeRegistered(piece.claim)) {
+            return atOnce;
         }
-        Request request =
-                new Request(size, answer -> Background.submit(context().callbackExecutor(), answer));
-        CompletableFuture<?> _ = request.future.whenComplete((_, _) -> pool.withdraw(request));
-        pool.enqueue(request);
-        return request.future;
+        CompletableFuture<MemoryPiece> future = new CompletableFuture<>();
+        Waiter<MemoryRegion> waiter = new Waiter<>(
+                piece.claim,
+                () -> Background.submit(context().callbackExecutor(), () -> handOver(piece, future)),
+                cause -> Background.submit(context().callbackExecutor(), () -> future.completeExceptionally(cause)));
+        CompletableFuture<?> _ = future.whenComplete((_, _) -> pool.withdraw(waiter));
+        pool.enqueue(waiter);
+        return future;
+    }
+
+    /** It is repeated after an {@link Error}, so the future may have this very piece already. */
+    private static void handOver(MemoryPiece piece, CompletableFuture<MemoryPiece> future) {
+        if (!future.complete(piece) && (future.isCompletedExceptionally() || !piece.equals(future.resultNow()))) {
+            piece.close();
+        }
     }
 
     /** Gives back at once the regions that hold no piece. */
@@ -157,68 +156,20 @@ public final class MemoryAllocator extends DomainResource {
         leaks.sample(Ranges.check("The sampling of leaks", oneIn, 0, Integer.MAX_VALUE));
     }
 
-    private long check(long size) {
+    /** A piece that has no memory yet. */
+    private MemoryPiece newPiece(long size) {
         lifetime.requireOpen();
         if (size <= 0 || size > budget()) {
             throw new IllegalArgumentException(
                     "A piece must have from 1 byte to the budget of " + Sizes.format(budget()) + ", not " + size);
         }
-        return size;
-    }
-
-    private MemoryPiece lend(Span<MemoryRegion> span, long size, @Nullable Throwable origin) {
-        MemoryPiece piece = new MemoryPiece(pool, span, size);
-        if (origin != null) {
-            leaks.watch(piece, span, size, origin);
-        }
+        MemoryPiece piece = new MemoryPiece(pool, size);
+        leaks.watchSome(piece, piece.claim, size);
         return piece;
     }
 
     @Override
     public String toString() {
         return "an allocator of " + Sizes.format(budget()) + " on " + context();
-    }
-
-    /** A place in the line. Its origin is noted as it joins, so that a leak is traced to the caller. */
-    private final class Request extends Waiter<MemoryRegion> {
-        final CompletableFuture<MemoryPiece> future = new CompletableFuture<>();
-
-        private final long size;
-        private final Executor answers;
-        private final @Nullable Throwable origin = leaks.sampleOrigin();
-
-        Request(long size, Executor answers) {
-            super(size);
-            this.size = size;
-            this.answers = answers;
-        }
-
-        @Override
-        protected void grant(Span<MemoryRegion> span) {
-            MemoryPiece piece = lend(span, size, origin);
-            answers.execute(() -> {
-                if (!future.complete(piece) && !holds(piece)) {
-                    piece.close();
-                }
-            });
-        }
-
-        /** An answer that an {@link Error} cut short is given again, and may have arrived the first time. */
-        private boolean holds(MemoryPiece piece) {
-            return !future.isCompletedExceptionally() && piece.equals(future.resultNow());
-        }
-
-        @Override
-        protected void fail(Throwable cause) {
-            answers.execute(() -> future.completeExceptionally(cause));
-        }
-
-        /** Leaves the line, and gives back a piece that came too late. */
-        void abandon() {
-            pool.withdraw(this);
-            if (!future.cancel(false) && !future.isCompletedExceptionally()) {
-                future.resultNow().close();
-            }
-        }
     }
 }

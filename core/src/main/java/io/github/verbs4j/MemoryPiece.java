@@ -2,8 +2,8 @@ package io.github.verbs4j;
 
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.internal.allocator.Claim;
 import io.github.verbs4j.internal.allocator.RegionPool;
-import io.github.verbs4j.internal.allocator.Span;
 import io.github.verbs4j.internal.support.Sizes;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
@@ -17,29 +17,28 @@ import java.nio.ByteBuffer;
  * outlives it cannot crash the JVM, but reads and writes the piece that is given that memory next.
  */
 public final class MemoryPiece implements AutoCloseable {
+    final Claim<MemoryRegion> claim;
+
     private final RegionPool<MemoryRegion> pool;
-    private final Span<MemoryRegion> span;
-    private final long generation;
     private final long size;
 
-    MemoryPiece(RegionPool<MemoryRegion> pool, Span<MemoryRegion> span, long size) {
+    MemoryPiece(RegionPool<MemoryRegion> pool, long size) {
         this.pool = pool;
-        this.span = span;
         this.size = size;
-        generation = span.generation();
+        claim = new Claim<>(size);
     }
 
-    /** The region that it shares with other pieces. It is the allocator's to close. */
+    /** Its region, which other pieces may share. It is the allocator's to close. */
     public MemoryRegion region() {
-        if (span.generation() != generation) {
+        if (!claim.isOpen()) {
             throw new ResourceClosedException(this);
         }
-        return span.region();
+        return claim.region();
     }
 
     /** Where it starts in its {@link #region}. */
     public long offset() {
-        return span.offset();
+        return claim.offset();
     }
 
     /** The size that was asked for. */
@@ -68,13 +67,13 @@ public final class MemoryPiece implements AutoCloseable {
 
     /** Whether neither it nor its allocator has been closed. */
     public boolean isOpen() {
-        return span.generation() == generation && span.region().isOpen();
+        return claim.isOpen() && claim.region().isOpen();
     }
 
     /** Gives it back, from any thread and without blocking. Closing again does nothing. */
     @Override
     public void close() {
-        pool.free(span, generation);
+        pool.free(claim);
         // The leak detector must not find it dropped before it has been freed.
         Reference.reachabilityFence(this);
     }
@@ -82,6 +81,6 @@ public final class MemoryPiece implements AutoCloseable {
     @Override
     public String toString() {
         return "a memory piece of " + Sizes.format(size) + " on "
-                + span.region().context();
+                + claim.region().context();
     }
 }

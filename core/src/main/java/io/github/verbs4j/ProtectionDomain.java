@@ -91,8 +91,8 @@ public final class ProtectionDomain extends Resource {
     }
 
     /**
-     * Makes an allocator that registers up to {@code budget} bytes as they are needed, all with the same
-     * {@code access}.
+     * Makes an allocator that lends up to {@code budget} bytes, and registers them as they are needed, all with the
+     * same {@code access}.
      */
     public MemoryAllocator createAllocator(long budget, Access... access) {
         Access[] rights = List.of(access).toArray(Access[]::new);

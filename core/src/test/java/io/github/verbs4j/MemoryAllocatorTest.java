@@ -19,14 +19,21 @@ import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @OnRig(Rig.MODEL)
 class MemoryAllocatorTest extends DeviceFixture {
@@ -117,7 +124,7 @@ class MemoryAllocatorTest extends DeviceFixture {
         huge.segment().set(JAVA_BYTE, huge.size() - 1, (byte) 1);
         huge.close();
         assertThat(piece(allocator, 1).region()).isNotSameAs(region);
-        assertThat(piece(allocator, 2L << 30).region()).isSameAs(region);
+        assertThat(piece(allocator, 11L << 28).region()).isSameAs(region);
     }
 
     @Test
@@ -210,18 +217,167 @@ class MemoryAllocatorTest extends DeviceFixture {
     }
 
     @Test
-    void lockedMemoryLimitIsUsedUpAndThenNamed() {
+    void smallPieceDoesNotKeepALargeIdleRegionPinned() {
+        MemoryAllocator allocator = domain.createAllocator(8 * MIB);
+        piece(allocator, 5 * MIB).close();
+        piece(allocator, KIB);
+        assertThat(allocator.tryAllocate(7 * MIB)).isNotNull();
+        assertThat(context.registeredBytes()).isLessThanOrEqualTo(8 * MIB);
+    }
+
+    @Test
+    void requestThatFitsArrivesHoweverTheOpenPiecesAreScattered() throws Exception {
+        MemoryAllocator allocator = domain.createAllocator(MIB);
+        List<MemoryPiece> pieces = new ArrayList<>();
+        for (int i = 0; i < 512; i++) {
+            pieces.add(piece(allocator, 2 * KIB));
+        }
+        for (int i = 0; i < pieces.size(); i += 2) {
+            pieces.get(i).close();
+        }
+        assertThat(allocator.tryAllocate(500 * KIB)).isNull();
+
+        MemoryPiece large = result(allocator.allocateAsync(500 * KIB));
+        MemoryPiece rest = allocator.allocate(12 * KIB, PATIENCE);
+        assertThat(allocator.tryAllocate(1)).as("a piece beyond the budget").isNull();
+        large.close();
+        rest.close();
+        eventually("the regions are within the budget again", () -> context.registeredBytes() <= MIB);
+    }
+
+    @Test
+    void cacheOfMixedSizesFillsMostOfTheBudget() {
+        MemoryAllocator allocator = domain.createAllocator(96 * MIB, Access.ON_DEMAND);
+        Random random = new Random(1);
+        List<MemoryPiece> cache = new ArrayList<>();
+        LongSummaryStatistics usedWhenFull = new LongSummaryStatistics();
+        for (int step = 0; step < 4000; step++) {
+            long size = (long) (100 * Math.pow(8.0 * MIB / 100, random.nextDouble()));
+            MemoryPiece piece = allocator.tryAllocate(size);
+            if (piece == null) {
+                usedWhenFull.accept(allocator.usage().usedBytes());
+            }
+            for (; piece == null; piece = allocator.tryAllocate(size)) {
+                cache.remove(random.nextInt(cache.size())).close();
+            }
+            cache.add(piece);
+        }
+        assertThat(usedWhenFull.getAverage()).isGreaterThan(0.8 * 96 * MIB);
+    }
+
+    @Test
+    void lockedMemoryLimitIsUsedUpAndThenRequestsWaitForPieces() throws Exception {
         Model.setLockedMemoryLimit(Model.pinnedBytes() + MIB);
         MemoryAllocator allocator = domain.createAllocator(64 * MIB);
         piece(allocator, 300 * KIB).close();
         piece(allocator, 900 * KIB).close();
+        List<MemoryPiece> pieces = new ArrayList<>();
         for (int i = 0; i < 256; i++) {
-            piece(allocator, 4 * KIB);
+            pieces.add(piece(allocator, 4 * KIB));
         }
-        assertThatExceptionOfType(VerbsException.class)
-                .isThrownBy(() -> allocator.tryAllocate(1))
+        assertThat(allocator.tryAllocate(1)).isNull();
+        CompletableFuture<MemoryPiece> whole = allocator.allocateAsync(MIB);
+        assertThatExceptionOfType(TimeoutException.class)
+                .isThrownBy(() -> allocator.allocate(1, MOMENT.multipliedBy(10)))
                 .withMessageContaining("ibv_reg_mr on mlx5_0 failed with ENOMEM");
-        assertThatThrownBy(() -> result(allocator.allocateAsync(1))).hasCauseInstanceOf(VerbsException.class);
+
+        pieces.forEach(MemoryPiece::close);
+        assertThat(result(whole).size()).isEqualTo(MIB);
+    }
+
+    @Test
+    void piecesOfManySizesPassInOrderThroughASmallLimit() throws Exception {
+        Model.setLockedMemoryLimit(Model.pinnedBytes() + 2 * MIB);
+        MemoryAllocator allocator = domain.createAllocator(64 * MIB);
+        long[] sizes = new Random(1)
+                .doubles(200)
+                .mapToLong(power -> (long) Math.pow(1.5 * MIB, power))
+                .toArray();
+        List<CompletableFuture<MemoryPiece>> all =
+                LongStream.of(sizes).mapToObj(allocator::allocateAsync).toList();
+        for (int i = 0; i < sizes.length; i++) {
+            try (MemoryPiece piece = result(all.get(i))) {
+                assertThat(piece.size()).isEqualTo(sizes[i]);
+            }
+        }
+    }
+
+    @Test
+    void requestThatTheLimitNeverCouldHoldFailsWhilePiecesAreOpen() throws Exception {
+        Model.setLockedMemoryLimit(Model.pinnedBytes() + MIB);
+        MemoryAllocator allocator = domain.createAllocator(64 * MIB);
+        piece(allocator, 300 * KIB);
+        assertThat(allocator.tryAllocate(MIB)).isNull();
+        assertThatExceptionOfType(VerbsException.class)
+                .isThrownBy(() -> allocator.tryAllocate(2 * MIB))
+                .withMessageContaining("ibv_reg_mr on mlx5_0 failed with ENOMEM");
+
+        CompletableFuture<MemoryPiece> tooLarge = allocator.allocateAsync(2 * MIB);
+        assertThat(result(allocator.allocateAsync(500 * KIB)).size()).isEqualTo(500 * KIB);
+        assertThatThrownBy(() -> result(tooLarge)).hasCauseInstanceOf(VerbsException.class);
+    }
+
+    @Test
+    void waiterIsServedWhenOtherMemoryLeavesRoomInTheLimit() throws Exception {
+        Model.setLockedMemoryLimit(Model.pinnedBytes() + MIB);
+        MemoryAllocator allocator = domain.createAllocator(64 * MIB);
+        MemoryRegion other = domain.allocate(512 * KIB);
+        piece(allocator, 512 * KIB);
+        Future<MemoryPiece> waiter = blocked(() -> allocator.allocate(512 * KIB, PATIENCE));
+        other.close();
+        assertThat(result(waiter).size()).isEqualTo(512 * KIB);
+    }
+
+    @Test
+    void busyAllocatorGivesAnotherItsShareOfTheLimit() throws Exception {
+        Model.setLockedMemoryLimit(Model.pinnedBytes() + MIB);
+        MemoryAllocator busy = domain.createAllocator(64 * MIB);
+        Queue<CompletableFuture<MemoryPiece>> stream = new ArrayDeque<>();
+        for (int i = 0; i < 8; i++) {
+            stream.add(busy.allocateAsync(256 * KIB));
+        }
+        eventually("it has taken the whole limit", () -> context.registeredBytes() == MIB);
+
+        CompletableFuture<MemoryPiece> other = domain.createAllocator(64 * MIB).allocateAsync(256 * KIB);
+        eventually("the other is answered", () -> {
+            stream.add(busy.allocateAsync(256 * KIB));
+            stream.remove().join().close();
+            return other.isDone();
+        });
+        assertThat(result(other).size()).isEqualTo(256 * KIB);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {Model.ENOMEM, Model.EINVAL})
+    void commandThatFailsCostsAtMostItsOwnRequest(int errno) throws Exception {
+        for (int nth = 1; nth <= 4; nth++) {
+            try (MemoryAllocator allocator = domain.createAllocator(MIB)) {
+                Model.failCommand(nth, errno);
+                int failures = 0;
+                for (int size : new int[] {KIB, 600 * KIB, 900 * KIB, 100 * KIB}) {
+                    try {
+                        result(allocator.allocateAsync(size)).close();
+                    } catch (ExecutionException e) {
+                        assertThat(e).cause().hasMessageContaining("ibv_reg_mr on mlx5_0 failed with EINVAL");
+                        failures++;
+                    }
+                }
+                assertThat(failures).isEqualTo(errno == Model.ENOMEM ? 0 : 1);
+                assertThat(piece(allocator, MIB).size()).isEqualTo(MIB);
+                assertThat(context.registeredBytes()).isEqualTo(MIB);
+            }
+        }
+    }
+
+    @Test
+    void regionThatCannotBeDeregisteredFailsNoRequest() {
+        MemoryAllocator allocator = domain.createAllocator(MIB);
+        piece(allocator, 600 * KIB).close();
+        Model.failDestroy(1, Model.EINVAL);
+        assertThat(piece(allocator, MIB).size()).isEqualTo(MIB);
+        assertThatExceptionOfType(VerbsException.class)
+                .isThrownBy(context::close)
+                .withMessageContaining("ibv_dealloc_pd");
     }
 
     @Test

@@ -3,6 +3,7 @@ package io.github.verbs4j.safety;
 import static io.github.verbs4j.testing.DeviceFixture.PATIENCE;
 import static io.github.verbs4j.testing.DeviceFixture.result;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.MemoryPiece;
@@ -13,10 +14,12 @@ import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import io.github.verbs4j.testing.SiteSweep;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -26,49 +29,63 @@ import org.junit.jupiter.api.Test;
 class AllocatorErrorSweepTest {
     static final class Sweep {
         private static final int UNIT = 16 << 10;
+        private static final int BUDGET = 64 * UNIT;
 
         public static void main(String[] arguments) throws Exception {
             ProtectionDomain domain = Verbs.open(Rig.deviceName()).createProtectionDomain();
-            int sites = new SiteSweep(Thread.currentThread()::equals, _ -> true).run(() -> {
-                MemoryAllocator allocator = SiteSweep.spared(() -> domain.createAllocator(64 * UNIT));
+            Thread caller = Thread.currentThread();
+            SiteSweep sweep = new SiteSweep(_ -> true, site -> Thread.currentThread() == caller || isOurs(site));
+            int sites = sweep.run(() -> {
+                MemoryAllocator allocator = SiteSweep.spared(() -> domain.createAllocator(BUDGET));
                 SiteSweep.spare(() -> allocator.traceLeaks(0));
                 try {
                     use(allocator);
+                    SiteSweep.spare(() -> checkWholeBudgetIsFree(allocator));
                 } finally {
                     SiteSweep.spare(allocator::close);
                 }
                 assertThat(Model.pinnedBytes()).isZero();
             });
-            assertThat(sites).isGreaterThan(150);
+            assertThat(sites).isGreaterThan(300);
+        }
+
+        /** In the background, other sweeps cover what the allocator calls. */
+        private static boolean isOurs(String site) {
+            return site.contains("allocator/") || site.contains("MemoryAllocator");
         }
 
         private static void use(MemoryAllocator allocator) throws Exception {
             List<MemoryPiece> open = new ArrayList<>();
-            for (int units : new int[] {1, 2, 3, 1, 20}) {
+            for (int units : new int[] {1, 2, 1, 1, 20}) {
                 open.add(SiteSweep.repeat(() -> allocator.allocate((long) units * UNIT, PATIENCE)));
             }
-            CompletableFuture<MemoryPiece> waiter = SiteSweep.spared(() -> allocator.allocateAsync(30 * UNIT));
+            assertThatThrownBy(() -> SiteSweep.repeat(() -> allocator.allocate(BUDGET, Duration.ZERO)))
+                    .isInstanceOf(TimeoutException.class);
+            CompletableFuture<MemoryPiece> waiter = SiteSweep.repeat(() -> allocator.allocateAsync(40 * UNIT));
             for (int index : new int[] {4, 2, 0, 0}) {
                 SiteSweep.repeat(Executors.callable(open.remove(index)::close));
             }
+            open.add(result(waiter));
+            for (int i = 0; i < 4; i++) {
+                open.add(result(SiteSweep.repeat(() -> allocator.allocateAsync(UNIT))));
+            }
             SiteSweep.attempt(allocator::trim);
-            SiteSweep.spare(() -> {
-                for (MemoryPiece piece = allocator.tryAllocate(UNIT);
-                        piece != null && open.size() < 8;
-                        piece = allocator.tryAllocate(UNIT)) {
-                    open.add(piece);
-                }
-                assertThat(open.stream().map(piece -> piece.segment().address()))
-                        .doesNotHaveDuplicates();
-                allocator.close();
-            });
-            // The waiter was served or failed, and not forgotten.
-            result(waiter.handle((_, _) -> true));
+            SiteSweep.spare(
+                    () -> assertThat(open.stream().map(piece -> piece.segment().address()))
+                            .doesNotHaveDuplicates());
+            for (MemoryPiece piece : open) {
+                SiteSweep.repeat(Executors.callable(piece::close));
+            }
+        }
+
+        private static void checkWholeBudgetIsFree(MemoryAllocator allocator) {
+            assertThat(allocator.tryAllocate(BUDGET)).isNotNull();
+            assertThat(Model.pinnedBytes()).isEqualTo(BUDGET);
         }
     }
 
     @Test
-    void whereverTakingOrFreeingFailsNoMemoryIsLentTwiceAndClosingFreesAll() throws Exception {
+    void whereverTakingOrFreeingFailsNoMemoryIsLentTwiceOrLost() throws Exception {
         Child.runWithProbes(Sweep.class);
     }
 }

@@ -21,22 +21,21 @@ final class Bins<R> {
         return power * STEPS + ((int) (size >>> (power - STEP_BITS)) & (STEPS - 1));
     }
 
-    /** One of the smallest spans that have at least {@code size} bytes, or null if none has. */
+    /**
+     * One of the smallest spans that have at least {@code size} bytes, or null. The list for that size also has spans
+     * that are a little too small, and only the first {@code tries} of it are looked at.
+     */
     @Nullable
-    Span<R> find(long size) {
+    Span<R> find(long size, int tries) {
         int bin = binOf(size);
         Span<R> similar = heads[bin];
-        if (similar != null && similar.size >= size) {
-            return similar;
-        }
-        Span<R> larger = firstAbove(bin);
-        if (larger != null) {
-            return larger;
-        }
-        while (similar != null && similar.size < size) {
+        for (int tried = 0; similar != null && tried < tries; tried++) {
+            if (similar.size >= size) {
+                return similar;
+            }
             similar = similar.nextFree;
         }
-        return similar;
+        return firstAbove(bin);
     }
 
     private @Nullable Span<R> firstAbove(int bin) {

@@ -7,7 +7,6 @@ import java.lang.ref.ReferenceQueue;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -18,17 +17,15 @@ public final class LeakDetector {
     private static final int DEFAULT_SAMPLING = 4096;
 
     private static final class Trace extends PhantomReference<Object> {
-        final Span<?> span;
-        final long generation;
+        final Claim<?> claim;
         final long size;
         final Throwable origin;
 
-        Trace(Object piece, ReferenceQueue<Object> dropped, Span<?> span, long size, Throwable origin) {
+        Trace(Object piece, ReferenceQueue<Object> dropped, Claim<?> claim, long size, Throwable origin) {
             super(piece, dropped);
-            this.span = span;
+            this.claim = claim;
             this.size = size;
             this.origin = origin;
-            generation = span.generation;
         }
     }
 
@@ -42,18 +39,17 @@ public final class LeakDetector {
         this.oneIn = oneIn;
     }
 
-    /** Called for each new piece. Returns the caller's stack if the piece is one to {@link #watch}. */
-    public @Nullable Throwable sampleOrigin() {
+    /** Called for each new piece, on the thread that asks for it. */
+    public void watchSome(Object piece, Claim<?> claim, long size) {
         int sampling = oneIn;
         if (sampling == 0 || ThreadLocalRandom.current().nextInt(sampling) != 0) {
-            return null;
+            return;
         }
         long _ = report();
-        return new Throwable("It was allocated here");
-    }
-
-    public synchronized void watch(Object piece, Span<?> span, long size, Throwable origin) {
-        traces.add(new Trace(piece, dropped, span, size, origin));
+        Trace trace = new Trace(piece, dropped, claim, size, new Throwable("It was allocated here"));
+        synchronized (this) {
+            traces.add(trace);
+        }
     }
 
     /** Logs the leaks that have come to light, and returns how many there have been in all. */
@@ -77,7 +73,7 @@ public final class LeakDetector {
     /** Returns whether its piece was never closed. */
     private synchronized boolean settle(Trace trace) {
         traces.remove(trace);
-        boolean leaked = trace.span.generation == trace.generation;
+        boolean leaked = trace.claim.open;
         leaks += leaked ? 1 : 0;
         return leaked;
     }

@@ -1,275 +1,395 @@
 package io.github.verbs4j.internal.allocator;
 
-import io.github.verbs4j.bindings.Platform;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Background;
-import io.github.verbs4j.internal.support.Errno;
-import java.util.ArrayDeque;
-import java.util.LinkedHashSet;
-import java.util.Queue;
-import java.util.SequencedSet;
+import io.github.verbs4j.internal.support.Undo;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import java.util.function.LongFunction;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Regions under a budget, and the line of those who wait for a part of one.
+ * Regions under a budget: when to register one, when to give one back, and who waits meanwhile.
  *
- * <p>Its monitor guards the books and is never held over a native call, so taking and freeing do not block. Whoever
- * registers or deregisters holds {@link #resizing} throughout, so room that it has found in the budget stays its own.
+ * <p>Its monitor guards the {@link Space} and the {@link Line}, and is never held over a native call, so taking and
+ * freeing do not block. While anybody waits or a region is idle, a timer ticks. It retries what the kernel refused, and
+ * whatever an {@link Error} cut short.
  */
 public final class RegionPool<R> {
+    /** Registers a region, and notes in {@code release} how to deregister it. */
+    public interface Source<R> {
+        R register(long size, Undo release);
+    }
+
     /** The books at one moment. */
     public record Counts(long registeredBytes, long usedBytes, long pieces, int waiters) {}
 
-    private static final long SMALLEST_REGION = 256 << 10;
-    private static final long LARGEST_BUDGET = 1L << 62;
-    private static final long SWEEP_SECONDS = 2;
+    private static final long LARGEST_BUDGET = 1L << 61;
+    private static final Duration TICK = Duration.ofMillis(100);
+
+    /** How long a region stays idle before it is given back. */
+    private static final int IDLE_TICKS = 15;
+
+    /** How long a request that fits the budget waits for a gap before a region is registered beyond the budget. */
+    private static final int GAP_TICKS = 2;
+
+    /** How long requests wait for locked memory that no pool holds, in case it is about to be released. */
+    private static final int HOPELESS_TICKS = 10;
+
+    /** How long a request waits at the locked-memory limit before the log says so. */
+    private static final int WARNING_TICKS = 50;
+
+    /** How long a pool keeps to a share of the locked-memory limit after another has asked it to. */
+    private static final int SHARE_TICKS = 3;
 
     public final long budget;
 
-    private final LongFunction<R> register;
-    private final Consumer<R> deregister;
-    private final Object resizing = new Object();
     private final Space<R> space = new Space<>();
-    private final SequencedSet<Waiter<R>> waiters = new LinkedHashSet<>();
+    private final Line<R> line;
+    private final Registrar<R> registrar;
 
-    /** Regions that are off the books, and still to be deregistered. Under {@link #resizing}. */
-    private final Queue<R> retired = new ArrayDeque<>();
+    /** The most to register: the budget, or less while another pool is short of locked memory. */
+    private long ceiling;
 
+    private long ceilingUntil;
+
+    /** The kernel's latest refusal, until the line is empty or a region has been registered. */
+    private @Nullable VerbsException refusal;
+
+    /** A region of this size is not tried again before the next tick, unless one falls idle. */
+    private long refusedBytes = Long.MAX_VALUE;
+
+    private long hopelessSince = Waiter.NEVER;
+    private boolean warned;
     private boolean growing;
-    private boolean sweeping;
+    private boolean ticking;
     private @Nullable Object closedOwner;
 
     /** The budget is rounded up to whole pages, which is what the kernel pins. */
-    public RegionPool(long budget, LongFunction<R> register, Consumer<R> deregister) {
-        this.budget = wholePages(Math.min(budget, LARGEST_BUDGET));
-        this.register = register;
-        this.deregister = deregister;
+    public RegionPool(long budget, Source<R> source) {
+        this.budget = Shape.wholePages(Math.min(budget, LARGEST_BUDGET));
+        ceiling = this.budget;
+        line = new Line<>(space, this.budget);
+        registrar = new Registrar<>(source, space, this);
     }
 
     /** Takes from what is registered already, unless others are waiting. */
-    public synchronized @Nullable Span<R> takeRegistered(long size) {
-        return waiters.isEmpty() ? space.take(size) : null;
-    }
-
-    /** As {@link #takeRegistered}, but registers more on this thread if the budget allows. */
-    public @Nullable Span<R> take(long size) {
-        Span<R> span = takeRegistered(size);
-        return span != null ? span : takeOrRegister(size);
-    }
-
-    private @Nullable Span<R> takeOrRegister(long size) {
-        synchronized (resizing) {
-            long regionSize;
-            synchronized (this) {
-                Span<R> span = takeRegistered(size);
-                if (span != null || !waiters.isEmpty() || !hasRoomFor(size)) {
-                    return span;
-                }
-                regionSize = makeRoomFor(size);
-            }
-            return registerAndTake(regionSize, size);
-        }
-    }
-
-    /** Frees a span, unless it has been freed since its holder saw that {@code generation}. */
-    public synchronized void free(Span<R> span, long generation) {
-        if (span.generation == generation) {
-            space.giveBack(span);
-        }
-        if (!waiters.isEmpty()) {
+    public synchronized boolean takeRegistered(Claim<R> claim) {
+        if (line.abandoned != null) {
             serve();
         }
-        sweepLater();
+        return line.waiters.isEmpty() && line.fitsBudget(claim.bytes) && space.take(claim);
     }
 
+    /**
+     * As {@link #takeRegistered}, but registers more on this thread if the budget allows.
+     *
+     * @throws VerbsException if the locked-memory limit would have no room even with every piece closed
+     */
+    public boolean tryTake(Claim<R> claim) {
+        VerbsException hopeless = takeRegistered(claim) ? null : takeOrRegister(claim);
+        if (hopeless != null) {
+            throw hopeless;
+        }
+        return claim.open;
+    }
+
+    /**
+     * As {@link #tryTake}, and then waits in line.
+     *
+     * @throws TimeoutException with the kernel's refusal as its message, if the line was waiting for that to end
+     */
+    public void take(Claim<R> claim, Duration timeout) throws InterruptedException, TimeoutException {
+        VerbsException _ = takeRegistered(claim) ? null : takeOrRegister(claim);
+        if (claim.open) {
+            return;
+        }
+        CompletableFuture<Boolean> answer = new CompletableFuture<>();
+        Waiter<R> waiter = new Waiter<>(claim, () -> answer.complete(true), answer::completeExceptionally);
+        enqueue(waiter);
+        try {
+            await(answer, timeout);
+        } catch (Throwable failure) {
+            synchronized (this) {
+                waiter.nextAbandoned = line.abandoned;
+                line.abandoned = waiter;
+                serve();
+            }
+            throw failure;
+        }
+    }
+
+    private void await(Future<?> answer, Duration timeout) throws InterruptedException, TimeoutException {
+        try {
+            answer.get(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
+        } catch (ExecutionException e) {
+            if (e.getCause() instanceof RuntimeException failure) {
+                throw failure;
+            }
+            throw (Error) e.getCause();
+        } catch (TimeoutException e) {
+            synchronized (this) {
+                throw refusal == null ? e : new TimeoutException(refusal.getMessage());
+            }
+        }
+    }
+
+    /** Returns what {@link #noteRefusal} does, or null if nothing was refused. */
+    private @Nullable VerbsException takeOrRegister(Claim<R> claim) {
+        synchronized (this) {
+            if (!line.waiters.isEmpty() || !hasRoomFor(claim.bytes)) {
+                return null;
+            }
+        }
+        synchronized (registrar) {
+            Shape shape;
+            synchronized (this) {
+                if (takeRegistered(claim) || !line.waiters.isEmpty() || !hasRoomFor(claim.bytes)) {
+                    return null;
+                }
+                shape = makeRoomFor(claim.bytes);
+            }
+            VerbsException refused = registrar.grow(shape, claim, () -> true);
+            return refused == null ? null : noteRefusal(refused, claim);
+        }
+    }
+
+    /** Does nothing to a claim that has been freed before. */
+    public synchronized void free(Claim<R> claim) {
+        space.giveBack(claim);
+        if (ceiling < budget) {
+            shrinkTo(ceiling);
+        }
+        if (!line.waiters.isEmpty()) {
+            serve();
+        }
+        if (space.idleBytes > 0) {
+            tickLater();
+        }
+    }
+
+    /** If this throws, the waiter has no place in the line and no memory. */
     public synchronized void enqueue(Waiter<R> waiter) {
         if (closedOwner != null) {
             throw new ResourceClosedException(closedOwner);
         }
-        waiters.add(waiter);
-        serve();
+        tickLater();
+        try {
+            line.waiters.add(waiter);
+            serve();
+        } catch (Throwable failure) {
+            waiter.nextAbandoned = line.abandoned;
+            line.abandoned = waiter;
+            throw failure;
+        }
     }
 
-    /** One for whom a region is being registered has left the line, and is still answered. */
+    /** One who has been given memory is still answered. */
     public synchronized void withdraw(Waiter<R> waiter) {
-        waiters.remove(waiter);
-        serve();
+        if (waiter.claim.span == null && line.waiters.remove(waiter)) {
+            serve();
+        }
     }
 
     public synchronized Counts counts() {
-        return closedOwner != null
-                ? new Counts(0, 0, 0, 0)
-                : new Counts(space.registeredBytes, space.usedBytes, space.pieces, waiters.size());
+        if (closedOwner != null) {
+            return new Counts(0, 0, 0, 0);
+        }
+        serve();
+        return new Counts(space.registeredBytes, space.usedBytes, space.pieces, line.waiters.size());
+    }
+
+    /** Deregisters every region that holds no piece. */
+    public void trim() {
+        synchronized (registrar) {
+            synchronized (this) {
+                space.shrinkTo(0);
+            }
+            registrar.deregisterRetired();
+        }
     }
 
     /** Fails those who wait. The regions are for {@code owner} to close. */
     public synchronized void close(Object owner) {
         closedOwner = owner;
-        while (!waiters.isEmpty()) {
-            waiters.getFirst().fail(new ResourceClosedException(owner));
-            waiters.removeFirst();
+        LockedMemory.POOLS.remove(this);
+        for (Waiter<R> waiter : List.copyOf(line.waiters)) {
+            waiter.fail.accept(new ResourceClosedException(owner));
+            line.waiters.remove(waiter);
+        }
+    }
+
+    long registeredBytes() {
+        return space.registeredBytes;
+    }
+
+    /** Gives back its idle regions for another pool, and for a moment keeps to {@code share} bytes where it can. */
+    synchronized void giveWay(long share) {
+        tickLater();
+        if (share < budget) {
+            ceiling = share;
+            ceilingUntil = space.tick + SHARE_TICKS;
+        }
+        shrinkTo(0);
+    }
+
+    private void shrinkTo(long bytes) {
+        space.shrinkTo(bytes);
+        if (space.retired != null) {
+            growLater();
         }
     }
 
     private void serve() {
-        Waiter<R> first = serveFromRegistered();
-        if (first != null && !growing && hasRoomFor(first.size)) {
+        if (nextToGrowFor() != null) {
+            growLater();
+        }
+    }
+
+    /** Serves the line as far as it can. Returns its first, if a region is to be registered for that one now. */
+    private @Nullable Waiter<R> nextToGrowFor() {
+        Waiter<R> first = closedOwner == null ? line.serve() : null;
+        if (first == null) {
+            refusal = null;
+            return null;
+        }
+        long bytes = first.claim.bytes;
+        if (!line.fitsBudget(bytes) || (bytes >= refusedBytes && space.idleBytes == 0)) {
+            return null;
+        }
+        // The gaps between open pieces cannot be given back. If they stay in the way, waiting on would be for ever.
+        boolean gapsStay =
+                space.tick - first.firstSince >= GAP_TICKS || space.registeredBytes - space.idleBytes > budget;
+        return hasRoomFor(bytes) || gapsStay ? first : null;
+    }
+
+    private boolean hasRoomFor(long bytes) {
+        return Shape.wholePages(bytes) <= ceiling - space.registeredBytes + space.idleBytes;
+    }
+
+    /** Chooses the next region, so that its tier grows by a third, and retires idle ones until there is room for it. */
+    private Shape makeRoomFor(long bytes) {
+        if (closedOwner == null) {
+            LockedMemory.POOLS.add(this);
+        }
+        long wanted = Math.clamp(space.tierBytes(bytes) / 3, Shape.SMALLEST_REGION, Shape.LARGEST_SHARED);
+        long room = hasRoomFor(bytes) ? ceiling - space.registeredBytes + space.idleBytes : budget / 16;
+        Shape shape = Shape.of(bytes, Math.min(wanted, room));
+        tickLater();
+        space.shrinkTo(ceiling - shape.size());
+        return shape;
+    }
+
+    private void growLater() {
+        if (!growing) {
             Background.commands().execute(() -> Background.persist(this::growForWaiters));
             growing = true;
         }
     }
 
-    /** Serves the line in order. Returns the first for whom nothing is free, or null if nobody is left. */
-    private @Nullable Waiter<R> serveFromRegistered() {
-        while (!waiters.isEmpty()) {
-            Waiter<R> first = waiters.getFirst();
-            if (!first.answered) {
-                Span<R> span = space.take(first.size);
-                if (span == null) {
-                    return first;
-                }
-                first.grant(span);
-                first.answered = true;
-            }
-            waiters.removeFirst();
-        }
-        return null;
-    }
-
-    /** A waiter leaves the line while its region is registered, so that small pieces do not wait for a huge one. */
     private void growForWaiters() {
         while (true) {
-            synchronized (resizing) {
+            synchronized (registrar) {
+                registrar.deregisterRetiredOrReport();
                 Waiter<R> first;
-                long regionSize;
+                Shape shape;
                 synchronized (this) {
-                    first = serveFromRegistered();
-                    if (first == null || !hasRoomFor(first.size)) {
+                    first = nextToGrowFor();
+                    if (first == null) {
                         growing = false;
                         return;
                     }
-                    regionSize = makeRoomFor(first.size);
-                    waiters.removeFirst();
+                    shape = makeRoomFor(first.claim.bytes);
+                    // At the limit, those behind must not take memory that the first is waiting for.
+                    line.registering = refusal == null ? first : null;
+                    serve();
                 }
-                try {
-                    synchronized (this) {
-                        Waiter<R> _ = serveFromRegistered();
-                    }
-                    first.grant(registerAndTake(regionSize, first.size));
-                } catch (RuntimeException | Error failure) {
-                    Background.persist(() -> first.fail(failure));
-                }
+                growFor(first, shape);
             }
         }
     }
 
-    private boolean hasRoomFor(long size) {
-        return size <= budget - space.registeredBytes + space.idleBytes;
-    }
-
-    /**
-     * Retires idle regions until the budget has room for {@code size}, and chooses the size of the next. The pool grows
-     * by half each time, and by a whole number of such pieces, since more of the same size are likely to follow.
-     */
-    private long makeRoomFor(long size) {
-        for (Chunk<R> idle : space.idleChunks()) {
-            if (size > budget - space.registeredBytes) {
-                retire(idle);
-            }
-        }
-        long room = budget - space.registeredBytes;
-        long wanted = Math.min(room, Math.clamp(space.registeredBytes / 2, SMALLEST_REGION, Space.LARGEST_SHARED));
-        return regionFor(size, wanted);
-    }
-
-    /** The largest region of whole pieces within {@code wanted} bytes, or else one for a single piece. */
-    private static long regionFor(long size, long wanted) {
-        long piece = Space.align(size);
-        return wholePages(Math.max(1, wanted / piece) * piece);
-    }
-
-    /** At the locked-memory limit it asks for less, and then gives up its idle regions, before it fails. */
-    private Span<R> registerAndTake(long plannedSize, long size) {
-        long regionSize = plannedSize;
-        while (true) {
-            deregisterRetired();
-            try {
-                return add(register.apply(regionSize), regionSize, size);
-            } catch (VerbsException refused) {
-                long smaller = regionFor(size, regionSize / 2);
-                if (refused.errno() != Errno.ENOMEM.value() || (smaller == regionSize && !retireIdle())) {
-                    throw refused;
-                }
-                regionSize = smaller;
-            }
-        }
-    }
-
-    private synchronized Span<R> add(R region, long regionSize, long size) {
-        Span<R> span = space.addAndTake(region, regionSize, size);
-        serve();
-        return span;
-    }
-
-    /** Deregisters every region that holds no piece. */
-    public void trim() {
-        synchronized (resizing) {
-            boolean _ = retireIdle();
-            deregisterRetired();
-        }
-    }
-
-    private synchronized boolean retireIdle() {
-        space.idleChunks().forEach(this::retire);
-        return !retired.isEmpty();
-    }
-
-    private void retire(Chunk<R> idle) {
-        space.remove(idle);
-        retired.add(idle.region);
-    }
-
-    private void deregisterRetired() {
-        for (R region = retired.poll(); region != null; region = retired.poll()) {
-            deregister.accept(region);
-        }
-    }
-
-    private void sweepLater() {
-        if (!sweeping && space.idleBytes > 0 && closedOwner == null) {
-            CompletableFuture.delayedExecutor(SWEEP_SECONDS, TimeUnit.SECONDS, Background.commands())
-                    .execute(() -> Background.persist(this::sweep));
-            sweeping = true;
-        }
-    }
-
-    /** Deregisters the regions that have been idle since the last sweep. */
-    private void sweep() {
-        synchronized (resizing) {
+    private void growFor(Waiter<R> first, Shape shape) {
+        Claim<R> claim = first.claim;
+        try {
+            VerbsException refused =
+                    registrar.grow(shape, claim, () -> claim.span == null && line.waiters.contains(first));
+            VerbsException hopeless = refused == null ? null : noteRefusal(refused, claim);
             synchronized (this) {
-                for (Chunk<R> idle : space.idleChunks()) {
-                    if (idle.stale) {
-                        retire(idle);
-                    }
-                    idle.stale = true;
+                refusal = refused;
+                hopelessSince = hopeless == null ? Waiter.NEVER : Math.min(hopelessSince, space.tick);
+                if (hopeless != null && space.tick - hopelessSince >= HOPELESS_TICKS) {
+                    line.fail(first, hopeless);
+                } else if (refused != null) {
+                    refusedBytes = claim.bytes;
                 }
-                sweeping = false;
-                sweepLater();
             }
-            try {
-                deregisterRetired();
-            } catch (RuntimeException failure) {
-                Background.report("Giving back an idle region", failure);
+        } catch (VirtualMachineError shortage) {
+            throw shortage;
+        } catch (RuntimeException | Error failure) {
+            synchronized (this) {
+                line.fail(first, failure);
+            }
+        } finally {
+            synchronized (this) {
+                line.registering = null;
             }
         }
     }
 
-    private static long wholePages(long size) {
-        return Math.ceilDiv(size, Platform.pageSize()) * Platform.pageSize();
+    /** Asks the other pools for room. Returns the refusal if it would stand with every piece closed, or else null. */
+    private @Nullable VerbsException noteRefusal(VerbsException refused, Claim<R> claim) {
+        long size = Shape.wholePages(claim.bytes);
+        long pooled = LockedMemory.askOthers(this, space.registeredBytes + size);
+        claim.fitsLimit = pooled > 0 && (claim.fitsLimit || size <= pooled || registrar.canPin(size - pooled));
+        return claim.fitsLimit ? null : refused;
+    }
+
+    private void tickLater() {
+        if (!ticking && closedOwner == null) {
+            Future<?> _ = Background.after(TICK, this::tick);
+            ticking = true;
+        }
+    }
+
+    private void tick() {
+        VerbsException lasting;
+        // A registration in progress may yet leave an idle region, for which the timer must go on.
+        synchronized (registrar) {
+            lasting = advanceClock();
+        }
+        growForWaiters();
+        if (lasting != null) {
+            Background.report("Requests for memory are waiting for pieces to close, since registering more", lasting);
+        }
+    }
+
+    /** Returns a refusal that has lasted long enough to be logged, but only once. */
+    private synchronized @Nullable VerbsException advanceClock() {
+        ticking = false;
+        long now = ++space.tick;
+        refusedBytes = Long.MAX_VALUE;
+        if (now >= ceilingUntil) {
+            ceiling = budget;
+        }
+        space.shrinkTo(budget);
+        while (space.oldestIdle != null && now - space.oldestIdle.idleSince >= IDLE_TICKS) {
+            space.retire(space.oldestIdle);
+        }
+        if (!line.waiters.isEmpty() || space.idleBytes > 0 || ceiling < budget) {
+            tickLater();
+        }
+        if (line.waiters.isEmpty()) {
+            hopelessSince = Waiter.NEVER;
+        } else if (!warned && refusal != null && now - line.waiters.getFirst().firstSince >= WARNING_TICKS) {
+            warned = true;
+            return refusal;
+        }
+        return null;
     }
 }

@@ -3,14 +3,13 @@ package io.github.verbs4j.internal.allocator;
 import org.jspecify.annotations.Nullable;
 
 /** A range of a region, taken or free. It is on the heap, where no peer and no stale segment can damage it. */
-public final class Span<R> {
+final class Span<R> {
     static final int UNLISTED = -1;
 
     final Chunk<R> chunk;
     final long offset;
     long size;
     boolean taken;
-    long generation;
 
     /** Its neighbours in the region. */
     @Nullable
@@ -32,18 +31,5 @@ public final class Span<R> {
         this.chunk = chunk;
         this.offset = offset;
         this.size = size;
-    }
-
-    public R region() {
-        return chunk.region;
-    }
-
-    public long offset() {
-        return offset;
-    }
-
-    /** How often it has been freed, which tells its present holder from earlier ones. */
-    public long generation() {
-        return generation;
     }
 }

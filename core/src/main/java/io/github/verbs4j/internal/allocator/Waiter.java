@@ -1,15 +1,28 @@
 package io.github.verbs4j.internal.allocator;
 
-/** A request in a pool's line. It is answered once, perhaps under the pool's lock, so neither answer may block. */
-public abstract class Waiter<R> {
-    final long size;
-    boolean answered;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-    protected Waiter(long size) {
-        this.size = size;
+/**
+ * A request in a pool's line. It is answered under the pool's lock, so neither answer may block. An answer that an
+ * {@link Error} cuts short is given again.
+ */
+public final class Waiter<R> {
+    static final long NEVER = Long.MAX_VALUE;
+
+    final Claim<R> claim;
+    final Runnable grant;
+    final Consumer<Throwable> fail;
+
+    /** The pool's tick at which it was first in line and could not be served. */
+    long firstSince = NEVER;
+
+    @Nullable
+    Waiter<R> nextAbandoned;
+
+    public Waiter(Claim<R> claim, Runnable grant, Consumer<Throwable> fail) {
+        this.claim = claim;
+        this.grant = grant;
+        this.fail = fail;
     }
-
-    protected abstract void grant(Span<R> span);
-
-    protected abstract void fail(Throwable cause);
 }
