@@ -102,9 +102,8 @@ public final class ConnectOptions {
             pair.states.step(receiving);
             pair.states.step(sending);
         };
-        FlightEvents.connecting("ibv_modify_qp", pair, null, peer, () -> {
+        FlightEvents.connecting("ibv_modify_qp", pair, peer, () -> {
             pair.states.change(steps);
-            return pair;
         });
     }
 

@@ -17,6 +17,7 @@ import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.structs.AddressVectors;
 import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.Optional;
 
 /**
@@ -59,6 +60,14 @@ record CmEvent(
     /** What the kernel would report, had a call not failed at once with {@code result}. */
     static CmEvent failure(int type, int result) {
         return new CmEvent(type, result, new byte[0], 0, 0, Optional.empty(), 0, 0);
+    }
+
+    /** @throws ConnectionException unless it reports success, and is of one of these types */
+    CmEvent requireSuccess(String verb, Object peer, int... types) {
+        if (status != 0 || Arrays.stream(types).noneMatch(wanted -> wanted == type)) {
+            throw ConnectionException.of(verb, peer, this);
+        }
+        return this;
     }
 
     /** The datagram destination that it tells of. */

@@ -9,7 +9,6 @@ import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Rdma;
-import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
 import java.net.Inet4Address;
@@ -35,30 +34,38 @@ public final class CmMembership implements AutoCloseable {
             throws InterruptedException {
         Ranges.checkMulticast(group);
         Publication.requireQueueKey(pair);
-        Deadline deadline = options.deadline();
         InetSocketAddress address = new InetSocketAddress(group, 0);
-        try (Undo undo = new Undo()) {
-            Identifier id = manager.channel.newIdentifier(RDMA_PS_UDP());
-            undo.add(id.lifetime::close);
+        Optional<InetSocketAddress> source =
+                options.source().or(() -> ownAddress(pair, group)).map(own -> new InetSocketAddress(own, 0));
+        return new Attempt<CmMembership>(options.deadline()).run(attempt -> {
+            Identifier id =
+                    attempt.undo.acquire(() -> manager.channel.newIdentifier(RDMA_PS_UDP()), Identifier::abandon);
             id.setOptions(options);
-            Optional<InetAddress> source = options.source().or(() -> ownAddress(pair, group));
-            Route.resolveAddress(id, source.map(own -> new InetSocketAddress(own, 0)), address, deadline);
-            if (!manager.domains.isOn(pair.context(), id.device())) {
-                throw new IllegalArgumentException(group.getHostAddress() + " is not routed through the device of "
-                        + pair + ". Give a source address in the options.");
-            }
-            id.call(JOIN, (handle, arena) -> Rdma.joinMulticast(handle, SocketAddresses.write(address, arena)));
-            Destination destination = id.expect(JOIN, group, deadline, RDMA_CM_EVENT_MULTICAST_JOIN())
-                    .destination(pair);
-            undo.add(destination::close);
-            AddressVector path = destination.handle().path();
-            MulticastMembership membership = pair.attachMulticast(path.gid(), path.lid());
-            undo.add(membership::close);
-            id.dependOn(membership);
-            CmMembership joined = new CmMembership(group, membership, destination);
-            id.heldBy(joined);
-            return undo.keep(joined);
-        }
+            new Resolution(attempt, id, address).resolveAddress(source, () -> {
+                if (!manager.domains.isOn(pair.context(), id.device())) {
+                    throw new IllegalArgumentException(group.getHostAddress() + " is not routed through the device of "
+                            + pair + ". Give a source address in the options.");
+                }
+                id.call(JOIN, (handle, arena) -> Rdma.joinMulticast(handle, SocketAddresses.write(address, arena)));
+                attempt.expectSuccess(
+                        id,
+                        JOIN,
+                        group,
+                        RDMA_CM_EVENT_MULTICAST_JOIN(),
+                        joined -> attempt.succeed(attach(id, group, pair, joined, attempt.undo)));
+            });
+        });
+    }
+
+    private static CmMembership attach(Identifier id, InetAddress group, UdQueuePair pair, CmEvent joined, Undo undo) {
+        Destination destination = undo.acquire(() -> joined.destination(pair), Destination::close);
+        AddressVector path = destination.handle().path();
+        MulticastMembership membership =
+                undo.acquire(() -> pair.attachMulticast(path.gid(), path.lid()), MulticastMembership::close);
+        id.dependOn(membership);
+        CmMembership attached = new CmMembership(group, membership, destination);
+        id.heldBy(attached);
+        return attached;
     }
 
     /** On RoCE a GID is an address of the right interface. */

@@ -46,7 +46,7 @@ public final class CmOptions {
     private OptionalInt ackTimeout = OptionalInt.empty();
     private int retries = MOST_RETRIES;
     private int rnrRetries = MOST_RETRIES;
-    private int backlog = 1024;
+    private int backlog = 1 << 16;
     private int sourcePort;
     private boolean ece;
     private Executor executor = Background.CALLBACKS;
@@ -61,6 +61,11 @@ public final class CmOptions {
     }
 
     /** How long one operation may take in all. */
+    public Duration timeout() {
+        return timeout;
+    }
+
+    /** Sets the {@link #timeout}. */
     public CmOptions withTimeout(Duration value) {
         if (value.isNegative()) {
             throw new IllegalArgumentException("A timeout cannot be negative, as " + value + " is");
@@ -120,7 +125,7 @@ public final class CmOptions {
         return with(copy -> copy.rnrRetries = Ranges.check("An RNR retry count", count, 0, MOST_RETRIES));
     }
 
-    /** How many requests a listener keeps that have not been taken; 1024 by default. It refuses more. */
+    /** How many requests a listener keeps that have not been taken; 65,536 by default. It refuses more. */
     public CmOptions withBacklog(int requests) {
         return with(copy -> copy.backlog = Ranges.check("A backlog", requests, 1, 1 << 20));
     }

@@ -42,6 +42,8 @@ public final class Connection extends Endpoint {
     /** Whether every step of ending has been taken. After an {@link Error} they are repeated. */
     private boolean ended;
 
+    private boolean watching;
+
     private Connection(
             ConnectionManager manager, Identifier id, RcQueuePair pair, byte[] privateData, Executor executor) {
         super(manager, id);
@@ -58,8 +60,14 @@ public final class Connection extends Endpoint {
         return connection;
     }
 
-    /** Starts to look out for the peer's end of it. Subscribers must have been told of its start by now. */
+    /**
+     * Starts to look out for the peer's end of it, unless it has started. Subscribers must have been told of the
+     * connection by now.
+     */
     Connection watched() {
+        if (watching) {
+            return this;
+        }
         // An event comes only once, so nothing may be allocated between taking it and the step that is retried.
         Runnable onDisconnection = this::disconnectUnlessClosed;
         Runnable onRemoval = id.lifetime::close;
@@ -74,6 +82,7 @@ public final class Connection extends Endpoint {
                         }
                     },
                     Background.commands());
+            watching = true;
         } catch (ResourceClosedException closed) {
             // There is nothing left to look out for.
         }

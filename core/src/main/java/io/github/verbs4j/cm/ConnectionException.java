@@ -64,15 +64,14 @@ public final class ConnectionException extends VerbsException {
 
     static ConnectionException timedOut(String verb, Object peer) {
         Reason reason = switch (verb) {
-            case Route.RESOLVE_ADDRESS -> Reason.ADDRESS_UNRESOLVED;
-            case Route.RESOLVE_ROUTE -> Reason.ROUTE_UNRESOLVED;
+            case Resolution.ADDRESS -> Reason.ADDRESS_UNRESOLVED;
+            case Resolution.ROUTE -> Reason.ROUTE_UNRESOLVED;
             default -> Reason.TIMED_OUT;
         };
         return new ConnectionException(verb, peer, reason, -Errno.ETIMEDOUT.value(), new byte[0]);
     }
 
     static ConnectionException of(String verb, Object peer, CmEvent event) {
-
         return new ConnectionException(
                 verb, peer, reason(event.type(), event.status()), event.status(), event.privateData());
     }

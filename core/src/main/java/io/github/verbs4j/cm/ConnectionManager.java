@@ -11,19 +11,15 @@ import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.internal.ownership.Lifetime;
-import io.github.verbs4j.internal.support.Background;
-import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Roots;
-import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.internal.waiting.Mailbox;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 
 /**
  * Connects and listens by IP address and port: an {@code rdma_event_channel}. Closing it closes its listeners and
@@ -96,12 +92,16 @@ public final class ConnectionManager implements AutoCloseable {
      * @throws ConnectionException saying which of them failed
      */
     public Route resolve(InetSocketAddress peer, CmOptions options) throws InterruptedException {
-        return Route.resolve(this, peer, options, RDMA_PS_TCP(), options.deadline());
+        return new Attempt<Route>(options.deadline()).run(resolving(peer, options));
+    }
+
+    private Consumer<Attempt<Route>> resolving(InetSocketAddress peer, CmOptions options) {
+        return attempt -> Route.resolve(attempt, this, peer, options, RDMA_PS_TCP(), attempt::succeed);
     }
 
     /** As {@link #resolve}, without blocking. */
     public CompletableFuture<Route> resolveAsync(InetSocketAddress peer, CmOptions options) {
-        return start(() -> resolve(peer, options), ConnectionEvent.Kind.RESOLVED, peer, options);
+        return start(new Attempt<>(options.deadline()), resolving(peer, options), peer, options);
     }
 
     /** Connects with the default options. */
@@ -115,24 +115,22 @@ public final class ConnectionManager implements AutoCloseable {
      * @throws ConnectionException saying what failed
      */
     public Connection connect(InetSocketAddress peer, CmOptions options) throws InterruptedException {
-        return establish(peer, options).watched();
+        return new Attempt<Connection>(options.deadline())
+                .run(connecting(peer, options))
+                .watched();
     }
 
-    private Connection establish(InetSocketAddress peer, CmOptions options) throws InterruptedException {
-        Deadline deadline = options.deadline();
-        try (Undo undo = new Undo()) {
-            Route route = Route.resolve(this, peer, options, RDMA_PS_TCP(), deadline);
-            undo.add(route::close);
-            RcQueuePair pair = route.rcQueuePair().create();
-            undo.add(() -> route.cleanUp(pair::close));
+    private Consumer<Attempt<Connection>> connecting(InetSocketAddress peer, CmOptions options) {
+        return attempt -> Route.resolve(attempt, this, peer, options, RDMA_PS_TCP(), route -> {
+            RcQueuePair pair = attempt.undo.acquire(route.rcQueuePair()::create, made -> route.id.cleanUp(made::close));
             defaultPairs.add(pair);
-            return undo.keep(route.run(route.connecting(pair, options, deadline)));
-        }
+            route.connecting(pair, options).accept(attempt);
+        });
     }
 
     /** As {@link #connect}, without blocking. */
     public CompletableFuture<Connection> connectAsync(InetSocketAddress peer, CmOptions options) {
-        return start(() -> establish(peer, options), ConnectionEvent.Kind.ESTABLISHED, peer, options);
+        return start(new Attempt<>(options.deadline()), connecting(peer, options), peer, options);
     }
 
     /**
@@ -149,10 +147,9 @@ public final class ConnectionManager implements AutoCloseable {
      * datagrams.
      */
     public Destination lookUp(InetSocketAddress peer, UdQueuePair pair, CmOptions options) throws InterruptedException {
-        Deadline deadline = options.deadline();
-        try (Route route = Route.resolve(this, peer, options, RDMA_PS_UDP(), deadline)) {
-            return route.lookUp(pair, options, deadline);
-        }
+        return new Attempt<Destination>(options.deadline())
+                .run(attempt -> Route.resolve(
+                        attempt, this, peer, options, RDMA_PS_UDP(), route -> route.lookUp(attempt, pair, options)));
     }
 
     /** Joins a multicast group and attaches {@code pair} to it, on InfiniBand or RoCE: {@code rdma_join_multicast}. */
@@ -172,38 +169,11 @@ public final class ConnectionManager implements AutoCloseable {
         Mailbox.publish(channel.lifetime, event);
     }
 
-    /**
-     * Runs a blocking stage on a virtual thread. Cancelling the future interrupts it, and closes whatever it has made.
-     */
+    /** Runs {@code first} and the steps that follow it in the background. */
     <E extends Endpoint> CompletableFuture<E> start(
-            Callable<E> stage, ConnectionEvent.Kind success, InetSocketAddress peer, CmOptions options) {
+            Attempt<E> attempt, Consumer<Attempt<E>> first, InetSocketAddress peer, CmOptions options) {
         channel.lifetime.requireOpen();
-        requireNonNull(peer, "peer");
-        Executor executor = options.executor();
-        CompletableFuture<E> outcome = new CompletableFuture<>();
-        Thread worker = Thread.startVirtualThread(() -> {
-            try {
-                E endpoint = stage.call();
-                ConnectionEvent event = new ConnectionEvent(success, peer, endpoint, null);
-                Background.persist(() -> announce(event));
-                if (endpoint instanceof Connection connection) {
-                    Background.persist(connection::watched);
-                }
-                Background.submit(executor, () -> {
-                    outcome.complete(endpoint);
-                    // Not complete's result, which is also false when an Error has made this run twice.
-                    if (outcome.isCompletedExceptionally() || !endpoint.equals(outcome.resultNow())) {
-                        endpoint.close();
-                    }
-                });
-            } catch (Exception | Error failure) {
-                Background.persist(
-                        () -> announce(new ConnectionEvent(ConnectionEvent.Kind.FAILED, peer, null, failure)));
-                Background.persist(() -> Background.submit(executor, () -> outcome.completeExceptionally(failure)));
-            }
-        });
-        CompletableFuture<E> _ = outcome.whenComplete((_, _) -> worker.interrupt());
-        return outcome;
+        return new AsyncAttempt<>(this, attempt, first, requireNonNull(peer, "peer"), options.executor()).start();
     }
 
     /**

@@ -8,9 +8,9 @@ import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.error.ResourceClosedException;
-import io.github.verbs4j.internal.support.Deadline;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /** A peer's wish to connect. Accept it or reject it; closing it rejects it. */
 public final class ConnectionRequest extends Endpoint {
@@ -45,7 +45,7 @@ public final class ConnectionRequest extends Endpoint {
      * @throws ConnectionException if the peer has given up
      */
     public Connection accept(RcQueuePair pair, CmOptions options) throws InterruptedException {
-        return proceed(accepting(pair, options));
+        return proceed(options, accepting(pair, options));
     }
 
     /** As {@link #accept(RcQueuePair)}, without blocking. */
@@ -55,14 +55,14 @@ public final class ConnectionRequest extends Endpoint {
 
     /** As {@link #accept(RcQueuePair, CmOptions)}, without blocking. */
     public CompletableFuture<Connection> acceptAsync(RcQueuePair pair, CmOptions options) {
-        return proceedAsync(accepting(pair, options), options);
+        return proceedAsync(options, accepting(pair, options));
     }
 
-    private Stage accepting(RcQueuePair pair, CmOptions options) {
+    private Consumer<Attempt<Connection>> accepting(RcQueuePair pair, CmOptions options) {
         requireOwn(pair);
         requireRoom(options.privateData(), MAX_ACCEPT_DATA);
-        Deadline deadline = options.deadline();
-        return recorded(ACCEPT, pair, () -> {
+        return attempt -> {
+            attempt.beginSpan(ACCEPT, pair, localAddress(), remoteAddress());
             Negotiation negotiation = new Negotiation(id, pair, options);
             int responderDepth = Math.min(pair.readDepth(), request.responderDepth());
             int initiatorDepth = negotiation.initiatorDepth(request.initiatorDepth());
@@ -76,9 +76,13 @@ public final class ConnectionRequest extends Endpoint {
                 throw ConnectionException.of(
                         ACCEPT, remoteAddress(), CmEvent.failure(RDMA_CM_EVENT_CONNECT_ERROR(), result));
             }
-            id.expect(ACCEPT, remoteAddress(), deadline, RDMA_CM_EVENT_ESTABLISHED());
-            return Connection.established(manager, id, pair, request.privateData(), options);
-        });
+            attempt.expectSuccess(
+                    id,
+                    ACCEPT,
+                    remoteAddress(),
+                    RDMA_CM_EVENT_ESTABLISHED(),
+                    _ -> attempt.succeed(Connection.established(manager, id, pair, request.privateData(), options)));
+        };
     }
 
     /** Says no, with up to 148 bytes for the peer (255 on iWARP), and closes this request: {@code rdma_reject}. */

@@ -1,11 +1,13 @@
 package io.github.verbs4j.cm;
 
+import io.github.verbs4j.AsyncEvent;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.Device;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Roots;
@@ -15,7 +17,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The protection domain that a manager uses on each device: the caller's, or one on a context of its own. */
+/**
+ * The protection domain that a manager uses on each device: the caller's, or one on a context of its own. It opens
+ * another context once its own has failed, so connections work again when the device does.
+ */
 final class Domains {
     private final Map<Device, ProtectionDomain> given = new HashMap<>();
 
@@ -24,6 +29,10 @@ final class Domains {
 
     private final Map<BoundDevice, Device> listed = new HashMap<>();
     private final List<Context> opened = new ArrayList<>();
+
+    /** Those of {@link #opened} that have failed. Each stays open while its users may have memory in it. */
+    private final List<Context> failed = new ArrayList<>();
+
     private boolean closed;
 
     Domains(ProtectionDomain... domains) {
@@ -63,14 +72,47 @@ final class Domains {
         }
         domain = domain == null ? own.get(bound.pointer()) : domain;
         if (domain == null || !domain.isOpen()) {
+            closeUnusedFailures();
             try (Undo undo = new Undo()) {
                 Context context = Roots.unwatched(() -> undo.acquire(device::open, Context::close));
                 domain = context.createProtectionDomain();
+                replaceOnFailure(context, bound);
                 opened.add(context);
                 own.put(bound.pointer(), undo.keep(domain));
             }
         }
         return domain;
+    }
+
+    private void replaceOnFailure(Context context, BoundDevice bound) {
+        Runnable retire = () -> retire(context, bound);
+        context.subscribe()
+                .listen(
+                        event -> {
+                            if (event.kind() == AsyncEvent.Kind.DEVICE_FATAL) {
+                                Background.persist(retire);
+                            }
+                        },
+                        Background.commands());
+    }
+
+    private synchronized void retire(Context context, BoundDevice bound) {
+        listed.remove(bound);
+        own.values().removeIf(domain -> domain.context().equals(context));
+        if (!failed.contains(context)) {
+            failed.add(context);
+        }
+    }
+
+    private void closeUnusedFailures() {
+        for (Context context : List.copyOf(failed)) {
+            // The one resource that is left is the manager's own domain.
+            if (context.liveResources().size() <= 1) {
+                failed.remove(context);
+                context.close();
+                opened.remove(context);
+            }
+        }
     }
 
     void close() {

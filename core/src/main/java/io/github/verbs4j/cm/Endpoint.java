@@ -8,13 +8,12 @@ import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.error.UnsupportedVerbException;
-import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.support.Ranges;
-import io.github.verbs4j.internal.support.Undo;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
 /** This end of a connection, at any stage, once its device is known: a bound {@code struct rdma_cm_id}. */
 public abstract class Endpoint implements AutoCloseable {
@@ -90,30 +89,29 @@ public abstract class Endpoint implements AutoCloseable {
     @Override
     public void close() {
         if (!handedOver) {
-            abandon();
+            id.abandon();
         }
     }
 
-    /** Runs the one next stage that an endpoint has. If that fails, the endpoint is closed. */
-    final Connection proceed(Stage stage) throws InterruptedException {
-        spend();
-        return run(stage).watched();
+    /** Makes the one attempt that an endpoint has, starting with {@code first}. If it fails, the endpoint is closed. */
+    final Connection proceed(CmOptions options, Consumer<Attempt<Connection>> first) throws InterruptedException {
+        Connection connection = newAttempt(options).run(first);
+        handedOver = true;
+        return connection.watched();
     }
 
     /** As {@link #proceed}. From here on the future owns the attempt. */
-    final CompletableFuture<Connection> proceedAsync(Stage stage, CmOptions options) {
-        spend();
+    final CompletableFuture<Connection> proceedAsync(CmOptions options, Consumer<Attempt<Connection>> first) {
+        CompletableFuture<Connection> outcome = manager.start(newAttempt(options), first, remote, options);
         handedOver = true;
-        return manager.start(() -> run(stage), ConnectionEvent.Kind.ESTABLISHED, remote, options);
+        return outcome;
     }
 
-    final Connection run(Stage stage) throws InterruptedException {
-        try (Undo undo = new Undo()) {
-            undo.add(this::abandon);
-            Connection connection = stage.run();
-            handedOver = true;
-            return undo.keep(connection);
-        }
+    private Attempt<Connection> newAttempt(CmOptions options) {
+        spend();
+        Attempt<Connection> attempt = new Attempt<>(options.deadline());
+        attempt.undo.add(id::abandon);
+        return attempt;
     }
 
     final void spend() {
@@ -121,20 +119,6 @@ public abstract class Endpoint implements AutoCloseable {
         if (!spent.compareAndSet(false, true)) {
             throw new IllegalStateException(this + " has been used already");
         }
-    }
-
-    /** A step that waits for the peer. */
-    interface Stage {
-        Connection run() throws InterruptedException;
-    }
-
-    /** The stage, with an event for Flight Recorder. */
-    final Stage recorded(String verb, QueuePair pair, Stage stage) {
-        return () -> FlightEvents.connecting(verb, pair, local, remote, stage::run);
-    }
-
-    void abandon() {
-        id.lifetime.close();
     }
 
     final void requireOwn(QueuePair pair) {
@@ -159,7 +143,7 @@ public abstract class Endpoint implements AutoCloseable {
         Transport wanted = options.transport().orElse(actual);
         if (wanted != actual) {
             throw new UnsupportedVerbException(
-                    Route.RESOLVE_ADDRESS,
+                    Resolution.ADDRESS,
                     "For " + remote + " the kernel offers " + actual + " on " + device + ", not " + wanted
                             + ". It takes the first device that has the local address, and its "
                             + "default_roce_mode. Choose another source address, or connect by "

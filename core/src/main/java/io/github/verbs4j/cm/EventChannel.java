@@ -129,7 +129,7 @@ final class EventChannel {
         }
         if (event.type() != RDMA_CM_EVENT_CONNECT_REQUEST()) {
             if (target != null) {
-                target.events.offer(event);
+                target.offer(event);
             }
         } else if (request != null && (target == null || !target.offerRequest(request, event))) {
             Background.submit(Background.commands(), request.lifetime::close);

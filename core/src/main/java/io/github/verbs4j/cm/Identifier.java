@@ -1,6 +1,5 @@
 package io.github.verbs4j.cm;
 
-import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_ADDR_CHANGE;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_OPTION_ID;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_OPTION_ID_ACK_TIMEOUT;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_OPTION_ID_TOS;
@@ -19,7 +18,7 @@ import io.github.verbs4j.bindings.generated.sockaddr_storage;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Sysfs;
 import io.github.verbs4j.internal.ownership.Lifetime;
-import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.waiting.Mailbox;
 import java.lang.foreign.Arena;
@@ -28,7 +27,6 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -49,16 +47,52 @@ final class Identifier {
 
     private volatile BiPredicate<Identifier, CmEvent> requestTaker = (_, _) -> false;
     private volatile @Nullable AutoCloseable holder;
+    private volatile @Nullable Runnable eventListener;
+
+    /** Whether the kernel may still be making its iWARP connection. Destroying it waits until that is over. */
+    volatile boolean connectingOnIwarp;
 
     /** {@code source} gives the native identifier, which is destroyed with {@code lifetime}. */
     Identifier(Lifetime lifetime, LongSupplier source) {
         this.lifetime = lifetime;
-        events = Lifetime.create(
-                Lifetime.Rank.SUBSCRIPTION,
-                List.of(lifetime),
-                mailbox -> new Mailbox<>(mailbox, "the connection", EVENT_BACKLOG));
+        events = Lifetime.create(Lifetime.Rank.SUBSCRIPTION, List.of(lifetime), mailbox -> {
+            mailbox.onClose(this::tellListener);
+            return new Mailbox<>(mailbox, "the connection", EVENT_BACKLOG);
+        });
         handle = Errors.check(
                 lifetime.own(source, "rdma_destroy_id", Rdma::destroyId), "rdma_create_id", "the connection manager");
+    }
+
+    /** Runs {@code listener} after each event, and when the identifier closes. It must not block. */
+    void onEvent(@Nullable Runnable listener) {
+        eventListener = listener;
+    }
+
+    /** Adds to its {@link #events}. After an {@link Error}, offer the same event again. */
+    void offer(CmEvent event) {
+        events.offer(event);
+        tellListener();
+    }
+
+    private void tellListener() {
+        Runnable listener = eventListener;
+        if (listener != null) {
+            listener.run();
+        }
+    }
+
+    /** Closes it without waiting for an attempt to connect. */
+    void abandon() {
+        cleanUp(lifetime::close);
+    }
+
+    /** Runs a step that closes this identifier or its queue pair, on a thread of its own if it could take long. */
+    void cleanUp(Runnable step) {
+        if (connectingOnIwarp) {
+            Background.onOwnThread("verbs4j-abandon", step);
+        } else {
+            step.run();
+        }
     }
 
     /** Runs something with the native identifier, which stays valid meanwhile, and scratch memory. */
@@ -188,24 +222,6 @@ final class Identifier {
 
     int port() {
         return with((id, _) -> Byte.toUnsignedInt(rdma_cm_id.port_num(Memory.at(id, rdma_cm_id.sizeof()))));
-    }
-
-    /**
-     * Waits for the event that ends a stage.
-     *
-     * @throws ConnectionException unless it is of one of the {@code expected} types
-     */
-    CmEvent expect(String verb, Object peer, Deadline deadline, int... expected) throws InterruptedException {
-        while (true) {
-            CmEvent event =
-                    events.await(deadline.remaining()).orElseThrow(() -> ConnectionException.timedOut(verb, peer));
-            if (event.status() == 0 && Arrays.stream(expected).anyMatch(type -> type == event.type())) {
-                return event;
-            }
-            if (event.type() != RDMA_CM_EVENT_ADDR_CHANGE()) {
-                throw ConnectionException.of(verb, peer, event);
-            }
-        }
     }
 
     @Override

@@ -1,11 +1,14 @@
 package io.github.verbs4j.cm;
 
+import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_DEVICE_REMOVAL;
+
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.event.EventQueue;
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Undo;
@@ -17,7 +20,10 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A port on which peers can connect: a listening {@code struct rdma_cm_id}. Connections outlive it. */
+/**
+ * A port on which peers can connect: a listening {@code struct rdma_cm_id}. Connections outlive it. One on a device's
+ * address closes when that device is removed; one on the wildcard goes on with whichever devices there are.
+ */
 public final class Listener implements AutoCloseable {
     private final Identifier id;
     private final CmOptions options;
@@ -44,6 +50,7 @@ public final class Listener implements AutoCloseable {
             id.heldBy(listener);
             id.beforeDestroying(listener::rejectWaiting);
             listener.start(manager, id);
+            listener.closeOnRemoval();
             if (local.getAddress().isAnyLocalAddress()) {
                 listener.addOtherIpVersion(manager, portSpace);
             }
@@ -54,6 +61,17 @@ public final class Listener implements AutoCloseable {
     private void start(ConnectionManager manager, Identifier bound) {
         bound.onRequest((request, event) -> offer(manager, request, event));
         bound.call("rdma_listen", (handle, _) -> Rdma.listen(handle, options.backlog()));
+    }
+
+    private void closeOnRemoval() {
+        Runnable close = this::close;
+        id.events.listen(
+                event -> {
+                    if (event.type() == RDMA_CM_EVENT_DEVICE_REMOVAL()) {
+                        Background.persist(close);
+                    }
+                },
+                Background.commands());
     }
 
     /** One identifier on {@code ::} would do on RoCE, but on iWARP adapters it takes IPv6 alone. */

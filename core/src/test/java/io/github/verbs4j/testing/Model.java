@@ -140,8 +140,9 @@ public final class Model {
     }
 
     /**
-     * Out-of-order placement: RDMA writes of at least this many bytes land only with their queue pair's next read, send,
-     * atomic or completion, so shorter ones pass them. 0 holds none. While stalled they do not land, and those wait.
+     * Out-of-order placement: RDMA writes of at least this many bytes land only with their queue pair's next read,
+     * send, atomic or completion, so shorter ones pass them. 0 holds none. While stalled they do not land, and those
+     * wait.
      */
     public static void holdWrites(int bytes, boolean stalled) {
         call("hold_writes", bytes, stalled ? 1 : 0);

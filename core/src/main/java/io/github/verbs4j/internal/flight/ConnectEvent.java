@@ -33,30 +33,22 @@ final class ConnectEvent extends Event {
     @Nullable
     String failure;
 
-    static <T, X extends Exception> T around(
-            String verb,
-            @Nullable Object queuePair,
-            @Nullable Object local,
-            Object remote,
-            FlightEvents.Step<T, X> step)
-            throws X {
+    static FlightEvents.Span start(String verb, @Nullable Object queuePair, @Nullable Object local, Object remote) {
         ConnectEvent event = new ConnectEvent();
         event.begin();
-        try {
-            return step.run();
-        } catch (Throwable thrown) {
-            event.failure = Objects.requireNonNullElse(
-                    thrown.getMessage(), thrown.getClass().getName());
-            throw thrown;
-        } finally {
+        return thrown -> {
             event.end();
             if (event.shouldCommit()) {
                 event.verb = verb;
                 event.queue = FlightEvents.text(queuePair);
                 event.local = FlightEvents.text(local);
                 event.remote = FlightEvents.text(remote);
+                event.failure = thrown == null
+                        ? null
+                        : Objects.requireNonNullElse(
+                                thrown.getMessage(), thrown.getClass().getName());
                 event.commit();
             }
-        }
+        };
     }
 }

@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
  * runtime image may have no {@code jdk.jfr} at all. So no event class is touched until someone else has started JFR.
  */
 public final class FlightEvents {
-    /** A step of connecting. */
-    public interface Step<T, X extends Exception> {
-        T run() throws X;
+    /** A step of connecting that has begun. It may end on another thread. */
+    public interface Span {
+        void finish(@Nullable Throwable failure);
     }
 
     // Not an enum, and no initialiser: a class whose initialiser overflows the stack is unusable for good.
@@ -30,10 +30,26 @@ public final class FlightEvents {
         return isStarted() ? RegistrationEvent.around(verb, device, size, access, call) : call.getAsLong();
     }
 
+    /** Starts to time a step, or returns null if nothing is recorded. */
+    public static @Nullable Span beginConnecting(
+            String verb, @Nullable Object queuePair, @Nullable Object local, Object remote) {
+        return isStarted() ? ConnectEvent.start(verb, queuePair, local, remote) : null;
+    }
+
     /** Times {@code step}, and notes why it fails if it does. */
-    public static <T, X extends Exception> T connecting(
-            String verb, @Nullable Object queuePair, @Nullable Object local, Object remote, Step<T, X> step) throws X {
-        return isStarted() ? ConnectEvent.around(verb, queuePair, local, remote, step) : step.run();
+    public static void connecting(String verb, Object queuePair, Object remote, Runnable step) {
+        Span span = beginConnecting(verb, queuePair, null, remote);
+        Throwable failure = null;
+        try {
+            step.run();
+        } catch (Throwable thrown) {
+            failure = thrown;
+            throw thrown;
+        } finally {
+            if (span != null) {
+                span.finish(failure);
+            }
+        }
     }
 
     public static void disconnected(Object queuePair, Object local, Object remote, boolean byPeer) {

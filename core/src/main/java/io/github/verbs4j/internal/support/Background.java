@@ -56,13 +56,28 @@ public final class Background {
         return Commands.POOL;
     }
 
+    /** For work that blocks for seconds or for good, and so would hold up the {@link #commands}. */
+    public static Thread onOwnThread(String name, Runnable task) {
+        return Thread.ofPlatform()
+                .name(name)
+                .daemon()
+                .inheritInheritableThreadLocals(false)
+                .start(task);
+    }
+
     /**
-     * Has {@code executor} run {@code task} as {@link #persist} does. It is asked from a fresh thread, since it may
-     * block, or run the task in place. If it refuses, that thread runs the task.
+     * Has {@code executor} run {@code task} as {@link #persist} does. A caller's executor is asked from a fresh virtual
+     * thread, since it may block, or run the task in place. If it refuses, that thread runs the task. The
+     * {@link #commands} are asked directly, so that the library's own work never waits for a carrier.
      */
     public static void submit(Executor executor, Runnable task) {
-        Runnable offer = new Handover(executor, task)::offer;
-        CALLBACKS.execute(() -> persist(offer));
+        Handover handover = new Handover(executor, task);
+        if (executor instanceof Commands) {
+            executor.execute(handover);
+        } else {
+            Runnable offer = handover::offer;
+            CALLBACKS.execute(() -> persist(offer));
+        }
     }
 
     /**
@@ -110,17 +125,18 @@ public final class Background {
         }
     }
 
-    private static final class Commands {
-        static final ThreadPoolExecutor POOL = new ThreadPoolExecutor(
-                COMMAND_THREADS,
-                COMMAND_THREADS,
-                1,
-                TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
-                Thread.ofPlatform().name("verbs4j-command-", 0).daemon().factory());
+    private static final class Commands extends ThreadPoolExecutor {
+        static final Commands POOL = new Commands();
 
-        static {
-            POOL.allowCoreThreadTimeOut(true);
+        private Commands() {
+            super(
+                    COMMAND_THREADS,
+                    COMMAND_THREADS,
+                    1,
+                    TimeUnit.SECONDS,
+                    new LinkedBlockingQueue<>(),
+                    Thread.ofPlatform().name("verbs4j-command-", 0).daemon().factory());
+            allowCoreThreadTimeOut(true);
         }
     }
 }

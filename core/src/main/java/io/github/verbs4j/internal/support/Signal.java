@@ -76,6 +76,24 @@ public final class Signal {
         return !takeWake() && deadline - now > 0;
     }
 
+    /** As {@link #await(long, long)}, but an interrupt does not end it, and is still set afterwards. */
+    public boolean awaitUninterruptibly(long ticket, long deadline) {
+        boolean interrupted = false;
+        try {
+            while (true) {
+                try {
+                    return await(ticket, deadline);
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+
     private synchronized boolean join() {
         if (wakePending) {
             return false;

@@ -59,11 +59,7 @@ final class Watcher {
         Errors.check(epoll, "epoll_create1", NAME);
         register((int) Errors.check(INTERRUPTION.open(), "eventfd", NAME), Libc.EPOLLIN, 0);
         MemorySegment events = Arena.global().allocate(EVENTS_PER_WAIT * Libc.EPOLL_EVENT_SIZE, Long.BYTES);
-        Thread.ofPlatform()
-                .name("verbs4j-watcher")
-                .daemon()
-                .inheritInheritableThreadLocals(false)
-                .start(() -> run(events));
+        Background.onOwnThread("verbs4j-watcher", () -> run(events));
         running = true;
     }
 
