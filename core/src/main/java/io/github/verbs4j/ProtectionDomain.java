@@ -71,7 +71,7 @@ public final class ProtectionDomain extends Resource {
     /**
      * Registers a range of a dma-buf, which is how a GPU's memory is shared: {@code ibv_reg_dmabuf_mr}. The descriptor
      * may be closed afterwards. The region has no {@link MemoryRegion#segment}, and takes no request for which a
-     * provider would use the CPU: inline data, a frame, a receive, an atomic, or a read of up to 64 bytes.
+     * provider would use the CPU: inline data, a frame or a receive.
      */
     public MemoryRegion registerDmaBuf(int descriptor, long offset, long size, Access... access) {
         return MemoryRegion.register(this, access, (_, _) -> new DmaBuf(descriptor, offset, size));

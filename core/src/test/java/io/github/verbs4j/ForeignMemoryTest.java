@@ -72,6 +72,21 @@ class ForeignMemoryTest extends DeviceFixture {
     }
 
     @Test
+    void shortReadsAndAtomicsPutTheirAnswersThere() throws Throwable {
+        RcQueuePair pair = link().near();
+        for (MemoryRegion region : List.of(dmaBuf(new byte[5048]), domain.allocateOnDevice(48, Access.LOCAL_WRITE))) {
+            RemoteBuffer peer = filled(random(48, 1)).remoteBuffer();
+            MemoryRegion back = blank(48);
+            pair.fetchAndAdd(1, region, 0, blank(8).remoteBuffer(), 0, 1, SendFlags.NONE);
+            pair.read(2, region, 8, 1, peer, 8);
+            pair.read(3, region, 9, 39, peer, 9);
+            pair.write(4, region, 0, 48, back.remoteBuffer(), 0, SendFlags.FENCE);
+            assertThat(take(pair.sendCompletions(), 4)).allMatch(done -> done.status() == CompletionStatus.SUCCESS);
+            assertThat(bytes(back)).startsWith(new byte[8]).endsWith(Arrays.copyOfRange(random(48, 1), 8, 48));
+        }
+    }
+
+    @Test
     void whatIsNoDmaBufIsNamed() {
         assertThatExceptionOfType(VerbsException.class)
                 .isThrownBy(() -> domain.registerDmaBuf(0, 0, 100))
@@ -85,15 +100,11 @@ class ForeignMemoryTest extends DeviceFixture {
         RcQueuePair pair = Link.of(domain.rcQueuePair().maxScatter(2)).near();
         RawPacketQueuePair frames = domain.rawPacketQueuePair().create();
         MemoryRegion host = blank(1000);
-        RemoteBuffer peer = host.remoteBuffer();
         for (MemoryRegion region : List.of(dmaBuf(new byte[6000]), domain.allocateOnDevice(1000, Access.LOCAL_WRITE))) {
             List<Runnable> requests = List.of(
                     () -> pair.send(1, region, 0, 8, SendFlags.INLINE),
                     () -> pair.receive(1, region, 0, 1000),
                     () -> pair.newReceiveBatch(1).receive(1, host, 0, 1).and(region, 0, 900),
-                    () -> pair.read(1, region, 0, 64, peer, 0),
-                    () -> pair.newBatch(1).read(1, host, 0, 1, peer, 0).and(region, 0, 1),
-                    () -> pair.fetchAndAdd(1, region, 0, peer, 0, 1, SendFlags.NONE),
                     () -> frames.send(1, region, 0, 100),
                     () -> frames.newBatch(1).send(1, region, 0, 100));
             assertThat(requests)

@@ -22,9 +22,6 @@ public final class Registration extends Loan {
     /** For {@link #locate}: it is an Ethernet frame to send. Providers copy its headers into the request. */
     public static final int FRAMES = 16;
 
-    /** Providers copy up to so many bytes of a message or an answer out of its completion, with the CPU. */
-    private static final int MOST_IN_A_COMPLETION = 64;
-
     /** Plain, as is {@link #forbidden}: a post that races with {@link #change} at worst fails on the device. */
     public int localKey;
 
@@ -33,7 +30,6 @@ public final class Registration extends Loan {
 
     private final long address;
     private final long size;
-    private final boolean inHostMemory;
     private int forbidden;
 
     /** {@code refused} is the sum of the uses that its rights do not allow. */
@@ -43,14 +39,16 @@ public final class Registration extends Loan {
         this.localKey = localKey;
         address = storage.backing.address();
         size = storage.backing.size();
-        inHostMemory = storage.backing.isInHostMemory();
         forbidden = refused;
     }
 
-    /** The uses in which a provider may touch the memory itself. libmlx5 can be told to leave receives alone. */
+    /**
+     * The uses in which a provider may touch the memory itself. libmlx5 can be told to leave receives alone. It would
+     * also copy the answer to a short read, but only on a queue pair with {@code sq_sig_all}, which is never set.
+     */
     public static int usesOfTheCpu(boolean mlx5) {
         boolean copiesReceives = !mlx5 || !"0".equals(System.getenv("MLX5_SCATTER_TO_CQE"));
-        return HOST_READS | FRAMES | FETCHES | (copiesReceives ? RECEIVES : 0);
+        return HOST_READS | FRAMES | (copiesReceives ? RECEIVES : 0);
     }
 
     /** Follows {@code ibv_rereg_mr}. */
@@ -62,26 +60,16 @@ public final class Registration extends Loan {
     /** Checks a request's range and what it does there, and returns the address of its first byte. */
     public long locate(long offset, long length, int use) {
         if (Ranges.isOutside(offset, length, size) || (use & forbidden) != 0) {
-            requireLongFetch(offset, length, use);
-        }
-        return address + offset;
-    }
-
-    /** The one exception: only the device writes the answer to a read that is too long for a completion. */
-    private void requireLongFetch(long offset, long length, int use) {
-        if (inHostMemory
-                || Ranges.isOutside(offset, length, size)
-                || (use & forbidden) != FETCHES
-                || length <= MOST_IN_A_COMPLETION) {
             throw misuse(offset, length, use);
         }
+        return address + offset;
     }
 
     private RuntimeException misuse(long offset, long length, int use) {
         if (Ranges.isOutside(offset, length, size)) {
             return new IndexOutOfBoundsException(length + " bytes at offset " + offset + " are outside " + owner);
         }
-        if ((use & forbidden & FETCHES) != 0 && inHostMemory) {
+        if ((use & forbidden & FETCHES) != 0) {
             return new IllegalArgumentException(
                     "On an iWARP adapter the peer answers a read by writing, and may not write to " + owner
                             + ". Read into a region that has Access.REMOTE_WRITE, and keep nothing else in it.");
@@ -94,7 +82,6 @@ public final class Registration extends Loan {
                 + switch (use & forbidden) {
                     case HOST_READS -> "inline data from it with the CPU.";
                     case FRAMES -> "a frame's header from it with the CPU.";
-                    case FETCHES -> "an answer of up to " + MOST_IN_A_COMPLETION + " bytes to it with the CPU.";
                     default ->
                         "a small message to it with the CPU. Have the peer write, "
                                 + "or on mlx5 set MLX5_SCATTER_TO_CQE=0 in the environment.";
