@@ -56,13 +56,17 @@ public final class Errors {
             return "too many files are open. Raise the limit with `ulimit -n`.";
         }
         if (Errno.ENOMEM.is(result)) {
-            long limit = Libc.lockedMemoryLimit();
-            return "the device or the host is out of resources."
-                    + (limit < 0
-                            ? ""
-                            : " Queues count against the locked-memory limit of " + Sizes.format(limit)
-                                    + " (`ulimit -l`).");
+            return MappingLimit.blame().orElseGet(Errors::outOfResources);
         }
         return Libc.describe((int) -result) + ".";
+    }
+
+    private static String outOfResources() {
+        long limit = Libc.lockedMemoryLimit();
+        return "the device or the host is out of resources."
+                + (limit < 0
+                        ? ""
+                        : " Queues count against the locked-memory limit of " + Sizes.format(limit)
+                                + " (`ulimit -l`).");
     }
 }

@@ -4,6 +4,8 @@ import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.bindings.Platform;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.MappingLimit;
+import io.github.verbs4j.internal.MappingLimit.Use;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Sizes;
@@ -28,9 +30,13 @@ import java.util.regex.Pattern;
 public record Mapping(long address, long size, boolean readOnly) implements Backing {
     /** Fresh pages: zeroed, aligned, shared with nothing, and inaccessible once released. */
     public static Mapping anonymous(long size, Undo release) {
-        long address = map(() -> Libc.mapAnonymous(requirePositive(size), 0), size, release);
+        long address = map(Use.MEMORY, () -> Libc.mapAnonymous(requirePositive(size), 0), size, release);
         if (address < 0) {
-            throw Errors.failure(address, "mmap", "this host", "there is no room for " + Sizes.format(size) + ".");
+            throw Errors.failure(
+                    address,
+                    "mmap",
+                    "this host",
+                    MappingLimit.blame().orElse("there is no room for " + Sizes.format(size) + "."));
         }
         return new Mapping(address, size, false);
     }
@@ -38,7 +44,7 @@ public record Mapping(long address, long size, boolean readOnly) implements Back
     public static Mapping hugePages(long size, Undo release) {
         long page = hugePageSize();
         long pages = Math.ceilDiv(requirePositive(size), page);
-        long address = map(() -> Libc.mapAnonymous(size, Libc.MAP_HUGETLB), pages * page, release);
+        long address = map(Use.MEMORY, () -> Libc.mapAnonymous(size, Libc.MAP_HUGETLB), pages * page, release);
         if (address < 0) {
             throw Errors.failure(
                     address,
@@ -55,11 +61,12 @@ public record Mapping(long address, long size, boolean readOnly) implements Back
         long length = lengthWithin(file, offset, size);
         Set<StandardOpenOption> options =
                 writable ? Set.of(StandardOpenOption.READ, StandardOpenOption.WRITE) : Set.of(StandardOpenOption.READ);
+        MappingLimit.requireRoom(Use.FILE, "mmap", file);
         try (FileChannel channel = FileChannel.open(file, options)) {
-
             Arena arena = release.acquire(Arena::ofShared, Mapping::closeOnce);
             MemorySegment mapped = channel.map(
                     writable ? FileChannel.MapMode.READ_WRITE : FileChannel.MapMode.READ_ONLY, offset, length, arena);
+            MappingLimit.note(mapped.address(), release);
             return new Mapping(mapped.address(), length, !writable);
         } catch (IOException e) {
             throw cannotMap(file, e);
@@ -72,7 +79,9 @@ public record Mapping(long address, long size, boolean readOnly) implements Back
         long lead = offset % Platform.pageSize();
         String path = file.toAbsolutePath().toString();
         long address = Errors.check(
-                map(() -> Libc.mapPrivately(path, offset - lead, lead + length), lead + length, release), "mmap", file);
+                map(Use.FILE, () -> Libc.mapPrivately(path, offset - lead, lead + length), lead + length, release),
+                "mmap",
+                file);
         return new Mapping(address + lead, length, true);
     }
 
@@ -126,8 +135,13 @@ public record Mapping(long address, long size, boolean readOnly) implements Back
         return Ibv.regMr(domain, address, size, access);
     }
 
-    private static long map(LongSupplier mmap, long size, Undo release) {
-        return Lifetime.own(release, mmap, "munmap", address -> Libc.unmap(address, size), "this host");
+    private static long map(Use use, LongSupplier mmap, long size, Undo release) {
+        MappingLimit.requireRoom(use, "mmap", "this host");
+        long address = Lifetime.own(release, mmap, "munmap", mapped -> Libc.unmap(mapped, size), "this host");
+        if (address >= 0) {
+            MappingLimit.note(address, release);
+        }
+        return address;
     }
 
     private static void closeOnce(Arena arena) {
