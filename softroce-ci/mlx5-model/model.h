@@ -47,6 +47,9 @@ void model_remove_device(void);
 /* Takes the port of mlx5_0 down or up, with PORT_ERR or PORT_ACTIVE. A port that is down carries nothing. */
 void model_set_port_active(int active);
 
+/* With 1 the kernel is in the middle of updating the clock's rate and origin, so reading those fails with EBUSY. */
+void model_set_clock_updating(int updating);
+
 /* With 0, as on MANA, a CQ serves one send queue or one receive queue; further use is refused with EINVAL. */
 void model_set_cqs_shareable(int shareable);
 
@@ -91,6 +94,12 @@ enum model_quirk {
   MODEL_NO_IOCTL = 1 << 13,
   /* A kernel without on-demand paging, which mlx5 also needs for a dma-buf. Set it before opening a context. */
   MODEL_NO_PAGING = 1 << 14,
+  /*
+   * ConnectX-6 Dx and later in real-time mode: a CQ that asks only for the wall clock gets seconds and nanoseconds as
+   * the two halves of its timestamps. A QP other than raw packet is refused with EOPNOTSUPP if just one of its two CQs
+   * does. Set it before opening a context.
+   */
+  MODEL_REAL_TIME_CLOCK = 1 << 15,
 };
 
 /* The sum of the quirks that hold from now on. */

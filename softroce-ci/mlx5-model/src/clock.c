@@ -7,6 +7,8 @@
 
 #include "descriptor.h"
 #include "fork.h"
+#include "object.h"
+#include "settings.h"
 
 /* nanoseconds = cycles * MULTIPLIER >> SHIFT. This shift overflows only after three days, so it is never rebased. */
 enum { SHIFT = 16, MULTIPLIER = (1000000ull << SHIFT) / CLOCK_KILOHERTZ };
@@ -29,6 +31,19 @@ uint64_t clock_tick(void) {
   return clock_cycles;
 }
 
+uint64_t clock_real_time(void) {
+  uint64_t now = read_clock(CLOCK_REALTIME);
+  return now / 1000000000 << 32 | now % 1000000000;
+}
+
+static struct mlx5_ib_clock_info *conversion_page(void) {
+  return (void *)(pages + CLOCK_CONVERSION_PAGE * getpagesize());
+}
+
+void model_set_clock_updating(int updating) {
+  LOCKED(if (pages) conversion_page()->sign = updating ? MLX5_IB_CLOCK_INFO_KERNEL_UPDATING : 0);
+}
+
 int clock_start(void) {
   if (pages) return 0;
   size_t size = CLOCK_PAGE_COUNT * getpagesize();
@@ -41,7 +56,7 @@ int clock_start(void) {
   }
   pages_fd = fd;
   pages = mapping;
-  struct mlx5_ib_clock_info *conversion = (void *)(pages + CLOCK_CONVERSION_PAGE * getpagesize());
+  struct mlx5_ib_clock_info *conversion = conversion_page();
   *conversion = (struct mlx5_ib_clock_info){.mult = MULTIPLIER, .shift = SHIFT, .mask = (1ull << 48) - 1};
   conversion->cycles = clock_tick();
   conversion->nsec = read_clock(CLOCK_REALTIME);

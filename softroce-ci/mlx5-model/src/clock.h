@@ -13,6 +13,9 @@ void *clock_map(enum clock_page page);
 /* Brings the counter page up to date, and returns its value. */
 uint64_t clock_tick(void);
 
+/* The time of day in the real-time format: seconds in the upper half, and nanoseconds in the lower. */
+uint64_t clock_real_time(void);
+
 /* The value of the last tick. */
 extern uint64_t clock_cycles;
 

@@ -59,6 +59,7 @@ int create_cq(struct command *command) {
   cq->doorbell = POINTER(driver->db_addr);
   cq->doorbell[ARM_WORD] = ARMING_SEEN;
   cq->ignores_overrun = request->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
+  cq->real_time = driver->flags & MLX5_IB_CREATE_CQ_FLAGS_REAL_TIME_TS;
   cq->channel = object_use(cq, channel);
   cq->fired_sequence = -1;
 
@@ -182,7 +183,7 @@ void cq_add(struct completion_queue *cq, struct mlx5_cqe64 *entry, bool solicite
   }
   /* An error entry keeps its syndrome where the timestamp would be. */
   bool failed = entry->op_own >> 4 == MLX5_CQE_REQ_ERR || entry->op_own >> 4 == MLX5_CQE_RESP_ERR;
-  if (!failed) entry->timestamp = htobe64(clock_tick());
+  if (!failed) entry->timestamp = htobe64(cq->real_time ? clock_real_time() : clock_tick());
   append_entry(cq, entry);
   if (solicited || failed) cq->produced_at_solicited = cq->produced;
   cq_check_arming(cq);

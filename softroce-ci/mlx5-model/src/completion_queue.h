@@ -14,7 +14,7 @@ struct completion_queue {
   __be32 *doorbell;
   uint32_t produced;
   uint32_t queues_served;
-  bool ignores_overrun, overrun;
+  bool ignores_overrun, overrun, real_time;
 
   /* A resize advances libmlx5's consumer index, but the doorbell record shows that only after the next poll. */
   uint32_t consumed_at_resize, unreported_resizes;

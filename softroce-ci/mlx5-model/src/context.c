@@ -64,7 +64,8 @@ int context_create(struct command *command) {
       .max_recv_wr = MAX_QUEUE_DEPTH,
       .max_srq_recv_wr = MAX_QUEUE_DEPTH,
       .num_ports = 1,
-      .comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET | MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_ECE,
+      .comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET | MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_ECE |
+                   (has_quirk(MODEL_REAL_TIME_CLOCK) ? MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_REAL_TIME_TS : 0),
       .response_length = sizeof(struct mlx5_ib_alloc_ucontext_resp),
       .cqe_version = 1,
       .cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,

@@ -1,4 +1,4 @@
-/* The controls of model.h, apart from those in host.c, held_writes.c and benchmark.c. */
+/* The controls of model.h, apart from those in host.c, clock.c, held_writes.c and benchmark.c. */
 #include <stdio.h>
 
 #include "cm.h"

@@ -88,6 +88,9 @@ static int find_parents(const struct command *command, struct parents *found) {
   found->srq = request->is_srq ? object_find(context, SHARED_RECEIVE_QUEUE, request->srq_handle) : NULL;
   if (!found->receive_cq || (request->is_srq && !found->srq)) return EINVAL;
   if (found->srq && found->srq->xrc_domain) return refuse(EINVAL, "the SRQ is for XRC");
+  if (request->qp_type != IBV_QPT_RAW_PACKET && found->send_cq->real_time != found->receive_cq->real_time) {
+    return refuse(EOPNOTSUPP, "the two CQs have different formats of timestamp");
+  }
   uint32_t receives = driver->rq_wqe_count || found->srq;
   int error = cq_check_sharing(found->send_cq, sends + (found->receive_cq == found->send_cq ? receives : 0));
   return error ? error : cq_check_sharing(found->receive_cq, receives);

@@ -100,6 +100,25 @@ TEST(timestamps_agree_with_both_clocks) {
   CHECK(earliest < stamp && stamp < seconds(CLOCK_REALTIME) + 0.01);
 }
 
+TEST(real_time_stamps_are_seconds_and_nanoseconds) {
+  model_set_quirks(MODEL_REAL_TIME_CLOCK);
+  a = open_host("mlx5_0");
+  struct ibv_cq_init_attr_ex settings = {.cqe = 8, .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK};
+  struct ibv_cq_ex *cq = MADE(ibv_create_cq_ex(a.context, &settings));
+  struct ibv_qp_init_attr mixed = qp_settings(&a, IBV_QPT_RC);
+  a.cq = mixed.recv_cq = ibv_cq_ex_to_cq(cq);
+  REFUSED(ibv_create_qp(a.pd, &mixed), EOPNOTSUPP);
+  make_qp(&a, IBV_QPT_RC);
+  bring_up(a.qp, path_to(a.qp));
+  double earliest = seconds(CLOCK_REALTIME) - 0.01;
+  post(a.qp, request(&a, &a, IBV_WR_RDMA_WRITE, 8));
+  model_progress();
+  OK(ibv_start_poll(cq, &(struct ibv_poll_cq_attr){0}));
+  uint64_t halves = ibv_wc_read_completion_wallclock_ns(cq);
+  double stamp = (halves >> 32) + (uint32_t)halves / 1e9;
+  CHECK(earliest < stamp && stamp < seconds(CLOCK_REALTIME) + 0.01);
+}
+
 static void *answer_by_events(void *argument) {
   struct host *host = argument;
   struct ibv_send_wr send = request(host, host, IBV_WR_SEND, 8);

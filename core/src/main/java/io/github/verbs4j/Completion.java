@@ -11,6 +11,7 @@ import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.queue.Poller;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,14 +28,15 @@ public final class Completion {
 
     private final Set<CompletionField> fields;
     private final Quirks quirks;
+    private final boolean realTime;
 
     /** Where the completion starts among its buffer's words; {@link #OUTSIDE} outside a handler. */
     int current = OUTSIDE;
 
-    Completion(Poller poller, Set<CompletionField> fields, Quirks quirks) {
+    Completion(Poller poller, Set<CompletionField> fields, Quirks quirks, boolean realTime) {
         this.quirks = quirks;
+        this.realTime = realTime;
         this.poller = poller;
-
         this.fields = fields;
         words = poller.buffer.words;
     }
@@ -154,7 +156,10 @@ public final class Completion {
 
     /** When it completed, in nanoseconds since 1970 by the device. Needs {@link CompletionField#WALL_CLOCK}. */
     public long wallClockNanos() {
-        return optional(CompletionField.WALL_CLOCK);
+        long time = optional(CompletionField.WALL_CLOCK);
+        // A real-time clock gives seconds in the upper half and nanoseconds in the lower. libmlx5 passes that on as it
+        // is.
+        return realTime ? TimeUnit.SECONDS.toNanos(time >>> Integer.SIZE) + Integer.toUnsignedLong((int) time) : time;
     }
 
     /** The 16 bits of the VLAN tag that was stripped from a frame, or 0. Needs {@link CompletionField#VLAN}. */

@@ -6,23 +6,27 @@ import org.jspecify.annotations.Nullable;
 
 /** The completion queue of a queue that is being created: the caller's, or one made to fit. */
 record CompletionChoice(CompletionQueue queue, boolean own) {
-    static CompletionChoice of(Context context, @Nullable CompletionQueue given, int depth, Undo undo) {
-        return given != null
-                ? new CompletionChoice(given, false)
-                : new CompletionChoice(undo.acquire(context.completionQueue(depth)::create, Resource::close), true);
-    }
-
-    /** As above. If {@code verbsOnly} names a feature, that keeps the queue off the direct path. */
+    /**
+     * Takes {@code given}, or makes a queue of {@code depth} that {@code undo} closes.
+     *
+     * @param otherSide the completion queue that the caller gave for the other side of a queue pair, if any
+     * @param verbsOnly a feature that keeps this side off the direct path, if any
+     */
     static CompletionChoice of(
-            Context context, @Nullable CompletionQueue given, int depth, @Nullable String verbsOnly, Undo undo) {
-        if (verbsOnly == null) {
-            return of(context, given, depth, undo);
-        }
+            Context context,
+            @Nullable CompletionQueue given,
+            int depth,
+            @Nullable CompletionQueue otherSide,
+            @Nullable String verbsOnly,
+            Undo undo) {
         if (given == null) {
-            CompletionQueueBuilder builder = context.completionQueue(depth).dataPath(DataPath.VERBS);
+            CompletionQueueBuilder builder = context.completionQueue(depth).onClockOf(otherSide);
+            if (verbsOnly != null) {
+                builder.dataPath(DataPath.VERBS);
+            }
             return new CompletionChoice(undo.acquire(builder::create, Resource::close), true);
         }
-        if (given.dataPath() != DataPath.VERBS) {
+        if (verbsOnly != null && given.dataPath() != DataPath.VERBS) {
             throw new IllegalArgumentException(verbsOnly + " is not on the direct path, which " + given
                     + " has. Build that with dataPath(DataPath.VERBS).");
         }

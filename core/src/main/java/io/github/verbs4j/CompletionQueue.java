@@ -61,6 +61,9 @@ public final class CompletionQueue extends Resource {
 
     final Poller poller;
 
+    /** Whether its completions are stamped by the real-time clock of an mlx5 adapter. */
+    final boolean realTime;
+
     private final Context context;
     private final DataPath path;
     private final Completion completion;
@@ -82,6 +85,7 @@ public final class CompletionQueue extends Resource {
         super(lifetime, handle);
         context = setup.context();
         path = setup.path();
+        realTime = setup.realTime();
         fields = setup.fields();
         channel = setup.channel();
         int stride = fields.isEmpty() ? Completions.PLAIN_WORDS : Completions.EXTENDED_WORDS;
@@ -90,7 +94,7 @@ public final class CompletionQueue extends Resource {
             timed.onEvent(() -> waiters.wakeWaiters(true));
         }
         poller = new Poller(waiters, source, setup.capacity(), stride, setup.solicitedOnly());
-        completion = new Completion(poller, fields, context.quirks);
+        completion = new Completion(poller, fields, context.quirks, realTime);
     }
 
     /** While it is being created: makes it hear of its events. */

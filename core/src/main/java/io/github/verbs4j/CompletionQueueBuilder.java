@@ -35,20 +35,26 @@ import org.jspecify.annotations.Nullable;
 
 /** The options of a completion queue. Get it from {@link Context#completionQueue}. */
 public final class CompletionQueueBuilder {
-    /** What a completion queue is made with. */
+    /**
+     * What a completion queue is made with.
+     *
+     * @param realTime whether the device stamps its completions with seconds and nanoseconds, and not with its cycles
+     */
     record Setup(
             Context context,
             int capacity,
             Set<CompletionField> fields,
             @Nullable CompletionChannel channel,
             boolean solicitedOnly,
-            DataPath path) {}
+            DataPath path,
+            boolean realTime) {}
 
     private final Context context;
     private final int capacity;
     private final Set<CompletionField> fields = EnumSet.noneOf(CompletionField.class);
     private boolean extended;
     private boolean solicitedOnly;
+    private boolean matchesRealTime;
     private int vector;
     private DataPath path;
     private @Nullable CompletionChannel channel;
@@ -108,15 +114,30 @@ public final class CompletionQueueBuilder {
         return this;
     }
 
+    /** mlx5 refuses a queue pair whose two completion queues are on different clocks. */
+    CompletionQueueBuilder onClockOf(@Nullable CompletionQueue other) {
+        matchesRealTime = other != null && other.realTime;
+        return this;
+    }
+
+    /** libmlx5 chooses the real-time clock for a queue that asks for the time of day, and not for cycles as well. */
+    private boolean choosesRealTime(Set<CompletionField> optional) {
+        return optional.contains(CompletionField.WALL_CLOCK)
+                && !optional.contains(CompletionField.TIMESTAMP)
+                && context.lifetime.call(context.card()::hasRealTimeClock);
+    }
+
     /** Makes the queue: {@code ibv_create_cq}. */
     public CompletionQueue create() {
         // A builder is not for sharing, but a race on one must not mix up which channel is the parent.
         CompletionChannel given = channel;
+        Set<CompletionField> optional = Collections.unmodifiableSet(EnumSet.copyOf(fields));
         Setup setup = new Setup(
-                context, capacity, Collections.unmodifiableSet(EnumSet.copyOf(fields)), given, solicitedOnly, path);
+                context, capacity, optional, given, solicitedOnly, path, matchesRealTime || choosesRealTime(optional));
         return Resource.create(given == null ? List.of(context) : List.of(context, given), lifetime -> {
             NativeChannel events = given == null ? context.events.defaultChannel() : given.channel;
-            long handle = createWithEvents(lifetime, events, setup.fields());
+            long handle =
+                    createWithEvents(lifetime, events, matchesRealTime ? Set.of(CompletionField.WALL_CLOCK) : optional);
             CompletionQueue queue = new CompletionQueue(lifetime, handle, setup, source(lifetime, handle, setup));
             queue.join(events);
             return queue;
@@ -129,8 +150,7 @@ public final class CompletionQueueBuilder {
                     lifetime,
                     context.card(),
                     handle,
-                    setup.fields().contains(CompletionField.WALL_CLOCK),
-                    setup.fields().contains(CompletionField.TIMESTAMP));
+                    setup.fields().contains(CompletionField.WALL_CLOCK) && !setup.realTime());
         }
         int[] optional = setup.fields().stream().mapToInt(Completion::placeOf).toArray();
         CompletionSource source = optional.length == 0

@@ -265,20 +265,22 @@ public final class QueuePairBuilder<P extends QueuePair> {
         }
         QueuePairFeatures features =
                 new QueuePairFeatures(stripVlan, maxSegmentedHeader, atomicWrites, flushes, xrcDomain);
+        CompletionQueue givenForReceives = shared == null ? receiveCompletions : shared.receiveCompletions();
         try (Undo undo = new Undo()) {
             QueueLimits receiving = QueueLimits.ofReceives(shared != null || type.isXrc() ? 0 : receiveDepth, scatter);
             QueueLimits sending = sendLimits(local);
             CompletionChoice sent = type == QueuePairType.XRC_RECEIVE
                     ? null
                     : CompletionChoice.of(
-                            context, sendCompletions, sending.depth(), features.needsVerbsPath(type), undo);
+                            context,
+                            sendCompletions,
+                            sending.depth(),
+                            givenForReceives,
+                            features.needsVerbsPath(type),
+                            undo);
             CompletionChoice received = type.isXrc()
                     ? null
-                    : CompletionChoice.of(
-                            context,
-                            shared == null ? receiveCompletions : shared.receiveCompletions(),
-                            receiving.depth(),
-                            undo);
+                    : CompletionChoice.of(context, givenForReceives, receiving.depth(), sendCompletions, null, undo);
             QueuePairSetup setup = new QueuePairSetup(
                     domain,
                     type,
@@ -329,6 +331,13 @@ public final class QueuePairBuilder<P extends QueuePair> {
         if (Errno.EINVAL.is(handle) && inline < 0) {
             setup = wanted.withInline(0);
             handle = setup.createNative(lifetime, owner, granted);
+        }
+        if (Errors.isUnsupported(handle) && setup.mixesClocks()) {
+            throw Errors.failure(
+                    handle,
+                    "ibv_create_qp",
+                    context,
+                    "its two completion queues are on different clocks. Ask both for the same of CompletionField.WALL_CLOCK and TIMESTAMP, or give only one.");
         }
         if (Errors.isUnsupported(handle) && setup.features().postsByFunction()) {
             String feature = flushes ? "flushes, or rdma-core is older than 45" : "atomic writes";

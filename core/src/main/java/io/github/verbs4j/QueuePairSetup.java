@@ -63,6 +63,13 @@ record QueuePairSetup(
         return requireNonNull(source).transport();
     }
 
+    /** Whether only one of its completion queues is on the device's real-time clock. */
+    boolean mixesClocks() {
+        return sendCompletions != null
+                && receiveCompletions != null
+                && sendCompletions.realTime != receiveCompletions.realTime;
+    }
+
     QueuePairSetup withInline(int bytes) {
         return new QueuePairSetup(
                 domain,

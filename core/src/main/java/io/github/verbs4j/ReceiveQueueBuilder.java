@@ -77,7 +77,7 @@ public final class ReceiveQueueBuilder<Q extends RequestQueue> {
             QueueLimits limits = QueueLimits.ofReceives(depth, scatter);
             XrcDomain xrc = xrcDomain;
             CompletionChoice choice = CompletionChoice.of(
-                    domain.context(), completions, limits.depth(), xrc == null ? null : "XRC", undo);
+                    domain.context(), completions, limits.depth(), null, xrc == null ? null : "XRC", undo);
             List<Resource> parents =
                     xrc == null ? List.of(domain, choice.queue()) : List.of(domain, choice.queue(), xrc);
             return undo.keep(Resource.create(parents, lifetime -> {

@@ -91,7 +91,7 @@ class CompletionOracleTest extends DeviceFixture {
             if (kind == QueueKind.SHARED_RECEIVES) {
                 entries.shuffle(made.stream().map(RandomEntries::entryOf).toList());
             }
-            made.forEach(entries::rewrite);
+            entries.rewrite(made);
         }
 
         private boolean isHandedOver(int position) {

@@ -39,7 +39,8 @@ final class RandomEntries {
     private static final int HAS_DATA_BEFORE = 8;
     private static final int ENTRY_BYTES = 64;
 
-    /** With it, libmlx5 takes an aborted shared receive for a fault of on-demand paging, which is never asked for. */
+    // The syndrome and the vendor's code of a page fault. A shared receive that meets one is posted again.
+    private static final int ABORTED = 0x22;
     private static final int PAGE_FAULT = 0x93;
 
     private final Random random;
@@ -72,7 +73,14 @@ final class RandomEntries {
     }
 
     /** A slot is an entry of 64 bytes, or 64 bytes for data and then an entry. */
-    void rewrite(ByteBuffer slot) {
+    void rewrite(List<ByteBuffer> slots) {
+        for (int i = 0; i < slots.size(); i++) {
+            // If ibv_start_poll finds only page faults, libmlx5 leaves its doorbell record behind, which is compared.
+            rewrite(slots.get(i), i < slots.size() - 1);
+        }
+    }
+
+    private void rewrite(ByteBuffer slot, boolean mayFault) {
         ByteBuffer entry = entryOf(slot);
         mostData = slot.capacity() / 2;
         boolean isRequest = (entry.get(OPCODE_AND_OWNER) & 0xff) >> 4 == REQUEST;
@@ -87,8 +95,10 @@ final class RandomEntries {
         entry.putInt(BYTE_COUNT, random.nextInt() >>> random.nextInt(1, Integer.SIZE));
         int opcodeAndFormat;
         if (random.nextInt(5) == 0) {
-            entry.put(SYNDROME, (byte) random.nextInt(random.nextInt(9) == 0 ? 256 : 0x23));
-            entry.put(VENDOR_SYNDROME, (byte) (PAGE_FAULT + random.nextInt(1, 256)));
+            int anySyndrome = random.nextInt(random.nextInt(9) == 0 ? 256 : ABORTED + 1);
+            entry.put(SYNDROME, (byte) (random.nextInt(4) == 0 ? ABORTED : anySyndrome));
+            entry.put(VENDOR_SYNDROME, (byte)
+                    (PAGE_FAULT + (mayFault && random.nextBoolean() ? 0 : random.nextInt(1, 256))));
             opcodeAndFormat = (isRequest ? REQUEST_ERROR : RECEIVE_ERROR) << 4;
         } else if (isRequest && slot.capacity() > ENTRY_BYTES) {
             // Before rdma-core's commit 45184d2c8, libmlx5 takes a request's data from the wrong part of a large slot.

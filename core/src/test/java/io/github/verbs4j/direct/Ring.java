@@ -67,9 +67,14 @@ record Ring(MemorySegment entries, int stride, MemorySegment record, MemorySegme
                     mlx5dv_rwq.stride(found),
                     mlx5dv_rwq.dbrec(found));
         }
-        // While nothing is posted, the free list of a shared queue ends at its last entry.
+        // While nothing is posted, the free list of a shared queue ends halfway. libmlx5 keeps the other half to rotate
+        // in after page faults.
         MemorySegment found = describe(queue, MLX5DV_OBJ_SRQ(), mlx5dv_obj.srq$offset(), mlx5dv_srq.sizeof());
-        return of(mlx5dv_srq.buf(found), mlx5dv_srq.tail(found) + 1, mlx5dv_srq.stride(found), mlx5dv_srq.dbrec(found));
+        return of(
+                mlx5dv_srq.buf(found),
+                2 * (mlx5dv_srq.tail(found) + 1),
+                mlx5dv_srq.stride(found),
+                mlx5dv_srq.dbrec(found));
     }
 
     static Ring ofCompletions(CompletionQueue queue) {

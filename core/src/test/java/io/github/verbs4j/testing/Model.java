@@ -38,7 +38,8 @@ public final class Model {
         NO_ROUTE_HEADER,
         SMALL_QUERY_MASK,
         NO_IOCTL,
-        NO_PAGING
+        NO_PAGING,
+        REAL_TIME_CLOCK
     }
 
     private Model() {}
@@ -81,6 +82,10 @@ public final class Model {
 
     public static void setPortActive(boolean active) {
         set("port_active", active);
+    }
+
+    public static void setClockUpdating(boolean updating) {
+        set("clock_updating", updating);
     }
 
     public static void setCompletionQueuesShareable(boolean shareable) {
@@ -183,6 +188,7 @@ public final class Model {
         delayCommands(0);
         setCompletionQueuesShareable(true);
         setNetRaw(true);
+        setClockUpdating(false);
         setLockedMemoryLimit(-1);
         setPaused(false);
         call("restore_host", 0, 0);

@@ -1,5 +1,6 @@
 package io.github.verbs4j.internal.path;
 
+import io.github.verbs4j.internal.support.Guard;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,9 @@ public abstract class RequestWriter {
 
     /** Its queue's ledger, if that completes in order. Set before the first post. */
     public @Nullable Retirer retirer;
+
+    /** Its queue's guard, for a writer that has to post during a poll. Set before the first post. */
+    public @Nullable Guard guard;
 
     /**
      * Posts requests, for which the queue has room.

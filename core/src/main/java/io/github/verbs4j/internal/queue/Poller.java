@@ -278,6 +278,7 @@ public final class Poller extends NativeChannel.Member {
             }
             queue.writer = source.writerFor(target);
             queue.writer.retirer = queue.ledger instanceof Retirer retirer ? retirer : null;
+            queue.writer.guard = queue;
             queue.writer.admit(1);
             table.attach(queue.ledger);
             reserved += depth;

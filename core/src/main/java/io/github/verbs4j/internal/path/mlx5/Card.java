@@ -49,8 +49,8 @@ public record Card(long context, Object device, boolean atomics, boolean checksu
     }
 
     /** Whether it can stamp completions with the time of day itself. */
-    boolean hasRealTimeClock() {
-        return hasFlag(MLX5DV_CONTEXT_FLAGS_REAL_TIME_TS());
+    public boolean hasRealTimeClock() {
+        return isMlx5() && hasFlag(MLX5DV_CONTEXT_FLAGS_REAL_TIME_TS());
     }
 
     private boolean hasFlag(int flag) {

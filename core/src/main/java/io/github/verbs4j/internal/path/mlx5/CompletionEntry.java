@@ -78,6 +78,9 @@ final class CompletionEntry {
 
     private static final int CHECKS_PASSED = 0x0608_0000;
 
+    /** The vendor's error and the syndrome of a receive whose buffer had to be paged in. */
+    private static final int PAGE_FAULT = 0x93_22;
+
     private static final int WITH_ROUTE_HEADER = IBV_WC_GRH();
     private static final int WITH_IMMEDIATE = IBV_WC_WITH_IMM();
 
@@ -200,6 +203,10 @@ final class CompletionEntry {
         return ring.scatter(counter(trailer), within ? entry : entry - SIZE, length);
     }
 
+    static boolean isPageFault(long entry, long trailer) {
+        return opcode(trailer) == RECEIVE_FAILED && (char) timestamp(entry) == PAGE_FAULT;
+    }
+
     static void readFailed(long entry, long trailer, long[] words, int at) {
         int error = (int) timestamp(entry);
         words[at + Completions.STATUS] = status(error & 0xff);
@@ -226,7 +233,7 @@ final class CompletionEntry {
         };
     }
 
-    /** With no {@code clock}, the timestamp is the time of day already, or that is not asked for. */
+    /** With no {@code clock}, the timestamp is by the real-time clock, or the time of day is not asked for. */
     static void readOptional(long entry, long trailer, @Nullable WallClock clock, long[] words, int at) {
         long timestamp = timestamp(entry);
         words[at + Completions.TIMESTAMP] = timestamp;

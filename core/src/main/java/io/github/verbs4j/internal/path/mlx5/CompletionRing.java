@@ -64,13 +64,15 @@ public final class CompletionRing extends CompletionSource {
     /** While a resize has not been followed up, the address of libmlx5's consumer index; else 0. */
     private long resizedIndex;
 
+    /** The shared queue whose page fault has been consumed, until its receive has been posted again. */
+    private @Nullable SharedReceiveRing faulted;
+
     /**
      * {@code lifetime} is that of the {@code ibv_cq} at {@code handle}, which is being created.
      *
-     * @param wallClock whether completions are to have the time of day
-     * @param rawTimestamps whether they are to have the device's own count
+     * @param convertsCycles whether the time of day is to be worked out from the device's cycles
      */
-    public CompletionRing(Lifetime lifetime, Card card, long handle, boolean wallClock, boolean rawTimestamps) {
+    public CompletionRing(Lifetime lifetime, Card card, long handle, boolean convertsCycles) {
         this.card = card;
         this.handle = handle;
         MemorySegment description = describe();
@@ -79,7 +81,7 @@ public final class CompletionRing extends CompletionSource {
         number = mlx5dv_cq.cqn(description);
         entrySize = mlx5dv_cq.cqe_size(description);
         locate(description);
-        clock = wallClock && (rawTimestamps || !card.hasRealTimeClock()) ? new WallClock(lifetime, card) : null;
+        clock = convertsCycles ? new WallClock(lifetime, card) : null;
     }
 
     private MemorySegment describe() {
@@ -96,7 +98,6 @@ public final class CompletionRing extends CompletionSource {
         if (resizedIndex != 0) {
             followResize();
         }
-        int start = consumed;
         for (int left = limit; left > 0; ) {
             int index = consumed;
             long entry = entries + (long) (index & (count - 1)) * entrySize;
@@ -117,12 +118,13 @@ public final class CompletionRing extends CompletionSource {
             } else if (form == WRITE_RECEIVED && plain && rings.get(keyOf(user, false)) instanceof ReceiveRing ring) {
                 left -= takeReceives(entry, trailer, ring, into, 1);
             } else {
-                left -= takeAny(entry, trailer, into, index == start);
+                left -= takeAny(entry, trailer, into, left == limit);
             }
         }
         // With a limit of 0 it finishes a poll that an Error ended, perhaps just before this store.
         if (limit == 0) {
             freeSlots(consumed);
+            repostFaulted();
         }
         return 0;
     }
@@ -180,12 +182,26 @@ public final class CompletionRing extends CompletionSource {
         int opcode = CompletionEntry.opcode(trailer);
         boolean sends = opcode == CompletionEntry.SENT || opcode == CompletionEntry.SEND_FAILED;
         Ring ring = rings.get(keyOf(CompletionEntry.userIndex(entry), sends));
+        if (ring instanceof SharedReceiveRing.Sharer sharer && CompletionEntry.isPageFault(entry, trailer)) {
+            faulted = sharer.notePageFault(CompletionEntry.counter(trailer));
+            consumed++;
+            freeSlots(consumed);
+            repostFaulted();
+            return 0;
+        }
         // An entry with no ring is of a queue that was made through a native pointer.
         int taken = ring != null && read(entry, trailer, ring, into, into.filled, first) ? 1 : 0;
         into.filled += taken * into.stride;
         consumed++;
         freeSlots(consumed);
         return taken;
+    }
+
+    private void repostFaulted() {
+        if (faulted != null) {
+            faulted.repostFaulted();
+            faulted = null;
+        }
     }
 
     /** Returns whether the entry ends a request. Taking that request comes last, since it cannot be repeated. */

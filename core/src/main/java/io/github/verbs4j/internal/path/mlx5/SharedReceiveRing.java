@@ -1,10 +1,13 @@
 package io.github.verbs4j.internal.path.mlx5;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.mlx5dv_srq;
 import io.github.verbs4j.internal.path.Requests;
 import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.MemorySegment;
+import java.util.function.Supplier;
 
 /**
  * A shared receive queue. Its entries complete in any order, so the free ones form a list through their first segments:
@@ -23,6 +26,12 @@ final class SharedReceiveRing extends Ring {
             return Errno.EINVAL.value();
         }
 
+        /** Notes the entry for {@link #repostFaulted}, and returns the ring to call that on. */
+        SharedReceiveRing notePageFault(int counter) {
+            faulted = counter;
+            return SharedReceiveRing.this;
+        }
+
         @Override
         long take(int counter) {
             return SharedReceiveRing.this.take(counter);
@@ -33,6 +42,8 @@ final class SharedReceiveRing extends Ring {
             return SharedReceiveRing.this.scatter(counter, data, length);
         }
     }
+
+    private static final int NONE = -1;
 
     private final long buffer;
     private final long record;
@@ -45,8 +56,12 @@ final class SharedReceiveRing extends Ring {
     private int head;
     private int posted;
 
-    /** The poller's. */
+    // The poller's.
     private int tail;
+    private int faulted = NONE;
+
+    /** Made beforehand, since a poll allocates nothing. */
+    private final Supplier<Boolean> repost = this::repost;
 
     /** {@code description} is its {@code mlx5dv_srq}, from before any post. */
     SharedReceiveRing(RingTable table, long key, MemorySegment description) {
@@ -66,7 +81,7 @@ final class SharedReceiveRing extends Ring {
             long entry = buffer + (long) next * stride;
             ids[next] = requests.words[request * Requests.RECEIVE_WORDS + Requests.SHARED_ID];
             writeReceive(requests, request, entry + SEGMENT, stride - SEGMENT);
-            next = Integer.reverseBytes(Memory.getInt(entry, 0)) & 0xffff;
+            next = successor(entry);
         }
         Doorbells.publish(record, (posted + requests.count) & 0xffff);
         head = next;
@@ -75,10 +90,43 @@ final class SharedReceiveRing extends Ring {
         return 0;
     }
 
+    private static int successor(long entry) {
+        return Integer.reverseBytes(Memory.getInt(entry, 0)) & 0xffff;
+    }
+
+    private void linkAfterTail(int index) {
+        Memory.putInt(buffer + (long) tail * stride, 0, Integer.reverseBytes(index));
+    }
+
+    /**
+     * The device gives up a shared receive whose buffer is not paged in, and has the sender try again. The receive
+     * stays outstanding, and is posted anew from the head, as mlx5_complete_odp_fault does. It can be repeated.
+     */
+    void repostFaulted() {
+        boolean _ = requireNonNull(guard).guarded(repost);
+    }
+
+    private boolean repost() {
+        if (faulted == NONE) {
+            return false;
+        }
+        long entry = buffer + (long) head * stride;
+        linkAfterTail(faulted);
+        Memory.copy(buffer + (long) faulted * stride + SEGMENT, entry + SEGMENT, stride - SEGMENT);
+        ids[head] = ids[faulted];
+        int next = successor(entry);
+        Doorbells.publish(record, (posted + 1) & 0xffff);
+        head = next;
+        posted++;
+        tail = faulted;
+        faulted = NONE;
+        return true;
+    }
+
     @Override
     long take(int counter) {
         long id = ids[counter];
-        Memory.putInt(buffer + (long) tail * stride, 0, Integer.reverseBytes(counter));
+        linkAfterTail(counter);
         tail = counter;
         return id;
     }

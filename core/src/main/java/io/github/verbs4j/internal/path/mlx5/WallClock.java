@@ -5,6 +5,7 @@ import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.Mlx5;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.support.Errno;
 
 /** Turns the device's timestamps into the time of day, by the rate and the origin that the kernel keeps up to date. */
 final class WallClock {
@@ -24,7 +25,12 @@ final class WallClock {
     WallClock(Lifetime lifetime, Card card) {
         context = card.context();
         info = lifetime.own(() -> Libc.allocate(SIZE), "free", Libc::free);
-        Errors.check(-Mlx5.getClockInfo(context, info), "mlx5dv_get_clock_info", card.device());
+        int result;
+        // The kernel is busy with the figures only for a few stores.
+        do {
+            result = -Mlx5.getClockInfo(context, info);
+        } while (Errno.EBUSY.is(result));
+        Errors.check(result, "mlx5dv_get_clock_info", card.device());
     }
 
     /** It fails only while the kernel is updating the figures, and then the former ones still serve. */

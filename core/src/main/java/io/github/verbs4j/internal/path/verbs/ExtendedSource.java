@@ -32,6 +32,11 @@ public final class ExtendedSource extends VerbsSource {
     private static final long ID = offset(ibv_cq_ex.wr_id$offset());
     private static final long STATUS = offset(ibv_cq_ex.status$offset());
 
+    private static final int EBUSY = Errno.EBUSY.value();
+
+    /** No request has this id, since a receive is never unsignalled. */
+    private static final long NO_ID = -1;
+
     private final MemorySegment start;
     private final MemorySegment next;
     private final MemorySegment end;
@@ -53,6 +58,12 @@ public final class ExtendedSource extends VerbsSource {
 
     /** Whether the provider's current completion has yet to be copied. */
     private boolean uncopied;
+
+    /**
+     * Whether {@code ibv_start_poll} has just met the kernel updating the clock. Many versions of libmlx5 then fail
+     * although they have taken a completion, and some keep their lock. The id shows whether one was taken.
+     */
+    private boolean clockWasBusy;
 
     /**
      * Throws if the provider left out a reader that it was asked for, which to call would crash.
@@ -103,15 +114,25 @@ public final class ExtendedSource extends VerbsSource {
 
     @Override
     public int poll(Completions into, int limit) {
-        if (!started && limit > 0) {
+        if (!started && !clockWasBusy && limit > 0) {
+            Memory.putLong(handle + ID, NO_ID);
             int result = FastPath.startPoll(start, handle, POLL_ATTRIBUTES);
             started = result == 0;
             uncopied = started;
-            if (!started) {
-                return result == Errno.ENOENT.value() || result == Errno.EBUSY.value() ? 0 : -Math.abs(result);
+            clockWasBusy = result == EBUSY;
+            if (!started && !clockWasBusy) {
+                return result == Errno.ENOENT.value() ? 0 : -Math.abs(result);
             }
         }
-        for (int left = limit; uncopied && left > 0; ) {
+        int left = limit;
+        if (clockWasBusy) {
+            // The provider's lock may be free, so it is asked for no further completion.
+            left = Math.min(limit, 1);
+            started = Memory.getLong(handle + ID) != NO_ID;
+            uncopied = started;
+            clockWasBusy = false;
+        }
+        while (uncopied && left > 0) {
             copy(into.words, into.filled);
             into.filled += into.stride;
             uncopied = false;
