@@ -12,6 +12,7 @@ import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.verbs.TimedSource;
 import io.github.verbs4j.internal.queue.CompletionBuffer;
 import io.github.verbs4j.internal.queue.Poller;
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
@@ -205,10 +206,6 @@ public final class CompletionQueue extends Resource {
             poller.state = Poller.IDLE;
             throw thrown;
         }
-        if (result == Poller.FAILED) {
-            endAfterFailure();
-            return tryPoll(handler, limit, false);
-        }
         return result;
     }
 
@@ -231,7 +228,11 @@ public final class CompletionQueue extends Resource {
     /** A request is reported as flushed only once the device can no longer touch its memory. */
     private void endAfterFailure() {
         for (RequestQueue user : lifetime.dependants(Lifetime.Rank.ORDINARY, RequestQueue.class)) {
-            user.halt();
+            try {
+                user.halt();
+            } catch (RuntimeException failure) {
+                Background.report("Closing " + user, failure);
+            }
         }
         poller.end();
     }
@@ -284,9 +285,11 @@ public final class CompletionQueue extends Resource {
                 event.kind() == AsyncEvent.Kind.DEVICE_FATAL
                         ? context + " has failed or been removed. Close its context and open it again."
                         : this + " has failed, and its queues with it. Close it.");
-        // rxe sends an event for each completion that it loses, and a poll that met each of them would return 0.
+        // rxe sends an event for each completion that it loses.
         if (!failed || event.kind() == AsyncEvent.Kind.DEVICE_FATAL) {
             poller.fail(reason);
+            // Stopping its queues takes slow commands, which neither this thread nor a poll may wait for.
+            Background.submit(Background.commands(), this::endAfterFailure);
             failed = true;
         }
         super.deliver(event);

@@ -27,7 +27,9 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.Semaphore;
@@ -117,7 +119,9 @@ class LocksTest extends DeviceFixture {
                     resume.acquireUninterruptibly();
                 }
             });
-            Future<List<Done>> poll = inBackground(() -> take(queue, 1));
+            assertThat(result(inBackground(() -> take(queue, 1))))
+                    .extracting(Done::id)
+                    .containsExactly(1L);
             assertThat(unmapping.await(PATIENCE.toSeconds(), TimeUnit.SECONDS)).isTrue();
 
             result(inBackground(() -> {
@@ -128,13 +132,35 @@ class LocksTest extends DeviceFixture {
                 return queue;
             }));
             resume.release();
-            assertThat(result(poll)).extracting(Done::id).containsExactly(1L);
             result(region.released());
         }
     }
 
     @Test
-    void pollHoldsNoLockWhileItUnmapsAClosedRegion() throws Exception {
+    void pollDoesNotWaitForAClosedRegionToBeUnmapped() throws Exception {
         Child.runWithProbes(SlowUnmapping.class);
+    }
+
+    /** Notes which threads change a queue pair's state after its device has gone. */
+    static final class FailedQueue {
+        public static void main(String[] arguments) throws Exception {
+            ProtectionDomain domain = Verbs.open(Rig.deviceName()).createProtectionDomain();
+            RcQueuePair pair = Link.of(domain.rcQueuePair()).near();
+            pair.receive(1, domain.allocate(8, Access.LOCAL_WRITE), 0, 8);
+            Set<Thread> commanders = ConcurrentHashMap.newKeySet();
+            Probe.listen(site -> {
+                if (site.startsWith(Probe.CALL + "Ibv.modifyQp")) {
+                    commanders.add(Thread.currentThread());
+                }
+            });
+            Model.removeDevice();
+            assertThat(take(pair.receiveCompletions(), 1)).extracting(Done::id).containsExactly(1L);
+            assertThat(commanders).isNotEmpty().doesNotContain(Thread.currentThread());
+        }
+    }
+
+    @Test
+    void pollLeavesStoppingTheQueuesOfAFailedDeviceToAnotherThread() throws Exception {
+        Child.runWithProbes(FailedQueue.class);
     }
 }

@@ -45,7 +45,7 @@ import org.junit.jupiter.api.Test;
 class OverrunTest extends DeviceFixture {
     @Test
     void overrunIsReportedAndEndsTheRequests() throws Exception {
-        // On rxe more events follow the first, and race with the poll.
+        // On rxe more events follow the first, and race with the wait.
         for (int round = 0; round < 100; round++) {
             try (CompletionQueue queue = context.completionQueue(1).create()) {
                 overrun(queue);
@@ -65,7 +65,7 @@ class OverrunTest extends DeviceFixture {
             long intruder = intrude(queue, arena);
             assertThat(events.await(PATIENCE).orElseThrow().kind()).isEqualTo(AsyncEvent.Kind.COMPLETION_QUEUE_ERROR);
             assertThatExceptionOfType(VerbsException.class)
-                    .isThrownBy(() -> queue.poll(done -> {}, 1))
+                    .isThrownBy(() -> queue.await(done -> {}, 1, PATIENCE))
                     .withMessageContaining("has failed");
             assertThatExceptionOfType(VerbsException.class).isThrownBy(() -> pair.send(1, blank(1), 0, 1));
             assertThat(Ibv.destroyQp(intruder)).isZero();

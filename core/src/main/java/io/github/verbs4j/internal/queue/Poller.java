@@ -39,9 +39,6 @@ public final class Poller extends NativeChannel.Member {
     /** From {@link #fetch}: the queue has closed or failed, and holds nothing more. */
     public static final int ENDED = -3;
 
-    /** From {@link #fetch}: the queue has failed. Stop the device's work on its queues, and then {@link #end} it. */
-    public static final int FAILED = -4;
-
     public static final int IDLE = 0;
 
     private static final int FETCHING = 1;
@@ -141,10 +138,10 @@ public final class Poller extends NativeChannel.Member {
             cutShort = true;
             throw thrown;
         }
-        STATE.setRelease(this, HANDLING);
-        if (!due.isEmpty()) {
-            due.releaseAll();
+        if (due.unannounced) {
+            due.releaseInBackground();
         }
+        STATE.setRelease(this, HANDLING);
         return result;
     }
 
@@ -191,7 +188,8 @@ public final class Poller extends NativeChannel.Member {
             return ENDED;
         }
         if (failure != null) {
-            return FAILED;
+            // Whoever failed it is stopping its queues, and will then end it.
+            return EMPTY;
         }
         table.reclaim();
         unusual = false;
@@ -347,6 +345,11 @@ public final class Poller extends NativeChannel.Member {
 
     private void announce() {
         wakeForBacklog();
+        releaseDue();
+    }
+
+    /** Returns once all that polls have left to the {@link Releaser} is freed. */
+    void releaseDue() {
         due.releaseAll();
     }
 
@@ -371,7 +374,10 @@ public final class Poller extends NativeChannel.Member {
         }
     }
 
-    /** Refuses all further posts, and has the next poll answer {@link #FAILED}. It never waits for the device. */
+    /**
+     * Refuses all further posts, and stops polling the source. It never waits for the device. The caller must go on to
+     * stop the device's work on the queues, and then call {@link #end}.
+     */
     public void fail(Supplier<RuntimeException> reason) {
         exclusively(() -> {
             failure = reason;
@@ -401,6 +407,6 @@ public final class Poller extends NativeChannel.Member {
             ended = true;
         });
         owner.wakeWaiters(false);
-        due.releaseAll();
+        releaseDue();
     }
 }

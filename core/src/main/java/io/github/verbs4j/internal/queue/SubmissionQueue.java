@@ -478,6 +478,7 @@ public final class SubmissionQueue extends Guard implements Borrower {
     @Override
     public void giveBack(Loan loan) {
         if (guarded(() -> ledger.names(loan))) {
+            Releaser.INSTANCE.start();
             poller.exclusively(() -> locked(() -> ledger.hold(loan)));
         }
         locked(() -> ledger.forget(loan));

@@ -81,7 +81,7 @@ final class Engine {
         return path.accepted.peekLast();
     }
 
-    /** One poll. Returns what {@link Poller#fetch} said. */
+    /** One poll, and the freeing that it causes. Returns what {@link Poller#fetch} said. */
     int poll(int limit, Consumer<Ended> handler) {
         if (!poller.tryEnter()) {
             return Poller.BUSY;
@@ -98,6 +98,7 @@ final class Engine {
             return result;
         } finally {
             poller.exit();
+            poller.releaseDue();
         }
     }
 

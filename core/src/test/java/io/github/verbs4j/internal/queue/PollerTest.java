@@ -108,7 +108,7 @@ class PollerTest {
         engine.poller.fail(ArithmeticException::new);
         assertThatExceptionOfType(ArithmeticException.class)
                 .isThrownBy(() -> engine.receive(queue, 2, engine.region()));
-        assertThat(engine.poll(1, _ -> {})).isEqualTo(Poller.FAILED);
+        assertThat(engine.poll(1, _ -> {})).isEqualTo(Poller.EMPTY);
         assertThat(region.freed).isZero();
 
         engine.poller.end();
