@@ -1,15 +1,16 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.internal.support.Failures;
-import java.util.HashSet;
+import io.github.verbs4j.internal.support.LongMap;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The windows that may be bound to one region or queue pair. A device will not destroy either while one is. */
 final class BoundWindows {
     private final Resource owner;
-    private @Nullable Set<MemoryWindow> windows;
+
+    /** By {@link MemoryWindow#index}. */
+    private @Nullable LongMap<MemoryWindow> windows;
 
     BoundWindows(Resource owner) {
         this.owner = owner;
@@ -17,14 +18,23 @@ final class BoundWindows {
 
     synchronized void add(MemoryWindow window) {
         if (windows == null) {
-            windows = new HashSet<>();
+            windows = new LongMap<>();
         }
-        windows.add(window);
+        windows.put(window.index, window);
     }
 
     synchronized void remove(MemoryWindow window) {
-        if (windows != null) {
-            windows.remove(window);
+        // A window that has been destroyed may have left its index to another.
+        if (windows != null && window.equals(windows.get(window.index))) {
+            windows.remove(window.index);
+        }
+    }
+
+    /** During a poll: the peer has invalidated this key. */
+    synchronized void invalidatedByPeer(int key) {
+        MemoryWindow window = windows == null ? null : windows.get(MemoryWindow.indexOf(key));
+        if (window != null) {
+            window.keyInvalidatedByPeer = key;
         }
     }
 
@@ -35,7 +45,7 @@ final class BoundWindows {
             if (windows == null) {
                 return;
             }
-            all = List.copyOf(windows);
+            all = windows.values();
         }
         Failures failures = new Failures();
         for (MemoryWindow window : all) {

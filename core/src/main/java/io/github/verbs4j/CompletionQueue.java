@@ -55,6 +55,13 @@ public final class CompletionQueue extends Resource {
         }
 
         @Override
+        public void keyInvalidated(Object queue, int key) {
+            if (queue instanceof RcQueuePair pair) {
+                pair.windows.invalidatedByPeer(key);
+            }
+        }
+
+        @Override
         public String toString() {
             return CompletionQueue.this.toString();
         }

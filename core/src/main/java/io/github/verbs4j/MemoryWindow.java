@@ -11,27 +11,49 @@ import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.memory.Loan;
 import io.github.verbs4j.internal.memory.Registration;
 import io.github.verbs4j.internal.ownership.Lifetime;
-import io.github.verbs4j.internal.queue.SubmissionQueue;
+import io.github.verbs4j.internal.queue.Receipt;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A key to part of a region that one connection can grant and revoke with a posted request: a type 2 {@code struct
- * ibv_mw}. See {@link RcQueuePair#bind}. It closes with the region and the queue pair of its last binding.
+ * ibv_mw}. See {@link RcQueuePair#bind}. It closes with the region and the queue pair of its last binding, and of an
+ * earlier one whose invalidation failed.
  */
 public final class MemoryWindow extends DomainResource {
     private static final int KEY_TAG = 0xff;
 
-    /** @param flushes the send queue's {@link SubmissionQueue#flushes} when the request was posted */
-    private record Binding(MemoryRegion region, RcQueuePair pair, long flushes) {}
+    /** No key, which is an {@code int}, equals it. */
+    private static final long NO_KEY = Long.MAX_VALUE;
+
+    private record Binding(MemoryRegion region, RcQueuePair pair, Receipt request) {
+        boolean names(Resource resource) {
+            return resource.equals(region) || resource.equals(pair);
+        }
+    }
+
+    /** A binding that was replaced while its invalidation was outstanding. If that fails, the device keeps it. */
+    private record Replaced(Binding binding, Receipt invalidation) {}
+
+    /** The part of its key that stays the same from one binding to the next. */
+    final int index;
+
+    /** Set by a poll, which must not wait for the lock. */
+    volatile long keyInvalidatedByPeer = NO_KEY;
 
     private final Loan loan;
 
     /** Guards the fields below. It is taken under a send queue's guard. */
     private final Object lock = new Object();
 
+    private final List<Replaced> replaced = new ArrayList<>();
     private int key;
-    private boolean invalidated;
     private @Nullable Binding binding;
+
+    /** The request that invalidates the binding, if one has been posted. */
+    private @Nullable Receipt invalidation;
 
     /** A binding that may or may not have been posted, because an {@link Error} came in between. */
     private @Nullable Binding attempt;
@@ -39,6 +61,7 @@ public final class MemoryWindow extends DomainResource {
     private MemoryWindow(Lifetime lifetime, ProtectionDomain domain, long handle) {
         super(lifetime, domain, handle);
         key = Memory.getInt(handle + ibv_mw.rkey$offset());
+        index = indexOf(key);
         loan = new Loan(this, domain, lifetime.deferred(domain.lifetime));
         lifetime.onCloseLast(this::forgetBindings);
         lifetime.onClose(loan::recall);
@@ -53,6 +76,10 @@ public final class MemoryWindow extends DomainResource {
         return new MemoryWindow(lifetime, domain, Errors.check(handle, "ibv_alloc_mw", context));
     }
 
+    static int indexOf(int key) {
+        return key >>> Byte.SIZE;
+    }
+
     /** Posts a binding, under the guard of the pair's send queue. */
     RemoteBuffer bind(long id, RcQueuePair pair, MemoryRegion region, long offset, long length, int rights) {
         loan.requireLentTo(pair.domain);
@@ -63,8 +90,16 @@ public final class MemoryWindow extends DomainResource {
             throw new IllegalArgumentException(
                     "A window needs at least 1 byte of a region that has Access.WINDOW_BIND");
         }
-        Binding next = new Binding(region, pair, pair.sends().flushes());
+        Binding next = new Binding(region, pair, pair.sends().nextReceipt());
         synchronized (lock) {
+            if (isBound()) {
+                throw new IllegalStateException(this + " may still be bound. Invalidate it first; or if its queue pair"
+                        + " has failed or been reset, close it and make another.");
+            }
+            dropReplacedThatEnded();
+            if (binding != null && invalidation != null && !invalidation.hasSucceeded()) {
+                replaced.add(new Replaced(binding, invalidation));
+            }
             // Each binding gets a new key, so that one that was revoked stays useless: ibv_inc_rkey.
             int nextKey = (key & ~KEY_TAG) | ((key + 1) & KEY_TAG);
             region.windows.add(this);
@@ -80,12 +115,35 @@ public final class MemoryWindow extends DomainResource {
             Binding former = binding;
             binding = next;
             attempt = null;
-            invalidated = false;
+            invalidation = null;
+            // Keys come round again, so the peer's invalidation of an earlier one must not stay on record.
+            keyInvalidatedByPeer = NO_KEY;
             key = nextKey;
             // Providers take the key of the next bind's target from the struct.
             Memory.putInt(handle + ibv_mw.rkey$offset(), nextKey);
             leave(former);
             return new RemoteBuffer(address, length, nextKey);
+        }
+    }
+
+    private boolean isBound() {
+        return binding != null && keyInvalidatedByPeer != key && (invalidation == null || invalidation.hasFailed());
+    }
+
+    private void dropReplacedThatEnded() {
+        while (!replaced.isEmpty() && replaced.getFirst().invalidation.hasSucceeded()) {
+            leave(replaced.removeFirst().binding);
+        }
+    }
+
+    /** If it seems bound, looks for an invalidation by the peer that has not been polled. No guard may be held. */
+    void catchUpWithPeer() {
+        Binding current;
+        synchronized (lock) {
+            current = isBound() ? binding : null;
+        }
+        if (current != null) {
+            current.pair.receives().collect(true);
         }
     }
 
@@ -96,39 +154,49 @@ public final class MemoryWindow extends DomainResource {
     void invalidate(long id, RcQueuePair pair) {
         loan.requireLentTo(pair.domain);
         synchronized (lock) {
-            if (invalidated
+            if (invalidation != null
+                    || keyInvalidatedByPeer == key
                     || binding == null
                     || !binding.pair.equals(pair)
-                    || binding.flushes != pair.sends().flushes()) {
+                    || binding.request.predatesReset()) {
                 throw new IllegalStateException(this + " has not been bound through " + pair
                         + " since that was last reset, or is invalidated already");
             }
-            invalidated = true;
+            invalidation = pair.sends().nextReceipt();
             try {
                 pair.sends().postInvalidate(id, loan, key);
             } catch (RuntimeException refused) {
-                invalidated = false;
+                invalidation = null;
                 throw refused;
             }
         }
     }
 
     boolean mayBeBoundTo(Resource resource) {
+        return names(resource, Receipt::hasFailed);
+    }
+
+    /** Whether its last binding names {@code resource}, or a replaced one whose invalidation passes a test. */
+    private boolean names(Resource resource, Predicate<Receipt> counts) {
         synchronized (lock) {
-            return names(binding, resource) || names(attempt, resource);
+            if ((binding != null && binding.names(resource)) || (attempt != null && attempt.names(resource))) {
+                return true;
+            }
+            for (Replaced former : replaced) {
+                if (former.binding.names(resource) && counts.test(former.invalidation)) {
+                    return true;
+                }
+            }
+            return false;
         }
     }
 
-    private static boolean names(@Nullable Binding binding, Resource resource) {
-        return binding != null && (resource.equals(binding.region) || resource.equals(binding.pair));
-    }
-
-    /** Leaves the lists of a region and a queue pair that it is no longer bound to. */
+    /** Leaves the lists of a region and a queue pair that it can no longer turn out to be bound to. */
     private void leave(@Nullable Binding former) {
-        if (former != null && !mayBeBoundTo(former.region)) {
+        if (former != null && !names(former.region, _ -> true)) {
             former.region.windows.remove(this);
         }
-        if (former != null && !mayBeBoundTo(former.pair)) {
+        if (former != null && !names(former.pair, _ -> true)) {
             former.pair.windows.remove(this);
         }
     }
@@ -141,6 +209,9 @@ public final class MemoryWindow extends DomainResource {
             attempt = null;
             leave(last);
             leave(tried);
+            while (!replaced.isEmpty()) {
+                leave(replaced.removeLast().binding);
+            }
         }
     }
 

@@ -1,12 +1,16 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.internal.Quirks;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.Opcode;
 
 /** A reliable connection: every request is carried out once and in order, or the queue pair fails. */
 public final class RcQueuePair extends ConnectedQueuePair {
     final BoundWindows windows = new BoundWindows(this);
+
+    /** Polls look for the peer's invalidations only from the first binding on. */
+    private volatile boolean hasBoundWindows;
 
     RcQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
         super(lifetime, setup, handle);
@@ -130,22 +134,34 @@ public final class RcQueuePair extends ConnectedQueuePair {
     }
 
     /**
-     * Opens a part of a region to this connection's peer alone: {@code IBV_WR_BIND_MW}. The window must not be bound
-     * already. If the request fails, close the window.
+     * Opens a part of a region to this connection's peer alone: {@code IBV_WR_BIND_MW}.
      *
      * @return what the peer needs, which may be sent right after this
+     * @throws IllegalStateException if the window may still be bound: neither end has invalidated its last binding, or
+     *     that failed
      */
     public RemoteBuffer bind(
             long id, MemoryWindow window, MemoryRegion region, long offset, long length, Access... rights) {
         int flags = Access.remoteFlags(rights);
+        if (!hasBoundWindows) {
+            receiveCompletions().poller.watchInvalidations(context().quirks.invalidationFlags());
+            hasBoundWindows = true;
+        }
+        window.catchUpWithPeer();
         return sends().whileReady(() -> window.bind(id, this, region, offset, length, flags));
     }
 
     /**
      * Revokes the key of a window that was bound through this queue pair, after which it can be bound again:
-     * {@code IBV_WR_LOCAL_INV}. Do not call it for one that the peer may have revoked.
+     * {@code IBV_WR_LOCAL_INV}. If the peer revokes it at the same moment, the request fails.
+     *
+     * @throws IllegalStateException if it is not bound through this queue pair, as after an invalidation by either end
      */
     public void invalidate(long id, MemoryWindow window) {
+        if (context().quirks == Quirks.RXE) {
+            // There, invalidating a free window crashes the kernel, which makes it worth looking first.
+            window.catchUpWithPeer();
+        }
         Object _ = sends().whileReady(() -> {
             window.invalidate(id, this);
             return window;

@@ -8,6 +8,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Link;
+import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.junit.jupiter.api.BeforeEach;
@@ -136,6 +139,61 @@ class PrivilegeTest extends DeviceFixture {
         pair.reset();
         pair.connect(pair.localAddress());
         assertThatIllegalStateException().isThrownBy(() -> pair.invalidate(5, window));
+    }
+
+    @Test
+    void windowThatIsBoundIsRefusedAndKeepsItsBinding() throws Exception {
+        assumeTrue(context.attributes().supportsMemoryWindows());
+        MemoryWindow window = domain.createMemoryWindow();
+        MemoryRegion region = domain.allocate(128, Access.LOCAL_WRITE, Access.WINDOW_BIND);
+        RemoteBuffer opened = link.far().bind(1, window, region, 0, 64, Access.REMOTE_WRITE);
+        assertThatIllegalStateException()
+                .isThrownBy(() -> link.far().bind(2, window, region, 64, 64, Access.REMOTE_WRITE))
+                .withMessageContaining("Invalidate it first");
+        succeed(link.far().sendCompletions());
+        assertThat(write(opened)).isEqualTo(CompletionStatus.SUCCESS);
+        assertThat(bytes(region, 0, 64)).isEqualTo(random(64, 1));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void windowThatThePeerInvalidatedCanBeBoundAgain(boolean polled) throws Exception {
+        assumeTrue(context.attributes().supportsMemoryWindows());
+        MemoryWindow window = domain.createMemoryWindow();
+        MemoryRegion region = domain.allocate(128, Access.LOCAL_WRITE, Access.WINDOW_BIND);
+        RemoteBuffer opened = link.far().bind(1, window, region, 0, 64, Access.REMOTE_WRITE);
+        succeed(link.far().sendCompletions());
+        link.far().receive(2, region, 0, 8);
+        link.near().sendWithInvalidate(3, source, 0, 0, opened, SendFlags.NONE);
+        succeed(link.near().sendCompletions());
+        if (polled) {
+            succeed(link.far().receiveCompletions());
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> link.far().invalidate(4, window))
+                    .withMessageContaining("invalidated already");
+        }
+
+        RemoteBuffer again = link.far().bind(5, window, region, 64, 64, Access.REMOTE_WRITE);
+        succeed(link.far().sendCompletions());
+        assertThat(write(again)).isEqualTo(CompletionStatus.SUCCESS);
+        assertThat(bytes(region, 64, 64)).isEqualTo(random(64, 1));
+    }
+
+    /** The device still has the first binding, and would refuse to deregister its region. */
+    @Test
+    @OnRig(Rig.MODEL)
+    void windowWhoseInvalidationFailedClosesWithItsFormerRegion() throws Exception {
+        MemoryWindow window = domain.createMemoryWindow();
+        MemoryRegion first = domain.allocate(64, Access.WINDOW_BIND);
+        link.far().bind(1, window, first, 0, 64, Access.REMOTE_READ);
+        succeed(link.far().sendCompletions());
+        Model.failQueue(link.far().number());
+        link.far().invalidate(2, window);
+        link.far().bind(3, window, domain.allocate(64, Access.WINDOW_BIND), 0, 64, Access.REMOTE_READ);
+        assertThat(take(link.far().sendCompletions(), 2)).noneMatch(done -> done.status() == CompletionStatus.SUCCESS);
+
+        first.close();
+        assertThat(window.isOpen()).isFalse();
     }
 
     @Test

@@ -28,6 +28,7 @@ import io.github.verbs4j.UdBatch;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.WorkQueue;
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.bindings.generated.ibv_mw;
 import io.github.verbs4j.direct.Request.Range;
 import io.github.verbs4j.direct.Request.Verb;
 import io.github.verbs4j.testing.DeviceFixture;
@@ -69,7 +70,10 @@ final class Lane {
     final List<RequestQueue> served = new ArrayList<>();
 
     final List<MemoryRegion> regions;
-    final MemoryWindow window;
+    MemoryWindow window;
+
+    /** The key that the window had when it was made. */
+    int firstWindowKey;
 
     private final List<AddressHandle> handles;
     private final int batchCapacity;
@@ -95,7 +99,9 @@ final class Lane {
         } else {
             served.add(queue);
         }
-        window = shape.kind() == QueueKind.RC ? domain.createMemoryWindow() : null;
+        if (shape.kind() == QueueKind.RC) {
+            makeWindow(domain);
+        }
         batchCapacity = Math.max(1, shape.depth() / 2);
     }
 
@@ -218,9 +224,25 @@ final class Lane {
                 case FETCH_AND_ADD -> rc.fetchAndAdd(id, region, offset, peer, 0, request.operand(), flags);
                 case COMPARE_AND_SWAP ->
                     rc.compareAndSwap(id, region, offset, peer, 0, request.operand(), request.swap(), flags);
-                case BIND -> rc.bind(id, window, region, offset, length, rights(immediate));
+                case BIND -> bind(rc, id, region, offset, length, rights(immediate));
                 default -> rc.invalidate(id, window);
             }
+        }
+    }
+
+    private void makeWindow(ProtectionDomain domain) {
+        window = domain.createMemoryWindow();
+        firstWindowKey = ibv_mw.rkey(window.nativePointer().reinterpret(ibv_mw.sizeof()));
+    }
+
+    /** A window that may still be bound is replaced. */
+    private void bind(RcQueuePair pair, long id, MemoryRegion region, long offset, int length, Access[] rights) {
+        try {
+            pair.bind(id, window, region, offset, length, rights);
+        } catch (IllegalStateException stillBound) {
+            window.close();
+            makeWindow(pair.domain());
+            pair.bind(id, window, region, offset, length, rights);
         }
     }
 

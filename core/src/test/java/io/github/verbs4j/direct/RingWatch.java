@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.SharedReceiveQueue;
-import io.github.verbs4j.bindings.generated.ibv_mw;
 import io.github.verbs4j.direct.Request.Verb;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -25,7 +24,6 @@ final class RingWatch {
     private final Lane lane;
     private final Ring ring;
     private final boolean sends;
-    private final int firstWindowKey;
 
     /** The entries of a shared queue start with a link to the next, which is where the card goes on. */
     private final int link;
@@ -37,9 +35,6 @@ final class RingWatch {
         this.sends = sends;
         ring = sends ? Ring.ofSends((QueuePair) lane.queue) : Ring.ofReceives(lane.queue);
         link = lane.queue instanceof SharedReceiveQueue ? SEGMENT : 0;
-        firstWindowKey = lane.window == null
-                ? 0
-                : ibv_mw.rkey(lane.window.nativePointer().reinterpret(ibv_mw.sizeof()));
     }
 
     Lane lane() {
@@ -96,10 +91,10 @@ final class RingWatch {
             int segments = written.get(at + SEGMENTS);
             takeOut(written, at + QUEUE_NUMBER, number, 0);
             if (request.verb().isForWindow()) {
-                takeOut(written, at + WINDOW_KEY, firstWindowKey >>> Byte.SIZE, firstWindowKey);
+                takeOut(written, at + WINDOW_KEY, lane.firstWindowKey >>> Byte.SIZE, lane.firstWindowKey);
             }
             if (request.verb() == Verb.BIND) {
-                takeOut(written, at + BINDING, number, firstWindowKey);
+                takeOut(written, at + BINDING, number, lane.firstWindowKey);
             }
             at += Math.ceilDiv(segments * SEGMENT, ring.stride()) * ring.stride();
         }

@@ -23,7 +23,6 @@ import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.error.QueueFullException;
 import io.github.verbs4j.safety.Caller.Ending;
 import io.github.verbs4j.safety.Reference.Report;
-import io.github.verbs4j.testing.Rig;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -41,6 +40,7 @@ final class RandomPosts {
     private final Caller caller;
     private final Reference reference;
     private final Set<MemoryWindow> everBound = new HashSet<>();
+    private final Set<MemoryWindow> notInvalidated = new HashSet<>();
     private long lastId;
 
     RandomPosts(Caller caller) {
@@ -252,15 +252,14 @@ final class RandomPosts {
         MemoryWindow window = caller.any(MemoryWindow.class);
         Ending ending;
         if (caller.oneIn(2)) {
-            // A window whose second binding fails keeps its first, and rxe then refuses to destroy that queue pair.
-            if (Rig.current() != Rig.MODEL && !everBound.add(window)) {
-                return;
-            }
             MemoryRegion region = caller.any(MemoryRegion.class);
             long offset = caller.number(99);
             long length = caller.number(99);
             Prediction prediction = takes(pair, 1, window, region)
                     .inside(region.size(), offset, length)
+                    .failsIf(window, () -> notInvalidated.contains(window), IllegalStateException.class)
+                    // Its invalidation may have failed.
+                    .mayFailIf(everBound.contains(window), IllegalStateException.class)
                     .failsIf(
                             length == 0 || !region.access().contains(Access.WINDOW_BIND),
                             IllegalArgumentException.class);
@@ -271,6 +270,10 @@ final class RandomPosts {
                     id -> pair.bind(id, window, region, offset, length, Access.REMOTE_READ));
             if (ending == Ending.RETURNED) {
                 reference.wasBound(window, region, pair);
+                notInvalidated.add(window);
+                if (!everBound.add(window)) {
+                    reference.mayBeBound(window);
+                }
             }
         } else {
             Prediction prediction = takes(pair, 1, window)
@@ -278,6 +281,7 @@ final class RandomPosts {
             ending = post(pair, SendFlags.NONE, prediction, id -> pair.invalidate(id, window));
             if (ending == Ending.RETURNED) {
                 reference.bound.remove(window);
+                notInvalidated.remove(window);
             }
         }
         if (ending == Ending.CUT_SHORT) {

@@ -48,6 +48,7 @@ final class Backlog {
     /** Ends every outstanding request of {@code ledger} as a device does one that it never started. */
     void flush(Ledger ledger) {
         while (ledger.outstanding() > 0) {
+            ledger.noteFailure();
             long id = ledger.nextToFlush();
             int ticket = RequestId.ticket(id);
             // An unsignalled request that is still here may well have succeeded, so nothing is said of it.

@@ -68,6 +68,7 @@ public final class CompletionBuffer extends Completions {
         long shown =
                 ledger instanceof SharedLedger ? table.through(id, Requests.upper(words[retired + IMMEDIATE])) : id;
         if (failed) {
+            ledger.noteFailure();
             owner.requestFailed(
                     ledger.queue.owner, callersId, RequestId.opcode(id), (int) words[retired + STATUS], (int)
                             words[retired + BYTES]);

@@ -18,6 +18,14 @@ import org.jspecify.annotations.Nullable;
  * not begun or complete.
  */
 abstract sealed class Ledger permits OrderedLedger, SharedLedger {
+    /** The time between two resets of the queue. */
+    static final class Epoch {
+        static final long NO_FAILURE = Long.MAX_VALUE;
+
+        /** Where the tail was when a request was first found to have failed or been flushed. */
+        volatile long firstFailure = NO_FAILURE;
+    }
+
     static final VarHandle HEAD = Fields.handle(MethodHandles.lookup(), "head", long.class);
     static final VarHandle TAIL = Fields.handle(MethodHandles.lookup(), "tail", long.class);
 
@@ -35,6 +43,8 @@ abstract sealed class Ledger permits OrderedLedger, SharedLedger {
     int tag;
 
     long failures;
+
+    volatile Epoch epoch = new Epoch();
 
     /** The next of the ledgers that have left the same completion queue. */
     @Nullable
@@ -75,6 +85,13 @@ abstract sealed class Ledger permits OrderedLedger, SharedLedger {
     abstract long enter(Requests requests);
 
     // For the poller.
+
+    /** Call it before retiring a request that did not succeed. */
+    final void noteFailure() {
+        Epoch current = epoch;
+        long first = current.firstFailure;
+        current.firstFailure = Math.min(first, tail);
+    }
 
     abstract boolean isOutstanding(int ticket);
 

@@ -4,7 +4,9 @@ import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.path.CompletionSource;
 import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.path.Requests;
 import io.github.verbs4j.internal.path.Retirer;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Fields;
@@ -53,6 +55,9 @@ public final class Poller extends NativeChannel.Member {
 
         /** Hears of a failed request as it is fetched. {@code status} is an {@code ibv_wc_status}. */
         default void requestFailed(Object queue, long callersId, int opcode, int status, int vendorError) {}
+
+        /** Hears, perhaps more than once, that a message to {@code queue} has invalidated a window's key. */
+        default void keyInvalidated(Object queue, int key) {}
     }
 
     public final CompletionBuffer buffer;
@@ -83,6 +88,9 @@ public final class Poller extends NativeChannel.Member {
     private boolean ended;
 
     private int reserved;
+
+    /** The {@code ibv_wc_flags} of a receive that has invalidated a key; 0 while nobody needs to know of those. */
+    private int invalidationFlags;
 
     /** For polling while a handler has the {@link #buffer}. */
     private @Nullable CompletionBuffer spare;
@@ -161,8 +169,31 @@ public final class Poller extends NativeChannel.Member {
             }
             return EMPTY;
         }
-        into.retire(table, due);
+        retire(into);
         return into.isEmpty() ? ONLY_ROOM : READY;
+    }
+
+    private void retire(CompletionBuffer polled) {
+        polled.retire(table, due);
+        if (invalidationFlags != 0) {
+            reportInvalidations(polled);
+        }
+    }
+
+    private void reportInvalidations(CompletionBuffer polled) {
+        long[] words = polled.words;
+        for (int at = polled.next; at != polled.end; at += polled.stride) {
+            long id = words[at + Completions.ID];
+            if (RequestId.opcode(id) == Opcode.RECEIVE
+                    && (Requests.upper(words[at + Completions.FLAGS]) & invalidationFlags) != 0) {
+                owner.keyInvalidated(ownerOf(id), (int) words[at + Completions.IMMEDIATE]);
+            }
+        }
+    }
+
+    /** From now on tells its owner of each receive that has one of these {@code ibv_wc_flags}. */
+    public void watchInvalidations(int flags) {
+        exclusively(() -> invalidationFlags = flags);
     }
 
     /** Asks for an event. Unless the queue is being created, the caller is fetching. */
@@ -202,7 +233,7 @@ public final class Poller extends NativeChannel.Member {
             if (!ended) {
                 source.poll(buffer, 0);
             }
-            buffer.retire(table, due);
+            retire(buffer);
             for (Ledger ledger : table.places()) {
                 if (ledger != null) {
                     ledger.collectDue(due);
@@ -219,7 +250,7 @@ public final class Poller extends NativeChannel.Member {
         if (!ended) {
             source.poll(polled, 0);
         }
-        polled.retire(table, due);
+        retire(polled);
         backlog.addAll(polled);
         polled.rewind();
     }

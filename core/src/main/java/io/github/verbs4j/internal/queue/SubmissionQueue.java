@@ -61,7 +61,6 @@ public final class SubmissionQueue extends Guard implements Borrower {
     private boolean refusalIsFinal;
     private int unsignalled;
     private int maxUnsignalled;
-    private long flushes;
 
     /**
      * It takes no post until it is {@linkplain #attach attached}.
@@ -110,9 +109,9 @@ public final class SubmissionQueue extends Guard implements Borrower {
         return ledger.failures;
     }
 
-    /** How often it has been flushed. Between two flushes a request runs only if all before it did. Under the guard. */
-    public long flushes() {
-        return flushes;
+    /** For the request that is about to be posted. Under the guard. */
+    public Receipt nextReceipt() {
+        return new Receipt(ledger);
     }
 
     public void postReceive(long id, Registration region, long offset, int length) {
@@ -458,7 +457,7 @@ public final class SubmissionQueue extends Guard implements Borrower {
         poller.flush(this);
         locked(() -> {
             unsignalled = 0;
-            flushes++;
+            ledger.epoch = new Ledger.Epoch();
         });
     }
 
