@@ -21,6 +21,7 @@ import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import java.util.zip.CRC32;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -160,6 +161,7 @@ class RssHashTest {
         "113, 0000000100060200000000010000TYPE",
         "276, TYPE000000000002000100060200000000010000",
         "101, ''",
+        "242, ROUTETYPE0000",
         "108, FAMILY"
     })
     void otherLinksAreReadAloneAndBesideEthernet(int linkType, String header) throws Exception {
@@ -169,6 +171,7 @@ class RssHashTest {
                 FRAMES.stream()
                         .map(HexFormat.of()::formatHex)
                         .map(hex -> header.replace("TYPE", hex.substring(24, 28))
+                                        .replace("ROUTE", "00".repeat(40))
                                         .replace("FAMILY", hex.startsWith("0800", 24) ? "00000002" : "00000018")
                                 + hex.substring(28))
                         .map(HexFormat.of()::parseHex)
@@ -182,6 +185,69 @@ class RssHashTest {
         Program.shell("cd " + folder + "; mergecap -w both other " + capture()
                 + "; editcap -F pcapng other alone; cat both alone >sections");
         assertSpread(sections, 3);
+    }
+
+    @Test
+    void packetsOfAnUnknownLinkAreCountedAndPassedOver() throws Exception {
+        Captures.write(folder.resolve("can"), 227, List.of(HexFormat.of().parseHex("00000123020000000102")));
+        Path mixed = folder.resolve("mixed");
+        Program.shell("cd " + folder + "; mergecap -a -w mixed can " + capture() + " can");
+        assertSpread(mixed, 1);
+        Invocation run = Invocation.of("rss_hash --json --pcap " + mixed);
+        assertThat(run.json().get("passed_over").getAsInt()).isEqualTo(2);
+        assertThat(run.err()).contains("2 packets of link type 227 are passed over");
+    }
+
+    private static byte[] withCheckSequence(byte[] frame) {
+        CRC32 sum = new CRC32();
+        sum.update(frame);
+        return ByteBuffer.allocate(frame.length + 4)
+                .put(frame)
+                .putInt(Integer.reverseBytes((int) sum.getValue()))
+                .array();
+    }
+
+    @Test
+    void checkSequenceThatAPcapDeclaresIsNoPartOfAFrame() throws Exception {
+        List<byte[]> frames = FRAMES.stream().map(RssHashTest::withCheckSequence).toList();
+        assertSpread(Captures.write(folder.resolve("checked"), 0x2400_0000 | Captures.ETHERNET, frames), 1);
+    }
+
+    /** A big-endian block of pcapng. */
+    private static String block(int type, String contents) {
+        int length = 12 + contents.length() / 2;
+        return "%08x%08x%s%08x".formatted(type, length, contents, length);
+    }
+
+    /** The last two cut the longest frame short, within its check sequence and before it. */
+    @ParameterizedTest
+    @CsvSource({
+        "0002000365746800000d00010400000000000000, '', 100",
+        "000d000120000000, 0002000400000001, 100",
+        "'', 00010001780000000002000400000080, 100",
+        "000d000104000000, '', 82",
+        "'', 0002000400000080, 65"
+    })
+    void checkSequenceThatAPcapngDeclaresIsNoPartOfAFrame(String ofInterface, String ofPacket, int snap)
+            throws Exception {
+        StringBuilder hex = new StringBuilder(block(0x0a0d0d0a, "1a2b3c4d00010000ffffffffffffffff"))
+                .append(block(1, "0001000000000000" + ofInterface));
+        for (byte[] frame : FRAMES) {
+            byte[] whole = withCheckSequence(frame);
+            int kept = Math.min(whole.length, snap);
+            String data = HexFormat.of().formatHex(whole, 0, kept) + "00".repeat(-kept & 3);
+            hex.append(block(6, "%024x%08x%08x%s%s".formatted(0, kept, whole.length, data, ofPacket)));
+        }
+        assertSpread(Files.write(folder.resolve("checked"), HexFormat.of().parseHex(hex)), 1);
+    }
+
+    @Test
+    void packetThatIsCutInItsLinksHeaderIsWarnedOf() throws Exception {
+        Path cut = folder.resolve("cut");
+        Program.shell("editcap -T linux-sll -s 10 " + capture() + " " + cut);
+        Invocation run = Invocation.of("rss_hash --pcap " + cut);
+        assertThat(run.succeed()).startsWith("packets  3,");
+        assertThat(run.err()).contains("cut 3 packets short");
     }
 
     @Test

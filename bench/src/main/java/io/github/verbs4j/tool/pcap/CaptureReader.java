@@ -17,7 +17,7 @@ public final class CaptureReader {
     private static final int ZSTANDARD = 0x28b52ffd;
     private static final int LZ4 = 0x04224d18;
 
-    /** Takes a file's packets in order. A frame is valid until the method returns. */
+    /** Takes a file's packets of known link types, in order. A frame is valid until the method returns. */
     public interface Handler {
         /** Returns whether to go on. */
         boolean onFrame(CapturedFrame frame) throws InterruptedException;
@@ -25,13 +25,14 @@ public final class CaptureReader {
 
     private CaptureReader() {}
 
-    public static void read(Path file, Handler handler) throws InterruptedException {
+    /** Returns what it passed over. It refuses a file in which that is every packet. */
+    public static PassedOver read(Path file, Handler handler) throws InterruptedException {
         try (InputStream bytes = new FileInputStream(file.toFile())) {
             BufferedInputStream stream = new BufferedInputStream(bytes, BUFFER);
             if (Input.peek(stream) >>> Short.SIZE == GZIP) {
                 stream = new BufferedInputStream(new GZIPInputStream(stream, BUFFER), BUFFER);
             }
-            read(new Input(file, stream), handler);
+            return read(new Input(file, stream), handler);
         } catch (FileNotFoundException e) {
             throw new Failure("Cannot read " + e.getMessage(), e);
         } catch (EOFException e) {
@@ -41,13 +42,22 @@ public final class CaptureReader {
         }
     }
 
-    private static void read(Input input, Handler handler) throws IOException, InterruptedException {
+    private static PassedOver read(Input input, Handler handler) throws IOException, InterruptedException {
         try {
             Format format = formatOf(input);
             CapturedFrame frame = new CapturedFrame();
-            while (format.next(frame) && handler.onFrame(frame)) {
-                input.packets++;
+            PassedOver others = new PassedOver();
+            for (boolean wanted = true; wanted && format.next(frame); input.packets++) {
+                if (frame.hasKnownLink()) {
+                    wanted = handler.onFrame(frame);
+                } else {
+                    others.add(frame.linkType());
+                }
             }
+            if (others.packets() > 0 && others.packets() == input.packets) {
+                throw input.refused("has only packets of " + others.linkTypes() + ". " + PassedOver.KNOWN_LINKS);
+            }
+            return others;
         } catch (EOFException e) {
             throw input.refused("is cut short after " + input.packets
                     + " packets. To keep those, copy it with 'editcap FILE COPY'.");

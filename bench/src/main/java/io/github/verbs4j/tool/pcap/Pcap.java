@@ -11,14 +11,19 @@ final class Pcap implements Format {
     private static final int FILE_HEADER = 24;
     private static final int PACKET_HEADER = 16;
 
+    /** In the field of the link type: its top four bits give the length of the check sequence, in 16-bit words. */
+    private static final int HAS_CHECK_SEQUENCE = 1 << 26;
+
     private final Input input;
     private final int linkType;
+    private final int checkSequence;
 
     Pcap(Input input) throws IOException {
         this.input = input;
         input.setOrder(isMagic(input.peek()) ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
-        // The upper half tells whether frames end in a checksum.
-        linkType = (char) input.fields(FILE_HEADER).getInt(20);
+        int link = input.fields(FILE_HEADER).getInt(20);
+        linkType = (char) link;
+        checkSequence = (link & HAS_CHECK_SEQUENCE) == 0 ? 0 : (link >>> 28) * Short.BYTES;
     }
 
     static boolean startsWith(int word) {
@@ -36,6 +41,7 @@ final class Pcap implements Format {
         }
         ByteBuffer header = input.fields(PACKET_HEADER);
         frame.read(input, linkType, header.getInt(8), header.getInt(12));
+        frame.dropCheckSequence(checkSequence);
         return true;
     }
 }

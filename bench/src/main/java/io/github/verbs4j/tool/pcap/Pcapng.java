@@ -18,7 +18,12 @@ final class Pcapng implements Format {
     private static final int SIMPLE_PACKET = 3;
     private static final int MAX_INTERFACES = 1 << 16;
 
-    private record Link(int type, int snapLength) {}
+    // Options. Their numbers depend on the kind of block.
+    private static final int END_OF_OPTIONS = 0;
+    private static final int PACKET_FLAGS = 2;
+    private static final int CHECK_SEQUENCE_LENGTH = 13;
+
+    private record Link(int type, int snapLength, int checkSequence) {}
 
     private final Input input;
     private final List<Link> links = new ArrayList<>();
@@ -73,13 +78,14 @@ final class Pcapng implements Format {
                 if (links.size() == MAX_INTERFACES) {
                     throw input.damaged("a section has over " + MAX_INTERFACES + " interfaces");
                 }
-                links.add(new Link(fields.getChar(0), fields.getInt(4)));
+                links.add(new Link(fields.getChar(0), fields.getInt(4), checkSequenceOfInterface()));
                 yield false;
             }
             case ENHANCED_PACKET, OBSOLETE_PACKET -> {
                 ByteBuffer fields = input.fields(within(20));
                 Link link = link(type == ENHANCED_PACKET ? fields.getInt(0) : fields.getChar(0));
                 frame.read(input, link.type(), within(fields.getInt(12)), fields.getInt(16));
+                frame.dropCheckSequence(checkSequenceOfPacket(link));
                 yield true;
             }
             case SIMPLE_PACKET -> {
@@ -87,10 +93,47 @@ final class Pcapng implements Format {
                 Link link = link(0);
                 int kept = link.snapLength() > 0 ? Math.min(length, link.snapLength()) : length;
                 frame.read(input, link.type(), within(kept), length);
+                frame.dropCheckSequence(link.checkSequence());
                 yield true;
             }
             default -> false;
         };
+    }
+
+    /** In bytes. The specification counts bits but has 4 as its example, so files have either. */
+    private int checkSequenceOfInterface() throws IOException {
+        int length = findOption(CHECK_SEQUENCE_LENGTH, 1) ? Byte.toUnsignedInt(input.fields(1).get(0)) : 0;
+        return length < Byte.SIZE ? length : length / Byte.SIZE;
+    }
+
+    /** Bits 5 to 8 of a packet's flags have it in bytes, or 0 to leave it to the interface. */
+    private int checkSequenceOfPacket(Link link) throws IOException {
+        int flags = findOption(PACKET_FLAGS, Integer.BYTES) ? input.fields(Integer.BYTES).getInt(0) : 0;
+        int length = (flags >>> 5) & 0xf;
+        return length == 0 ? link.checkSequence() : length;
+    }
+
+    /** Goes to the value of the block's option with this code and size. Returns false if it has none. */
+    private boolean findOption(int code, int size) throws IOException {
+        // Blocks and options start at multiples of four bytes.
+        for (long next = padded(input.position()); next < end; ) {
+            input.skipTo(next);
+            ByteBuffer header = input.fields(Integer.BYTES);
+            int found = header.getChar(0);
+            if (found == END_OF_OPTIONS) {
+                break;
+            }
+            int length = within(header.getChar(2));
+            if (found == code && length == size) {
+                return true;
+            }
+            next = padded(input.position() + length);
+        }
+        return false;
+    }
+
+    private static long padded(long position) {
+        return Math.ceilDiv(position, Integer.BYTES) * Integer.BYTES;
     }
 
     private int within(int count) {

@@ -69,12 +69,13 @@ final class CaptureSpread implements CaptureReader.Handler {
         return text.toString();
     }
 
-    JsonObject toJson() {
+    JsonObject toJson(long passedOver) {
         JsonObject document = JsonDocument.begin("rss_spread", 1);
         document.addProperty("packets", LongStream.of(packets).sum());
         document.addProperty("without_ports", withoutPorts);
         document.addProperty("not_ip", notIp);
         document.addProperty("cut_in_headers", cutInHeaders);
+        document.addProperty("passed_over", passedOver);
         JsonArray queues = new JsonArray();
         for (int queue = 0; queue < packets.length; queue++) {
             JsonObject row = new JsonObject();

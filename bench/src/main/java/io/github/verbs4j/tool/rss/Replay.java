@@ -71,7 +71,7 @@ final class Replay implements Source {
                 return true;
             }
         };
-        CaptureReader.read(file, tally);
+        CaptureReader.read(file, tally).warning().ifPresent(text -> warnings.println("verbs4j: warning: " + text));
         if (tally.longest == 0) {
             throw new Failure(
                     "'" + file + "' has no packets" + (tally.tooLong > 0 ? " that the link can carry." : "."));

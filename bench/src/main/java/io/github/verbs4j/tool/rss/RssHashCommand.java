@@ -11,6 +11,7 @@ import io.github.verbs4j.tool.cli.Failure;
 import io.github.verbs4j.tool.cli.JsonDocument;
 import io.github.verbs4j.tool.cli.Subcommand;
 import io.github.verbs4j.tool.pcap.CaptureReader;
+import io.github.verbs4j.tool.pcap.PassedOver;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
@@ -66,13 +67,14 @@ public final class RssHashCommand extends Subcommand {
     }
 
     private void printSpread(Path file, CaptureSpread spread) throws InterruptedException {
-        CaptureReader.read(file, spread);
+        PassedOver others = CaptureReader.read(file, spread);
+        others.warning().ifPresent(this::warn);
         if (spread.cutInHeaders() > 0) {
-            err().println("verbs4j: warning: the capture cut " + spread.cutInHeaders()
+            warn("the capture cut " + spread.cutInHeaders()
                     + " packets short within their headers, so their queues may be wrong. Capture with '-s 128'.");
         }
         if (json) {
-            JsonDocument.print(spread.toJson(), out());
+            JsonDocument.print(spread.toJson(others.packets()), out());
         } else {
             out().print(spread.describe());
         }
