@@ -3,8 +3,10 @@ package io.github.verbs4j.tool;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.verbs4j.tool.cli.Complaints;
+import io.github.verbs4j.tool.cli.FileName;
 import io.github.verbs4j.tool.cli.Release;
 import io.github.verbs4j.tool.cli.WholeNumber;
+import io.github.verbs4j.tool.cli.Words;
 import io.github.verbs4j.tool.copy.CatCommand;
 import io.github.verbs4j.tool.copy.FetchCommand;
 import io.github.verbs4j.tool.copy.ServeCommand;
@@ -17,6 +19,7 @@ import io.github.verbs4j.tool.rss.RssBandwidthCommand;
 import io.github.verbs4j.tool.rss.RssHashCommand;
 import io.github.verbs4j.tool.selftest.SelftestCommand;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -24,6 +27,7 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
@@ -62,26 +66,32 @@ public final class Main {
 
     /** Returns the exit status: 0, 1 for a failure, or 2 for bad usage. */
     public static int run(PrintWriter out, PrintWriter err, String... arguments) {
-        // A script that was saved on Windows leaves a carriage return on the last word of each line.
-        String[] words = Stream.of(arguments).map(String::strip).toArray(String[]::new);
+        String[] words = Words.tidy(arguments, () -> configuredParser(arguments));
+        int status = configuredParser(words).setOut(out).setErr(err).execute(words);
+        // A PrintWriter swallows its failures, and results that were lost are no success.
+        if (out.checkError() && status == ExitCode.OK) {
+            err.println("verbs4j: Standard output could not be written.");
+            return ExitCode.SOFTWARE;
+        }
+        return status;
+    }
+
+    private static CommandLine configuredParser(String... words) {
         CommandLine line = parser(words);
         Stream.concat(Stream.of(line), line.getSubcommands().values().stream())
                 .forEach(command -> command.getCommandSpec().version("verbs4j " + Release.version()));
-        int status = line.setOut(out)
-                .setErr(err)
-                .registerConverter(int.class, new WholeNumber())
+        return line.registerConverter(int.class, new WholeNumber())
                 .registerConverter(Integer.class, new WholeNumber())
-                .setExecutionStrategy(Complaints::ofDashes)
+                .registerConverter(FileName.class, FileName::new)
+                .registerConverter(Path.class, text -> new FileName(text).toPath())
+                .setExecutionStrategy(Complaints::ofWords)
                 .setExpandAtFiles(false)
                 .setUsageHelpWidth(100)
                 .setUsageHelpLongOptionsMaxWidth(26)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setOverwrittenOptionsAllowed(true)
                 .setParameterExceptionHandler(Complaints::ofUsage)
-                .setExecutionExceptionHandler(Complaints::ofFailure)
-                .execute(words);
-        out.flush();
-        return status;
+                .setExecutionExceptionHandler(Complaints::ofFailure);
     }
 
     /** A parser with the commands that these arguments could need. With no arguments, that is all of them. */

@@ -2,8 +2,10 @@ package io.github.verbs4j.tool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.verbs4j.stream.RdmaServerChannel;
 import io.github.verbs4j.stream.internal.Lease;
 import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
@@ -67,6 +69,41 @@ class CatTest {
         } finally {
             server.destroyForcibly();
         }
+    }
+
+    @Test
+    void aSenderThatIsStoppedByASignalDoesNotPassForOneThatHasEnded() throws Exception {
+        Files.createFile(scratch.resolve("server.in"));
+        Process server = cat("server", "-l", "192.0.2.1", "0");
+        Process client = Program.command(Program.java(List.of(), Main.class, "cat", "192.0.2.1", portOf(server)))
+                .start();
+        try {
+            client.getOutputStream().write('a');
+            client.getOutputStream().flush();
+            DeviceFixture.eventually(
+                    "it has come", () -> scratch.resolve("server.out").toFile().length() == 1);
+            // The process's own destroy would also end its input.
+            client.toHandle().destroy();
+            assertThat(server.waitFor()).isEqualTo(1);
+        } finally {
+            client.destroyForcibly();
+            server.destroyForcibly();
+        }
+    }
+
+    @Test
+    void inputThatComesAfterThePeerHasClosedIsAFailure() throws Exception {
+        try (RdmaServerChannel listener = RdmaServerChannel.listen(Hosts.at(Hosts.ROCE, 0))) {
+            String port = "" + listener.localAddress().getPort();
+            Process client = Program.command(Program.java(List.of(), Main.class, "cat", Hosts.ROCE, port))
+                    .start();
+            try (OutputStream input = client.getOutputStream()) {
+                assertThat(listener.accept().close(DeviceFixture.PATIENCE)).isTrue();
+                input.write('a');
+            }
+            assertThat(client.waitFor()).isEqualTo(1);
+        }
+        DeviceFixture.eventually("the device is closed", Lease::closeIfIdle);
     }
 
     @Test

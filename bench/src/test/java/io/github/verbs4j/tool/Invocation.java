@@ -19,10 +19,13 @@ record Invocation(int status, String out, String err) {
     record Ends(Invocation server, Invocation client) {}
 
     static Invocation of(String line) {
+        return ofWords(line.strip().split(" +"));
+    }
+
+    static Invocation ofWords(String... words) {
         StringWriter out = new StringWriter();
         StringWriter err = new StringWriter();
-        int status = Main.run(
-                new PrintWriter(out), new PrintWriter(err), line.strip().split(" +"));
+        int status = Main.run(new PrintWriter(out), new PrintWriter(err), words);
         return new Invocation(status, out.toString(), err.toString());
     }
 

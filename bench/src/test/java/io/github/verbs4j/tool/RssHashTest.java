@@ -8,8 +8,6 @@ import io.github.verbs4j.rss.hash.RssKey;
 import io.github.verbs4j.testing.Captures;
 import io.github.verbs4j.testing.Frames;
 import io.github.verbs4j.testing.Program;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -89,16 +87,10 @@ class RssHashTest {
 
     /** The flow has entry 106 of 128. */
     private static Invocation withKey(String key, String... flags) {
-        StringWriter out = new StringWriter();
-        StringWriter err = new StringWriter();
-        int status = Main.run(
-                new PrintWriter(out),
-                new PrintWriter(err),
-                Stream.concat(
-                                Stream.of("rss_hash", "199.92.111.2:14230", "65.69.140.83:4739", "--key", key),
-                                Stream.of(flags))
-                        .toArray(String[]::new));
-        return new Invocation(status, out.toString(), err.toString());
+        return Invocation.ofWords(Stream.concat(
+                        Stream.of("rss_hash", "199.92.111.2:14230", "65.69.140.83:4739", "--key", key),
+                        Stream.of(flags))
+                .toArray(String[]::new));
     }
 
     @Test
@@ -209,7 +201,8 @@ class RssHashTest {
 
     @Test
     void checkSequenceThatAPcapDeclaresIsNoPartOfAFrame() throws Exception {
-        List<byte[]> frames = FRAMES.stream().map(RssHashTest::withCheckSequence).toList();
+        List<byte[]> frames =
+                FRAMES.stream().map(RssHashTest::withCheckSequence).toList();
         assertSpread(Captures.write(folder.resolve("checked"), 0x2400_0000 | Captures.ETHERNET, frames), 1);
     }
 

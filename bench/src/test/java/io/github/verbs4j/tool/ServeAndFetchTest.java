@@ -2,22 +2,21 @@ package io.github.verbs4j.tool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.verbs4j.blocks.BlockServer;
-import io.github.verbs4j.stream.RdmaServerChannel;
 import io.github.verbs4j.stream.internal.Lease;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
-import java.io.DataOutputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.concurrent.Future;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -26,6 +25,8 @@ import org.junit.jupiter.api.io.TempDir;
 @OnRig({Rig.MODEL, Rig.VM})
 class ServeAndFetchTest {
     private static final byte[] BYTES = DeviceFixture.random(1_500_000, 1);
+    private static final String TOKEN = "made+up/for+this/test";
+    private static final Set<PosixFilePermission> OWNER = PosixFilePermissions.fromString("rw-------");
 
     @TempDir
     Path scratch;
@@ -42,7 +43,9 @@ class ServeAndFetchTest {
         copies = Files.createDirectory(scratch.resolve("copies"));
         Files.write(served.resolve("sub/data.bin"), BYTES);
         PrintWriter output = new PrintWriter(log, true);
-        server = Thread.ofPlatform().start(() -> Main.run(output, output, "serve", served.toString(), "-p", "0"));
+        Path token = Files.setPosixFilePermissions(Files.writeString(scratch.resolve("token"), TOKEN + "\n"), OWNER);
+        String[] words = {"serve", served.toString(), "-p", "0", "--token-file", token.toString()};
+        server = Thread.ofPlatform().start(() -> Main.run(output, output, words));
         DeviceFixture.eventually("it serves", () -> log.toString().contains("\n"));
         port = log.toString().strip().replaceAll(".*:", "");
     }
@@ -105,6 +108,7 @@ class ServeAndFetchTest {
         Invocation.of(line + "/dev/null").failWith(1, "not a regular file");
         Invocation.of(line + copies.resolve("no/such")).failWith(1, "directory is missing");
         fetch("sub/").failWith(2, "does not end in the name of a file");
+        Invocation.of(line + copies + "/new/").failWith(2, "ends in a slash");
         Invocation.of("fetch 192.0.2.1:x a").failWith(2, "HOST:PORT");
         Invocation.of("fetch 192.0.2.1:9 a -o " + copies).failWith(1, "Connection refused");
         Invocation.of("serve " + served.resolve("sub/data.bin")).failWith(1, "not a directory");
@@ -113,23 +117,41 @@ class ServeAndFetchTest {
 
     @Test
     @OnRig(Rig.MODEL)
-    void aWrongChecksumLeavesTheOlderFileAlone() throws Exception {
-        Path older = Files.writeString(copies.resolve("a"), "older");
-        try (RdmaServerChannel listener = RdmaServerChannel.listen(Hosts.at(Hosts.ROCE, 0));
-                BlockServer blocks = BlockServer.listen(Hosts.at(Hosts.ROCE, 0))) {
-            port = "" + listener.localAddress().getPort();
-            Future<Invocation> fetched = DeviceFixture.inBackground(() -> fetch("a"));
-            try (DataOutputStream answer =
-                    new DataOutputStream(listener.accept().outputStream())) {
-                answer.writeUTF("");
-                answer.writeShort(blocks.localAddress().getPort());
-                answer.write(
-                        blocks.export(served.resolve("sub/data.bin")).ticket().toBytes());
-                answer.write(new byte[32]);
-                DeviceFixture.result(fetched).failWith(1, "checksum is not the server's");
-            }
+    void aPrivateFileNeedsTheTokenAndStaysPrivate() throws Exception {
+        Files.setPosixFilePermissions(served.resolve("sub/data.bin"), OWNER);
+        fetch("sub/data.bin").failWith(1, "private and needs --token-file");
+        Path other = Files.writeString(scratch.resolve("other"), TOKEN + "x");
+        fetch("sub/data.bin --token-file " + other).failWith(1, "not the one that this server has");
+        assertThat(copies).isEmptyDirectory();
+
+        Path fromWindows = Files.writeString(other, "\ufeff" + TOKEN + " \r\n");
+        fetch("sub/data.bin --token-file " + fromWindows).succeed();
+        assertThat(copies.resolve("data.bin")).hasBinaryContent(BYTES);
+        assertThat(Files.getPosixFilePermissions(copies.resolve("data.bin"))).isEqualTo(OWNER);
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
+    void aTokenThatIsNoSecretOrNoTokenIsRefused() throws Exception {
+        Path file = scratch.resolve("other");
+        for (String text : List.of("", "short", TOKEN + "\n" + TOKEN, TOKEN.repeat(1000))) {
+            Invocation.of("serve " + served + " --token-file " + Files.writeString(file, text))
+                    .failWith(1, "is no token");
         }
-        assertThat(older).hasContent("older");
-        assertThat(copies.toFile().list()).containsExactly("a");
+        Files.setPosixFilePermissions(Files.writeString(file, TOKEN), PosixFilePermissions.fromString("rw-r--r--"));
+        Invocation.of("serve " + served + " --token-file " + file).failWith(1, "chmod o-r");
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
+    void namesAreTakenAsGiven() throws Exception {
+        Files.writeString(served.resolve("a"), "another file");
+        for (String name : List.of("a ", " a", "a\r", " ")) {
+            Files.writeString(served.resolve(name), name);
+            Invocation.ofWords("fetch", "192.0.2.1:" + port + "\r", name, "-o", copies.toString())
+                    .succeed();
+            assertThat(Files.readString(copies.resolve(name))).isEqualTo(name);
+        }
+        assertThat(copies.resolve("a")).doesNotExist();
     }
 }

@@ -20,9 +20,18 @@ public final class Complaints {
     }
 
     /** Runs the command, unless a flag has a dash that would make it pass for a host or a device. */
-    public static int ofDashes(ParseResult parsed) {
-        return typographicDash(parsed.originalArgs())
-                .map(message -> usage(parsed.asCommandLineList().getLast(), message))
+    public static int ofWords(ParseResult parsed) {
+        CommandLine command = parsed.asCommandLineList().getLast();
+        List<String> names = Words.fileNames(parsed);
+        if (names.stream().anyMatch(name -> name.endsWith("\r"))) {
+            command.getErr()
+                    .println("verbs4j: warning: a file's name ends in a carriage return, and is taken so."
+                            + " Was the script saved on Windows?");
+        }
+        return typographicDash(parsed.originalArgs().stream()
+                        .filter(word -> !names.contains(word))
+                        .toList())
+                .map(message -> usage(command, message))
                 .orElseGet(() -> new RunLast().execute(parsed));
     }
 

@@ -51,8 +51,14 @@ public final class CatCommand extends Subcommand {
     @Override
     public Integer call() throws InterruptedException {
         InetSocketAddress address = Addresses.resolve(host, port);
-        try (RdmaChannel peer = listen ? accept(address) : RdmaChannel.connect(address)) {
-            join(peer);
+        try {
+            RdmaChannel peer = listen ? accept(address) : RdmaChannel.connect(address);
+            try {
+                join(peer);
+            } finally {
+                // Unless all went well and it is closed already, the peer must find it reset, not ended.
+                boolean _ = peer.close(Duration.ZERO);
+            }
         } catch (IOException failure) {
             throw Failure.of(failure);
         }
@@ -69,7 +75,7 @@ public final class CatCommand extends Subcommand {
         }
     }
 
-    /** The first direction to fail ends both, and the peer finds the connection reset, not ended. */
+    /** The first direction to fail ends both. */
     private static void join(RdmaChannel peer) throws IOException, InterruptedException {
         CompletionService<Long> directions = new ExecutorCompletionService<>(
                 task -> Thread.ofPlatform().daemon().start(task));
@@ -83,7 +89,6 @@ public final class CatCommand extends Subcommand {
             Long _ = directions.take().get();
             Long _ = directions.take().get();
         } catch (ExecutionException failure) {
-            boolean _ = peer.close(Duration.ZERO);
             throw failure.getCause() instanceof IOException cause ? cause : new IOException(failure.getCause());
         }
         if (!peer.close(LINGER)) {

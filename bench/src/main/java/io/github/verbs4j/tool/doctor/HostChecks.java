@@ -4,13 +4,11 @@ import io.github.verbs4j.Device;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.error.VerbsException;
-import io.github.verbs4j.tool.cli.Failure;
+import io.github.verbs4j.tool.cli.ThisProcess;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -128,39 +126,23 @@ final class HostChecks {
     }
 
     private static Finding lockedMemory() {
-        String limit = field("limits", "Max locked memory");
-        if (limit.equals("unlimited") || has(CAP_IPC_LOCK)) {
+        long limit = ThisProcess.lockedMemoryLimit();
+        if (limit == ThisProcess.UNLIMITED || ThisProcess.has(CAP_IPC_LOCK)) {
             return Finding.ok("memlock", "no limit on locked memory");
         }
-        String detail = "Only " + Long.parseLong(limit) / 1024 + " KiB can be registered.";
-        return Long.parseLong(limit) >= AMPLE_LOCKED_BYTES
+        String detail = "Only " + limit / 1024 + " KiB can be registered.";
+        return limit >= AMPLE_LOCKED_BYTES
                 ? Finding.ok("memlock", detail)
                 : Finding.warning("memlock", detail, "Raise `ulimit -l`, or LimitMEMLOCK= in the systemd unit.");
     }
 
     private static Finding rawPackets() {
-        return has(CAP_NET_RAW)
+        return ThisProcess.has(CAP_NET_RAW)
                 ? Finding.ok("CAP_NET_RAW", "held")
                 : Finding.warning(
                         "CAP_NET_RAW",
                         "Without it there are no raw packet queue pairs and no hardware RSS.",
                         "If you need them, run as root, or set AmbientCapabilities=CAP_NET_RAW in the systemd unit.");
-    }
-
-    private static boolean has(int capability) {
-        return ((HexFormat.fromHexDigitsToLong(field("status", "CapEff:")) >>> capability) & 1) != 0;
-    }
-
-    /** The first word after a label in a file of /proc/self. */
-    private static String field(String file, String label) {
-        try (Stream<String> lines = Files.lines(Path.of("/proc/self", file), StandardCharsets.ISO_8859_1)) {
-            return lines.filter(line -> line.startsWith(label))
-                    .map(line -> line.substring(label.length()).strip().replaceFirst("\\s.*", ""))
-                    .findFirst()
-                    .orElseThrow(() -> new Failure("/proc/self/" + file + " has no " + label));
-        } catch (IOException e) {
-            throw new Failure("/proc/self/" + file + " cannot be read. Mount /proc.", e);
-        }
     }
 
     private static List<String> nodes() {

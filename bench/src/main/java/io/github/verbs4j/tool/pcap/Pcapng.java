@@ -102,13 +102,17 @@ final class Pcapng implements Format {
 
     /** In bytes. The specification counts bits but has 4 as its example, so files have either. */
     private int checkSequenceOfInterface() throws IOException {
-        int length = findOption(CHECK_SEQUENCE_LENGTH, 1) ? Byte.toUnsignedInt(input.fields(1).get(0)) : 0;
+        int length = findOption(CHECK_SEQUENCE_LENGTH, 1)
+                ? Byte.toUnsignedInt(input.fields(1).get(0))
+                : 0;
         return length < Byte.SIZE ? length : length / Byte.SIZE;
     }
 
     /** Bits 5 to 8 of a packet's flags have it in bytes, or 0 to leave it to the interface. */
     private int checkSequenceOfPacket(Link link) throws IOException {
-        int flags = findOption(PACKET_FLAGS, Integer.BYTES) ? input.fields(Integer.BYTES).getInt(0) : 0;
+        int flags = findOption(PACKET_FLAGS, Integer.BYTES)
+                ? input.fields(Integer.BYTES).getInt(0)
+                : 0;
         int length = (flags >>> 5) & 0xf;
         return length == 0 ? link.checkSequence() : length;
     }

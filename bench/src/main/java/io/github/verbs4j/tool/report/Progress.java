@@ -26,9 +26,10 @@ public final class Progress implements AutoCloseable {
         return start(err, () -> " " + size + " bytes: " + percent(fraction.get()) + "%");
     }
 
-    /** A bar for a copy of {@code total} bytes, if standard error is a terminal. */
-    public static Progress showBar(PrintWriter err, long total, LongSupplier done) {
+    /** A bar for a copy of {@code size} bytes, if standard error is a terminal. */
+    public static Progress showBar(PrintWriter err, LongSupplier size, LongSupplier done) {
         return start(err, () -> {
+            long total = size.getAsLong();
             int percent = percent((double) done.getAsLong() / total);
             int filled = percent * BAR_WIDTH / 100;
             return " [" + "#".repeat(filled) + " ".repeat(BAR_WIDTH - filled) + "] " + percent + "% of " + total

@@ -1,0 +1,111 @@
+package io.github.verbs4j.tool.copy;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.verbs4j.stream.RdmaChannel;
+import io.github.verbs4j.stream.RdmaServerChannel;
+import io.github.verbs4j.stream.StreamOptions;
+import java.io.IOException;
+import java.net.SocketException;
+import java.time.Duration;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives each client a place and a thread, or tells it to come back. There is no queue for places, since stalled clients
+ * would fill it.
+ */
+final class FileServer {
+    /** The stream carries only short messages, so it has the least buffers. */
+    static final StreamOptions STREAM =
+            StreamOptions.defaults().withBuffers(4096, 4096).withBacklog(Capacity.UNPLACED);
+
+    /** How long a client may leave an answer untaken. The device takes them, also for a process that is stopped. */
+    private static final Duration WRITE_TIMEOUT = Duration.ofMillis(500);
+
+    private final ServedFolder folder;
+    private final @Nullable Token token;
+    private final Capacity capacity;
+    private final Consumer<String> log;
+    private final Consumer<String> warnings;
+    private final Semaphore turningAway = new Semaphore(Capacity.UNPLACED);
+
+    FileServer(
+            ServedFolder folder,
+            @Nullable Token token,
+            Capacity capacity,
+            Consumer<String> log,
+            Consumer<String> warnings) {
+        this.folder = folder;
+        this.token = token;
+        this.capacity = capacity;
+        this.log = log;
+        this.warnings = warnings;
+    }
+
+    /** Ends only by throwing: when it is interrupted, or the listener has failed. */
+    void run(RdmaServerChannel listener) throws IOException, InterruptedException {
+        // Reading and hashing a file would keep a virtual thread's carrier from the other clients.
+        ExecutorService threads = Executors.newCachedThreadPool();
+        try {
+            while (true) {
+                turningAway.acquire();
+                RdmaChannel client = accept(listener);
+                client.setWriteTimeout(WRITE_TIMEOUT);
+                if (capacity.places.tryAcquire()) {
+                    turningAway.release();
+                    threads.execute(() -> serve(client));
+                } else {
+                    capacity.noteTurnedAway();
+                    threads.execute(() -> turnAway(client));
+                }
+            }
+        } finally {
+            threads.shutdownNow();
+            threads.close();
+        }
+    }
+
+    private RdmaChannel accept(RdmaServerChannel listener) throws IOException {
+        while (true) {
+            try {
+                return listener.accept();
+            } catch (SocketException passing) {
+                warnings.accept(String.valueOf(passing.getMessage()));
+            }
+        }
+    }
+
+    private void serve(RdmaChannel client) {
+        String peer = client.remoteAddress().getAddress().getHostAddress();
+        try {
+            log.accept(peer + " has read " + Protocol.printable(new Upload(client, folder, token, capacity).run()));
+        } catch (IOException | InterruptedException | RuntimeException failure) {
+            warnings.accept(peer + ": " + Protocol.printable(requireNonNullElse(failure.getMessage(), "It has gone.")));
+        } finally {
+            close(client, capacity.places);
+        }
+    }
+
+    private void turnAway(RdmaChannel client) {
+        try {
+            Protocol.send(client, out -> out.writeUTF(Protocol.BUSY));
+        } catch (IOException gone) {
+            // Then it needs no answer.
+        } finally {
+            close(client, turningAway);
+        }
+    }
+
+    /** The permit stands for the stream's memory, which is free once a close with a linger has returned. */
+    private static void close(RdmaChannel client, Semaphore permits) {
+        try {
+            boolean _ = client.close(WRITE_TIMEOUT);
+        } finally {
+            permits.release();
+        }
+    }
+}
