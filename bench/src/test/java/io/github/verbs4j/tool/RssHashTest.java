@@ -117,6 +117,8 @@ class RssHashTest {
         withKey(plain.replace("symmetric-xor: off", "symmetric-xor: on")).failWith(1, "symmetric-xor");
         withKey(plain.replaceFirst("\n +16:.*", "")).failWith(2, "all of its rows");
         withKey(plain.substring(plain.indexOf('\n'))).failWith(2, "not their heading");
+        withKey(plain.replace("\n   64:", "\n--More--\n   64:")).failWith(2, "'--more--' after 64 entries");
+        withKey(plain + listing(8, 128, i -> i / 16)).failWith(2, "more than one listing");
         withKey(listing(3, 24, i -> i % 3)).failWith(2, "power of two");
     }
 

@@ -9,8 +9,11 @@ import java.util.stream.IntStream;
 
 /** What {@code ethtool -x} tells besides the key. Any white space will do for its line breaks. */
 final class EthtoolListing {
-    private static final Pattern TABLE = Pattern.compile("with (\\d{1,9}) rx ring\\(s\\): ([\\d: ]*)");
-    private static final Pattern ROW_BEFORE_KEY = Pattern.compile("\\d: \\d+ \\d.*rss hash key:");
+    /** The rows reach to the next heading, so that a stray line among them does not pass for their end. */
+    private static final Pattern TABLE = Pattern.compile("with (\\d{1,9}) rx ring\\(s\\): (\\d.*?)(?=rss |$)");
+
+    private static final String KEY_HEADING = "rss hash key:";
+    private static final Pattern ROW_BEFORE_KEY = Pattern.compile("\\d: \\d+ \\d.*" + KEY_HEADING);
     private static final Pattern OTHER_HASH = Pattern.compile(" ((?:symmetric-(?:or-)?)?xor|crc32): on");
 
     private final String text;
@@ -30,8 +33,11 @@ final class EthtoolListing {
 
     /** Nothing if the text has no table. */
     Optional<RssTable> table() {
+        if (text.indexOf(KEY_HEADING) != text.lastIndexOf(KEY_HEADING)) {
+            throw new IllegalArgumentException("It has more than one listing. Give that of one interface.");
+        }
         Matcher table = TABLE.matcher(text);
-        if (!table.find() || table.group(2).isEmpty()) {
+        if (!table.find()) {
             if (ROW_BEFORE_KEY.matcher(text).find()) {
                 throw new IllegalArgumentException(
                         "It has rows of a table, but not their heading, which ends in 'with N RX ring(s):'.");
@@ -45,8 +51,8 @@ final class EthtoolListing {
                 entries.add(Integer.parseInt(word));
                 count++;
             } else if (!word.equals(count + ":")) {
-                throw new IllegalArgumentException(
-                        "The table has '" + word + "' after " + count + " entries. Give all of its rows.");
+                throw new IllegalArgumentException("The table has '" + word + "' after " + count
+                        + " entries. Give all of its rows, and nothing else.");
             }
         }
         return Optional.of(
