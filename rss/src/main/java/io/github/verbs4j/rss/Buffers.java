@@ -18,10 +18,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The receive buffers behind one receive queue, by slot number, and what is known of the packet in each. */
 final class Buffers {
-    private static final int CACHE_LINE = 64;
+    /** More than the longest jumbo frame of any adapter with raw packet queue pairs. */
+    static final int LONGEST_FRAME = 10 << 10;
 
-    /** More than any adapter's longest frame. */
-    private static final int OVERFLOW = 1 << 16;
+    private static final int CACHE_LINE = 64;
 
     final MemoryRegion region;
     final MemorySegment memory;
@@ -81,7 +81,8 @@ final class Buffers {
         firstSize = sizes[0];
         firstStride = strides[0];
         overflow = overflows ? size : -1;
-        region = resources.adopt(settings.domain().allocate(size + (overflows ? OVERFLOW : 0), Access.LOCAL_WRITE));
+        region =
+                resources.adopt(settings.domain().allocate(size + (overflows ? LONGEST_FRAME : 0), Access.LOCAL_WRITE));
         memory = region.segment();
 
         boolean timed = fields.contains(PacketField.ARRIVAL_TIME);
@@ -136,7 +137,7 @@ final class Buffers {
             batch.and(region, start(slot, piece), sizes[piece]);
         }
         if (overflow >= 0) {
-            batch.and(region, overflow, OVERFLOW);
+            batch.and(region, overflow, LONGEST_FRAME);
         }
     }
 

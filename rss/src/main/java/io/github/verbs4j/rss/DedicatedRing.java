@@ -20,7 +20,14 @@ final class DedicatedRing extends ReceiveRing {
     @Override
     public void onCompletion(Completion completion) {
         if (completion.isSuccess()) {
-            inbox.add(buffers.record(completion));
+            long entry = buffers.record(completion);
+            if (Slots.length(entry) <= inbox.bufferSize) {
+                inbox.add(entry);
+            } else {
+                spare.add(entry);
+                inbox.dropped++;
+                inbox.oversized++;
+            }
         } else if (noteFailure(completion)) {
             inbox.dropped++;
             inbox.oversized++;
@@ -31,7 +38,11 @@ final class DedicatedRing extends ReceiveRing {
     void receive(Inbox own, int limit) {
         enter();
         try {
-            take(limit, false);
+            if (take(limit, false) > 0 && spare.size() > 0) {
+                // Some were too long, and the frames behind them take their place in this poll.
+                refill();
+                collect();
+            }
             if (restartNeeded || waiters.any) {
                 settle();
             }

@@ -95,16 +95,18 @@ final class HardwareEngine implements Engine {
 
     private DedicatedRing createRing(int index, CompletionQueue completions) {
         RssQueueOptions options = settings.queues().get(index);
+        // A frame that does not fit its receive fails the work queue, which then drops the frames behind it.
+        boolean overflows = options.bufferSize() < Buffers.LONGEST_FRAME;
         ReceiveQueueBuilder<WorkQueue> builder = settings.domain()
                 .workQueue()
                 .depth(options.depth)
-                .maxScatter(options.pieces.length)
+                .maxScatter(options.pieces.length + (overflows ? 1 : 0))
                 .completions(completions);
         if (settings.fields().contains(PacketField.VLAN)) {
             builder.stripVlan();
         }
         WorkQueue queue = resources.adopt(builder.create());
-        Buffers buffers = new Buffers(settings, resources, options.depth, options.pieces, false);
+        Buffers buffers = new Buffers(settings, resources, options.depth, options.pieces, overflows);
         return new DedicatedRing(resources, queue, buffers, new Inbox(index, options));
     }
 

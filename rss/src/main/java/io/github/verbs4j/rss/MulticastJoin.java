@@ -29,7 +29,11 @@ public final class MulticastJoin {
         this.queue = queue;
     }
 
-    /** All of a group's packets, spread as any others are. */
+    /**
+     * All of a group's datagrams, spread as any others are. Of Ethernet frames those are the UDP ones, since the host
+     * must get the IGMP and MLD queries that are sent to the group. A {@linkplain RssGroup#addFilter filter} takes
+     * others.
+     */
     public static MulticastJoin of(InetAddress group) {
         FlowRule rule = FlowRule.all().withDestination(Subnet.of(Ranges.checkMulticast(group)));
         return new MulticastJoin(group, rule, null, Selection.HASHED);
@@ -61,6 +65,10 @@ public final class MulticastJoin {
     /** Gives them all to one queue. */
     public MulticastJoin withQueue(int index) {
         return new MulticastJoin(group, rule, link, Ranges.check("The index of a queue", index, 0, Integer.MAX_VALUE));
+    }
+
+    MulticastJoin udpOnly() {
+        return new MulticastJoin(group, rule.withProtocol(Protocol.UDP), link, queue);
     }
 
     Optional<InetAddress> source() {

@@ -41,8 +41,10 @@ final class Routing {
         return filters;
     }
 
-    synchronized RssMembership join(MulticastJoin join) {
+    synchronized RssMembership join(MulticastJoin given) {
         requireOpen();
+        // If the host missed the queries that are sent to the group, the switch would stop forwarding it.
+        MulticastJoin join = settings.traffic() == RssTraffic.ETHERNET ? given.udpOnly() : given;
         if (join.queue != Selection.HASHED) {
             checkQueue(join.queue);
         }

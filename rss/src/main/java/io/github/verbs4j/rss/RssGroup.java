@@ -148,7 +148,7 @@ public final class RssGroup implements AutoCloseable {
                 .orElseThrow(() -> new IllegalStateException("A group for Ethernet frames has no datagram address"));
     }
 
-    /** Takes an IP multicast group's packets from now on, spread as any others are, and tells the switch. */
+    /** Takes an IP multicast group's datagrams from now on, spread as any others are, and tells the switch. */
     public RssMembership join(InetAddress group) {
         return join(MulticastJoin.of(group));
     }
@@ -160,7 +160,7 @@ public final class RssGroup implements AutoCloseable {
     }
 
     /**
-     * Takes some or all of an IP multicast group's packets from now on, and tells the switch.
+     * Takes some or all of an IP multicast group's datagrams from now on, and tells the switch.
      *
      * @throws IllegalStateException if one of its memberships takes any of those packets already
      */

@@ -7,10 +7,13 @@ import io.github.verbs4j.Context;
 import io.github.verbs4j.DataPath;
 import io.github.verbs4j.DeviceAttributes;
 import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.Protocol;
+import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.rss.hash.RssKey;
 import io.github.verbs4j.rss.hash.RssTable;
@@ -26,7 +29,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The options of a group. Get it from {@link RssGroup#builder}. */
 public final class RssGroupBuilder {
-    private static final int FRAME_BUFFER = 2048;
+    private static final int USUAL_DEPTH = 256;
+    private static final int LEAST_DEPTH = 16;
+
+    /** The headers that Linux allows for in working out RoCE's MTU, with Ethernet's own and two VLAN tags. */
+    private static final int HEADERS = 128;
 
     private final ProtectionDomain domain;
     private final RssTraffic traffic;
@@ -166,12 +173,37 @@ public final class RssGroupBuilder {
         int count =
                 Ranges.check("The number of queues on " + context, table.queueCount(), 1, engine.maxQueues(context));
         exceptions.keySet().forEach(index -> Ranges.check("The index of a queue", index, 0, count - 1));
-        int bufferSize = traffic == RssTraffic.DATAGRAMS
-                ? context.port(local).activeMtu().bytes()
-                : FRAME_BUFFER;
+        Mtu mtu = context.port(local).activeMtu();
+        int bufferSize = traffic == RssTraffic.DATAGRAMS ? mtu.bytes() : longestFrame(mtu);
         List<RssQueueOptions> queues = IntStream.range(0, count)
                 .mapToObj(index -> exceptions.getOrDefault(index, options).orBufferSize(bufferSize))
                 .toList();
+        boolean canShrink = queues.stream().anyMatch(queue -> queue.depth == 0);
+        for (int depth = USUAL_DEPTH; ; depth /= 2) {
+            try {
+                return create(local, queues, depth);
+            } catch (VerbsException refused) {
+                if (refused.errno() != Errno.ENOMEM.value() || !canShrink || depth == LEAST_DEPTH) {
+                    throw refused;
+                }
+            }
+        }
+    }
+
+    /**
+     * A port's active MTU is RoCE's: the largest power of two, up to 4096, that fits the link's MTU with its headers.
+     * Unlike the network interface's, it can be read from any namespace, and is not a VLAN's.
+     */
+    private static int longestFrame(Mtu active) {
+        return active.bytes() >= Mtu.MTU_4096.bytes()
+                ? Buffers.LONGEST_FRAME
+                : 2 * Math.max(active.bytes(), Mtu.MTU_1024.bytes()) + HEADERS;
+    }
+
+    private RssGroup create(int local, List<RssQueueOptions> given, int defaultDepth) {
+        Context context = domain.context();
+        List<RssQueueOptions> queues =
+                given.stream().map(queue -> queue.orDepth(defaultDepth)).toList();
         long depths = queues.stream().mapToLong(queue -> queue.depth).sum();
         int parent = parentDepth != 0 ? parentDepth : Math.clamp(depths, 64, 1024);
         if (engine == RssEngine.SOFTWARE) {

@@ -8,8 +8,9 @@ public final class RssQueueOptions {
     private static final int MAX_DEPTH = 1 << 16;
     private static final int MAX_BUFFER = 1 << 16;
     private static final int MAX_PIECES = 16;
-    private static final RssQueueOptions DEFAULTS = new RssQueueOptions(256, new int[0], 0);
+    private static final RssQueueOptions DEFAULTS = new RssQueueOptions(0, new int[0], 0);
 
+    /** 0 if none was given: the default depends on how much memory can be locked. */
     final int depth;
 
     /** Empty if no size was given: the default depends on the traffic and the port. */
@@ -23,7 +24,10 @@ public final class RssQueueOptions {
         this.sendDepth = sendDepth;
     }
 
-    /** 256 buffers, and no sending. A buffer has 2048 bytes for frames, and the port's MTU for datagrams. */
+    /**
+     * 256 buffers that fit the port's MTU, and no sending. If the locked-memory limit has no room for a group, its
+     * queues get half as many buffers, and so on down to 16.
+     */
     public static RssQueueOptions defaults() {
         return DEFAULTS;
     }
@@ -59,6 +63,10 @@ public final class RssQueueOptions {
     /** Gives it a {@link RssQueue#sender} with this many requests; 0 for none. */
     public RssQueueOptions withSendDepth(int requests) {
         return new RssQueueOptions(depth, pieces, Ranges.check("A queue's send depth", requests, 0, MAX_DEPTH));
+    }
+
+    RssQueueOptions orDepth(int packets) {
+        return depth == 0 ? withDepth(packets) : this;
     }
 
     RssQueueOptions orBufferSize(int bytes) {

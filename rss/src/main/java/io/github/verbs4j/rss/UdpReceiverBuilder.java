@@ -24,8 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The options of a receiver. Get it from {@link UdpReceiver#builder}. */
 public final class UdpReceiverBuilder {
-    private static final PortRange ALL_PORTS = new PortRange(0, 0xffff);
-
     private record Binding(@Nullable InetAddress address, PortRange ports) {}
 
     private final List<Binding> bindings = new ArrayList<>();
@@ -74,7 +72,7 @@ public final class UdpReceiverBuilder {
 
     /** Joins a multicast group. With no ports it takes all its UDP, and leaves the rest, such as IGMP, to the host. */
     public UdpReceiverBuilder join(MulticastJoin join) {
-        joins.add(join.rule.protocol().isPresent() ? join : join.withPorts(ALL_PORTS));
+        joins.add(requireNonNull(join, "join"));
         return this;
     }
 

@@ -121,7 +121,7 @@ class EnginesAgreeTest extends DeviceFixture {
                 case 10 -> count();
                 case 11 -> {
                     inject(BUFFER + random.nextInt(3000));
-                    // Only a poll or a count can restart the work queue that this fails.
+                    // In the hardware engine it keeps a buffer until the next poll or count.
                     count();
                 }
                 case 12, 13, 14, 15, 16 ->

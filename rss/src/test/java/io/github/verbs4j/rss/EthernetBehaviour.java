@@ -39,6 +39,8 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What both Ethernet engines do, on the model. */
 @OnRig(Rig.MODEL)
@@ -208,15 +210,54 @@ abstract class EthernetBehaviour extends ReceiverBehaviour {
     }
 
     @Test
-    void frameLongerThanEveryBufferDoesNotStopTheGroup() throws Exception {
+    void framesThatAreTooLongCostTheirNeighboursNothing() throws Exception {
         open(options -> options.queues(1));
-        transmit(0, false, new byte[3000]);
-        eventually(
-                "it is counted",
-                () -> group.queue(0).poll(this::note, 1) == 0
-                        && group.queue(0).counters().oversized() == 1);
-        send(0, 1);
-        assertThat(collect(1, group.queues())).extracting(Got::sequence).containsExactly(1);
+        for (int round = 0; round < 20; round++) {
+            for (int sequence = 0; sequence < 8; sequence++) {
+                transmit(0, false, random(300 + 1200 * sequence, round));
+                send(0, sequence);
+            }
+            assertThat(collect(8, group.queues())).extracting(Got::sequence).containsExactly(0, 1, 2, 3, 4, 5, 6, 7);
+        }
+        assertThat(group.queue(0).counters().oversized()).isEqualTo(160);
+        assertDropped(group.queue(0), 160);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, 2135", "4, 4191", "5, 9000"})
+    void defaultBuffersTakeTheLongestFrameOfTheLink(int activeMtuCode, int linkMtu) throws Exception {
+        Model.setActiveMtu(0, activeMtuCode);
+        group = builder().create();
+        byte[] frame = Frames.ip(5, Protocol.UDP, source(0), SERVER, random(linkMtu - 28, 1));
+        Model.inject(frame);
+        List<byte[]> frames = new ArrayList<>();
+        group.queue(0).await(packet -> frames.add(packet.toBytes()), 1, PATIENCE);
+        assertThat(frames).containsExactly(frame);
+    }
+
+    @Test
+    void defaultDepthShrinksToFitTheLockedMemoryLimitButAGivenOneDoesNot() throws Exception {
+        Model.setLockedMemoryLimit(8 << 20);
+        assertThatExceptionOfType(VerbsException.class)
+                .isThrownBy(builder()
+                        .queues(16)
+                        .eachQueue(RssQueueOptions.defaults().withDepth(256))::create)
+                .withMessageContaining("ENOMEM");
+
+        group = builder().queues(16).create();
+        for (int flow = 0; flow < FLOWS; flow++) {
+            transmit(flow, false, payload(flow, 1, 8000));
+        }
+        assertThat(collect(FLOWS, group.queues())).extracting(Got::flow).doesNotHaveDuplicates();
+    }
+
+    @Test
+    void joinLeavesAllButUdpToTheHost() throws Exception {
+        open(options -> options);
+        group.join(MULTICAST);
+        Model.inject(Frames.ip(UNTAGGED, null, source(0), destination(true), payload(0, 1, 8)));
+        transmit(0, true, payload(0, 2, 8));
+        assertThat(collect(1, group.queues())).extracting(Got::sequence).containsExactly(2);
     }
 
     @Test

@@ -101,22 +101,6 @@ class LiveGroupTest extends DeviceFixture {
     }
 
     @Test
-    void longFrameCostsOtherQueuesNothing() {
-        RssGroup group = builder(64).create();
-        InetSocketAddress from = at("198.51.100.1", 1);
-        RssQueue hit = group.queueFor(FlowKey.of(Protocol.UDP, from, SERVER));
-        Model.inject(Frames.ip(UNTAGGED, Protocol.UDP, from, SERVER, new byte[8900]));
-        IntStream.range(0, 40).forEach(number -> send("198.51.100.1", SERVER, number));
-        int received = drain(group).size();
-        assertThat(hit.counters().oversized()).isEqualTo(1);
-        assertThat(hit.counters().dropped()).hasValue(41 - received);
-        assertThat(group.queues())
-                .filteredOn(queue -> !queue.equals(hit))
-                .allMatch(queue -> queue.counters().packets() > 0
-                        && queue.counters().dropped().orElseThrow() == 0);
-    }
-
-    @Test
     void changesUnderTrafficDeliverEachPacketOnceAndNeverOneThatIsFilteredOut() throws Exception {
         RssGroup group = builder(4096)
                 .parentDepth(4096)
