@@ -160,20 +160,18 @@ class FileServerTest {
         opened.add(server);
         server.awaitOutput("Serving");
         address = Hosts.at(Hosts.ROCE, Integer.parseInt(server.output().strip().replaceAll("(?s).*:", "")));
-        for (int i = 0; i < 100; i++) {
+        // These take every place, and stop with an offer or with a part exported.
+        for (int i = 0; i < 16; i++) {
             RdmaChannel client = connect();
-            try {
-                // Each stops at another step: before its first word, with an offer, or with a part exported.
-                if (i % 8 > 0) {
-                    Offer offer = Download.askForOffer(client, "data", null);
-                    if (i % 8 > 1) {
-                        opened.add(connect(offer.port(), offer.credential()));
-                        Download.askForPart(client, 0);
-                    }
-                }
-            } catch (IOException turnedAway) {
-                assertThat(i).isGreaterThanOrEqualTo(16);
+            Offer offer = Download.askForOffer(client, "data", null);
+            if (i % 2 == 0) {
+                opened.add(connect(offer.port(), offer.credential()));
+                Download.askForPart(client, 0);
             }
+        }
+        // These never say a word, and are more than the limit has memory for.
+        for (int i = 0; i < 160; i++) {
+            connect();
         }
         Path copy = scratch.resolve("copy");
         try (FileChannel target = FileChannel.open(copy, CREATE, READ, WRITE)) {
