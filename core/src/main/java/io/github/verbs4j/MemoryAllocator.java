@@ -99,12 +99,12 @@ public final class MemoryAllocator extends DomainResource {
             return piece;
         } catch (TimeoutException e) {
             Usage now = usage();
-            throw new TimeoutException(
-                    "No room for " + Sizes.format(size) + " came within " + timeout + " in " + this
-                            + ", where " + now.pieces() + " open pieces take " + Sizes.format(now.usedBytes()) + ". "
-                            + Objects.requireNonNullElse(
-                                    e.getMessage(),
-                                    "Close pieces sooner, or raise the budget. traceLeaks(1) finds those that are never closed."));
+            throw new TimeoutException("No room for " + Sizes.format(size) + " came within " + timeout + " in " + this
+                    + ", where " + now.pieces() + " open pieces take " + Sizes.format(now.usedBytes()) + ". "
+                    + Objects.requireNonNullElse(
+                            e.getMessage(),
+                            "Close pieces sooner, or raise the budget. "
+                                    + "traceLeaks(1) finds those that are never closed."));
         }
     }
 

@@ -42,6 +42,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MemoryRegion extends DomainResource {
     private static final String ADVISE = "ibv_advise_mr";
+    private static final String WRITABLE_FILES =
+            "A writable file must be on tmpfs or hugetlbfs, or be paged with Access.ON_DEMAND.";
 
     final Registration registration;
     final BoundWindows windows = new BoundWindows(this);
@@ -92,8 +94,7 @@ public final class MemoryRegion extends DomainResource {
     private static MemoryRegion registerExactly(
             ProtectionDomain domain, Access[] rights, BiFunction<Boolean, Undo, Backing> source) {
         Context context = domain.context();
-        boolean paged = List.of(rights).contains(Access.ON_DEMAND)
-                && context.attributes().supportsOnDemandPaging();
+        boolean paged = isPaged(context, rights);
         Set<Access> access = Access.implied(rights, paged);
         boolean writable = access.contains(Access.LOCAL_WRITE);
         Storage storage =
@@ -114,6 +115,11 @@ public final class MemoryRegion extends DomainResource {
         });
     }
 
+    private static boolean isPaged(Context context, Access[] rights) {
+        return List.of(rights).contains(Access.ON_DEMAND)
+                && context.attributes().supportsOnDemandPaging();
+    }
+
     private static void requireAllows(Backing backing, Set<Access> access) {
         if (!backing.isInHostMemory() && access.contains(Access.ON_DEMAND)) {
             throw new IllegalArgumentException("Only the host's memory can be paged on demand");
@@ -124,12 +130,20 @@ public final class MemoryRegion extends DomainResource {
     }
 
     static MemoryRegion map(ProtectionDomain domain, Access[] rights, Path file, long offset, OptionalLong size) {
+        boolean writes = Stream.of(rights).anyMatch(Access::writes);
+        if (writes && !isPaged(domain.context(), rights) && Mapping.wouldLoseWritesIfPinned(file)) {
+            throw Errors.failure(
+                    -Errno.EFAULT.value(),
+                    "ibv_reg_mr",
+                    domain.context(),
+                    "what the device wrote to " + file + " might not be saved. " + WRITABLE_FILES);
+        }
         try {
             return register(domain, rights, (writable, release) -> Mapping.file(file, offset, size, writable, release));
         } catch (VerbsException e) {
             // Before Linux 6.2 the kernel pins every page for writing, which a read-only mapping allows only if it is
             // private.
-            if (e.errno() != Errno.EFAULT.value() || Stream.of(rights).anyMatch(Access::writes)) {
+            if (e.errno() != Errno.EFAULT.value() || writes) {
                 throw e;
             }
             return register(domain, rights, (_, release) -> Mapping.privateFile(file, offset, size, release));
@@ -153,7 +167,7 @@ public final class MemoryRegion extends DomainResource {
                     + (context.attributes().supportsOnDemandPaging() ? " Or register with Access.ON_DEMAND." : "");
         }
         if (Errno.EFAULT.is(result)) {
-            return "the kernel cannot pin this memory. A writable file must be on tmpfs or hugetlbfs.";
+            return "the kernel cannot pin this memory. " + WRITABLE_FILES;
         }
         return Errors.usualCause(result);
     }

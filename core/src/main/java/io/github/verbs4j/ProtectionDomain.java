@@ -43,8 +43,9 @@ public final class ProtectionDomain extends Resource {
 
     /**
      * Maps a whole file, which must not be empty, and registers it. The mapping is read-only unless {@code access}
-     * allows writing. The file must not be truncated while the region is open. Linux before 6.2 copies a read-only file
-     * as it pins it, so there later changes are not seen.
+     * allows writing, and then the file must be on tmpfs or hugetlbfs, or be {@linkplain Access#ON_DEMAND paged}. The
+     * file must not be truncated while the region is open. Linux before 6.2 copies a read-only file as it pins it, so
+     * there later changes are not seen.
      */
     public MemoryRegion map(Path file, Access... access) {
         return MemoryRegion.map(this, access, file, 0, OptionalLong.empty());

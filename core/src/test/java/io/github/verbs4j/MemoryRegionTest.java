@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
@@ -63,6 +64,24 @@ class MemoryRegionTest extends DeviceFixture {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> pair.receive(1, file, 0, 1))
                 .withMessageContaining("LOCAL_WRITE");
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
+    void fileOnADiskIsNotPinnedForWritingWhereLinuxWouldLoseTheWrites() throws Exception {
+        Path path = Files.write(Files.createTempFile(Rig.root(), "written", null), new byte[1]);
+        String version = System.setProperty("os.version", "6.1.0-40-amd64");
+        try {
+            assumeFalse(Files.getFileStore(path).type().equals("tmpfs"), "the checkout is in memory");
+            assertThatExceptionOfType(VerbsException.class)
+                    .isThrownBy(() -> domain.map(path, Access.REMOTE_WRITE))
+                    .withMessageContainingAll("might not be saved", "tmpfs", "ON_DEMAND");
+            assertThat(domain.map(path, Access.REMOTE_WRITE, Access.ON_DEMAND).access())
+                    .contains(Access.ON_DEMAND);
+        } finally {
+            System.setProperty("os.version", version);
+            Files.delete(path);
+        }
     }
 
     @Test

@@ -28,6 +28,9 @@ import java.util.regex.Pattern;
 
 /** Memory of the host. Each factory notes in {@code release} how to give it back. */
 public record Mapping(long address, long size, boolean readOnly) implements Backing {
+    private static final Pattern BEFORE_LINUX_6_5 = Pattern.compile("[1-5]\\.|6\\.[0-4]\\b");
+    private static final Set<String> MEMORY_FILE_SYSTEMS = Set.of("tmpfs", "hugetlbfs", "ramfs", "devtmpfs", "rootfs");
+
     /** Fresh pages: zeroed, aligned, shared with nothing, and inaccessible once released. */
     public static Mapping anonymous(long size, Undo release) {
         long address = map(Use.MEMORY, () -> Libc.mapAnonymous(requirePositive(size), 0), size, release);
@@ -83,6 +86,22 @@ public record Mapping(long address, long size, boolean readOnly) implements Back
                 "mmap",
                 file);
         return new Mapping(address + lead, length, true);
+    }
+
+    /**
+     * Once a pinned page has been written back, a device's writes do not make it dirty again, so {@code fsync} skips
+     * it. Linux refuses to pin such a file itself since 6.5.
+     */
+    public static boolean wouldLoseWritesIfPinned(Path file) {
+        try {
+            return BEFORE_LINUX_6_5
+                            .matcher(System.getProperty("os.version", ""))
+                            .lookingAt()
+                    && !MEMORY_FILE_SYSTEMS.contains(Files.getFileStore(file).type());
+        } catch (IOException unknown) {
+            // It is on no mount, as a memfd is. If it is missing, mapping it says so.
+            return false;
+        }
     }
 
     private static long lengthWithin(Path file, long offset, OptionalLong size) {
