@@ -17,8 +17,8 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Registered memory in any size, under a budget. Registering takes a system call and pins pages, so the allocator does
- * it seldom, for large regions, and lends {@linkplain MemoryPiece pieces} of those.
+ * Registered memory in any size, under a budget. Registering takes a system call and pins pages, so the allocator keeps
+ * its regions for reuse, and lends {@linkplain MemoryPiece pieces} of them.
  *
  * <pre>{@code
  * MemoryAllocator allocator = domain.createAllocator(64 << 20, Access.LOCAL_WRITE);

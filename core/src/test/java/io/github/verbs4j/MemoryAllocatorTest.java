@@ -159,7 +159,8 @@ class MemoryAllocatorTest extends DeviceFixture {
         interrupted.cancel(true);
         result(next).close();
         held.close();
-        assertThat(allocator.usage()).isEqualTo(new MemoryAllocator.Usage(64 * KIB, 64 * KIB, 0, 0, 0, 0));
+        allocator.trim();
+        assertThat(allocator.usage()).isEqualTo(new MemoryAllocator.Usage(64 * KIB, 0, 0, 0, 0, 0));
     }
 
     @Test

@@ -11,7 +11,8 @@ final class LockedMemory {
 
     /**
      * Has the other pools give back their idle regions. If {@code refused} would have no more than an equal share, they
-     * also keep to such a share for a moment, or else a busy pool would reuse its regions for ever.
+     * also keep to such a share for a moment, or else a busy pool would reuse its regions for ever. The caller must
+     * hold no pool's monitor.
      *
      * @param wantedBytes what it has registered, and the size that it was refused
      * @return how much all the pools have registered, which comes back as their pieces close

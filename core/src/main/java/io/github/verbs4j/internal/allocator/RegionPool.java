@@ -224,7 +224,7 @@ public final class RegionPool<R> {
         }
     }
 
-    long registeredBytes() {
+    synchronized long registeredBytes() {
         return space.registeredBytes;
     }
 
@@ -345,7 +345,7 @@ public final class RegionPool<R> {
     /** Asks the other pools for room. Returns the refusal if it would stand with every piece closed, or else null. */
     private @Nullable VerbsException noteRefusal(VerbsException refused, Claim<R> claim) {
         long size = Shape.wholePages(claim.bytes);
-        long pooled = LockedMemory.askOthers(this, space.registeredBytes + size);
+        long pooled = LockedMemory.askOthers(this, registeredBytes() + size);
         claim.fitsLimit = pooled > 0 && (claim.fitsLimit || size <= pooled || registrar.canPin(size - pooled));
         return claim.fitsLimit ? null : refused;
     }

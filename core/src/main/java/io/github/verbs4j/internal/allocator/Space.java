@@ -22,9 +22,7 @@ final class Space<R> {
     /** Pieces that have a region to themselves may leave so small a part of {@link #peakBytes} unused. */
     private static final int SLACK_DIVISOR = 8;
 
-    /** Volatile for other pools, which ask how much may come back. */
-    volatile long registeredBytes;
-
+    long registeredBytes;
     long idleBytes;
     long usedBytes;
     long pieces;
@@ -155,7 +153,7 @@ final class Space<R> {
         settle();
         long peak = Math.max(peakBytes, registeredBytes + chunk.size);
         addIdle(chunk);
-        registeredBytes = registeredBytes + chunk.size;
+        registeredBytes += chunk.size;
         bytesByTier[chunk.tier] += chunk.size;
         peakBytes = peak;
         unlisted = chunk.first;
@@ -174,7 +172,7 @@ final class Space<R> {
         binsOf(idle).remove(idle.first);
         removeIdle(idle);
         unlisted = null;
-        registeredBytes = registeredBytes - idle.size;
+        registeredBytes -= idle.size;
         bytesByTier[idle.tier] -= idle.size;
         idle.older = retired;
         retired = idle;

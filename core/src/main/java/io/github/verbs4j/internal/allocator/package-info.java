@@ -1,4 +1,4 @@
-/** Cutting a few large regions into pieces of any size, under a budget. */
+/** Cutting regions into pieces of any size, under a budget. */
 @NullMarked
 package io.github.verbs4j.internal.allocator;
 
