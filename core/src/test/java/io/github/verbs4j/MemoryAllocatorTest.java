@@ -264,6 +264,7 @@ class MemoryAllocatorTest extends DeviceFixture {
             cache.add(piece);
         }
         assertThat(usedWhenFull.getAverage()).isGreaterThan(0.8 * 96 * MIB);
+        assertThat(usedWhenFull.getMin()).isGreaterThan(48 * MIB);
     }
 
     @Test
