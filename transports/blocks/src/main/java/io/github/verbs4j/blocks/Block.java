@@ -6,28 +6,34 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Fetched bytes, in registered memory that counts against the client's budget until this is closed. Any thread may use
- * it.
- */
+/** Fetched bytes, in memory that counts against the client's budget until this is closed. Any thread may use it. */
 public final class Block implements AutoCloseable {
-    private static final MemorySegment NO_BYTES = MemorySegment.NULL;
+    static final Block EMPTY = new Block(null, null, null);
 
-    /** An empty block has none. */
-    private final @Nullable MemoryPiece memory;
+    // It has one of these two, unless it is empty.
+    final @Nullable MemoryPiece piece;
+    private final @Nullable UnregisteredMemory unregistered;
 
-    Block(@Nullable MemoryPiece memory) {
-        this.memory = memory;
+    /** Its part in what a client has taken of a shared budget for transfers that have not ended. */
+    private final @Nullable Charge transit;
+
+    Block(@Nullable MemoryPiece piece, @Nullable UnregisteredMemory unregistered, @Nullable Charge transit) {
+        this.piece = piece;
+        this.unregistered = unregistered;
+        this.transit = transit;
     }
 
     /** Its size in bytes, which is the ticket's. */
     public long size() {
-        return memory == null ? 0 : memory.size();
+        return piece == null ? segment().byteSize() : piece.size();
     }
 
     /** The bytes. Do not keep it past {@link #close}, after which it shows other blocks. */
     public MemorySegment segment() {
-        return memory == null ? NO_BYTES : memory.segment();
+        if (piece != null) {
+            return piece.segment();
+        }
+        return unregistered == null ? MemorySegment.NULL : unregistered.segment;
     }
 
     /** The {@link #segment} as a big-endian buffer. */
@@ -38,8 +44,17 @@ public final class Block implements AutoCloseable {
     /** Gives the memory back, so that fetches that wait for it can start. Closing again does nothing. */
     @Override
     public void close() {
-        if (memory != null) {
-            memory.close();
+        endTransit();
+        if (piece != null) {
+            piece.close();
+        } else if (unregistered != null) {
+            unregistered.close();
+        }
+    }
+
+    void endTransit() {
+        if (transit != null) {
+            transit.remove();
         }
     }
 

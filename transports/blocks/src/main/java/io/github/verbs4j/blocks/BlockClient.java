@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Any thread may call, and no transfer blocks its caller. Transfers are in no order among themselves. A future fails
  * with a {@link BlockException} for what lies with the server, and with {@link ResourceClosedException} once the client
- * is closed. Its stages run on a virtual thread.
+ * is closed. Its stages run on a virtual thread, or on a platform thread when every carrier is busy.
  *
  * <p>{@link CompletableFuture#cancel} and {@link CompletableFuture#orTimeout} end a future at once. The client then
  * posts no more of it, and frees its memory when the device is done with that. A {@code get} that times out ends
@@ -42,17 +42,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BlockClient implements AutoCloseable {
     private final Dialer dialer;
-    private final MemoryAllocator allocator;
     private final ClientLoop loop;
-    private final long server;
     private final long budget;
 
-    BlockClient(Dialer dialer, MemoryAllocator allocator, ClientLoop loop) {
+    BlockClient(Dialer dialer, ClientLoop loop) {
         this.dialer = dialer;
-        this.allocator = allocator;
         this.loop = loop;
-        server = dialer.server();
-        budget = allocator.budget();
+        budget = allocator().budget();
     }
 
     /** Connects with the defaults: see {@link BlockClientBuilder#connect}. */
@@ -98,8 +94,10 @@ public final class BlockClient implements AutoCloseable {
             futures.add(job.future);
             addUnlessRefused(job, jobs);
         }
+        // Nothing may fail after they are submitted, since nobody would close their blocks.
+        List<CompletableFuture<Block>> result = Collections.unmodifiableList(futures);
         loop.submit(jobs);
-        return Collections.unmodifiableList(futures);
+        return result;
     }
 
     /**
@@ -107,9 +105,10 @@ public final class BlockClient implements AutoCloseable {
      * needs {@link Access#LOCAL_WRITE}, and on iWARP {@link Access#REMOTE_WRITE}.
      */
     public Transfer fetch(Ticket ticket, MemoryRegion target, long offset) {
-        if (!target.access().contains(dialer.readTarget)) {
+        Access needed = dialer.device().readTarget;
+        if (!target.access().contains(needed)) {
             throw new IllegalArgumentException(
-                    "The target of a fetch needs " + dialer.readTarget + ", but " + target + " has " + target.access());
+                    "The target of a fetch needs " + needed + ", but " + target + " has " + target.access());
         }
         return transfer(ticket, false, target, offset);
     }
@@ -123,8 +122,8 @@ public final class BlockClient implements AutoCloseable {
         if (target.isReadOnly()) {
             throw new IllegalArgumentException("The target of a fetch cannot be read-only");
         }
-        return new StagedCopy(this, ticket)
-                .fetchInto((offset, chunk) -> MemorySegment.copy(chunk, 0, target, offset, chunk.byteSize()));
+        return StagedCopy.fetch(
+                this, ticket, (offset, chunk) -> MemorySegment.copy(chunk, 0, target, offset, chunk.byteSize()));
     }
 
     /**
@@ -136,7 +135,7 @@ public final class BlockClient implements AutoCloseable {
         if (Ranges.isOutside(position, ticket.size(), Long.MAX_VALUE)) {
             throw new IllegalArgumentException("A file has no room for " + ticket + " at position " + position);
         }
-        return new StagedCopy(this, ticket).fetchInto((offset, chunk) -> {
+        return StagedCopy.fetch(this, ticket, (offset, chunk) -> {
             ByteBuffer bytes = chunk.asByteBuffer();
             while (bytes.hasRemaining()) {
                 int _ = target.write(bytes, position + offset + bytes.position());
@@ -146,8 +145,8 @@ public final class BlockClient implements AutoCloseable {
 
     /**
      * Writes a ticket's whole range straight from a region of this client's {@link #domain}. When the future completes,
-     * the bytes are in the server's memory. If the connection breaks they may be written twice, so let no one else
-     * write the range meanwhile.
+     * the bytes are in the server's memory. None is written twice: if the connection breaks while some are under way,
+     * the put fails as {@link BlockException.Reason#INTERRUPTED}.
      *
      * @throws IllegalArgumentException if the ticket is not {@linkplain Ticket#isWritable writable}
      */
@@ -164,7 +163,7 @@ public final class BlockClient implements AutoCloseable {
         if (source.byteSize() > ticket.size()) {
             throw new IllegalArgumentException(source.byteSize() + " bytes do not fit in " + ticket);
         }
-        return new StagedCopy(this, ticket).putFrom(source);
+        return StagedCopy.put(this, ticket, source);
     }
 
     private static Ticket requireWritable(Ticket ticket) {
@@ -197,23 +196,23 @@ public final class BlockClient implements AutoCloseable {
         return job.future;
     }
 
-    private void submit(Job job) {
+    void submit(Job job) {
         JobList jobs = new JobList();
         addUnlessRefused(job, jobs);
         loop.submit(jobs);
     }
 
     private void addUnlessRefused(Job job, JobList jobs) {
-        if (job.ticket.server == server && (job.region != null || job.ticket.size() <= budget)) {
+        if (dialer.recognises(job.ticket) && (job.region != null || job.ticket.size() <= budget)) {
             jobs.add(job);
         } else {
             job.failure = refusal(job.ticket);
-            job.deliver();
+            job.run();
         }
     }
 
     private RuntimeException refusal(Ticket ticket) {
-        if (ticket.server != server) {
+        if (!dialer.recognises(ticket)) {
             String message = "The block server at " + dialer.address + " did not make " + ticket
                     + ". It is of another server, or of an earlier one at that address.";
             return new BlockException(BlockException.Reason.FOREIGN, message, null);
@@ -222,17 +221,20 @@ public final class BlockClient implements AutoCloseable {
                 + Sizes.format(budget) + ". Raise that, fetch slices, or fetch into your own memory or a file.");
     }
 
-    /** The domain in which memory must be registered for transfers with no copy. */
+    /**
+     * The domain in which memory must be registered for transfers with no copy. After a reset of the device it is
+     * another.
+     */
     public ProtectionDomain domain() {
-        return allocator.domain();
+        return allocator().domain();
     }
 
     /** Where the blocks' memory comes from. It tells how much is in use, and finds blocks that were never closed. */
     public MemoryAllocator allocator() {
-        return allocator;
+        return dialer.device().memory.allocator;
     }
 
-    /** How often the connection has broken and been made again, as it does when a fetch meets an unmapped file. */
+    /** How often the connection has broken and been made again, as it does when an export closes amid a transfer. */
     public long reconnections() {
         return loop.reconnections();
     }
@@ -242,14 +244,7 @@ public final class BlockClient implements AutoCloseable {
      * also while it is idle. Blocks that have arrived stay valid until the client is closed.
      */
     public CompletableFuture<@Nullable Void> ended() {
-        return loop.ended.exceptionallyCompose(reason -> reason instanceof BlockException
-                ? CompletableFuture.failedFuture(reason)
-                : CompletableFuture.completedFuture(null));
-    }
-
-    /** Fails, with the reason, when the client has ended in any way. */
-    CompletableFuture<?> failure() {
-        return loop.ended;
+        return loop.ended.future();
     }
 
     /**

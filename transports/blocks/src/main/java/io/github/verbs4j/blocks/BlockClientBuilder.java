@@ -5,12 +5,8 @@ import static java.util.Objects.requireNonNull;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.Resource;
-import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionException;
-import io.github.verbs4j.cm.ConnectionManager;
-import io.github.verbs4j.cm.Route;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
 import java.net.InetSocketAddress;
@@ -37,14 +33,14 @@ public final class BlockClientBuilder {
 
     /**
      * Works in this domain, which stays the caller's and must be on the device that reaches the server. By default the
-     * client opens a context of its own.
+     * client opens a context of its own, and another if the device is reset. One that was given its domain then ends.
      */
     public BlockClientBuilder domain(ProtectionDomain given) {
         domain = requireNonNull(given, "domain");
         return this;
     }
 
-    /** The most memory that the client registers for blocks, and so the largest block; 64 MiB by default. */
+    /** The most memory that open blocks take, and so the largest block; 64 MiB by default. */
     public BlockClientBuilder budget(long bytes) {
         budget = atLeastAPage("A budget", bytes);
         return this;
@@ -62,7 +58,7 @@ public final class BlockClientBuilder {
 
     /**
      * The most bytes in flight; 4 MiB by default. It should cover the path's bandwidth times its round trip, and is the
-     * most that a small block waits behind.
+     * most that each of a small block's three round trips waits behind.
      */
     public BlockClientBuilder window(long bytes) {
         window = atLeastAPage("A window", bytes);
@@ -114,24 +110,17 @@ public final class BlockClientBuilder {
      * @throws BlockException if the server does not admit this client
      */
     public BlockClient connect(InetSocketAddress address) throws InterruptedException {
-        ProtectionDomain given = givenDomain();
-        CmOptions greeting = options.withPrivateData(
-                new Handshake.Hello(new SecureRandom().nextLong(), peerTimeout, credential).toBytes());
+        LocalDevice.Settings settings = new LocalDevice.Settings(givenDomain(), allocator, budget, window);
+        Handshake.Hello hello =
+                new Handshake.Hello(new SecureRandom().nextLong(), Handshake.NO_TICKET, peerTimeout, credential);
+        Callbacks.prepare();
         try (Undo undo = new Undo()) {
-            ProtectionDomain[] known = Stream.ofNullable(given).toArray(ProtectionDomain[]::new);
-            ConnectionManager manager = undo.acquire(() -> ConnectionManager.open(known), ConnectionManager::close);
-            Route route = manager.resolve(address, greeting);
-            if (given != null && !given.equals(route.domain())) {
-                throw new IllegalArgumentException(
-                        address + " is reached through " + route.context() + ", but the client was given " + given);
-            }
-            ResourceGroup group = undo.acquire(route.domain()::createResourceGroup, Resource::close);
-            Dialer dialer = new Dialer(manager, group, route, greeting);
-            MemoryAllocator memory = allocator == null
-                    ? group.adopt(group.domain().createAllocator(budget, dialer.readTarget))
-                    : allocator;
-            ClientLoop loop = new ClientLoop(dialer, dialer.connect(route), memory, window, peerTimeout);
-            BlockClient client = new BlockClient(dialer, memory, loop);
+            LocalDevice[] opened = new LocalDevice[1];
+            undo.add(() -> Stream.ofNullable(opened[0]).forEach(LocalDevice::close));
+            opened[0] = LocalDevice.open(address, options, settings);
+            Dialer dialer = new Dialer(address, options, hello, settings, opened[0]);
+            ClientLoop loop = new ClientLoop(dialer, dialer.connect(), window, peerTimeout);
+            BlockClient client = new BlockClient(dialer, loop);
             loop.start();
             return undo.keep(client);
         }

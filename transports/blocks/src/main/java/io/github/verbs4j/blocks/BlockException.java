@@ -17,8 +17,14 @@ public final class BlockException extends RuntimeException {
         INACCESSIBLE,
         /** The server did not let this client connect, or is no block server. */
         REJECTED,
-        /** The server has closed, died or become unreachable. Every transfer of this client fails. */
-        SERVER_LOST
+        /** The server has closed, died or become unreachable. Every transfer of its clients fails. */
+        SERVER_LOST,
+        /**
+         * The connection broke while a put's bytes were under way, so any of them may have landed; or this host's
+         * device was reset, and took the caller's region with it. Other transfers go on, and this one can be made
+         * again.
+         */
+        INTERRUPTED
     }
 
     private static final long serialVersionUID = 1;

@@ -10,6 +10,7 @@ import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.Listener;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Dependant;
 import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Ranges;
@@ -17,11 +18,14 @@ import io.github.verbs4j.internal.support.Undo;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.security.SecureRandom;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiPredicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,36 +38,62 @@ import org.jspecify.annotations.Nullable;
  * export.close(); // later fetches fail, and say that it was revoked
  * }</pre>
  *
- * <p>RDMA has no authentication, and its keys can be guessed. Take it that <b>whoever is connected can read every
- * export</b>, and all else in the server's domain that has remote access, with or without a ticket. By default anyone
- * may connect; see {@link BlockServerBuilder#admit}.
+ * <p>The device lets clients reach only the ranges that are exported, with the rights that they were given. A client
+ * reaches nothing until it shows a ticket of this server, or {@linkplain BlockServerBuilder#admit a rule} admits it.
+ * Keys can be guessed, so such a client can find this server's other exports: give tenants a server each.
  *
- * <p>A server uses one device. Any thread may call it.
+ * <p>A server uses one device, and {@linkplain #ended ends} if that fails. Any thread may call it.
  */
 public final class BlockServer implements AutoCloseable {
     private static final RemoteBuffer NOTHING = new RemoteBuffer(0, 0, 0);
 
-    private final long identity = new SecureRandom().nextLong();
+    private final long identity = newIdentity();
     private final InetSocketAddress address;
-    private final ResourceGroup group;
+    private final Listener listener;
+
+    /** In the domain of the caller's memory. All else closes with it. */
+    private final ResourceGroup owner;
+
+    /** In the domain that clients reach. */
+    private final ResourceGroup exports;
+
     private final StampTable stamps;
     private final Sessions sessions;
+    private final FileRegistrar files;
+    private final MemoryRegistrar memory;
+    private final Outcome ended = new Outcome();
 
     /** The connection manager, and the context if the server opened it. */
     private final List<Runnable> lastSteps;
 
+    private volatile boolean closed;
+    private volatile @Nullable BlockException failure;
+
     BlockServer(
             Listener listener,
-            ResourceGroup group,
-            BiPredicate<InetSocketAddress, byte[]> admits,
+            ResourceGroup owner,
+            @Nullable BiPredicate<InetSocketAddress, byte[]> rule,
             CmOptions options,
             List<Runnable> lastSteps) {
-        this.group = group;
+        this.listener = listener;
+        this.owner = owner;
         this.lastSteps = lastSteps;
         address = listener.localAddress();
-        stamps = new StampTable(group);
-        sessions = new Sessions(listener, group, identity, admits, options);
-        sessions.start();
+        exports = new OwnedDomain(owner).domain().createResourceGroup();
+        stamps = new StampTable(exports);
+        sessions = new Sessions(exports, identity, rule, options);
+        Pinning pinning = new Pinning(exports);
+        files = new FileRegistrar(exports, pinning);
+        memory = new MemoryRegistrar(exports, pinning);
+        new Acceptor(listener, exports, sessions, this::end).start();
+    }
+
+    private static long newIdentity() {
+        return new SecureRandom()
+                .longs()
+                .filter(drawn -> drawn != Handshake.NO_TICKET)
+                .findFirst()
+                .orElseThrow();
     }
 
     /** Listens with the defaults: see {@link BlockServerBuilder#listen}. */
@@ -81,9 +111,18 @@ public final class BlockServer implements AutoCloseable {
         return address;
     }
 
-    /** The domain in which memory must be registered to be exported. */
+    /** The domain in which memory is registered to be exported. Clients reach only the ranges that are. */
     public ProtectionDomain domain() {
-        return group.domain();
+        return owner.domain();
+    }
+
+    /**
+     * The domain that clients reach, for memory that cannot be registered a second time: a GPU's, an adapter's own, or
+     * what would pass the locked-memory limit. A region here is open to every client that reaches the exports, with all
+     * its remote rights, until the region itself is closed. It is exported whole.
+     */
+    public ProtectionDomain exportDomain() {
+        return exports.domain();
     }
 
     /** How many clients are connected. */
@@ -93,33 +132,28 @@ public final class BlockServer implements AutoCloseable {
 
     /** Exports a whole file, at the size that it has now: see {@link #export(Path, long, long, Access...)}. */
     public Export export(Path file, Access... access) {
-        return export(file, 0, FileRegions.sizeOf(file), access);
+        return export(file, 0, FileRegistrar.attributesOf(file).size(), access);
     }
 
     /**
      * Maps a range of a file and exports it, read-only unless {@code access} has {@link Access#REMOTE_WRITE}. It is
-     * pinned in memory. If the kernel refuses that, as it does beyond the locked-memory limit, it is paged on demand
-     * where the device can do that.
+     * pinned in memory, unless that would come near the locked-memory limit or the end of free memory, or it is
+     * writable and on a disk. Then it is paged on demand, where the device can do that.
      *
      * @throws UncheckedIOException if the file cannot be opened
-     * @throws VerbsException if it can be neither pinned nor paged. The message says what to raise.
+     * @throws VerbsException if it can be neither pinned nor paged. The message says what to do.
      */
     public Export export(Path file, long offset, long length, Access... access) {
         Set<Access> rights = withRemoteRead(access);
-        long size = FileRegions.sizeOf(file);
+        BasicFileAttributes attributes = FileRegistrar.attributesOf(file);
+        long size = attributes.size();
         if (Ranges.isOutside(offset, length, size)) {
             throw new IllegalArgumentException(
                     "Cannot export " + length + " bytes from offset " + offset + " of " + file + ", which has " + size);
         }
-        if (length == 0) {
-            return open(List.of(group), NOTHING, rights, null);
-        }
-        requireOpen();
-        try (Undo undo = new Undo()) {
-            MemoryRegion mapping =
-                    undo.acquire(() -> FileRegions.map(domain(), file, offset, length, rights), Resource::close);
-            return undo.keep(open(List.of(group, group.adopt(mapping)), mapping.remoteBuffer(), rights, mapping));
-        }
+        return length == 0
+                ? open(List.of(exports), NOTHING, rights, () -> {})
+                : open(() -> files.register(file, attributes, offset, length, rights), rights);
     }
 
     /** Exports a whole region: see {@link #export(MemoryRegion, long, long, Access...)}. */
@@ -129,12 +163,15 @@ public final class BlockServer implements AutoCloseable {
 
     /**
      * Exports a range of a region of the server's {@link #domain}, read-only unless {@code access} has
-     * {@link Access#REMOTE_WRITE}. The region must have {@link Access#REMOTE_READ}, and whatever is asked for. This
-     * makes no call to the kernel. The region stays the caller's, and closing it closes the export.
+     * {@link Access#REMOTE_WRITE}. The region must have {@link Access#REMOTE_READ}, and whatever is asked for. The
+     * range is registered again, with a key of its own, so for many small blocks export once and
+     * {@linkplain Export#slice slice}. The region stays the caller's, and closing it closes the export.
+     *
+     * @throws VerbsException if the range would pass the locked-memory limit, and the device cannot page on demand
      */
     public Export export(MemoryRegion region, long offset, long length, Access... access) {
         Set<Access> rights = withRemoteRead(access);
-        if (!region.domain().equals(domain())) {
+        if (!region.domain().equals(domain()) && !region.domain().equals(exportDomain())) {
             throw new IllegalArgumentException(
                     region + " is not in the server's domain. Register it in server.domain().");
         }
@@ -142,15 +179,27 @@ public final class BlockServer implements AutoCloseable {
             throw new IllegalArgumentException(
                     "This export needs " + rights + ", but " + region + " has " + region.access());
         }
-        return open(List.of(group, region), region.remoteBuffer().slice(offset, length), rights, null);
+        return region.remoteBuffer().slice(offset, length).size() == 0
+                ? open(List.of(exports, region), NOTHING, rights, () -> {})
+                : open(() -> memory.register(region, offset, length, rights), rights);
     }
 
     private static Set<Access> withRemoteRead(Access[] access) {
         return EnumSet.of(Access.REMOTE_READ, access);
     }
 
+    private Export open(Supplier<Registration> register, Set<Access> rights) {
+        requireOpen();
+        try (Undo undo = new Undo()) {
+            Registration made =
+                    undo.acquire(register, unused -> unused.release().run());
+            MemoryRegion region = made.region();
+            return undo.keep(open(List.of(exports, region), region.remoteBuffer(), rights, made.release()));
+        }
+    }
+
     /** The export closes before its region does, so a stamp is never still there when its key is free for reuse. */
-    private Export open(List<Resource> parents, RemoteBuffer data, Set<Access> rights, @Nullable MemoryRegion mapping) {
+    private Export open(List<Resource> parents, RemoteBuffer data, Set<Access> rights, Runnable deregister) {
         requireOpen();
         boolean writable = rights.contains(Access.REMOTE_WRITE);
         StampTable.Slot slot = stamps.takeSlot();
@@ -162,21 +211,64 @@ public final class BlockServer implements AutoCloseable {
             }
         };
         return new Export(
-                new Ticket(identity, stamp, data, writable), Dependant.create(parents, () -> revoke), mapping);
+                new Ticket(identity, stamp, data, writable), Dependant.create(parents, () -> revoke), deregister);
     }
 
     private void requireOpen() {
-        if (!group.isOpen()) {
+        BlockException known = failure;
+        if (known != null && !closed) {
+            throw new BlockException(known.reason(), String.valueOf(known.getMessage()), known.getCause());
+        }
+        if (!exports.isOpen()) {
             throw new ResourceClosedException(this);
         }
+    }
+
+    /**
+     * Completes when the server or its domain is closed. If its device fails or is removed, the server gives up its
+     * port and its exports, and this fails with {@link BlockException.Reason#SERVER_LOST}, as {@code export} then does.
+     * Its regions are of no more use to any device: close it, and start another.
+     */
+    public CompletableFuture<@Nullable Void> ended() {
+        return ended.future();
+    }
+
+    /** On the server's thread. The caller's regions stay, so that their bytes can be saved. */
+    private void end(RuntimeException cause) {
+        boolean isDomainOpen =
+                owner.context().isOpen() && domain().isOpen() && exportDomain().isOpen();
+        if (!closed && (isDomainOpen || !(cause instanceof ResourceClosedException))) {
+            String why = cause instanceof ResourceClosedException ? "Its device has gone." : cause.getMessage();
+            failure = new BlockException(
+                    BlockException.Reason.SERVER_LOST,
+                    "The block server on " + address + " has ended. " + why + " Close it, and start another.",
+                    cause);
+            Background.report("Serving blocks", failure);
+        }
+        try {
+            stopServing();
+        } catch (RuntimeException unreleased) {
+            Background.report("Closing a block server", unreleased);
+        }
+        ended.settle(failure);
+    }
+
+    /** Stops listening first, so that a client that tries to connect again learns at once that the server has gone. */
+    private void stopServing() {
+        Failures failures = new Failures();
+        failures.run(listener::close);
+        failures.run(() -> sessions.endWhere(_ -> true));
+        failures.run(exports::close);
+        failures.throwIfAny();
     }
 
     /** Ends the connections, and closes the exports and whatever else it made. Closing again does nothing. */
     @Override
     public void close() {
+        closed = true;
         Failures failures = new Failures();
-        failures.run(sessions::close);
-        failures.run(group::close);
+        failures.run(this::stopServing);
+        failures.run(owner::close);
         lastSteps.forEach(failures::run);
         failures.throwIfAny();
     }

@@ -22,21 +22,24 @@ import org.jspecify.annotations.Nullable;
 /** The options of a {@link BlockServer}, all of which have defaults that work. It is not for sharing. */
 public final class BlockServerBuilder {
     private @Nullable ProtectionDomain domain;
-    private BiPredicate<InetSocketAddress, byte[]> admits = (_, _) -> true;
+    private @Nullable BiPredicate<InetSocketAddress, byte[]> admits;
     private CmOptions options = CmOptions.defaults();
 
     BlockServerBuilder() {}
 
-    /** Serves from this domain, which stays the caller's. By default the server opens a context of its own. */
+    /**
+     * Exports memory of this domain, which stays the caller's, and of which clients reach only what is exported. By
+     * default the server opens a context of its own.
+     */
     public BlockServerBuilder domain(ProtectionDomain given) {
         domain = requireNonNull(given, "domain");
         return this;
     }
 
     /**
-     * Decides who connects, and so who can read the exports. By default anyone may. The rule is given the client's
-     * address and its {@linkplain BlockClientBuilder#credential credential}, on a virtual thread of its own, and again
-     * whenever that client has to connect again. If it throws, the client is refused.
+     * Decides who connects and reaches the exports. By default that is whoever holds a ticket of this server. The rule
+     * is given the client's address and its {@linkplain BlockClientBuilder#credential credential}, and again whenever
+     * that client has to connect again. It may block. If it throws, the client is refused.
      */
     public BlockServerBuilder admit(BiPredicate<InetSocketAddress, byte[]> rule) {
         admits = requireNonNull(rule, "rule");
@@ -54,6 +57,7 @@ public final class BlockServerBuilder {
      * address, or for a wildcard address from the one that {@link Verbs#open()} picks.
      */
     public BlockServer listen(InetSocketAddress address) throws InterruptedException {
+        Callbacks.prepare();
         try (Undo undo = new Undo()) {
             List<Runnable> lastSteps = new ArrayList<>();
             ProtectionDomain chosen = domain;
@@ -69,8 +73,8 @@ public final class BlockServerBuilder {
             lastSteps.addFirst(manager::close);
             Listener listener = manager.listen(address, options);
             ProtectionDomain served = chosen == null ? domainOf(listener.localAddress(), manager) : chosen;
-            ResourceGroup group = undo.acquire(served::createResourceGroup, Resource::close);
-            return undo.keep(new BlockServer(listener, group, admits, options, lastSteps));
+            ResourceGroup owner = undo.acquire(served::createResourceGroup, Resource::close);
+            return undo.keep(new BlockServer(listener, owner, admits, options, lastSteps));
         }
     }
 

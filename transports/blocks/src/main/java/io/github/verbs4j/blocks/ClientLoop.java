@@ -4,17 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionHandler;
+import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.CompletionStatus;
-import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Deadline;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,11 +26,14 @@ final class ClientLoop implements CompletionHandler {
     /** How long it polls for a request in flight before it sleeps, from which it takes two threads to wake it. */
     private static final long POLL_NANOS = 100_000;
 
-    /** How long after a break new jobs check their stamps first, so that stale tickets cannot keep breaking it. */
-    private static final long WARY_NANOS = 1_000_000_000;
+    /** How long an attempt to connect lasts at least. The kernel takes seconds to repeat a request that was lost. */
+    private static final long ATTEMPT_NANOS = 1_000_000_000;
 
-    /** Fails with the reason why the client has ended, be it only that it was closed. */
-    final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
+    /** The cause for leaving a connection that does not reach the exports. */
+    private static final Throwable FIRST_TICKET =
+            new IOException("The client had to connect again, to show its first ticket.");
+
+    final Outcome ended = new Outcome();
 
     private final Dialer dialer;
     private final Schedule schedule;
@@ -45,8 +46,9 @@ final class ClientLoop implements CompletionHandler {
     /** Why no more jobs are taken. It is set once, under the inbox's lock. */
     private volatile @Nullable RuntimeException ending;
 
-    private final AtomicLong reconnections = new AtomicLong();
+    private volatile long reconnections;
     private Window window;
+    private CompletionQueue completions;
 
     /** The first failure of this connection, which makes the rest of its requests fail as flushed. */
     private @Nullable Throwable broken;
@@ -54,19 +56,26 @@ final class ClientLoop implements CompletionHandler {
     /** The failure that began a run of connections on which nothing has been answered. */
     private @Nullable Throwable firstCause;
 
-    /** When the server last answered, or was last not being waited for. */
-    private long heard = System.nanoTime();
+    /** Why the first attempt to connect again failed. Later ones may have had too little time to tell. */
+    private @Nullable RuntimeException firstRefusal;
+
+    /** When the server's silence began: at its last answer, or when the client last had nothing to wait for. */
+    private long silentSince = System.nanoTime();
+
+    /** When this thread means to have ended its wait. If it is later, the delay is this JVM's and not the server's. */
+    private long due = silentSince;
 
     private boolean answered;
-    private long nextHeartbeat = heard;
-    private long waryUntil = heard;
+    private long nextHeartbeat = silentSince;
 
-    ClientLoop(Dialer dialer, Window window, MemoryAllocator allocator, long windowBytes, Duration peerTimeout) {
+    ClientLoop(Dialer dialer, Window window, long windowBytes, Duration peerTimeout) {
         this.dialer = dialer;
         this.window = window;
+        completions = dialer.device().completions;
         peerTimeoutNanos = peerTimeout.toNanos();
-        schedule = new Schedule(window, allocator, windowBytes, dialer.completions::wake);
-        thread = Thread.ofPlatform().name("verbs4j-block-client").daemon().unstarted(this::run);
+        schedule = new Schedule(window, dialer.device().memory, windowBytes);
+        Runnable run = this::run;
+        thread = Thread.ofPlatform().name("verbs4j-block-client").daemon().unstarted(() -> Background.persist(run));
     }
 
     void start() {
@@ -78,24 +87,22 @@ final class ClientLoop implements CompletionHandler {
     }
 
     long reconnections() {
-        return reconnections.get();
+        return reconnections;
     }
 
-    /** For any thread. If the client has ended, it fails the jobs. */
+    /** For any thread. If the client has ended, it fails the jobs. After an {@link Error} it has taken none. */
     void submit(JobList jobs) {
-        boolean first = false;
         synchronized (inbox) {
             if (ending == null) {
-                first = inbox.first == null;
+                if (inbox.first == null) {
+                    dialer.device().completions.wake();
+                }
                 inbox.takeAll(jobs);
             }
         }
-        if (first) {
-            dialer.completions.wake();
-        }
         for (Job job = jobs.first; job != null; job = job.next) {
             job.failure = ending;
-            job.deliver();
+            job.run();
         }
     }
 
@@ -127,61 +134,80 @@ final class ClientLoop implements CompletionHandler {
     private void run() {
         while (ending == null) {
             try {
+                long now = System.nanoTime();
+                silentSince += Math.clamp(now - due, 0, now - silentSince);
+                due = now;
                 if (broken == null) {
-                    turn();
+                    turn(now);
                 } else {
-                    reconnect(broken);
+                    reconnect(broken, now);
                 }
             } catch (InterruptedException stopping) {
                 // The reason is in `ending`.
-            } catch (RuntimeException | VirtualMachineError failure) {
+            } catch (RuntimeException failure) {
                 broken = broken == null ? failure : broken;
+            } catch (VirtualMachineError shortage) {
+                broken = broken == null ? shortage : broken;
+                Background.pause();
+                silentSince = System.nanoTime();
             }
         }
-        Background.persist(this::shutDown);
+        shutDown();
     }
 
-    private void turn() throws InterruptedException {
-        long now = System.nanoTime();
+    private void turn(long now) throws InterruptedException {
         // Read before the poll, which then finds any completion that says why it was ended.
         boolean connected = window.isConnected();
-        while (dialer.completions.poll(this, Window.BATCH) > 0) {
+        while (completions.poll(this, Window.BATCH) > 0) {
             // The handler has done the work.
         }
         if (answered || (window.isEmpty() && firstCause == null)) {
-            heard = now;
+            silentSince = now;
             firstCause = null;
             answered = false;
         }
         if (!connected && broken == null) {
             broken = disconnection();
         }
+        if (!window.reachesExports && broken == null && hasSubmittedJobs()) {
+            broken = FIRST_TICKET;
+        }
         if (broken != null) {
             return;
         }
-        if (now - heard > peerTimeoutNanos) {
+        if (now - silentSince > peerTimeoutNanos) {
             lose(firstCause == null ? silence() : firstCause, null);
             return;
         }
         if (now - nextHeartbeat >= 0 && window.hasRoomForBatch()) {
             window.postHeartbeat();
             nextHeartbeat = now + peerTimeoutNanos / 4;
+            lookAfterDevices();
         }
-        schedule.admit(inbox, now - waryUntil < 0);
-        schedule.fill();
-        schedule.deliver();
+        if (window.reachesExports) {
+            schedule.admit(inbox);
+            schedule.fill();
+            schedule.deliver();
+        }
+        long idle = schedule.waitsForMemory() ? MEMORY_WAIT_NANOS : Math.max(nextHeartbeat - now, MEMORY_WAIT_NANOS);
+        due = now + idle;
         if (window.isEmpty() || !workComesSoon()) {
-            long idle = Math.max(nextHeartbeat - now, MEMORY_WAIT_NANOS);
-            dialer.completions.await(
-                    this, Window.BATCH, Duration.ofNanos(schedule.waitsForMemory() ? MEMORY_WAIT_NANOS : idle));
+            completions.await(this, Window.BATCH, Duration.ofNanos(idle));
         }
+    }
+
+    private void lookAfterDevices() {
+        if (dialer.device().watch.hasFailed()) {
+            throw dialer.device().watch.failure();
+        }
+        dialer.closeUnusedDevices();
     }
 
     /** Returns true as soon as it has handled a completion, or a caller has submitted a job. */
     @SuppressWarnings("ThreadPriorityCheck") // Yielding lets a caller that shares this core take its blocks.
     private boolean workComesSoon() {
         long until = System.nanoTime() + POLL_NANOS;
-        while (dialer.completions.poll(this, Window.BATCH) == 0 && !hasMail()) {
+        while (completions.poll(this, Window.BATCH) == 0 && !hasSubmittedJobs()) {
             if (System.nanoTime() - until > 0) {
                 return false;
             }
@@ -190,7 +216,7 @@ final class ClientLoop implements CompletionHandler {
         return true;
     }
 
-    private boolean hasMail() {
+    private boolean hasSubmittedJobs() {
         synchronized (inbox) {
             return inbox.first != null;
         }
@@ -217,41 +243,67 @@ final class ClientLoop implements CompletionHandler {
         return new TimeoutException("It did not answer for " + peerTimeoutNanos / 1_000_000 + " ms.");
     }
 
-    /** After an {@link Error} it is run again from the start. */
-    private void reconnect(Throwable cause) throws InterruptedException {
-        if (firstCause != null) {
-            Background.pause();
+    /** Makes one attempt. After an {@link Error} it is run again from the start. */
+    @SuppressWarnings("ReferenceEquality")
+    private void reconnect(Throwable cause, long now) throws InterruptedException {
+        if (answered) {
+            silentSince = now;
+            firstCause = null;
+            answered = false;
         }
-        Throwable first = firstCause == null || answered ? cause : firstCause;
-        heard = answered ? System.nanoTime() : heard;
+        boolean isRepeated = firstCause != null;
+        Throwable first = firstCause == null ? cause : firstCause;
         firstCause = first;
-        answered = false;
-        try {
-            closeConnection();
-            schedule.rewind();
-            schedule.deliver();
-            window = dialer.reconnect(new Deadline(heard + peerTimeoutNanos));
-        } catch (RuntimeException failure) {
-            lose(first, failure);
+        // A server that is slow to accept, as through its rule of admission, is not for that reason lost.
+        long needed = 4 * dialer.handshakeNanos();
+        long left = silentSince + Math.max(peerTimeoutNanos, needed) - now;
+        if (left <= 0) {
+            lose(first, firstRefusal);
             return;
         }
-        schedule.restart(window, cause);
+        due = now + Math.min(left, Math.max(Math.max(ATTEMPT_NANOS, needed), (now - silentSince) / 5));
+        try {
+            closeConnection();
+            schedule.rewind(cause);
+            schedule.deliver();
+            if (isRepeated) {
+                Background.pause();
+            }
+            window = dialer.reconnect(new Deadline(due));
+        } catch (RuntimeException failure) {
+            firstRefusal = firstRefusal == null ? failure : firstRefusal;
+            if (Dialer.isFinal(failure) || dialer.isDomainClosed()) {
+                lose(first, failure);
+            }
+            return;
+        }
+        completions = dialer.device().completions;
+        schedule.restart(window, dialer.device().memory, cause);
         nextHeartbeat = System.nanoTime();
-        waryUntil = nextHeartbeat + WARY_NANOS;
-        reconnections.incrementAndGet();
+        silentSince = isRepeated ? silentSince : nextHeartbeat;
+        firstRefusal = null;
+        if (cause == FIRST_TICKET) {
+            firstCause = null;
+        } else {
+            reconnections++;
+        }
         broken = null;
     }
 
     /** Also takes the flushed completions, which hold the callers' regions and would be taken for the next one's. */
     private void closeConnection() {
-        window.close();
-        while (dialer.completions.poll(_ -> {}, Window.BATCH) > 0) {
-            // They tell nothing new.
+        try {
+            window.close();
+            while (completions.poll(_ -> {}, Window.BATCH) > 0) {
+                // They tell nothing new.
+            }
+        } catch (ResourceClosedException | VerbsException gone) {
+            // The domain has been closed or the device removed, and the requests have ended with that.
         }
     }
 
     private void lose(Throwable cause, @Nullable RuntimeException retry) {
-        if (retry instanceof ResourceClosedException) {
+        if (retry instanceof ResourceClosedException && dialer.isDomainClosed()) {
             end(retry);
             return;
         }
@@ -266,13 +318,9 @@ final class ClientLoop implements CompletionHandler {
 
     private void shutDown() {
         RuntimeException reason = requireNonNull(ending);
-        try {
-            closeConnection();
-        } catch (ResourceClosedException | VerbsException gone) {
-            // The domain has been closed or the device removed, and the requests have ended with that.
-        }
+        closeConnection();
         schedule.failAll(inbox, reason);
         schedule.deliver();
-        Thread.startVirtualThread(() -> Background.persist(() -> ended.completeExceptionally(reason)));
+        ended.settle(reason instanceof BlockException ? reason : null);
     }
 }

@@ -1,106 +1,176 @@
 package io.github.verbs4j.blocks;
 
 import io.github.verbs4j.Access;
-import io.github.verbs4j.CompletionQueue;
-import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Resource;
-import io.github.verbs4j.ResourceGroup;
-import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.ConnectionException;
-import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.cm.Route;
+import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Undo;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a client's connections, which all complete on one queue, and owns what they share. */
+/** Makes a client's connections to one server, and opens its own device again when that has been reset. */
 final class Dialer implements AutoCloseable {
     final InetSocketAddress address;
-    final ResourceGroup group;
-    final CompletionQueue completions;
 
-    /** What the target of a read needs. On iWARP the answer to a read is a write by the peer. */
-    final Access readTarget;
-
-    private final ConnectionManager manager;
     private final CmOptions options;
-    private final MemoryRegion scratch;
+    private final Handshake.Hello hello;
+    private final LocalDevice.Settings settings;
 
-    /** The identity of the server that answered first. */
-    private OptionalLong server = OptionalLong.empty();
+    /** What was open before a reset, and still holds the caller's bytes. */
+    private final List<LocalDevice> former = new CopyOnWriteArrayList<>();
 
-    /** {@code first} tells the device. The dialer takes over the manager and the group. */
-    Dialer(ConnectionManager manager, ResourceGroup group, Route first, CmOptions options) {
-        this.manager = manager;
-        this.group = group;
+    private volatile LocalDevice device;
+
+    /** That of the server that answered first. */
+    private OptionalLong fingerprint = OptionalLong.empty();
+
+    /** The server's identity, once a ticket has told it. */
+    private volatile long identity = Handshake.NO_TICKET;
+
+    private long handshakeNanos;
+
+    /** It takes over the device. */
+    Dialer(
+            InetSocketAddress address,
+            CmOptions options,
+            Handshake.Hello hello,
+            LocalDevice.Settings settings,
+            LocalDevice device) {
+        this.address = address;
         this.options = options;
-        address = first.remoteAddress();
-        readTarget = first.transport() == Transport.IWARP ? Access.REMOTE_WRITE : Access.LOCAL_WRITE;
-        completions = group.adopt(group.context().completionQueue(Window.DEPTH).create());
-        scratch = group.adopt(group.domain().allocate(Window.SCRATCH_BYTES, readTarget));
+        this.hello = hello;
+        this.settings = settings;
+        this.device = device;
     }
 
-    long server() {
-        return server.orElseThrow();
+    LocalDevice device() {
+        return device;
     }
 
-    /** @throws BlockException if the peer refuses, or is not the server that it was */
-    Window connect(Route route) throws InterruptedException {
-        return connect(route, options);
+    /** How long the server took to accept the last connection. */
+    long handshakeNanos() {
+        return handshakeNanos;
     }
 
-    /** Tries until the deadline, unless an answer shows that the server has gone for good. */
+    /** Whether the server made this ticket. If so, later connections show that they have one. For any thread. */
+    boolean recognises(Ticket ticket) {
+        if (identity == Handshake.NO_TICKET && Handshake.fingerprint(ticket.server) == fingerprint.orElseThrow()) {
+            identity = ticket.server;
+        }
+        return ticket.server == identity && identity != Handshake.NO_TICKET;
+    }
+
+    /** @throws BlockException if the peer refuses */
+    Window connect() throws InterruptedException {
+        return connect(options);
+    }
+
+    /**
+     * Makes one attempt.
+     *
+     * @throws RuntimeException for which {@link #isFinal} tells whether another is of any use
+     */
     Window reconnect(Deadline deadline) throws InterruptedException {
-        while (true) {
-            try (Route route = manager.resolve(address, within(deadline))) {
-                return connect(route, within(deadline));
-            } catch (ConnectionException failure) {
-                if (failure.reason() == ConnectionException.Reason.NO_LISTENER || deadline.remainingNanos() <= 0) {
-                    throw failure;
-                }
-                Thread.sleep(Duration.ofMillis(50));
+        CmOptions attempt = options.withTimeout(Duration.ofNanos(Math.max(0, deadline.remainingNanos())));
+        if (device.watch.hasFailed()) {
+            reopenDevice(attempt);
+        }
+        return connect(attempt);
+    }
+
+    /** Whether the server is known to have gone or to refuse this client, or the client has no device left. */
+    static boolean isFinal(RuntimeException failure) {
+        return switch (failure) {
+            case BlockException refused ->
+                !(refused.getCause() instanceof ConnectionException cause)
+                        || Handshake.Refusal.parse(cause.privateData()).orElse(null) != Handshake.Refusal.NO_RESOURCES;
+            case ConnectionException unanswered -> unanswered.reason() == ConnectionException.Reason.NO_LISTENER;
+            default -> false;
+        };
+    }
+
+    /** Whether the caller has closed the client's domain or context. */
+    boolean isDomainClosed() {
+        try {
+            return !device.watch.hasFailed() && !device.group.isOpen();
+        } catch (ResourceClosedException closed) {
+            return true;
+        }
+    }
+
+    private void reopenDevice(CmOptions attempt) throws InterruptedException {
+        if (settings.domain() != null) {
+            throw new BlockException(
+                    BlockException.Reason.SERVER_LOST,
+                    "the device of the domain that this client was given has failed. Open it again, and make a new client.",
+                    device.watch.failure());
+        }
+        if (!former.contains(device)) {
+            former.add(device);
+        }
+        device = LocalDevice.open(address, attempt, settings);
+    }
+
+    /** Closes what is left from before a reset, unless the caller still uses it. */
+    void closeUnusedDevices() {
+        for (LocalDevice old : former) {
+            if (!old.isInUse()) {
+                old.close();
+                former.remove(old);
             }
         }
     }
 
-    private CmOptions within(Deadline deadline) {
-        return options.withTimeout(Duration.ofNanos(Math.max(0, deadline.remainingNanos())));
+    private Window connect(CmOptions attempt) throws InterruptedException {
+        LocalDevice on = device;
+        long shown = identity;
+        try (Route route = on.manager.resolve(address, attempt);
+                Undo undo = new Undo()) {
+            RcQueuePair pair = undo.acquire(queuePair(on, route)::create, Resource::close);
+            long start = System.nanoTime();
+            Connection connection = route.connect(
+                    pair, attempt.withPrivateData(hello.withServer(shown).toBytes()));
+            handshakeNanos = System.nanoTime() - start;
+            Handshake.Welcome welcome = Handshake.Welcome.parse(connection.privateData())
+                    .orElseThrow(() -> rejected("it is no block server", null));
+            if (fingerprint.orElse(welcome.fingerprint()) != welcome.fingerprint()
+                    || (shown != Handshake.NO_TICKET && !welcome.reachesExports())) {
+                throw rejected("another server has taken its place, at which the old tickets are no good", null);
+            }
+            if (fingerprint.isEmpty()) {
+                fingerprint = OptionalLong.of(welcome.fingerprint());
+            }
+            CompletableFuture<?> _ = connection.disconnected().thenRun(on.completions::wake);
+            return undo.keep(new Window(connection, welcome, on.scratch));
+        } catch (ConnectionException failure) {
+            Optional<Handshake.Refusal> refusal = Handshake.Refusal.parse(failure.privateData());
+            throw refusal.isPresent() ? rejected(refusal.get().meaning, failure) : failure;
+        }
     }
 
-    private Window connect(Route route, CmOptions attempt) throws InterruptedException {
-        QueuePairBuilder<RcQueuePair> builder = group.domain()
+    private static QueuePairBuilder<RcQueuePair> queuePair(LocalDevice on, Route route) {
+        QueuePairBuilder<RcQueuePair> builder = on.group
+                .domain()
                 .rcQueuePair()
                 .port(route.devicePort())
                 .sendDepth(Window.DEPTH)
                 .receiveDepth(1)
                 .maxInline(0)
-                .sendCompletions(completions);
-        if (readTarget == Access.LOCAL_WRITE) {
-            builder.remoteAccess();
-        }
-        try (Undo undo = new Undo()) {
-            Connection connection = route.connect(undo.acquire(builder::create, Resource::close), attempt);
-            Handshake.Welcome welcome = Handshake.Welcome.parse(connection.privateData())
-                    .orElseThrow(() -> rejected("it is no block server", null));
-            if (server.orElse(welcome.server()) != welcome.server()) {
-                throw rejected("another server has taken its place, at which the old tickets are no good", null);
-            }
-            server = OptionalLong.of(welcome.server());
-            CompletableFuture<?> _ = connection.disconnected().thenRun(completions::wake);
-            return undo.keep(new Window(connection, welcome.board(), scratch));
-        } catch (ConnectionException failure) {
-            Optional<Handshake.Refusal> refusal = Handshake.Refusal.parse(failure.privateData());
-            throw refusal.isPresent() ? rejected(refusal.get().meaning, failure) : failure;
-        }
+                .sendCompletions(on.completions);
+        return on.readTarget == Access.LOCAL_WRITE ? builder.remoteAccess() : builder;
     }
 
     private BlockException rejected(String why, @Nullable Throwable cause) {
@@ -110,8 +180,9 @@ final class Dialer implements AutoCloseable {
 
     @Override
     public void close() {
-        try (ConnectionManager _ = manager) {
-            group.close();
-        }
+        Failures failures = new Failures();
+        failures.run(device::close);
+        former.forEach(old -> failures.run(old::close));
+        failures.throwIfAny();
     }
 }

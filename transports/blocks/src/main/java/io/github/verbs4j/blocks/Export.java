@@ -1,8 +1,7 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Sizes;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A file or memory that a {@link BlockServer}'s clients can fetch. It closes with its server, and with the region that
@@ -11,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 public final class Export implements AutoCloseable {
     private final Ticket ticket;
     private final Runnable revoke;
-    private final @Nullable MemoryRegion mapping;
+    private final Runnable deregister;
 
-    Export(Ticket ticket, Runnable revoke, @Nullable MemoryRegion mapping) {
+    Export(Ticket ticket, Runnable revoke, Runnable deregister) {
         this.ticket = ticket;
         this.revoke = revoke;
-        this.mapping = mapping;
+        this.deregister = deregister;
     }
 
     /** Its size in bytes. */
@@ -29,21 +28,21 @@ public final class Export implements AutoCloseable {
         return ticket;
     }
 
-    /** The ticket for a part. Tickets cost the server nothing, and are revoked together. */
+    /** The ticket for a part. Tickets cost the server nothing, share the export's key, and are revoked together. */
     public Ticket slice(long offset, long length) {
         return ticket.slice(offset, length);
     }
 
     /**
-     * Revokes its tickets, and unmaps its file. A fetch then arrives whole or fails as revoked. Once this returns, no
-     * put changes the memory and no fetch gives out what is later stored there. It waits for no client.
+     * Revokes its tickets and its key, and unmaps its file. A fetch then arrives whole or fails as revoked. Once this
+     * returns, no put changes the memory and no fetch gives out what is later stored there. It waits for no client.
      */
     @Override
     public void close() {
-        revoke.run();
-        if (mapping != null) {
-            mapping.close();
-        }
+        Failures failures = new Failures();
+        failures.run(revoke);
+        failures.run(deregister);
+        failures.throwIfAny();
     }
 
     @Override

@@ -1,12 +1,11 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.MemoryAllocator;
+import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.RequestFailedException;
 import io.github.verbs4j.error.ResourceClosedException;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
@@ -14,19 +13,38 @@ import org.jspecify.annotations.Nullable;
  * Decides which of a client's jobs get memory and a place in the {@link Window} next, and what becomes of them when a
  * connection breaks. It is for the client's thread alone.
  *
+ * <p>A job checks its {@link Stamp}, moves its data, and checks the stamp again. The first check keeps a stale ticket's
+ * dead key from breaking the connection. A stamp never comes back, so the last shows that the export was open
+ * throughout.
+ *
  * <p>The list of unfinished jobs is the truth. The queues are only views of it, which {@link #restart} builds anew, so
  * an {@link Error} at any point is mended in the same way as a broken connection.
  */
 final class Schedule implements Window.Observer {
+    /** The queues of the fetches, or of the puts. */
+    private static final class Direction {
+        final Deque<Job> unchecked = new ArrayDeque<>();
+
+        /** Jobs with one piece left. Each batch has some of these. */
+        final Deque<Job> small = new ArrayDeque<>();
+
+        /** Jobs of several pieces, which take turns. Each batch has one piece. */
+        final Deque<Job> large = new ArrayDeque<>();
+
+        /** Jobs whose memory is not registered, of which one piece at a time is in flight. */
+        final Deque<Job> bounced = new ArrayDeque<>();
+    }
+
     private static final int LARGEST_PIECE = 256 << 10;
+
+    /** Checks run only so far ahead of the data, or else an export would have long to close between the two. */
+    private static final int MOST_CHECKED_AHEAD = Window.DEPTH / 2;
 
     /** After so many breaks a job runs with no other in flight, so that a further break is known to be its own. */
     private static final int BREAKS_TO_ISOLATE = 2;
 
     private static final int BREAKS_TO_FAIL = 5;
 
-    private final MemoryAllocator allocator;
-    private final Runnable wake;
     private final long windowBytes;
     private final int pieceBytes;
 
@@ -37,48 +55,56 @@ final class Schedule implements Window.Observer {
      * Memory is given strictly in the order of the calls. If later blocks could overtake, they might fill the budget
      * while their caller waits for an earlier one.
      */
-    private final Deque<Job.NewBlock> needMemory = new ArrayDeque<>();
+    private Deque<Job.InBlock> needMemory = new ArrayDeque<>();
 
-    /** Jobs whose next step is all that is left of them, or a check. Each batch has some of these. */
-    private final Deque<Job> small = new ArrayDeque<>();
-
-    /** Jobs of several pieces, which take turns. Each batch has one piece. */
-    private final Deque<Job> large = new ArrayDeque<>();
-
-    private final Deque<Job> suspects = new ArrayDeque<>();
+    private Direction fetches = new Direction();
+    private Direction puts = new Direction();
+    private Deque<Job> lastChecks = new ArrayDeque<>();
+    private Deque<Job> suspects = new ArrayDeque<>();
 
     private Window window;
+    private BlockMemory memory;
     private boolean isolating;
+    private boolean isTurnOfPuts;
 
-    Schedule(Window window, MemoryAllocator allocator, long windowBytes, Runnable wake) {
+    /** Whether a job has left a queue in this round of {@link #fill}. */
+    private boolean progressed;
+
+    Schedule(Window window, BlockMemory memory, long windowBytes) {
         this.window = window;
-        this.allocator = allocator;
+        this.memory = memory;
         this.windowBytes = windowBytes;
-        this.wake = wake;
         pieceBytes = (int) Math.min(LARGEST_PIECE, windowBytes / 4);
     }
 
     /** Takes over the jobs of the inbox, whose lock is its list. */
-    void admit(JobList inbox, boolean checkFirst) {
+    void admit(JobList inbox) {
         Job before = unfinished.last;
         synchronized (inbox) {
             unfinished.takeAll(inbox);
         }
-        for (Job job = before == null ? unfinished.first : before.next; job != null; job = job.next) {
-            job.checksFirst = checkFirst || job.isPut;
+        for (Job job = before == null ? unfinished.first : before.next, next; job != null; job = next) {
+            next = job.next;
             enqueue(job);
         }
     }
 
     private void enqueue(Job job) {
-        if (job.region == null && job.ticket.size() > 0 && job instanceof Job.NewBlock fetch) {
-            needMemory.add(fetch);
+        Direction direction = job.isPut ? puts : fetches;
+        if (job.region == null && job.unregistered == null && !job.isEnding() && job instanceof Job.InBlock needy) {
+            needMemory.add(needy);
+        } else if (job instanceof Job.Chunk chunk && chunk.work == Job.Chunk.Work.RESERVE) {
+            finished.take(job, unfinished);
         } else if (job.breaks >= BREAKS_TO_ISOLATE) {
-            suspects.add(job);
-        } else if (job.checksFirst || job.ticket.size() - job.posted <= pieceBytes) {
-            small.add(job);
+            suspects.addFirst(job);
+        } else if (job.isEnding()) {
+            lastChecks.add(job);
+        } else if (!job.checked) {
+            direction.unchecked.add(job);
+        } else if (job.unregistered != null) {
+            direction.bounced.add(job);
         } else {
-            large.add(job);
+            (job.ticket.size() - job.posted <= pieceBytes ? direction.small : direction.large).add(job);
         }
     }
 
@@ -86,177 +112,287 @@ final class Schedule implements Window.Observer {
         return !needMemory.isEmpty();
     }
 
-    /** Gives memory to the fetches that are next, as far as the budget goes, but to no more than fill a batch. */
-    private void allocate() {
-        for (int given = 0; given < Window.BATCH && !needMemory.isEmpty(); ) {
-            Job.NewBlock fetch = needMemory.getFirst();
-            if (fetch.isAbandoned()) {
-                finish(needMemory.removeFirst(), null);
-            } else if (tryPlace(fetch)) {
-                needMemory.removeFirst();
-                given++;
-            } else {
-                return;
-            }
-        }
-    }
-
-    /** Returns false if the fetch must wait. */
-    private boolean tryPlace(Job.NewBlock fetch) {
-        try {
-            if (fetch.allocation == null) {
-                fetch.allocation = allocator.allocateAsync(fetch.ticket.size());
-                if (!fetch.allocation.isDone()) {
-                    CompletableFuture<?> _ = fetch.allocation.whenComplete((_, _) -> wake.run());
-                }
-            }
-            if (!fetch.allocation.isDone()) {
-                return false;
-            }
-            fetch.place(fetch.allocation.join());
-            enqueue(fetch);
-        } catch (RuntimeException failure) {
-            finish(fetch, failure instanceof CompletionException ? failure.getCause() : failure);
-        }
-        return true;
-    }
-
     /** Posts batches until the window is full or nothing is ready. */
     void fill() {
-        int waiting;
         do {
-            waiting = needMemory.size();
+            progressed = false;
             allocate();
-        } while (postBatch() || needMemory.size() < waiting);
+            addBatch();
+            if (window.batchSize() > 0) {
+                window.post();
+            }
+        } while (progressed);
     }
 
-    private boolean postBatch() {
-        isolating &= !window.isEmpty();
-        if (isolating || !suspects.isEmpty()) {
-            while (window.isEmpty() && !suspects.isEmpty()) {
-                addStep(suspects.removeFirst());
-                isolating = true;
-            }
-        } else if (window.hasRoomForBatch() && window.bytes() + 2L * pieceBytes <= windowBytes) {
-            addSmall();
-            while (window.batchSize() < Window.BATCH && !large.isEmpty() && !addStep(large.removeFirst())) {
-                // That one was abandoned, so the turn goes to the next.
-            }
+    /** Gives memory to the jobs that are next, as far as the budget goes, but to no more than fill a batch. */
+    private void allocate() {
+        for (int given = 0; given < Window.BATCH && !needMemory.isEmpty() && tryPlace(needMemory.getFirst()); given++) {
+            needMemory.removeFirst();
+            progressed = true;
         }
-        if (window.batchSize() == 0) {
-            return false;
+    }
+
+    /** Returns false if the job must wait. */
+    private boolean tryPlace(Job.InBlock job) {
+        try {
+            if (job.isAbandoned()) {
+                finish(job);
+            } else if (memory.tryPlace(job)) {
+                enqueue(job);
+            } else {
+                return false;
+            }
+        } catch (RuntimeException failure) {
+            stop(job, failure instanceof CompletionException ? failure.getCause() : failure);
         }
-        window.post();
         return true;
     }
 
-    /** Up to a piece's worth, and leaving a step for a large job, so that neither kind can starve the other. */
-    private void addSmall() {
-        int mostSteps = large.isEmpty() ? Window.BATCH : Window.BATCH - 1;
+    private void addBatch() {
+        isolating &= !window.isEmpty();
+        if (isolating || (!suspects.isEmpty() && window.canCheck(suspects.getFirst()))) {
+            if (window.isEmpty()) {
+                isolating = true;
+                addStep(suspects.removeFirst());
+            }
+        } else if (window.hasRoomForBatch()) {
+            while (hasRoomForStep() && !lastChecks.isEmpty()) {
+                addStep(lastChecks.removeFirst());
+            }
+            if (hasRoomForStep() && window.bytes() + 2L * pieceBytes <= windowBytes) {
+                addData();
+            }
+            addFirstChecks(puts);
+            addFirstChecks(fetches);
+        }
+    }
+
+    private boolean hasRoomForStep() {
+        return window.batchSize() < Window.BATCH;
+    }
+
+    private void addFirstChecks(Direction direction) {
+        while (hasRoomForStep()
+                && !direction.unchecked.isEmpty()
+                && direction.small.size() < MOST_CHECKED_AHEAD
+                && window.canCheck(direction.unchecked.getFirst())) {
+            addStep(direction.unchecked.removeFirst());
+        }
+    }
+
+    /**
+     * Fetches and puts take turns by the batch. A put is never behind a fetch: if that one's export closed, the break
+     * would leave it unknown whether the put had landed.
+     */
+    private void addData() {
+        if (!hasData(puts) || (!isTurnOfPuts && hasData(fetches))) {
+            addData(fetches);
+            isTurnOfPuts = true;
+        } else if (!window.hasFetchedDataInFlight()) {
+            addData(puts);
+            isTurnOfPuts = false;
+        }
+    }
+
+    private boolean hasData(Direction direction) {
+        return !direction.small.isEmpty() || !direction.large.isEmpty() || canBounce(direction);
+    }
+
+    private boolean canBounce(Direction direction) {
+        return !direction.bounced.isEmpty() && window.isBounceBufferFree();
+    }
+
+    /** One piece of a large job, and up to a piece's worth of the others, so that no kind can starve another. */
+    private void addData(Direction direction) {
+        if (!direction.large.isEmpty()) {
+            addStep(direction.large.removeFirst());
+        }
         long mostBytes = window.bytes() + pieceBytes;
-        while (window.batchSize() < mostSteps
-                && !small.isEmpty()
-                && window.bytes() + nextLength(small.getFirst()) <= mostBytes) {
-            addStep(small.removeFirst());
+        if (hasRoomForStep() && canBounce(direction)) {
+            addStep(direction.bounced.removeFirst());
+        }
+        while (hasRoomForStep()
+                && !direction.small.isEmpty()
+                && window.bytes() + nextLength(direction.small.getFirst()) <= mostBytes) {
+            addStep(direction.small.removeFirst());
         }
     }
 
     private int nextLength(Job job) {
-        return job.checksFirst ? 0 : (int) Math.min(pieceBytes, job.ticket.size() - job.posted);
+        int most = job.unregistered == null ? pieceBytes : Math.min(pieceBytes, Window.BOUNCE_BYTES);
+        return (int) Math.min(most, job.ticket.size() - job.posted);
     }
 
-    /** Returns false if the job is to have no more steps. */
-    private boolean addStep(Job job) {
-        MemoryRegion region = job.region;
-        if (job.isAbandoned() || (region != null && !region.isOpen())) {
-            stop(job, region == null || region.isOpen() ? null : new ResourceClosedException(region));
-            return false;
+    private void addStep(Job job) {
+        progressed = true;
+        RuntimeException obstacle = job.stopped ? null : whyMemoryIsUnusable(job);
+        if (obstacle != null || (!job.stopped && job.isAbandoned())) {
+            stop(job, obstacle);
+        } else if (job.isEnding() || !job.checked) {
+            window.addCheck(job);
+        } else {
+            window.addPiece(job, nextLength(job));
+            if (job.posted < job.ticket.size() && !goesPieceByPiece(job)) {
+                (job.isPut ? puts : fetches).large.add(job);
+            }
         }
-        int length = nextLength(job);
-        window.add(job, length);
-        // A check is queued again when its answer has come, and so is a suspect's piece.
-        if (length > 0 && job.posted < job.ticket.size() && job.breaks < BREAKS_TO_ISOLATE) {
-            large.add(job);
+    }
+
+    /** Whether it is queued again only when its piece is done. */
+    private static boolean goesPieceByPiece(Job job) {
+        return job.unregistered != null || job.breaks >= BREAKS_TO_ISOLATE;
+    }
+
+    private @Nullable RuntimeException whyMemoryIsUnusable(Job job) {
+        MemoryRegion region = job.region;
+        if (region == null) {
+            return job.unregistered == null || job.unregistered.scope().isAlive()
+                    ? null
+                    : new ResourceClosedException(memory.allocator);
+        }
+        if (!region.domain().equals(window.domain())) {
+            String message =
+                    "The device of " + region + " has been reset. Take client.domain() again for a new region.";
+            return new BlockException(BlockException.Reason.INTERRUPTED, message, null);
+        }
+        return region.isOpen() ? null : new ResourceClosedException(region);
+    }
+
+    @Override
+    public void moved(Job job, int bytes) {
+        boolean isOutOfQueue = goesPieceByPiece(job);
+        job.confirm(bytes);
+        job.breaks = 0;
+        if (job.stopped) {
+            stop(job, job.failure);
+        } else if (isOutOfQueue || job.isEnding()) {
+            enqueue(job);
+        }
+    }
+
+    @Override
+    public void checked(Job job, boolean exportIsOpen) {
+        if (!exportIsOpen && !job.stopped) {
+            String message = "Cannot " + (job.isPut ? "put to " : "fetch ") + job.ticket
+                    + ": it was revoked when its export closed";
+            stop(job, new BlockException(BlockException.Reason.REVOKED, message, null));
+        } else if (job.isEnding()) {
+            finish(job);
+        } else {
+            job.checked = true;
+            enqueue(job);
+        }
+    }
+
+    /** Finishes a job that is in no queue, once its steps are done and its entry is cleared. */
+    private void stop(Job job, @Nullable Throwable failure) {
+        job.failure = failure;
+        job.stopped = true;
+        if (job.stepsInFlight == 0 && job.entry != Job.NO_ENTRY) {
+            lastChecks.add(job);
+        } else if (job.stepsInFlight == 0) {
+            finish(job);
+        }
+    }
+
+    private void finish(Job job) {
+        if (job instanceof Job.InBlock holder && holder.block != null) {
+            holder.block.endTransit();
+        }
+        finished.take(job, unfinished);
+    }
+
+    /** Has the jobs that have finished give out their results. */
+    void deliver() {
+        for (Job job = finished.first; job != null; job = finished.first) {
+            Callbacks.add(job);
+            finished.first = job.next;
+            finished.last = job.next == null ? null : finished.last;
+            job.next = null;
+            job.previous = null;
+        }
+        Callbacks.dispatch();
+    }
+
+    /**
+     * Once the connection is closed: takes back the steps that were in flight, and frees what is no longer wanted. A
+     * fetch can be repeated. A write cannot, since it may have landed and been written over since.
+     */
+    void rewind(Throwable cause) {
+        boolean mayBeOfAJob = !(cause instanceof Error) && !hasStatus(cause, CompletionStatus.RETRY_EXCEEDED);
+        boolean isOfThesePuts = hasStatus(cause, CompletionStatus.REMOTE_ACCESS_ERROR) && dataWasOfOneExport();
+        for (Job job = unfinished.first, next; job != null; job = next) {
+            next = job.next;
+            if (job.isPut && job.posted > job.confirmed && !job.stopped) {
+                job.failure = isOfThesePuts ? inaccessible(job, cause) : interrupted(job, cause);
+            }
+            job.breaks += job.stepsInFlight > 0 && mayBeOfAJob ? 1 : 0;
+            job.stepsInFlight = 0;
+            job.posted = job.confirmed;
+            job.checked = false;
+            job.entry = Job.NO_ENTRY;
+            if (job.stopped || job.isAbandoned()) {
+                finish(job);
+            }
+        }
+    }
+
+    private static boolean hasStatus(Throwable cause, CompletionStatus status) {
+        return cause instanceof RequestFailedException failed && failed.status() == status;
+    }
+
+    private boolean dataWasOfOneExport() {
+        Stamp only = null;
+        for (Job job = unfinished.first; job != null; job = job.next) {
+            if (job.posted > job.confirmed) {
+                if (only != null && !only.equals(job.ticket.stamp)) {
+                    return false;
+                }
+                only = job.ticket.stamp;
+            }
         }
         return true;
     }
 
-    @Override
-    public void stepDone(Job job, int bytes, Window.Finding finding) {
-        if (job.stopped) {
-            stop(job, job.failure);
-        } else if (finding == Window.Finding.REVOKED) {
-            finish(job, new BlockException(BlockException.Reason.REVOKED, revoked(job), null));
-        } else if (finding == Window.Finding.OPEN && job.confirmed + bytes == job.ticket.size()) {
-            job.confirm(bytes);
-            finish(job, null);
-        } else if (bytes == 0) {
-            job.checksFirst = false;
-            enqueue(job);
-        } else {
-            job.confirm(bytes);
-            boolean wasSuspect = job.breaks >= BREAKS_TO_ISOLATE;
-            job.breaks = 0;
-            // A last piece that came without its stamp leaves a check to be made.
-            if (wasSuspect || job.confirmed == job.ticket.size()) {
-                enqueue(job);
-            }
-        }
+    private static BlockException interrupted(Job job, Throwable cause) {
+        String message = "The connection broke during a put to " + job.ticket + ", so any part of it may have landed. "
+                + "Put it again if that is safe. The cause: " + cause.getMessage();
+        return new BlockException(BlockException.Reason.INTERRUPTED, message, cause);
     }
 
-    private static String revoked(Job job) {
-        return "Cannot " + (job.isPut ? "put to " : "fetch ") + job.ticket + ": it was revoked when its export closed";
+    private static BlockException inaccessible(Job job, Throwable cause) {
+        String message = "Each attempt at " + job.ticket + " broke the connection. If the export is of a file, "
+                + "that may have shrunk. The last failure: " + cause.getMessage();
+        return new BlockException(BlockException.Reason.INACCESSIBLE, message, cause);
     }
 
-    private void stop(Job job, @Nullable Throwable failure) {
-        job.failure = failure;
-        job.stopped = true;
-        if (job.stepsInFlight == 0) {
-            finish(job, failure);
-        }
-    }
-
-    private void finish(Job job, @Nullable Throwable failure) {
-        boolean _ = window.releaseFlag(job);
-        job.failure = failure;
-        finished.take(job, unfinished);
-    }
-
-    /** Completes the futures of the jobs that have finished. */
-    void deliver() {
-        Delivery.start(finished);
-    }
-
-    /** Once the connection is closed: takes back the steps that were in flight, and frees what is no longer wanted. */
-    void rewind() {
-        for (Job job = unfinished.first, next; job != null; job = next) {
-            next = job.next;
-            job.breaks += job.stepsInFlight > 0 ? 1 : 0;
-            job.stepsInFlight = 0;
-            job.posted = job.confirmed;
-            job.holdsFlag = false;
-            if (job.stopped || job.isAbandoned()) {
-                finish(job, job.failure);
-            }
-        }
-    }
-
-    /** Goes on over a new connection, where each job checks its stamp first, so the revoked ones break nothing more. */
-    void restart(Window fresh, Throwable cause) {
+    /** Goes on over a new connection. Its memory is new too if the device has been reset. */
+    @SuppressWarnings("ReferenceEquality")
+    void restart(Window fresh, BlockMemory freshMemory, Throwable cause) {
         window = fresh;
         isolating = false;
-        List.of(needMemory, small, large, suspects).forEach(Deque::clear);
+        clearQueues();
         for (Job job = unfinished.first, next; job != null; job = next) {
             next = job.next;
-            job.checksFirst = true;
+            if (freshMemory != memory && !job.isPut && job instanceof Job.InBlock holder) {
+                holder.startAgain();
+            }
             if (job.breaks < BREAKS_TO_FAIL) {
                 enqueue(job);
             } else {
-                String message = "Each attempt at " + job.ticket + " broke the connection. If the export is of a file, "
-                        + "that may have shrunk. The last failure: " + cause.getMessage();
-                finish(job, new BlockException(BlockException.Reason.INACCESSIBLE, message, cause));
+                stop(job, inaccessible(job, cause));
             }
         }
+        memory = freshMemory;
+    }
+
+    /** It makes new ones, since a deque that has run out of memory as it grew is in no known state. */
+    private void clearQueues() {
+        needMemory = new ArrayDeque<>();
+        fetches = new Direction();
+        puts = new Direction();
+        lastChecks = new ArrayDeque<>();
+        suspects = new ArrayDeque<>();
     }
 
     /** Once the last connection is closed. */
@@ -264,9 +400,10 @@ final class Schedule implements Window.Observer {
         synchronized (inbox) {
             unfinished.takeAll(inbox);
         }
-        List.of(needMemory, small, large, suspects).forEach(Deque::clear);
-        while (unfinished.first != null) {
-            finish(unfinished.first, failure);
+        clearQueues();
+        for (Job job = unfinished.first; job != null; job = unfinished.first) {
+            job.failure = failure;
+            finish(job);
         }
     }
 }

@@ -1,7 +1,5 @@
 package io.github.verbs4j.blocks;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.internal.support.Deadline;
@@ -10,40 +8,45 @@ import java.time.Duration;
 
 /** The server's end of one connection. No request is ever posted on it: the device serves the client alone. */
 final class Session implements AutoCloseable {
+    final long client;
     final RcQueuePair pair;
-    final MemoryRegion board;
+    final MemoryRegion page;
 
-    private final MemorySegment notes;
-    private final Duration patience;
-    private long lastBeat;
-    private Deadline nextBeat;
+    private final MemorySegment pageBytes;
+    private final Runnable release;
+    private final Duration longestSilence;
+    private long lastHeartbeat;
+    private Deadline nextHeartbeat;
 
-    Session(RcQueuePair pair, MemoryRegion board, Duration peerTimeout) {
+    /** {@code release} closes the queue pair and the page. */
+    Session(Handshake.Hello hello, RcQueuePair pair, MemoryRegion page, Runnable release) {
         this.pair = pair;
-        this.board = board;
-        notes = board.segment();
-        patience = peerTimeout.multipliedBy(2);
-        nextBeat = Deadline.after(patience);
+        this.page = page;
+        this.release = release;
+        client = hello.client();
+        pageBytes = page.segment();
+        longestSilence = hello.peerTimeout().multipliedBy(2);
+        nextHeartbeat = Deadline.after(longestSilence);
     }
 
     /** Whether the client may have seen this stamp, and be about to write. */
     boolean isPuttingTo(Stamp stamp) {
         try {
-            return notes.get(JAVA_BYTE, Board.flagOf(stamp)) != 0;
+            return SessionPage.lists(pageBytes, stamp);
         } catch (IllegalStateException closed) {
             return true;
         }
     }
 
-    /** Whether the heartbeat has stopped. For one thread. */
+    /** Whether the heartbeat has stopped, or the connection has ended. For one thread. */
     boolean hasFallenSilent() {
         try {
-            long beat = notes.get(Board.WORD, Board.HEARTBEAT);
-            if (beat != lastBeat) {
-                lastBeat = beat;
-                nextBeat = Deadline.after(patience);
+            long heartbeat = pageBytes.get(SessionPage.WORD, SessionPage.HEARTBEAT);
+            if (heartbeat != lastHeartbeat) {
+                nextHeartbeat = Deadline.after(longestSilence);
+                lastHeartbeat = heartbeat;
             }
-            return nextBeat.remainingNanos() < 0;
+            return nextHeartbeat.remainingNanos() < 0 || !pair.isOpen();
         } catch (IllegalStateException closed) {
             return true;
         }
@@ -52,8 +55,6 @@ final class Session implements AutoCloseable {
     /** When it returns, the device carries out no more of the client's requests. */
     @Override
     public void close() {
-        try (MemoryRegion _ = board) {
-            pair.close();
-        }
+        release.run();
     }
 }

@@ -2,39 +2,41 @@ package io.github.verbs4j.blocks;
 
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.Connection;
-import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.cm.ConnectionRequest;
-import io.github.verbs4j.cm.Listener;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Background;
-import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Undo;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Accepts a server's clients, and drops those that have gone. */
-final class Sessions implements AutoCloseable {
+/**
+ * A server's connections. Keys can be guessed, so what a client reaches is decided by the protection domain of its
+ * queue pair. One that holds a ticket, or that the rule admits, gets the domain of the exports. Any other gets a domain
+ * that holds only its own heartbeat, and connects again when it has a ticket.
+ */
+final class Sessions {
     private static final Logger LOG = LoggerFactory.getLogger("io.github.verbs4j.blocks");
-    private static final Duration SWEEP_INTERVAL = Duration.ofMillis(250);
 
-    private final Listener listener;
-    private final ResourceGroup owner;
+    private final ResourceGroup exports;
     private final long identity;
-    private final BiPredicate<InetSocketAddress, byte[]> admits;
+    private final long fingerprint;
+    private final @Nullable BiPredicate<InetSocketAddress, byte[]> rule;
     private final CmOptions options;
 
     /** A session is here from before its client can send a request until after it no longer can. */
@@ -43,131 +45,119 @@ final class Sessions implements AutoCloseable {
     private final Map<Long, Session> newestOfClient = new ConcurrentHashMap<>();
 
     Sessions(
-            Listener listener,
-            ResourceGroup owner,
+            ResourceGroup exports,
             long identity,
-            BiPredicate<InetSocketAddress, byte[]> admits,
+            @Nullable BiPredicate<InetSocketAddress, byte[]> rule,
             CmOptions options) {
-        this.listener = listener;
-        this.owner = owner;
+        this.exports = exports;
         this.identity = identity;
-        this.admits = admits;
+        this.rule = rule;
         this.options = options;
-    }
-
-    void start() {
-        Thread.ofPlatform().name("verbs4j-block-server").daemon().start(this::run);
+        fingerprint = Handshake.fingerprint(identity);
     }
 
     int count() {
         return open.size();
     }
 
-    private void run() {
-        Deadline sweep = Deadline.after(SWEEP_INTERVAL);
-        while (true) {
-            try {
-                listener.requests().await(sweep.remaining()).ifPresent(this::answerApart);
-                if (sweep.remainingNanos() <= 0) {
-                    sweep = Deadline.after(SWEEP_INTERVAL);
-                    endWhere(Session::hasFallenSilent);
-                }
-            } catch (ResourceClosedException | InterruptedException stopped) {
-                return;
-            } catch (VerbsException | VirtualMachineError failure) {
-                Background.pause();
-            }
-        }
-    }
-
-    /** On a thread of its own, since the server's rule of admission may block, and so may a client. */
-    private void answerApart(ConnectionRequest request) {
-        try (Undo undo = new Undo()) {
-            undo.add(request::close);
-            Thread _ = undo.keep(Thread.startVirtualThread(() -> answer(request)));
-        }
-    }
-
-    private void answer(ConnectionRequest request) {
+    /** Accepts or rejects. It blocks for as long as the rule does. */
+    void answer(ConnectionRequest request) {
         try (request) {
             Handshake.Hello hello = Handshake.Hello.parse(request.privateData()).orElse(null);
             if (hello == null) {
                 request.reject(Handshake.Refusal.OTHER_PROTOCOL.toBytes());
-            } else if (!isAdmitted(request, hello)) {
+            } else if (!mayConnect(request, hello)) {
                 request.reject(Handshake.Refusal.NOT_ADMITTED.toBytes());
-            } else if (!request.domain().equals(owner.domain())) {
+            } else if (!request.context().equals(exports.context())) {
                 request.reject(Handshake.Refusal.OTHER_DEVICE.toBytes());
             } else {
-                accept(request, hello);
+                accept(request, hello, rule != null || hello.server() == identity);
             }
-        } catch (ConnectionException | ResourceClosedException | InterruptedException gone) {
-            // The client has given up, or the server is closing.
+        } catch (ResourceClosedException gone) {
+            // The server is closing.
         } catch (RuntimeException | VirtualMachineError failure) {
             LOG.warn("The block server could not accept {}", request.remoteAddress(), failure);
         }
     }
 
-    private boolean isAdmitted(ConnectionRequest request, Handshake.Hello hello) {
+    private boolean mayConnect(ConnectionRequest request, Handshake.Hello hello) {
         try {
-            return admits.test(request.remoteAddress(), hello.credential());
+            return rule == null || rule.test(request.remoteAddress(), hello.credential());
         } catch (RuntimeException failure) {
             LOG.warn("The rule of admission failed for {}, who is refused", request.remoteAddress(), failure);
             return false;
         }
     }
 
-    private void accept(ConnectionRequest request, Handshake.Hello hello) throws InterruptedException {
+    private void accept(ConnectionRequest request, Handshake.Hello hello, boolean reachesExports) {
         try (Undo undo = new Undo()) {
-            Session session = prepare(request, hello, undo);
-            undo.add(() -> end(session, hello.client()));
+            Session session = prepare(request, hello, reachesExports, undo);
+            Runnable ending = () -> end(session);
+            undo.add(ending);
             open.add(session);
-            // The client will repeat its unfinished puts, and a straggler must not land after its repetition.
-            Session previous = newestOfClient.put(hello.client(), session);
+            // A write that is still under way on the client's last connection must not land after one on this.
+            Session previous = newestOfClient.get(session.client);
             if (previous != null) {
-                previous.close();
+                end(previous);
             }
-            byte[] welcome = new Handshake.Welcome(identity, session.board.remoteBuffer()).toBytes();
-            Connection connection = request.accept(session.pair, options.withPrivateData(welcome));
-            CompletableFuture<?> _ = undo.keep(connection.disconnected().thenRun(() -> end(session, hello.client())));
+            newestOfClient.put(session.client, session);
+            byte[] welcome = new Handshake.Welcome(fingerprint, reachesExports, session.page.remoteBuffer()).toBytes();
+            CompletableFuture<?> _ = undo.keep(request.acceptAsync(session.pair, options.withPrivateData(welcome))
+                    .thenCompose(Connection::disconnected)
+                    .whenComplete((_, _) -> Background.persist(ending)));
         }
     }
 
-    private Session prepare(ConnectionRequest request, Handshake.Hello hello, Undo undo) {
+    private Session prepare(ConnectionRequest request, Handshake.Hello hello, boolean reachesExports, Undo undo) {
         try {
-            MemoryRegion board = undo.acquire(
-                    () -> owner.domain().allocate(Board.BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE),
-                    Resource::close);
-            RcQueuePair pair = undo.acquire(
-                    request.rcQueuePair()
-                            .sendDepth(1)
-                            .receiveDepth(1)
-                            .remoteAccess(Access.REMOTE_READ, Access.REMOTE_WRITE)::create,
-                    Resource::close);
-            return new Session(owner.adopt(pair), owner.adopt(board), hello.peerTimeout());
+            return reachesExports ? openAmongExports(request, hello, undo) : openApart(request, hello, undo);
         } catch (VerbsException failure) {
             request.reject(Handshake.Refusal.NO_RESOURCES.toBytes());
             throw failure;
         }
     }
 
-    private void end(Session session, long client) {
-        session.close();
+    private Session openApart(ConnectionRequest request, Handshake.Hello hello, Undo undo) {
+        OwnedDomain own = undo.acquire(() -> new OwnedDomain(exports), OwnedDomain::close);
+        return new Session(hello, newPair(request, own.domain()), newPage(own.domain()), own::close);
+    }
+
+    private Session openAmongExports(ConnectionRequest request, Handshake.Hello hello, Undo undo) {
+        ResourceGroup group = undo.acquire(exports.domain()::createResourceGroup, Resource::close);
+        MemoryRegion page = undo.acquire(() -> newPage(group.domain()), Resource::close);
+        RcQueuePair pair = undo.acquire(() -> newPair(request, group.domain()), Resource::close);
+        return new Session(hello, group.adopt(pair), group.adopt(page), group::close);
+    }
+
+    private static MemoryRegion newPage(ProtectionDomain domain) {
+        return domain.allocate(SessionPage.BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE);
+    }
+
+    private static RcQueuePair newPair(ConnectionRequest request, ProtectionDomain domain) {
+        return domain.rcQueuePair()
+                .port(request.devicePort())
+                .sendDepth(1)
+                .receiveDepth(1)
+                .remoteAccess(Access.REMOTE_READ, Access.REMOTE_WRITE)
+                .create();
+    }
+
+    private void end(Session session) {
+        Failures failures = new Failures();
+        failures.run(session::close);
         open.remove(session);
-        newestOfClient.remove(client, session);
+        newestOfClient.remove(session.client, session);
+        failures.throwIfAny();
     }
 
     /** Their clients connect again, if they are still there. */
     void endWhere(Predicate<Session> condition) {
-        for (Session session : open.stream().filter(condition).toList()) {
-            session.close();
-            open.remove(session);
+        Failures failures = new Failures();
+        for (Session session : open) {
+            if (condition.test(session)) {
+                failures.run(() -> end(session));
+            }
         }
-    }
-
-    /** Stops listening first, so that a client that tries to connect again learns at once that the server has gone. */
-    @Override
-    public void close() {
-        listener.close();
-        endWhere(_ -> true);
+        failures.throwIfAny();
     }
 }

@@ -1,141 +1,174 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.MemoryPiece;
-import io.github.verbs4j.internal.support.Background;
-import io.github.verbs4j.internal.support.Undo;
+import static java.util.Objects.requireNonNullElse;
+
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Moves a range between a ticket and something that is not registered, through a few chunks of the client's memory at a
- * time. Each copy has a virtual thread, which is never interrupted, since that would close the caller's file.
+ * time. It has no thread: it runs, on one thread at a time, whenever one of its chunks has ended.
  */
-final class StagedCopy {
-    /** Takes each chunk that has arrived whole, in order. */
-    interface Sink {
-        void write(long offset, MemorySegment chunk) throws IOException;
+final class StagedCopy implements Callbacks.Task {
+    /** Copies between a chunk and the caller's memory or file. A fetch's chunks come in order. */
+    interface Copier {
+        void copy(long offset, MemorySegment chunk) throws IOException;
     }
 
-    private interface Work {
-        void run() throws IOException;
-    }
-
-    private static final long LARGEST_CHUNK = 1 << 20;
-    private static final int CHUNKS_IN_FLIGHT = 4;
+    private static final long LARGEST_CHUNK = 256 << 10;
+    private static final int MOST_CHUNKS_IN_FLIGHT = 16;
 
     private final Transfer transfer = new Transfer();
     private final BlockClient client;
     private final Ticket ticket;
+    private final Job.Chunk.Work firstWork;
+    private final Copier copier;
     private final long chunkBytes;
 
     /** An empty range too has one chunk, which finds out whether it has been revoked. */
     private final long chunks;
 
-    StagedCopy(BlockClient client, Ticket ticket) {
+    /** The chunks from {@link #done} to {@link #started}. They take at most half the budget. */
+    private final Job.@Nullable Chunk[] ring;
+
+    private long started;
+    private long done;
+    private @Nullable Throwable failure;
+    private volatile boolean ended;
+
+    // Under its own lock: whether a thread is running it, and whether that one must look again.
+    private boolean running;
+    private boolean again;
+
+    private StagedCopy(BlockClient client, Ticket ticket, Job.Chunk.Work firstWork, Copier copier) {
         this.client = client;
         this.ticket = ticket;
-        chunkBytes = Math.clamp(client.allocator().budget() / (2 * CHUNKS_IN_FLIGHT), 1, LARGEST_CHUNK);
+        this.firstWork = firstWork;
+        this.copier = copier;
+        long budget = client.allocator().budget();
+        chunkBytes = Math.clamp(budget / 8, 1, LARGEST_CHUNK);
         chunks = Math.max(1, Math.ceilDiv(ticket.size(), chunkBytes));
+        ring = new Job.Chunk[Math.clamp(Math.min(chunks, budget / 2 / chunkBytes), 1, MOST_CHUNKS_IN_FLIGHT)];
     }
 
-    Transfer fetchInto(Sink sink) {
-        return start(() -> fetch(sink));
+    static Transfer fetch(BlockClient client, Ticket ticket, Copier sink) {
+        return new StagedCopy(client, ticket, Job.Chunk.Work.FETCH, sink).start();
     }
 
-    Transfer putFrom(MemorySegment source) {
-        return start(() -> put(source));
+    static Transfer put(BlockClient client, Ticket ticket, MemorySegment source) {
+        Copier fill = (offset, chunk) -> MemorySegment.copy(source, offset, chunk, 0, chunk.byteSize());
+        return new StagedCopy(client, ticket, Job.Chunk.Work.RESERVE, fill).start();
     }
 
-    private Transfer start(Work work) {
-        Thread.startVirtualThread(() -> {
-            Throwable failure = failureOf(work);
-            Background.persist(() -> transfer.end(failure));
+    private Transfer start() {
+        CompletableFuture<?> _ = transfer.whenComplete((_, _) -> {
+            if (!ended) {
+                Callbacks.start(this);
+            }
         });
+        Callbacks.start(this);
         return transfer;
     }
 
-    private static @Nullable Throwable failureOf(Work work) {
-        try {
-            work.run();
-            return null;
-        } catch (CompletionException wrapped) {
-            return wrapped.getCause() == null ? wrapped : wrapped.getCause();
-        } catch (IOException | RuntimeException | Error failure) {
-            return failure;
-        }
-    }
-
-    private void fetch(Sink sink) throws IOException {
-        Deque<CompletableFuture<Block>> ahead = new ArrayDeque<>();
-        try {
-            for (long written = 0, asked = 0; written < chunks; written++) {
-                while (asked < chunks && ahead.size() < CHUNKS_IN_FLIGHT) {
-                    ahead.add(client.fetch(chunk(asked++)));
-                }
-                try (Block block = await(ahead.getFirst())) {
-                    sink.write(written * chunkBytes, block.segment());
-                    transfer.advanceTo(written * chunkBytes + block.size());
-                }
-                ahead.removeFirst();
+    @Override
+    public void run() {
+        synchronized (this) {
+            again = true;
+            if (running) {
+                return;
             }
-        } finally {
-            ahead.forEach(unwanted -> discard(unwanted, Block::close));
+            running = true;
         }
-    }
-
-    private void put(MemorySegment source) {
-        Deque<Transfer> ahead = new ArrayDeque<>();
         try {
-            for (long done = 0, asked = 0; done < chunks; done++) {
-                while (asked < chunks && ahead.size() < CHUNKS_IN_FLIGHT) {
-                    ahead.add(putChunk(asked++, source));
-                }
-                await(ahead.getFirst());
-                transfer.advanceTo(done * chunkBytes + ahead.removeFirst().transferredBytes());
+            while (takeTurn()) {
+                advance();
             }
-        } finally {
-            ahead.forEach(unwanted -> unwanted.cancel(false));
-            ahead.forEach(unwanted -> unwanted.released().join());
+        } catch (Error cutShort) {
+            synchronized (this) {
+                running = false;
+            }
+            throw cutShort;
         }
     }
 
-    private Transfer putChunk(long index, MemorySegment source) {
-        Ticket part = chunk(index);
-        CompletableFuture<MemoryPiece> allocation = client.allocator().allocateAsync(Math.max(1, part.size()));
-        try (Undo undo = new Undo()) {
-            undo.add(() -> discard(allocation, MemoryPiece::close));
-            MemoryPiece memory = await(allocation);
-            MemorySegment.copy(source, index * chunkBytes, memory.segment(), 0, part.size());
-            Transfer put = undo.keep(client.put(part, memory.region(), memory.offset()));
-            CompletableFuture<?> _ = put.released().thenRun(memory::close);
-            return put;
+    private synchronized boolean takeTurn() {
+        running = again;
+        again = false;
+        return running;
+    }
+
+    private void advance() {
+        if (failure == null && !transfer.isDone()) {
+            try {
+                moveChunks();
+            } catch (IOException | RuntimeException | Error thrown) {
+                failure = thrown;
+            }
+        }
+        if (failure != null || transfer.isDone() || done == chunks) {
+            boolean isQuiet = true;
+            for (Job.Chunk chunk : ring) {
+                isQuiet &= chunk == null || chunk.drop();
+            }
+            if (isQuiet) {
+                ended = true;
+                transfer.end(failure);
+            }
         }
     }
 
-    private Ticket chunk(long index) {
-        long offset = index * chunkBytes;
-        return ticket.slice(offset, Math.min(chunkBytes, ticket.size() - offset));
+    private void moveChunks() throws IOException {
+        for (long index = done; index < started && !transfer.isDone(); index++) {
+            Job.Chunk chunk = ring[slot(index)];
+            if (chunk == null || !chunk.ended) {
+                continue;
+            }
+            if (chunk.failure != null) {
+                failure = chunk.failure;
+                return;
+            }
+            if (chunk.work == Job.Chunk.Work.RESERVE) {
+                send(index, chunk);
+            } else if (index == done) {
+                retire(chunk);
+            }
+        }
+        while (started < chunks && started - done < ring.length) {
+            long offset = started * chunkBytes;
+            Ticket part = ticket.slice(offset, Math.min(chunkBytes, ticket.size() - offset));
+            submit(started++, new Job.Chunk(part, firstWork, this));
+        }
     }
 
-    /** Waits for a part, unless the caller ends the whole first, or the client ends. */
-    private <T extends @Nullable Object> T await(CompletableFuture<T> part) {
-        CompletableFuture.anyOf(part, transfer, client.failure()).join();
-        if (transfer.isDone()) {
-            throw new CancellationException();
+    private void send(long index, Job.Chunk reserved) throws IOException {
+        Job.Chunk put = new Job.Chunk(reserved.ticket, Job.Chunk.Work.PUT, this);
+        if (reserved.block != null) {
+            copier.copy(index * chunkBytes, reserved.block.segment());
+            put.place(reserved.block);
         }
-        return part.join();
+        submit(index, put);
     }
 
-    private static <T> void discard(CompletableFuture<T> future, Consumer<T> release) {
-        if (!future.cancel(false)) {
-            CompletableFuture<?> _ = future.thenAccept(release);
+    private void retire(Job.Chunk chunk) throws IOException {
+        if (!chunk.isPut) {
+            copier.copy(
+                    done * chunkBytes,
+                    requireNonNullElse(chunk.block, Block.EMPTY).segment());
         }
+        chunk.freeMemory();
+        transfer.advanceTo(done * chunkBytes + chunk.ticket.size());
+        ring[slot(done++)] = null;
+    }
+
+    private void submit(long index, Job.Chunk chunk) {
+        ring[slot(index)] = chunk;
+        client.submit(chunk);
+        chunk.submitted = true;
+    }
+
+    private int slot(long index) {
+        return (int) (index % ring.length);
     }
 }

@@ -59,14 +59,14 @@ final class StampTable {
         while (value == VACANT) {
             value = values.nextLong();
         }
-        slot.page().set(Board.WORD, slot.offset(), value);
+        slot.page().set(SessionPage.WORD, slot.offset(), value);
         return new Stamp(value, slot.place());
     }
 
     /** Takes the stamp away, unless that has been done. When it returns, no read by the device can find it. */
     synchronized void erase(Slot slot, Stamp stamp) {
-        if (slot.page().get(Board.WORD, slot.offset()) == stamp.value()) {
-            slot.page().set(Board.WORD, slot.offset(), VACANT);
+        if (slot.page().get(SessionPage.WORD, slot.offset()) == stamp.value()) {
+            slot.page().set(SessionPage.WORD, slot.offset(), VACANT);
             vacated.push(slot);
         }
         VarHandle.fullFence();

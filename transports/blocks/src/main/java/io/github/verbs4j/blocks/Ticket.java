@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What a client needs to fetch a range of an {@link Export}. It travels by the application's own RPC, is good only at
- * the server that made it, and stops working when the export closes. Immutable.
+ * the server that made it, and stops working when the export closes. Keep it as you would a password: it also proves to
+ * that server that its holder may connect. Immutable.
  *
  * <p>The wire form, version 1, is big-endian: {@code 'T'}, the version, flags (1 byte; bit 0 allows puts), the server's
  * identity (8), the export's stamp (8), the stamp's address (8) and key (4), the data's address (8), size (8) and key

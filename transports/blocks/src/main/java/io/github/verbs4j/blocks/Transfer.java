@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * those, leave the memory or file alone until {@link #released}.
  */
 public final class Transfer extends CompletableFuture<@Nullable Void> {
-    private final CompletableFuture<@Nullable Void> released = new CompletableFuture<>();
+    private final Outcome released = new Outcome();
     private volatile long transferred;
 
     Transfer() {}
@@ -26,23 +26,25 @@ public final class Transfer extends CompletableFuture<@Nullable Void> {
      * Unless the caller ended the transfer, that is before the transfer completes.
      */
     public CompletableFuture<@Nullable Void> released() {
-        return released.copy();
+        return released.future();
     }
 
     void advanceTo(long bytes) {
         transferred = bytes;
     }
 
+    /** Whether {@link #end} would run a stage or wake a thread. */
+    boolean mayBlock() {
+        return getNumberOfDependents() > 0;
+    }
+
     void end(@Nullable Throwable failure) {
-        released.complete(null);
+        released.settle(null);
+        released.awaitFutures();
         if (failure == null) {
             complete(null);
         } else {
             completeExceptionally(failure);
         }
-    }
-
-    boolean isObserved() {
-        return getNumberOfDependents() + released.getNumberOfDependents() > 0;
     }
 }

@@ -1,36 +1,31 @@
 package io.github.verbs4j.blocks;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcBatch;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.cm.Connection;
 import java.lang.foreign.MemorySegment;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The steps that are in flight on one connection, and the requests that carry them out.
  *
- * <p>A step moves a piece of a job, or reads its export's {@link Stamp}, or does both in that order. A job always ends
- * with its stamp: a stamp never comes back, so finding it after the last piece shows that the export was open for all
- * of them. Steps are posted in batches, with one doorbell, one completion, and one read for each stamp.
+ * <p>A step moves a piece of a job, or checks its export's {@link Stamp}. Steps are posted in batches, with one
+ * doorbell, one completion, and one read for each stamp. A batch ends with a read, so its completion also shows that
+ * its writes have landed. No request has a fence: a step that must follow another is added when that one is done.
  */
 final class Window implements AutoCloseable {
     /** Hears of each step that has been done, in order. */
     interface Observer {
-        void stepDone(Job job, int bytes, Finding finding);
-    }
+        void moved(Job job, int bytes);
 
-    /** What a step learnt of its export. */
-    enum Finding {
-        NOTHING,
-        OPEN,
-        REVOKED
+        void checked(Job job, boolean exportIsOpen);
     }
 
     /** The send queue's depth, and the most steps in flight. */
@@ -39,32 +34,27 @@ final class Window implements AutoCloseable {
     /** The most steps in a batch. */
     static final int BATCH = 64;
 
-    // The client's scratch memory: a word for each step's stamp, then what it writes to the board and reads back.
-    private static final int HEARTBEAT = DEPTH * Long.BYTES;
-    private static final int ECHO = HEARTBEAT + Long.BYTES;
-    private static final int LOWERED = ECHO + Long.BYTES;
-    private static final int RAISED = LOWERED + 1;
-    static final int SCRATCH_BYTES = RAISED + 1;
+    /** The most that a step moves to or from memory that is not registered. */
+    static final int BOUNCE_BYTES = 32 << 10;
 
-    /** The last piece of a put takes three: the write, lowering the flag, and reading the stamp. */
-    private static final int MOST_REQUESTS = 3 * BATCH;
+    // The client's scratch memory: a word for each step's stamp, a copy of the session's page, from which that is
+    // written, the bounce buffer, and a word for reads whose answer is of no interest.
+    private static final int PAGE = DEPTH * Long.BYTES;
+    private static final int BOUNCE = PAGE + SessionPage.BYTES;
+    private static final int ECHO = BOUNCE + BOUNCE_BYTES;
+    static final int SCRATCH_BYTES = ECHO + Long.BYTES;
 
-    private static final int NO_STAMP = -1;
-    private static final int SOFT_ROCE_VENDOR = 0xffffff;
+    /** A put's check takes two: the write of its entry, and the read of its stamp. */
+    private static final int MOST_REQUESTS = 2 * BATCH + 1;
+
+    final boolean reachesExports;
 
     private final Connection connection;
     private final RcQueuePair pair;
     private final RcBatch batch;
-    private final RemoteBuffer board;
+    private final RemoteBuffer page;
     private final MemoryRegion scratch;
     private final MemorySegment words;
-
-    /**
-     * Whether a fetch's stamp can be read behind its last piece, with a fence to keep their order. On iWARP it needs a
-     * later step: TCP may copy the data long after the stamp, and siw refuses a fence on a read. So it does on
-     * soft-RoCE, where a fenced read that has to be sent again waits for itself, for ever.
-     */
-    private final boolean fences;
 
     // A ring of steps: those from `retired` to `sent` are in flight, and those from there to `added` are the next
     // batch.
@@ -72,13 +62,15 @@ final class Window implements AutoCloseable {
     private final int[] lengths = new int[DEPTH];
     private final long[] offsets = new long[DEPTH];
 
-    /** The step whose word of scratch memory gets this step's stamp. */
+    /** For a check, the step whose word of scratch memory gets its stamp. */
     private final int[] stampWords = new int[DEPTH];
 
     private long retired;
     private long sent;
     private long added;
     private long bytes;
+    private long fetchedBytes;
+    private boolean bouncing;
 
     /** The steps of the next batch that read a stamp for themselves and others. */
     private final int[] readers = new int[BATCH];
@@ -88,19 +80,23 @@ final class Window implements AutoCloseable {
     /** By a stamp's low bits, its likely place in {@link #readers}. A miss only costs a second read. */
     private final int[] readerOfStamp = new int[4 * BATCH];
 
-    /** By the offset of a flag of the board, how many puts keep it raised. */
-    private final int[] flagHolders = new int[Board.BYTES];
+    /** A stack of the entries of the session's page that no put has. */
+    private final int[] freeEntries = IntStream.range(0, SessionPage.ENTRIES).toArray();
 
-    Window(Connection connection, RemoteBuffer board, MemoryRegion scratch) {
+    private int freeEntryCount = SessionPage.ENTRIES;
+
+    Window(Connection connection, Handshake.Welcome welcome, MemoryRegion scratch) {
         this.connection = connection;
-        this.board = board;
         this.scratch = scratch;
+        page = welcome.page();
+        reachesExports = welcome.reachesExports();
         pair = connection.queuePair();
         batch = pair.newBatch(MOST_REQUESTS);
-        fences = connection.transport() != Transport.IWARP
-                && pair.context().attributes().vendorId() != SOFT_ROCE_VENDOR;
         words = scratch.segment();
-        words.set(JAVA_BYTE, RAISED, (byte) 1);
+    }
+
+    ProtectionDomain domain() {
+        return scratch.domain();
     }
 
     boolean isConnected() {
@@ -111,8 +107,21 @@ final class Window implements AutoCloseable {
         return added == retired;
     }
 
+    /** How much data is in flight. */
     long bytes() {
         return bytes;
+    }
+
+    boolean hasFetchedDataInFlight() {
+        return fetchedBytes > 0;
+    }
+
+    boolean isBounceBufferFree() {
+        return !bouncing;
+    }
+
+    boolean canCheck(Job job) {
+        return freeEntryCount > 0 || !job.needsEntry();
     }
 
     boolean hasRoomForBatch() {
@@ -124,18 +133,38 @@ final class Window implements AutoCloseable {
         return (int) (added - sent);
     }
 
-    /** Adds the job's next {@code length} bytes to the batch. A step of no bytes checks the stamp and nothing else. */
-    void add(Job job, int length) {
+    /** Adds the job's next {@code length} bytes to the batch. */
+    void addPiece(Job job, int length) {
+        if (job.unregistered != null && job.isPut) {
+            MemorySegment.copy(job.unregistered, job.posted, words, BOUNCE, length);
+        }
+        offsets[add(job, length)] = job.posted;
+        job.posted += length;
+        bytes += length;
+        fetchedBytes += job.isPut ? 0 : length;
+        bouncing |= job.unregistered != null;
+    }
+
+    /** Adds a check of the job's stamp. A put's first check writes its entry, and its last one clears that. */
+    void addCheck(Job job) {
+        if (job.needsEntry()) {
+            job.entry = freeEntries[--freeEntryCount];
+        }
+        if (job.entry != Job.NO_ENTRY) {
+            long value = job.isEnding() ? 0 : job.ticket.stamp.value();
+            words.set(SessionPage.WORD, PAGE + SessionPage.offsetOf(job.entry), value);
+        }
+        int step = add(job, 0);
+        stampWords[step] = readerFor(job.ticket.stamp, step);
+    }
+
+    private int add(Job job, int length) {
         int step = place(added);
         jobs[step] = job;
         lengths[step] = length;
-        offsets[step] = job.posted;
-        job.posted += length;
         job.stepsInFlight++;
-        bytes += length;
         added++;
-        boolean checks = length == 0 || (job.posted == job.ticket.size() && (fences || job.isPut));
-        stampWords[step] = checks ? readerFor(job.ticket.stamp, step) : NO_STAMP;
+        return step;
     }
 
     private int readerFor(Stamp stamp, int step) {
@@ -151,85 +180,62 @@ final class Window implements AutoCloseable {
 
     /** Posts the batch: all its data, and then its stamps. Every request has the id of the batch's end. */
     void post() {
-        boolean reads = false;
+        boolean endsWithFetch = readerCount == 0 && !jobAt(place(added - 1)).isPut;
         for (long at = sent; at < added; at++) {
             int step = place(at);
-            SendFlags flags = at == added - 1 && readerCount == 0 ? SendFlags.NONE : SendFlags.UNSIGNALLED;
             Job job = jobAt(step);
-            if (job.isPut) {
-                stagePut(job, step, flags);
-            } else if (lengths[step] > 0) {
-                MemoryRegion target = requireNonNull(job.region);
-                batch.read(
-                        added,
-                        target,
-                        job.offset + offsets[step],
-                        lengths[step],
-                        job.ticket.data,
-                        offsets[step],
-                        flags);
-                reads = true;
+            if (lengths[step] > 0) {
+                stagePiece(job, step, endsWithFetch && at == added - 1 ? SendFlags.NONE : SendFlags.UNSIGNALLED);
+            } else if (job.entry != Job.NO_ENTRY) {
+                stagePageWrite(SessionPage.offsetOf(job.entry));
             }
         }
-        // Pieces of earlier batches may still be in flight as well.
-        stageStamps(fences && (reads || sent > retired) ? SendFlags.FENCE : SendFlags.NONE);
+        if (readerCount > 0) {
+            stageStamps();
+        } else if (!endsWithFetch) {
+            stageEcho();
+        }
         sent = added;
         batch.post();
     }
 
-    private void stagePut(Job job, int step, SendFlags flags) {
-        int flag = Board.flagOf(job.ticket.stamp);
-        if (lengths[step] > 0) {
-            MemoryRegion source = requireNonNull(job.region);
-            batch.write(
-                    added, source, job.offset + offsets[step], lengths[step], job.ticket.data, offsets[step], flags);
-            if (stampWords[step] != NO_STAMP && releaseFlag(job)) {
-                batch.write(added, scratch, LOWERED, 1, board, flag, SendFlags.UNSIGNALLED);
-            }
-        } else if (job.ticket.size() > 0) {
-            job.holdsFlag = true;
-            flagHolders[flag]++;
-            batch.write(added, scratch, RAISED, 1, board, flag, SendFlags.UNSIGNALLED);
+    private void stagePiece(Job job, int step, SendFlags flags) {
+        MemoryRegion local = job.region == null ? scratch : job.region;
+        long offset = job.region == null ? BOUNCE : job.offset + offsets[step];
+        if (job.isPut) {
+            batch.write(added, local, offset, lengths[step], job.ticket.data, offsets[step], flags);
+        } else {
+            batch.read(added, local, offset, lengths[step], job.ticket.data, offsets[step], flags);
         }
     }
 
-    /**
-     * Notes that a put will post no more writes. After one that failed, its flag stays raised until the next put with
-     * that flag is done, which at worst costs a connection.
-     *
-     * @return whether no other put needs the flag
-     */
-    boolean releaseFlag(Job job) {
-        boolean held = job.holdsFlag;
-        job.holdsFlag = false;
-        return held && --flagHolders[Board.flagOf(job.ticket.stamp)] == 0;
+    private void stagePageWrite(int offset) {
+        batch.write(added, scratch, PAGE + offset, Long.BYTES, page, offset, SendFlags.UNSIGNALLED);
     }
 
-    private void stageStamps(SendFlags ofFirst) {
+    private void stageEcho() {
+        batch.read(added, scratch, ECHO, Long.BYTES, page, SessionPage.HEARTBEAT);
+    }
+
+    private void stageStamps() {
         for (int i = 0; i < readerCount; i++) {
             int step = readers[i];
-            SendFlags order = i == 0 ? ofFirst : SendFlags.NONE;
-            SendFlags flags = i == readerCount - 1 ? order : order.with(SendFlags.UNSIGNALLED);
-            batch.read(
-                    added,
-                    scratch,
-                    (long) step * Long.BYTES,
-                    Long.BYTES,
-                    jobAt(step).ticket.stamp.place(),
-                    0,
-                    flags);
+            SendFlags flags = i == readerCount - 1 ? SendFlags.NONE : SendFlags.UNSIGNALLED;
+            RemoteBuffer stamp = jobAt(step).ticket.stamp.place();
+            batch.read(added, scratch, (long) step * Long.BYTES, Long.BYTES, stamp, 0, flags);
         }
         readerCount = 0;
     }
 
     /** Shows the server that this client lives, and reads that back, since on iWARP a write needs no answer. */
     void postHeartbeat() {
-        words.set(Board.WORD, HEARTBEAT, words.get(Board.WORD, HEARTBEAT) + 1);
+        long at = PAGE + SessionPage.HEARTBEAT;
+        words.set(SessionPage.WORD, at, words.get(SessionPage.WORD, at) + 1);
         jobs[place(added)] = null;
         sent = ++added;
-        batch.write(added, scratch, HEARTBEAT, Long.BYTES, board, Board.HEARTBEAT, SendFlags.UNSIGNALLED)
-                .read(added, scratch, ECHO, Long.BYTES, board, Board.HEARTBEAT)
-                .post();
+        stagePageWrite(SessionPage.HEARTBEAT);
+        stageEcho();
+        batch.post();
     }
 
     /** Takes the successful completion with this id. */
@@ -239,20 +245,35 @@ final class Window implements AutoCloseable {
             Job job = jobs[step];
             if (job != null) {
                 jobs[step] = null;
-                bytes -= lengths[step];
                 job.stepsInFlight--;
-                observer.stepDone(job, lengths[step], finding(job, stampWords[step]));
+                if (lengths[step] > 0) {
+                    retirePiece(job, step);
+                    observer.moved(job, lengths[step]);
+                } else {
+                    observer.checked(job, retireCheck(job, step));
+                }
             }
         }
     }
 
-    private Finding finding(Job job, int word) {
-        if (word == NO_STAMP) {
-            return Finding.NOTHING;
+    private void retirePiece(Job job, int step) {
+        bytes -= lengths[step];
+        fetchedBytes -= job.isPut ? 0 : lengths[step];
+        if (job.unregistered != null) {
+            bouncing = false;
+            if (!job.isPut) {
+                MemorySegment.copy(words, BOUNCE, job.unregistered, offsets[step], lengths[step]);
+            }
         }
-        return words.get(Board.WORD, (long) word * Long.BYTES) == job.ticket.stamp.value()
-                ? Finding.OPEN
-                : Finding.REVOKED;
+    }
+
+    /** Returns whether the stamp was there. */
+    private boolean retireCheck(Job job, int step) {
+        if (job.entry != Job.NO_ENTRY && job.isEnding()) {
+            freeEntries[freeEntryCount++] = job.entry;
+            job.entry = Job.NO_ENTRY;
+        }
+        return words.get(SessionPage.WORD, (long) stampWords[step] * Long.BYTES) == job.ticket.stamp.value();
     }
 
     private Job jobAt(int step) {

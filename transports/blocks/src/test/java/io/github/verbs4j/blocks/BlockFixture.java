@@ -17,6 +17,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
@@ -81,6 +82,11 @@ abstract class BlockFixture extends DeviceFixture {
         try (Block block = result(fetch)) {
             return block.segment().toArray(JAVA_BYTE);
         }
+    }
+
+    /** Asserts that two large arrays are equal, without printing them. */
+    static void assertSame(byte[] actual, byte[] expected) {
+        assertThat(Arrays.mismatch(actual, expected)).as("the first wrong byte").isEqualTo(-1);
     }
 
     static BlockException failure(Future<?> transfer, BlockException.Reason reason) {

@@ -35,15 +35,16 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RevocationTest extends BlockFixture {
     @ParameterizedTest
     @MethodSource("transports")
-    void aRevokedTicketFailsAloneEvenIfItBreaksTheConnection(String host) throws Exception {
+    void aStaleTicketFailsAloneAndBreaksNoConnection(String host) throws Exception {
         start(host, patient());
         byte[] bytes = random(20_000, 1);
         Export open = server.export(file(bytes));
         Export unmapped = server.export(file(random(20_000, 2)));
-        Export stillRegistered = server.export(served(random(20_000, 3)));
+        Export deregistered = server.export(served(random(20_000, 3)));
         unmapped.close();
-        stillRegistered.close();
-        failure(client.fetch(stillRegistered.ticket()), REVOKED);
+        assertThat(bytes(client.fetch(deregistered.ticket()))).isEqualTo(random(20_000, 3));
+        deregistered.close();
+        failure(client.fetch(deregistered.ticket()), REVOKED);
         assertThat(client.reconnections()).isZero();
 
         List<CompletableFuture<Block>> blocks =
@@ -52,6 +53,23 @@ class RevocationTest extends BlockFixture {
         failure(blocks.get(3), REVOKED);
         assertThat(bytes(blocks.get(0))).isEqualTo(bytes);
         assertThat(bytes(blocks.get(2))).isEqualTo(bytes);
+        assertThat(client.reconnections()).isZero();
+    }
+
+    @ParameterizedTest
+    @MethodSource("transports")
+    void anExportThatClosesAmidAFetchFailsThatOneAlone(String host) throws Exception {
+        start(host, patient().window(4096));
+        byte[] bytes = random(200_000, 1);
+        Export open = server.export(served(bytes));
+        Export closing = server.export(server.domain().allocate(16 << 20, Access.REMOTE_READ));
+        MemoryRegion target = client.domain().allocate(closing.size(), Access.REMOTE_WRITE);
+        Transfer doomed = client.fetch(closing.ticket(), target, 0);
+        eventually("it is under way", () -> doomed.transferredBytes() > 0);
+        Future<Block> other = client.fetch(open.ticket());
+        closing.close();
+        failure(doomed, REVOKED);
+        assertThat(bytes(other)).isEqualTo(bytes);
         assertThat(client.reconnections()).isOne();
     }
 
@@ -60,6 +78,7 @@ class RevocationTest extends BlockFixture {
     void anOldTicketNeitherReadsNorWritesTheExportThatTookItsPlace() throws Exception {
         start();
         MemoryRegion region = served(random(1000, 1));
+        Export keepsTheKey = server.export(region, Access.REMOTE_WRITE);
         Export first = server.export(region, Access.REMOTE_WRITE);
         first.close();
         Export second = server.export(region, Access.REMOTE_WRITE);
@@ -70,6 +89,7 @@ class RevocationTest extends BlockFixture {
         assertThat(bytes(client.fetch(second.ticket()))).isEqualTo(random(1000, 1));
         region.close();
         failure(client.fetch(second.ticket()), REVOKED);
+        failure(client.fetch(keepsTheKey.ticket()), REVOKED);
     }
 
     /** The export closes after siw has given its answer to TCP, which has not yet copied it. */
@@ -82,7 +102,8 @@ class RevocationTest extends BlockFixture {
         assertThat(bytes(client.fetch(export.ticket()))).containsOnly(0);
         try (SlowLoopback _ = new SlowLoopback(Duration.ofMillis(600))) {
             Future<Block> block = client.fetch(export.ticket());
-            Thread.sleep(900);
+            // The first check of the stamp takes one round trip, and the read reaches the server half of another later.
+            Thread.sleep(2100);
             export.close();
             region.segment().fill((byte) -1);
             if (catchThrowable(() -> result(block)) == null) {
@@ -146,6 +167,8 @@ class RevocationTest extends BlockFixture {
         MemoryRegion source = client.domain().allocate(200_000);
         source.segment().fill((byte) 1);
         Set<Boolean> outcomes = new HashSet<>();
+        // This keeps the key valid, so the device does not stop a late write.
+        server.export(region, Access.REMOTE_WRITE);
         for (int round = 1; round <= 60; round++) {
             Export export = server.export(region, Access.REMOTE_WRITE);
             Transfer put = client.put(export.ticket(), source, 0);

@@ -17,6 +17,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -82,6 +83,45 @@ class TransferTest extends BlockFixture {
     }
 
     @Test
+    @OnRig(Rig.MODEL)
+    void morePutsThanTheServerHasEntriesForAllLandAmongFetches() throws Exception {
+        start();
+        int count = 3 * SessionPage.ENTRIES;
+        byte[] bytes = random(100 * count, 1);
+        MemoryRegion exported = served(new byte[bytes.length]);
+        Export writable = server.export(exported, Access.REMOTE_WRITE);
+        Export readable = server.export(served(bytes));
+        MemoryRegion source = client.domain().allocate(bytes.length);
+        source.copyIn(0, MemorySegment.ofArray(bytes));
+        byte[] fetched = new byte[bytes.length];
+        List<Transfer> transfers = new ArrayList<>();
+        for (long at = 0; at < bytes.length; at += 100) {
+            transfers.add(client.put(writable.slice(at, 100), source, at));
+            transfers.add(client.fetch(
+                    readable.slice(at, 100), MemorySegment.ofArray(fetched).asSlice(at)));
+        }
+        for (Transfer transfer : transfers) {
+            result(transfer);
+        }
+        assertThat(bytes(exported)).isEqualTo(bytes);
+        assertThat(fetched).isEqualTo(bytes);
+    }
+
+    /** A provider could copy so short an answer with the CPU, which does not reach this memory. */
+    @Test
+    @OnRig(Rig.MODEL)
+    void aFetchWhoseLastPieceIsAFewBytesFillsMemoryThatIsNotTheHosts() throws Exception {
+        start(Hosts.ROCE, patient().window(4096));
+        byte[] bytes = random(1028, 1);
+        MemoryRegion target = client.domain().allocateOnDevice(bytes.length, Access.LOCAL_WRITE);
+        result(client.fetch(server.export(served(bytes)).ticket(), target, 0));
+        byte[] copy = new byte[bytes.length];
+        target.copyOut(0, MemorySegment.ofArray(copy));
+        assertThat(copy).isEqualTo(bytes);
+        assertThat(client.reconnections()).isZero();
+    }
+
+    @Test
     void misuseIsRefusedWithTheCause() throws Exception {
         start(Hosts.ROCE, patient().budget(64 << 10));
         Ticket ticket = server.export(served(new byte[70_000])).ticket();
@@ -138,7 +178,7 @@ class TransferTest extends BlockFixture {
     /** The model is stepped by hand, so this counts bytes, not time. */
     @Test
     @OnRig(Rig.MODEL)
-    void aSmallBlockWaitsBehindOneWindowAtMost() throws Exception {
+    void aSmallBlockWaitsBehindWindowsOfAHugeOneNotAllOfIt() throws Exception {
         start(Hosts.ROCE, patient().window(1 << 20));
         Export export = server.export(server.domain().allocate(64 << 20, Access.REMOTE_READ));
         MemoryRegion target = client.domain().allocate(64 << 20, Access.LOCAL_WRITE);
@@ -165,8 +205,9 @@ class TransferTest extends BlockFixture {
         bytes(client.fetch(ticket));
         Model.setPaused(true);
         CompletableFuture<Block> block = client.fetch(ticket);
+        eventually("the first is posted", () -> outstanding() >= 1);
         Transfer transfer = client.fetch(ticket, target, 0);
-        eventually("both are posted", () -> outstanding() >= 3);
+        eventually("both are posted", () -> outstanding() >= 2);
         assertThat(block.cancel(true)).isTrue();
         assertThatThrownBy(() -> result(transfer.orTimeout(1, TimeUnit.MILLISECONDS)))
                 .hasCauseInstanceOf(TimeoutException.class);

@@ -1,0 +1,117 @@
+package io.github.verbs4j.blocks;
+
+import io.github.verbs4j.MemoryAllocator;
+import io.github.verbs4j.MemoryPiece;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Undo;
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Gets the memory of a client's blocks, for one job at a time, on the client's thread.
+ *
+ * <p>It comes from the allocator. But the locked-memory limit may be lower than the budget, and a caller may rightly
+ * hold all that the limit allows while it waits for one more block. So a block that fits the budget, and that the
+ * allocator refuses or keeps waiting, gets memory that is not registered.
+ */
+final class BlockMemory {
+    /** How long a block that fits the budget waits for the allocator. */
+    private static final long WAIT_NANOS = 250_000_000;
+
+    /** How long after such a wait the next blocks do without one. */
+    private static final long NO_WAIT_NANOS = 1_000_000_000;
+
+    /** The unregistered blocks of all the clients of each allocator, which count against its budget. */
+    private static final Map<MemoryAllocator, AtomicLong> UNREGISTERED =
+            Collections.synchronizedMap(new WeakHashMap<>());
+
+    final MemoryAllocator allocator;
+
+    private final AtomicLong unregistered;
+    private final Runnable wake;
+
+    /** How much of a shared budget may wait for this client's server, so that a stalled one starves no other client. */
+    private final long mostInTransit;
+
+    private final AtomicLong inTransit = new AtomicLong();
+    private long waitingSince;
+    private long noWaitUntil = System.nanoTime();
+
+    /** {@code mostInTransit} is 0 for no limit. {@code wake} is called when memory has come. */
+    BlockMemory(MemoryAllocator allocator, long mostInTransit, Runnable wake) {
+        this.allocator = allocator;
+        this.mostInTransit = mostInTransit;
+        this.wake = wake;
+        unregistered = UNREGISTERED.computeIfAbsent(allocator, _ -> new AtomicLong());
+    }
+
+    boolean hasOpenBlocks() {
+        return unregistered.get() > 0 || allocator.usage().pieces() > 0;
+    }
+
+    /** Returns false if the job must wait, and then it is the one to try next, unless it is abandoned. */
+    boolean tryPlace(Job.InBlock job) {
+        long size = job.ticket.size();
+        CompletableFuture<MemoryPiece> allocation = job.allocation;
+        if (allocation == null) {
+            if ((mostInTransit > 0 && inTransit.get() >= mostInTransit) || (unregistered.get() > 0 && !fits(size))) {
+                return false;
+            }
+            allocation = allocator.allocateAsync(size);
+            job.allocation = allocation;
+            if (!allocation.isDone()) {
+                waitingSince = System.nanoTime();
+                CompletableFuture<?> _ = allocation.whenComplete((_, _) -> wake.run());
+            }
+        }
+        if (!allocation.isDone()) {
+            if (!hasWaitedEnough(size)) {
+                return false;
+            }
+            allocation.cancel(false);
+        }
+        Charge transit = mostInTransit > 0 ? new Charge(inTransit, Math.min(size, mostInTransit / 2)) : null;
+        if (!isRefused(allocation)) {
+            job.place(new Block(allocation.join(), null, transit));
+        } else if (fits(size)) {
+            try (Undo undo = new Undo()) {
+                UnregisteredMemory memory = undo.acquire(
+                        () -> new UnregisteredMemory(allocator, size, unregistered), UnregisteredMemory::close);
+                job.place(undo.keep(new Block(null, memory, transit)));
+            }
+        } else {
+            return false;
+        }
+        if (transit != null) {
+            transit.add();
+        }
+        return true;
+    }
+
+    private boolean fits(long size) {
+        return allocator.usage().usedBytes() + unregistered.get() + size <= allocator.budget();
+    }
+
+    private boolean hasWaitedEnough(long size) {
+        long now = System.nanoTime();
+        if (!fits(size)) {
+            waitingSince = now;
+            return false;
+        }
+        if (now - waitingSince > WAIT_NANOS) {
+            noWaitUntil = now + NO_WAIT_NANOS;
+        }
+        return now - noWaitUntil < 0;
+    }
+
+    private static boolean isRefused(CompletableFuture<MemoryPiece> allocation) {
+        return allocation.isCompletedExceptionally()
+                && (allocation.isCancelled()
+                        || (allocation.exceptionNow() instanceof VerbsException failure
+                                && failure.errno() == Errno.ENOMEM.value()));
+    }
+}
