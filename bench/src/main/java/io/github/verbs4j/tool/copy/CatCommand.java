@@ -53,11 +53,15 @@ public final class CatCommand extends Subcommand {
         InetSocketAddress address = Addresses.resolve(host, port);
         try {
             RdmaChannel peer = listen ? accept(address) : RdmaChannel.connect(address);
+            // Unless all goes well and join closes it, the peer must find it reset, not ended: also after a signal.
+            Runnable reset = () -> {
+                boolean _ = peer.close(Duration.ZERO);
+            };
+            Runtime.getRuntime().addShutdownHook(new Thread(reset));
             try {
                 join(peer);
             } finally {
-                // Unless all went well and it is closed already, the peer must find it reset, not ended.
-                boolean _ = peer.close(Duration.ZERO);
+                reset.run();
             }
         } catch (IOException failure) {
             throw Failure.of(failure);

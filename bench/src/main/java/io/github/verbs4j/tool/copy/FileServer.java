@@ -100,10 +100,12 @@ final class FileServer {
         }
     }
 
-    /** The permit stands for the stream's memory, which is free once a close with a linger has returned. */
+    /** The permit stands for the stream's memory, so this waits until that is free. */
     private static void close(RdmaChannel client, Semaphore permits) {
         try {
-            boolean _ = client.close(WRITE_TIMEOUT);
+            if (!client.close(WRITE_TIMEOUT)) {
+                boolean _ = client.close(Duration.ZERO);
+            }
         } finally {
             permits.release();
         }

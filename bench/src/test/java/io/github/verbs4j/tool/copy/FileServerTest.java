@@ -21,6 +21,7 @@ import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
 import io.github.verbs4j.tool.Main;
 import io.github.verbs4j.tool.copy.Protocol.Offer;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
@@ -169,8 +170,9 @@ class FileServerTest {
                 Download.askForPart(client, 0);
             }
         }
-        // These never say a word, and are more than the limit has memory for.
-        for (int i = 0; i < 160; i++) {
+        assertThat(new DataInputStream(connect().inputStream()).readUTF()).isEqualTo(Protocol.BUSY);
+        // These never say a word.
+        for (int i = 0; i < 40; i++) {
             connect();
         }
         Path copy = scratch.resolve("copy");
