@@ -114,6 +114,11 @@ public final class Program implements AutoCloseable {
         return output();
     }
 
+    /** Sends it a signal, such as {@code STOP}. */
+    public void signal(String name) throws IOException, InterruptedException {
+        shell("kill -" + name + " " + process.pid());
+    }
+
     public void kill() {
         process.destroyForcibly().onExit().join();
     }

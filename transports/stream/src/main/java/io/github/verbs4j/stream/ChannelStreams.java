@@ -17,6 +17,9 @@ final class ChannelStreams {
         private final RdmaChannel channel;
         private final UnaryOperator<IOException> wording;
 
+        /** A socket's stream goes on reporting the end after it is closed. */
+        private boolean ended;
+
         Input(RdmaChannel channel, UnaryOperator<IOException> wording) {
             this.channel = channel;
             this.wording = wording;
@@ -25,13 +28,19 @@ final class ChannelStreams {
         @Override
         public int read() throws IOException {
             byte[] one = new byte[1];
-            return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
         }
 
         @Override
         public int read(byte[] bytes, int offset, int length) throws IOException {
+            ByteBuffer target = ByteBuffer.wrap(bytes, offset, length);
+            if (length == 0 || ended) {
+                return length == 0 ? 0 : -1;
+            }
             try {
-                return channel.read(ByteBuffer.wrap(bytes, offset, length));
+                int count = channel.read(target);
+                ended = count < 0;
+                return count;
             } catch (IOException failure) {
                 throw wording.apply(failure);
             }
@@ -68,8 +77,11 @@ final class ChannelStreams {
 
         @Override
         public void write(byte[] bytes, int offset, int length) throws IOException {
+            ByteBuffer source = ByteBuffer.wrap(bytes, offset, length);
             try {
-                channel.write(ByteBuffer.wrap(bytes, offset, length));
+                if (length > 0) {
+                    channel.write(source);
+                }
             } catch (IOException failure) {
                 throw wording.apply(failure);
             }

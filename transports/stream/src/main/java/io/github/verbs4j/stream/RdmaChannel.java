@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.DataPath;
 import io.github.verbs4j.stream.internal.Connector;
-import io.github.verbs4j.stream.internal.ExitHook;
+import io.github.verbs4j.stream.internal.ErrorFlag;
+import io.github.verbs4j.stream.internal.Settings;
 import io.github.verbs4j.stream.internal.Stream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.lang.ref.Reference;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.NoRouteToHostException;
@@ -25,20 +27,28 @@ import java.nio.channels.ScatteringByteChannel;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connected byte stream that behaves as a blocking {@link java.nio.channels.SocketChannel} does. One thread can read
  * while another writes, and each write stays whole. A call polls for 20 µs and then sleeps, which on a virtual thread
  * frees the carrier. An interrupt closes the channel.
  *
- * <p>A write returns once its bytes are in the send buffer, and they leave at once if the peer has room. A connection
- * that fails gives the bytes that came before, and then a {@link SocketException} with the cause.
+ * <p>A write returns once its bytes are on their way to room that the peer has offered. They then arrive however late
+ * the peer reads, even if this channel is closed or the JVM exits. A connection that fails gives the bytes that came
+ * before, and then a {@link SocketException} with the cause. A channel that becomes unreachable is closed.
  */
 public final class RdmaChannel
         implements ByteChannel, ScatteringByteChannel, GatheringByteChannel, InterruptibleChannel {
+    /** How long a write may have to wait for the peer's device and library, where TCP's would not block at all. */
+    private static final long BRIEF_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
+
     final Stream stream;
+    private final ErrorFlag errorFlag;
     private final Waiting waiting;
     private final Runnable closer = this::close;
 
@@ -52,6 +62,8 @@ public final class RdmaChannel
     RdmaChannel(Stream stream, Waiting waiting) {
         this.stream = stream;
         this.waiting = waiting;
+        errorFlag = stream.errorFlag;
+        Unreachable.closeAfter(this, stream::closeInOrder);
     }
 
     /** Connects with the default options. */
@@ -67,9 +79,27 @@ public final class RdmaChannel
      * @throws SocketTimeoutException if there was no answer in time
      */
     public static RdmaChannel connect(InetSocketAddress peer, StreamOptions options) throws IOException {
-        Waiting waiting = Waiting.AS_A_CHANNEL;
-        return new RdmaChannel(
-                waiting.connected(Connector.start(requireNonNull(peer, "peer"), null, options.settings)), waiting);
+        return connect(requireNonNull(peer, "peer"), null, options.settings, Waiting.AS_A_CHANNEL, _ -> {});
+    }
+
+    /** {@code onStart} is given the attempt, which another thread may cancel. */
+    static RdmaChannel connect(
+            InetSocketAddress peer,
+            @Nullable InetSocketAddress source,
+            Settings settings,
+            Waiting waiting,
+            Consumer<Future<?>> onStart)
+            throws IOException {
+        CompletableFuture<Stream> attempt = Connector.start(peer, source, settings);
+        try {
+            onStart.accept(attempt);
+            return new RdmaChannel(waiting.connected(attempt), waiting);
+        } catch (ClosedByInterruptException | VirtualMachineError ended) {
+            if (!attempt.cancel(true)) {
+                CompletableFuture<?> _ = attempt.thenAccept(Stream::discard);
+            }
+            throw ended;
+        }
     }
 
     /** This end's address. */
@@ -109,12 +139,16 @@ public final class RdmaChannel
     public int read(ByteBuffer target) throws IOException {
         requireWritable(target);
         checkInterrupt();
-        int count = stream.read(target);
-        while (count == 0 && target.hasRemaining()) {
-            await(Stream.READABLE, readNanos, "Read timed out");
-            count = stream.read(target);
+        try {
+            int count = stream.read(target);
+            while (count == 0 && target.hasRemaining()) {
+                await(Stream.READABLE, readNanos, "Read timed out");
+                count = stream.read(target);
+            }
+            return count;
+        } finally {
+            Reference.reachabilityFence(this);
         }
-        return count;
     }
 
     @Override
@@ -145,15 +179,23 @@ public final class RdmaChannel
         }
     }
 
-    /** Writes all of {@code source}, and waits while the send buffer is full. */
+    /** Writes all of {@code source}, and waits while the peer has no room. */
     @Override
     public int write(ByteBuffer source) throws IOException {
         checkInterrupt();
         int size = source.remaining();
-        if (!stream.trySend(source)) {
-            writeInSteps(source);
+        try {
+            if (!stream.trySend(source)) {
+                writeInSteps(source);
+            }
+            return size;
+        } catch (VirtualMachineError shortage) {
+            // The caller cannot tell how much was taken, and would repeat bytes or leave some out.
+            errorFlag.raised = true;
+            throw shortage;
+        } finally {
+            Reference.reachabilityFence(this);
         }
-        return size;
     }
 
     private void writeInSteps(ByteBuffer source) throws IOException {
@@ -162,24 +204,23 @@ public final class RdmaChannel
             try {
                 stream.beginLongWrite();
                 appendAll(source);
+                stream.flush();
             } catch (SocketTimeoutException late) {
                 late.bytesTransferred = source.position() - start;
                 throw late;
             } finally {
-                finishWriting();
+                stream.endLongWrite();
             }
         }
     }
 
-    /** A transfer at a time, so that copying overlaps with sending. */
+    /** Each full transfer leaves at once, so that copying overlaps with sending. */
     private void appendAll(ByteBuffer source) throws IOException {
-        int _ = stream.append(source);
-        while (source.hasRemaining()) {
-            boolean _ = stream.flush();
-            if (stream.append(source) == 0) {
+        do {
+            if (stream.append(source) == 0 && source.hasRemaining()) {
                 await(Stream.WRITABLE, writeNanos, "Write timed out");
             }
-        }
+        } while (source.hasRemaining());
     }
 
     @Override
@@ -200,27 +241,16 @@ public final class RdmaChannel
                     total += sources[i].remaining();
                     appendAll(sources[i]);
                 }
+            } catch (VirtualMachineError shortage) {
+                errorFlag.raised = true;
+                throw shortage;
             } finally {
-                finishWriting();
+                stream.endLongWrite();
+                stream.flush();
+                Reference.reachabilityFence(this);
             }
         }
         return total;
-    }
-
-    /** The peer is likely to make room in a moment. If it does not, the library's threads send the rest. */
-    private void finishWriting() {
-        stream.endLongWrite();
-        if (stream.flush() || stream.isUnattended()) {
-            return;
-        }
-        long start = System.nanoTime();
-        while (!stream.flush()) {
-            if (System.nanoTime() - start >= Stream.SPIN_NANOS) {
-                stream.finishInBackground();
-                return;
-            }
-            Thread.onSpinWait();
-        }
     }
 
     private void await(int readiness, long timeout, String late) throws IOException {
@@ -233,7 +263,7 @@ public final class RdmaChannel
         while (!ready) {
             long ticket = stream.news.ticket();
             ready = (stream.arm() & readiness) != 0;
-            if (!ready && !waiting.await(stream.news, ticket, start + timeout, closer)) {
+            if (!ready && !sleep(readiness, ticket, start, timeout)) {
                 throw new SocketTimeoutException(late);
             }
             ready = ready || (stream.poll() & readiness) != 0;
@@ -243,8 +273,15 @@ public final class RdmaChannel
         }
     }
 
+    /** An interrupt closes a socket only if its call blocks, which a write's brief waits must not count as. */
+    private boolean sleep(int readiness, long ticket, long start, long timeout) throws ClosedByInterruptException {
+        boolean brief = waiting == Waiting.AS_A_SOCKET && readiness == Stream.WRITABLE;
+        return (brief && stream.news.awaitUninterruptibly(ticket, start + BRIEF_WAIT_NANOS))
+                || waiting.await(stream.news, ticket, start + timeout, closer);
+    }
+
     private void checkInterrupt() throws ClosedByInterruptException {
-        if (waiting.isInterrupted() && open) {
+        if (waiting == Waiting.AS_A_CHANNEL && Thread.currentThread().isInterrupted() && open) {
             close();
             throw new ClosedByInterruptException();
         }
@@ -290,30 +327,25 @@ public final class RdmaChannel
         return open;
     }
 
-    /**
-     * Closes it without waiting, and wakes the threads that are blocked on it. What has been written is still sent,
-     * unless the peer takes nothing for a minute. The JVM's exit waits up to 30 s for that.
-     */
+    /** Closes it without waiting, and wakes the threads that are blocked on it. What has been written still arrives. */
     @Override
     public void close() {
         open = false;
-        CompletableFuture<?> _ = stream.close();
-        ExitHook.drainIfExiting();
+        CompletableFuture<?> _ = stream.closeInOrder();
     }
 
     /**
-     * Closes it, and waits until the peer has been given every byte and the channel's memory is free. With a
+     * Closes it, and waits until the peer has been given every byte and the channel's memory is free. That takes a
+     * round trip, whether or not the peer reads. If the time runs out first, closing goes on in the background. With a
      * {@code linger} of zero it resets the connection at once, as {@code SO_LINGER} does.
      *
-     * @return whether the peer was given every byte. If the time ran out first, the connection has been reset.
+     * @return whether the peer is known to have been given every byte before it closed
      */
     public boolean close(Duration linger) {
         long nanos = Waiting.nanos(linger);
         open = false;
-        CompletableFuture<Boolean> closed = linger.isZero() ? stream.abort() : stream.close();
-        return closed.orTimeout(nanos, TimeUnit.NANOSECONDS)
-                .exceptionallyCompose(_ -> stream.abort())
-                .join();
+        CompletableFuture<Boolean> closed = linger.isZero() ? stream.abort() : stream.closeInOrder();
+        return closed.completeOnTimeout(false, nanos, TimeUnit.NANOSECONDS).join();
     }
 
     @Override

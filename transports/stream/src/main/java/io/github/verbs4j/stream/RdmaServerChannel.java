@@ -15,7 +15,7 @@ import java.time.Duration;
 
 /**
  * Accepts {@link RdmaChannel}s. As on TCP, handshakes are completed in the background, and connections outlive the
- * listener. An interrupt closes it.
+ * listener. An interrupt closes it, and so does becoming unreachable.
  */
 public final class RdmaServerChannel implements InterruptibleChannel {
     private final Signal news = new Signal();
@@ -26,6 +26,12 @@ public final class RdmaServerChannel implements InterruptibleChannel {
     RdmaServerChannel(InetSocketAddress local, Settings settings, Waiting waiting) throws IOException {
         this.waiting = waiting;
         acceptor = Acceptor.listen(local, settings, news::raise);
+        try {
+            Unreachable.closeAfter(this, acceptor::close);
+        } catch (VirtualMachineError shortage) {
+            acceptor.close();
+            throw shortage;
+        }
     }
 
     /** Listens with the default options. */
@@ -56,7 +62,8 @@ public final class RdmaServerChannel implements InterruptibleChannel {
      * Waits for a connection. A timeout of zero is for ever.
      *
      * @throws SocketTimeoutException if none came in time
-     * @throws SocketException if this host could not make one, for want of locked memory say. Later ones may succeed.
+     * @throws SocketException if this host has had to refuse peers, for want of locked memory say. Later ones may
+     *     succeed.
      */
     public RdmaChannel accept(Duration timeout) throws IOException {
         long deadline = System.nanoTime() + Waiting.nanos(timeout);
@@ -64,7 +71,12 @@ public final class RdmaServerChannel implements InterruptibleChannel {
             long ticket = news.ticket();
             Stream stream = acceptor.poll();
             if (stream != null) {
-                return new RdmaChannel(stream, waiting);
+                try {
+                    return new RdmaChannel(stream, waiting);
+                } catch (VirtualMachineError shortage) {
+                    stream.discard();
+                    throw shortage;
+                }
             }
             if (!waiting.await(news, ticket, deadline, this::close)) {
                 throw new SocketTimeoutException("Accept timed out");

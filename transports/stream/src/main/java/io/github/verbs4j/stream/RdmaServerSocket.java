@@ -13,7 +13,7 @@ public final class RdmaServerSocket extends ServerSocket {
 
     /** An unbound socket, whose connections get these options. The backlog is the one that is given to bind. */
     public RdmaServerSocket(StreamOptions options) {
-        super(new SocketDriver(options));
+        super(new SocketDriver(options, true));
     }
 
     @Override

@@ -5,8 +5,7 @@ import java.net.SocketException;
 
 /**
  * A {@link Socket} over RDMA, for {@code SSLSocket} and for code that knows nothing else. It has no channel and no
- * urgent data. Keep-alive is on by default. The sizes of its buffers and its traffic class count only before it
- * connects.
+ * urgent data. Keep-alive is on by default. Its traffic class counts only before it connects.
  */
 public final class RdmaSocket extends Socket {
     /** An unconnected socket with the default options. */
@@ -16,6 +15,6 @@ public final class RdmaSocket extends Socket {
 
     /** An unconnected socket, whose own options start as these. */
     public RdmaSocket(StreamOptions options) throws SocketException {
-        super(new SocketDriver(options));
+        super(new SocketDriver(options, false));
     }
 }

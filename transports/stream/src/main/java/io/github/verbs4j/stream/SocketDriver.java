@@ -3,9 +3,8 @@ package io.github.verbs4j.stream;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElseGet;
 
-import io.github.verbs4j.stream.internal.Connector;
+import io.github.verbs4j.stream.internal.PortReservation;
 import io.github.verbs4j.stream.internal.Settings;
-import io.github.verbs4j.stream.internal.Stream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -20,32 +19,50 @@ import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** What is behind an {@link RdmaSocket} or an {@link RdmaServerSocket}. The JDK's classes check state and arguments. */
 final class SocketDriver extends SocketImpl {
     private final SocketSettings options;
+    private final boolean isServer;
     private volatile @Nullable InetSocketAddress local;
+    private volatile @Nullable PortReservation reservation;
     private volatile @Nullable RdmaChannel channel;
     private volatile @Nullable RdmaServerChannel listener;
-    private volatile @Nullable CompletableFuture<Stream> attempt;
+    private volatile @Nullable Future<?> attempt;
     private volatile boolean closed;
 
-    SocketDriver(StreamOptions defaults) {
-        options = new SocketSettings(defaults.settings);
+    SocketDriver(StreamOptions defaults, boolean isServer) {
+        this.isServer = isServer;
+        options = new SocketSettings(defaults.settings, isServer);
     }
 
-    /** Nothing is made until it connects or listens. */
+    /** Nothing is made until it binds or connects. */
     @Override
     protected void create(boolean stream) {}
 
-    /** A client takes its address only on connecting, when the device is known. */
+    /** A server takes its port as it listens, which follows at once. */
     @Override
-    protected void bind(InetAddress host, int number) {
-        local = new InetSocketAddress(host, number);
+    protected void bind(InetAddress host, int number) throws IOException {
+        int given = number;
+        if (!isServer) {
+            PortReservation taken = PortReservation.take(new InetSocketAddress(host, number));
+            reservation = taken;
+            Unreachable.closeAfter(this, taken::close);
+            given = taken.localAddress().getPort();
+        }
+        local = new InetSocketAddress(host, given);
         address = host;
-        localport = number;
+        localport = given;
+        closeIfClosed();
+    }
+
+    private void releasePort() {
+        PortReservation held = reservation;
+        if (held != null) {
+            held.close();
+        }
     }
 
     @Override
@@ -85,11 +102,14 @@ final class SocketDriver extends SocketImpl {
         if (millis > 0) {
             settings = settings.withConnection(settings.connection().withTimeout(Duration.ofMillis(millis)));
         }
-        CompletableFuture<Stream> started = Connector.start((InetSocketAddress) peer, local, settings);
-        attempt = started;
-        closeIfClosed();
+        releasePort();
         try {
-            adopt(new RdmaChannel(Waiting.AS_A_SOCKET.connected(started), Waiting.AS_A_SOCKET));
+            adopt(RdmaChannel.connect((InetSocketAddress) peer, local, settings, Waiting.AS_A_SOCKET, started -> {
+                attempt = started;
+                if (closed) {
+                    started.cancel(true);
+                }
+            }));
         } catch (IOException failure) {
             throw asSockets(failure);
         }
@@ -164,7 +184,8 @@ final class SocketDriver extends SocketImpl {
     @Override
     protected void close() {
         closed = true;
-        CompletableFuture<Stream> connecting = attempt;
+        releasePort();
+        Future<?> connecting = attempt;
         if (connecting != null) {
             connecting.cancel(true);
         }
@@ -197,7 +218,11 @@ final class SocketDriver extends SocketImpl {
 
     @Override
     protected <T> void setOption(SocketOption<T> name, T value) throws IOException {
-        setOption(SocketSettings.idOf(name), requireNonNull(value, "value"));
+        int id = SocketSettings.idOf(name);
+        if (!name.type().isInstance(value)) {
+            throw new IllegalArgumentException("Invalid value '" + value + "'");
+        }
+        setOption(id, value);
     }
 
     @Override

@@ -23,7 +23,7 @@ final class SocketSettings {
             StandardSocketOptions.TCP_NODELAY, SocketOptions.TCP_NODELAY,
             StandardSocketOptions.IP_TOS, SocketOptions.IP_TOS);
 
-    /** Those that are not among the settings. The last three are only remembered. */
+    /** Those that are not among the settings. Those that mean nothing for RDMA are only remembered. */
     private final Map<Integer, Object> others = new HashMap<>(Map.of(
             SocketOptions.SO_TIMEOUT,
             0,
@@ -32,17 +32,15 @@ final class SocketSettings {
             SocketOptions.IP_TOS,
             0,
             SocketOptions.TCP_NODELAY,
-            true,
-            SocketOptions.SO_REUSEADDR,
             false,
             SocketOptions.SO_OOBINLINE,
             false));
 
     private Settings settings;
-    private boolean connected;
 
-    SocketSettings(Settings settings) {
+    SocketSettings(Settings settings, boolean isServer) {
         this.settings = settings;
+        others.put(SocketOptions.SO_REUSEADDR, isServer);
     }
 
     static int idOf(SocketOption<?> name) {
@@ -57,10 +55,9 @@ final class SocketSettings {
         return settings;
     }
 
-    /** From now on the buffers have these sizes, whatever is asked for. */
+    /** An accepted socket has the settings of its listener. */
     synchronized void connectedWith(Settings actual) {
         settings = actual;
-        connected = true;
     }
 
     synchronized Duration timeout() {
@@ -79,6 +76,7 @@ final class SocketSettings {
     synchronized void applyTo(RdmaChannel channel) {
         channel.setReadTimeout(timeout());
         channel.stream.keepAlive(settings.keepAlive());
+        channel.stream.resizeBuffers(settings.receiveBuffer(), settings.sendBuffer());
     }
 
     synchronized void set(int id, Object value) throws SocketException {
@@ -91,7 +89,8 @@ final class SocketSettings {
                     settings = settings.withKeepAlive((Boolean) value ? Settings.DEFAULTS.keepAlive() : Duration.ZERO);
                 }
             }
-            case SocketOptions.SO_LINGER -> others.put(id, value instanceof Integer seconds ? seconds : -1);
+            case SocketOptions.SO_LINGER ->
+                others.put(id, value instanceof Integer seconds ? Math.clamp(seconds, -1, 65_535) : -1);
             case SocketOptions.IP_TOS -> {
                 settings = settings.withConnection(settings.connection().withTrafficClass((Integer) value));
                 others.put(id, value);
@@ -101,9 +100,10 @@ final class SocketSettings {
     }
 
     private void resize(int receiveBytes, int sendBytes) {
-        if (!connected) {
-            settings = settings.withBuffers(Settings.nearestBuffer(receiveBytes), Settings.nearestBuffer(sendBytes));
+        if (receiveBytes < 0 || sendBytes < 0) {
+            throw new IllegalArgumentException("Invalid send/receive buffer size");
         }
+        settings = settings.withBuffers(Settings.nearestBuffer(receiveBytes), Settings.nearestBuffer(sendBytes));
     }
 
     synchronized Object get(int id) throws SocketException {

@@ -6,7 +6,7 @@ import java.time.Duration;
 
 /**
  * The options of a stream, or of each that a listener accepts. The defaults work. Immutable; each {@code with} gives a
- * copy. A stream registers its two buffers and 4 KiB more.
+ * copy.
  */
 public final class StreamOptions {
     private static final StreamOptions DEFAULTS = new StreamOptions(Settings.DEFAULTS);
@@ -23,8 +23,9 @@ public final class StreamOptions {
     }
 
     /**
-     * The sizes of the buffers, each from 4 KiB to 64 MiB. The receive buffer bounds what the peer has in flight, so on
-     * a long or fast path it should be twice the bandwidth times the round trip.
+     * The sizes that the buffers grow to with traffic, each from 4 KiB to 64 MiB. Both bound the bytes in flight, so on
+     * a long or fast path they should be twice the bandwidth times the round trip. A writer gets ahead of its reader by
+     * its own send buffer and the reader's receive buffer.
      */
     public StreamOptions withBuffers(int receiveBytes, int sendBytes) {
         return new StreamOptions(settings.withBuffers(receiveBytes, sendBytes));

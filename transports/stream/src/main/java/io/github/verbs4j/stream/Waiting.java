@@ -1,5 +1,6 @@
 package io.github.verbs4j.stream;
 
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Signal;
 import io.github.verbs4j.stream.internal.Stream;
 import java.io.IOException;
@@ -12,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Whose waits an interrupt ends. As in the JDK, it then closes what was waited on. */
 enum Waiting {
-    /** Any thread's. */
+    /** Any thread's. An interrupt also ends a call that need not wait. */
     AS_A_CHANNEL,
     /** A virtual thread's. A platform thread waits on, and keeps its status. */
     AS_A_SOCKET;
@@ -27,43 +28,31 @@ enum Waiting {
         return timeout.isZero() ? FOREVER : Math.min(TimeUnit.NANOSECONDS.convert(timeout), FOREVER);
     }
 
-    boolean isInterrupted() {
-        Thread self = Thread.currentThread();
-        return self.isInterrupted() && (this == AS_A_CHANNEL || self.isVirtual());
-    }
-
     /**
      * Sleeps until {@code signal} has been raised since {@code ticket}, and returns false if the deadline came first.
      *
      * @param close what to run before throwing for an interrupt
      */
     boolean await(Signal signal, long ticket, long deadline, Runnable close) throws ClosedByInterruptException {
-        boolean interrupted = false;
+        if (this == AS_A_SOCKET && !Thread.currentThread().isVirtual()) {
+            return signal.awaitUninterruptibly(ticket, deadline);
+        }
         try {
-            while (true) {
-                try {
-                    return signal.await(ticket, deadline);
-                } catch (InterruptedException e) {
-                    interrupted = true;
-                    if (this == AS_A_CHANNEL || Thread.currentThread().isVirtual()) {
-                        close.run();
-                        throw new ClosedByInterruptException();
-                    }
-                }
-            }
-        } finally {
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
+            return signal.await(ticket, deadline);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            close.run();
+            throw new ClosedByInterruptException();
         }
     }
 
-    /** Waits for a connection. If an interrupt ends the wait, the attempt is given up. */
+    /** Waits for a connection. */
     Stream connected(CompletableFuture<Stream> attempt) throws IOException {
         Signal done = new Signal();
         long ticket = done.ticket();
-        CompletableFuture<?> _ = attempt.whenComplete((_, _) -> done.raise());
-        boolean _ = await(done, ticket, System.nanoTime() + FOREVER, () -> abandon(attempt));
+        Runnable raise = done::raise;
+        CompletableFuture<?> _ = attempt.whenComplete((_, _) -> Background.persist(raise));
+        boolean _ = await(done, ticket, System.nanoTime() + FOREVER, () -> {});
         return switch (attempt.state()) {
             case SUCCESS -> attempt.resultNow();
             case FAILED -> {
@@ -75,11 +64,5 @@ enum Waiting {
             }
             default -> throw new AsynchronousCloseException();
         };
-    }
-
-    static void abandon(CompletableFuture<Stream> attempt) {
-        if (!attempt.cancel(true)) {
-            CompletableFuture<?> _ = attempt.thenAccept(Stream::discard);
-        }
     }
 }

@@ -9,7 +9,6 @@ import io.github.verbs4j.testing.Program;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.net.ConnectException;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -57,18 +56,6 @@ class CPeersTest extends StreamFixture {
         return closeLater(Program.start(line.split(" ")));
     }
 
-    private RdmaChannel connectOnceListening(String host, int port) throws Exception {
-        long deadline = System.nanoTime() + PATIENCE.toNanos();
-        while (true) {
-            try {
-                return patient(RdmaChannel.connect(at(host, port), OPTIONS));
-            } catch (ConnectException notYet) {
-                assertThat(System.nanoTime() - deadline).as(notYet.toString()).isNegative();
-                Thread.sleep(20);
-            }
-        }
-    }
-
     private static String rstream(int port) {
         return "rstream -T v -I " + ROUNDS + " -C " + TRANSFERS + " -S " + TRANSFER_BYTES + " -p " + port;
     }
@@ -87,7 +74,7 @@ class CPeersTest extends StreamFixture {
     void rstreamAsServer(String host) throws Exception {
         int port = PORTS.incrementAndGet();
         Program server = start(rstream(port) + " -b " + host);
-        playRstream(connectOnceListening(host, port), true);
+        playRstream(connectOnceListening(at(host, port)), true);
         assertThat(server.succeed()).contains("custom").doesNotContain("failed");
     }
 
@@ -151,7 +138,7 @@ class CPeersTest extends StreamFixture {
         Path copy = Files.createFile(scratch.resolve("copy"));
         int port = PORTS.incrementAndGet();
         start("rcopy -p " + port);
-        RdmaChannel channel = connectOnceListening(host, port);
+        RdmaChannel channel = connectOnceListening(at(host, port));
         give(channel, OPEN, (copy + "\0").getBytes(UTF_8));
         take(channel, OPEN | RESPONSE);
         give(channel, WRITE, nativeBytes(8).putLong(fileBytes).array());

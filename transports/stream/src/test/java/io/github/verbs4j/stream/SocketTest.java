@@ -9,6 +9,10 @@ import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
 import java.io.IOException;
+import java.net.BindException;
+import java.net.ConnectException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
@@ -63,6 +67,20 @@ class SocketTest extends StreamFixture {
     }
 
     @Test
+    void aClientHoldsItsPortFromBindingAndKeepsTheNameThatItDialled() throws Exception {
+        Socket client = closeLater(new RdmaSocket());
+        client.bind(at(Hosts.ROCE, 0));
+        InetSocketAddress bound = at(Hosts.ROCE, client.getLocalPort());
+        assertThatThrownBy(() -> closeLater(new RdmaSocket()).bind(bound)).isInstanceOf(BindException.class);
+        assertThatThrownBy(() -> RdmaChannel.connect(bound)).isInstanceOf(ConnectException.class);
+        InetAddress named =
+                InetAddress.getByAddress("store.example", bound.getAddress().getAddress());
+        client.connect(new InetSocketAddress(named, server.getLocalPort()));
+        assertThat(closeLater(server.accept()).getRemoteSocketAddress()).isEqualTo(bound);
+        assertThat(client.getInetAddress()).hasToString("store.example/" + Hosts.ROCE);
+    }
+
+    @Test
     void optionsTakeEffect() throws Exception {
         server.setSoTimeout(20);
         assertThatThrownBy(server::accept).isInstanceOf(SocketTimeoutException.class);
@@ -76,7 +94,7 @@ class SocketTest extends StreamFixture {
         Socket accepted = closeLater(server.accept());
         client.setSendBufferSize(1 << 20);
         assertThat(List.of(client.getReceiveBufferSize(), client.getSendBufferSize()))
-                .containsExactly(4096, 10_000);
+                .containsExactly(4096, 1 << 20);
         assertThatThrownBy(client.getInputStream()::read).isInstanceOf(SocketTimeoutException.class);
         client.close();
         assertThatThrownBy(accepted.getInputStream()::read).hasMessage("Connection reset");

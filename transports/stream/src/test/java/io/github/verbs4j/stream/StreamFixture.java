@@ -11,6 +11,8 @@ import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -64,6 +66,18 @@ abstract class StreamFixture extends DeviceFixture {
         try (RdmaServerChannel listener = listen(host, options)) {
             RdmaChannel client = patient(RdmaChannel.connect(listener.localAddress(), options));
             return new Ends(client, patient(listener.accept(PATIENCE)));
+        }
+    }
+
+    RdmaChannel connectOnceListening(InetSocketAddress address) throws Exception {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (true) {
+            try {
+                return patient(RdmaChannel.connect(address, OPTIONS));
+            } catch (SocketException notYet) {
+                assertThat(System.nanoTime() - deadline).as(notYet.toString()).isNegative();
+                Thread.sleep(20);
+            }
         }
     }
 

@@ -8,16 +8,19 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The end of a stream: waiting for its last bytes to leave, and then freeing it. Its methods are called under the
+ * Frees a closed stream once the peer's device has confirmed its last message. Its methods are called under the
  * stream's lock.
  */
 final class Closing {
-    /** How long the peer may go without taking a byte. */
-    private static final Duration PATIENCE = Duration.ofSeconds(60);
+    /**
+     * A device answers within microseconds, and its retries give up on a dead one well within this time. It bounds only
+     * a peer that never posts a receive, and a connection that was told to retry for ever.
+     */
+    private static final Duration SILENT_DEVICE = Duration.ofSeconds(60);
 
     /**
-     * On iWARP a request is complete once TCP has it, and disconnecting may drop what TCP has yet to deliver. So the
-     * peer is given this long to disconnect first.
+     * A C peer on iWARP confirms nothing, and disconnecting may drop what TCP has yet to deliver. So it is given this
+     * long to disconnect first.
      */
     private static final Duration IWARP_GRACE = Duration.ofSeconds(2);
 
@@ -26,10 +29,10 @@ final class Closing {
     private final Wire wire;
     private final Runnable afterwards;
     private @Nullable Future<?> timer;
-    private int lastRoom = -1;
     private boolean inGrace;
     private boolean released;
 
+    /** {@code afterwards} runs once the wire is closed, and must bear being repeated. */
     Closing(Protocol protocol, Wire wire, Runnable afterwards) {
         this.protocol = protocol;
         this.wire = wire;
@@ -42,16 +45,7 @@ final class Closing {
     }
 
     CompletableFuture<Boolean> outcome() {
-        return outcome.copy();
-    }
-
-    void begin() {
-        if (!protocol.closing) {
-            ExitHook.await(outcome);
-            protocol.discardsInput = true;
-            protocol.outputShut = true;
-            protocol.closing = true;
-        }
+        return outcome;
     }
 
     /** After anything has changed: frees the stream if it is time, or else makes sure that the time will come. */
@@ -59,14 +53,16 @@ final class Closing {
         if (released) {
             return;
         }
-        if (protocol.isOver() || (protocol.saidGoodbye && !wire.isIwarp)) {
+        boolean done = protocol.end.isDone();
+        if (protocol.failure() != null
+                || protocol.isMute()
+                || (done && (wire.confirmsArrival() || protocol.peerClosed))) {
             release();
-        } else if (protocol.saidGoodbye && !inGrace) {
-            inGrace = true;
+        } else if (done && !inGrace) {
             releaseAfter(IWARP_GRACE);
-        } else if (!inGrace && protocol.out.room() != lastRoom) {
-            lastRoom = protocol.out.room();
-            releaseAfter(PATIENCE);
+            inGrace = true;
+        } else if (timer == null) {
+            releaseAfter(SILENT_DEVICE);
         }
     }
 
@@ -88,8 +84,7 @@ final class Closing {
     void release() {
         if (!released) {
             boolean delivered = protocol.hasDelivered();
-            cancelTimer();
-            Background.commands().execute(() -> Background.persist(() -> free(delivered)));
+            Background.submit(Background.commands(), () -> free(delivered));
             released = true;
         }
     }
@@ -97,6 +92,7 @@ final class Closing {
     private void free(boolean delivered) {
         synchronized (protocol) {
             released = true;
+            cancelTimer();
         }
         try (Undo last = new Undo()) {
             last.add(afterwards);

@@ -1,69 +1,82 @@
 package io.github.verbs4j.stream.internal;
 
 import io.github.verbs4j.cm.CmOptions;
-import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.Route;
 import io.github.verbs4j.internal.support.Background;
-import io.github.verbs4j.internal.support.Undo;
-import java.io.IOException;
+import io.github.verbs4j.internal.support.Deadline;
 import java.net.InetSocketAddress;
-import java.net.ProtocolException;
 import java.net.UnknownHostException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the connecting end of a stream. */
 public final class Connector {
-    private Connector() {}
+    private final CompletableFuture<Stream> outcome = new CompletableFuture<>();
+    private final InetSocketAddress peer;
+    private final Deadline deadline;
+    private final Handshake handshake;
+
+    private Connector(InetSocketAddress peer, Settings settings) {
+        this.peer = peer;
+        deadline = Deadline.after(settings.connection().timeout());
+        handshake = new Handshake(settings, this::succeed, this::fail);
+    }
 
     /**
-     * Connects on a virtual thread. The future fails with an {@link IOException}. Cancelling it gives the attempt up.
+     * Connects in the background. The future fails with an {@link java.io.IOException}, or with an {@link Error} that
+     * cut the attempt short. Cancelling it gives the attempt up.
      *
      * @param source where to connect from, if that matters
      */
     public static CompletableFuture<Stream> start(
             InetSocketAddress peer, @Nullable InetSocketAddress source, Settings settings) {
+        if (peer.isUnresolved()) {
+            return CompletableFuture.failedFuture(new UnknownHostException(peer.getHostString()));
+        }
         CmOptions options = source == null
                 ? settings.connection()
                 : settings.connection().withSource(source.getAddress()).withSourcePort(source.getPort());
-        CompletableFuture<Stream> outcome = new CompletableFuture<>();
-        Thread worker = Thread.startVirtualThread(() -> attempt(peer, options, settings, outcome));
+        return new Connector(peer, settings.withConnection(options)).start();
+    }
+
+    private CompletableFuture<Stream> start() {
         CompletableFuture<?> _ = outcome.whenComplete((_, _) -> {
             if (outcome.isCancelled()) {
-                worker.interrupt();
+                handshake.cancel();
             }
         });
+        // The first connection opens the device, which an event loop must not wait for.
+        Background.submit(Background.commands(), () -> handshake.run(this::resolve, peer));
         return outcome;
     }
 
-    private static void attempt(
-            InetSocketAddress peer, CmOptions options, Settings settings, CompletableFuture<Stream> outcome) {
-        Undo undo = new Undo();
-        try {
-            SocketErrors.requireResolved(peer);
-            Stream stream = undo.keep(connect(peer, options, settings, undo));
-            if (!outcome.complete(stream)) {
-                stream.discard();
-            }
-        } catch (UnknownHostException | InterruptedException | Error failure) {
-            outcome.completeExceptionally(failure);
-        } catch (ProtocolException | RuntimeException failure) {
-            outcome.completeExceptionally(SocketErrors.ofConnecting(peer, failure));
-        } finally {
-            // On iWARP this waits until the kernel too has given the attempt up.
-            Background.commands().execute(undo::close);
+    private void resolve(InetSocketAddress address) {
+        Lease lease = handshake.undo.acquire(Lease::take, Lease::close);
+        handshake.then(
+                () -> lease.manager.resolveAsync(address, inTime(handshake.options())), route -> connect(route, lease));
+    }
+
+    private void connect(Route route, Lease lease) {
+        Wire wire = handshake.newWire(route);
+        handshake.then(
+                () -> route.connectAsync(wire.pair, inTime(handshake.options(wire))),
+                connection -> handshake.finish(wire, lease, connection, peer, false));
+    }
+
+    /** With the time that is left, since the timeout is for all stages together. */
+    private CmOptions inTime(CmOptions options) {
+        return options.withTimeout(Duration.ofNanos(Math.max(0, deadline.remainingNanos())));
+    }
+
+    private void succeed(Stream stream) {
+        if (!outcome.complete(stream)) {
+            stream.discard();
         }
     }
 
-    private static Stream connect(InetSocketAddress peer, CmOptions options, Settings settings, Undo undo)
-            throws InterruptedException, ProtocolException {
-        Lease lease = undo.acquire(Lease::take, Lease::close);
-        Route route = lease.manager.resolve(peer, options);
-        undo.add(route::close);
-        Wire wire = undo.acquire(() -> new Wire(route, settings), Wire::close);
-        Connection connection =
-                route.connect(wire.pair, options.withPrivateData(wire.greeting().toBytes()));
-        Greeting greeting = Greeting.parse(connection.privateData());
-        return new Stream(wire, connection, settings, greeting, false, lease::close).start();
+    private void fail(Throwable cause) {
+        outcome.completeExceptionally(
+                cause instanceof Exception failure ? SocketErrors.ofConnecting(peer, failure) : cause);
     }
 }

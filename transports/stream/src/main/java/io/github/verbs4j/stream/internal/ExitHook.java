@@ -1,28 +1,28 @@
 package io.github.verbs4j.stream.internal;
 
-import java.time.Duration;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Holds up the JVM's exit while closed streams still send. A kernel goes on sending for a TCP socket whose process has
- * ended, but not for a queue pair.
+ * Holds up the JVM's exit until the peers' devices have confirmed what was written, which takes a round trip. A kernel
+ * goes on sending for a TCP socket whose process has ended, but not for a queue pair.
+ *
+ * <p>Other shutdown hooks may still use their streams, so none is closed. From now on each write waits for its own
+ * confirmation, and a peer takes the end of the connection for an orderly close.
  */
-public final class ExitHook {
-    private static final Duration LIMIT = Duration.ofSeconds(30);
-    private static final Set<CompletableFuture<?>> CLOSING = ConcurrentHashMap.newKeySet();
+final class ExitHook {
+    /** How long to wait for a device that does not answer. */
+    static final long LIMIT_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+    private static final Set<Stream> STREAMS = ConcurrentHashMap.newKeySet();
 
     private static volatile boolean exiting;
 
     static {
         try {
             Runtime.getRuntime()
-                    .addShutdownHook(Thread.ofPlatform().name("verbs4j-exit").unstarted(() -> {
-                        exiting = true;
-                        drain();
-                    }));
+                    .addShutdownHook(Thread.ofPlatform().name("verbs4j-exit").unstarted(ExitHook::run));
         } catch (IllegalStateException tooLate) {
             exiting = true;
         }
@@ -30,22 +30,21 @@ public final class ExitHook {
 
     private ExitHook() {}
 
-    @SuppressWarnings("CollectionUndefinedEquality") // Each future equals itself alone.
-    static void await(CompletableFuture<?> closed) {
-        CLOSING.add(closed);
-        CompletableFuture<?> _ = closed.thenRun(() -> CLOSING.remove(closed));
-    }
-
-    /** After closing a stream. If the caller is another shutdown hook, this class's own may have finished already. */
-    public static void drainIfExiting() {
+    static void add(Stream stream) {
+        STREAMS.add(stream);
         if (exiting) {
-            drain();
+            stream.prepareForExit();
         }
     }
 
-    private static void drain() {
-        CompletableFuture.allOf(CLOSING.toArray(CompletableFuture<?>[]::new))
-                .completeOnTimeout(null, LIMIT.toSeconds(), TimeUnit.SECONDS)
-                .join();
+    static void remove(Stream stream) {
+        STREAMS.remove(stream);
+    }
+
+    private static void run() {
+        exiting = true;
+        long deadline = System.nanoTime() + LIMIT_NANOS;
+        STREAMS.forEach(Stream::prepareForExit);
+        STREAMS.forEach(stream -> stream.awaitConfirmation(deadline));
     }
 }

@@ -8,21 +8,26 @@ import java.nio.ByteOrder;
 /**
  * The private data of a request or an acceptance: rsockets' {@code rs_conn_data}, version 1.
  *
- * <p>It has 40 bytes, big-endian: the version, flags, the credits (2 bytes), 4 bytes that do not concern us, and the
- * table and the target, each as an address (8), a key (4) and a length (4). The table's length counts entries.
+ * <p>It has 40 bytes, big-endian: the version, flags, the credits (2 bytes), 3 reserved bytes, 1 that does not concern
+ * us, and the table and the target, each as an address (8), a key (4) and a length (4). The table's length counts
+ * entries. verbs4j puts "VJ" and the version of its own {@link Message}s, 1, in the reserved bytes, which C ignores.
  *
+ * @param isVerbs4j whether the sender knows those messages
  * @param order how the sender wants targets written into its table
  * @param credits how many data messages may be sent to it at first
  * @param table where it wants to be told of further targets
  * @param target where the first bytes for it go
  */
-record Greeting(ByteOrder order, int credits, RemoteBuffer table, RemoteBuffer target) {
+record Greeting(boolean isVerbs4j, ByteOrder order, int credits, RemoteBuffer table, RemoteBuffer target) {
     /** The size of a table's entry: an address, a key and a length. */
     static final int ENTRY_BYTES = 16;
 
     private static final int BYTES = 40;
     private static final int VERSION = 1;
     private static final int BIG_ENDIAN = 1;
+    private static final int MARK_AT = 4;
+    private static final char MARK = 'V' << 8 | 'J';
+    private static final int MARK_VERSION = 1;
     private static final int TABLE_AT = 8;
 
     byte[] toBytes() {
@@ -30,6 +35,8 @@ record Greeting(ByteOrder order, int credits, RemoteBuffer table, RemoteBuffer t
                 .put((byte) VERSION)
                 .put((byte) (order == ByteOrder.BIG_ENDIAN ? BIG_ENDIAN : 0))
                 .putChar((char) credits)
+                .putChar(isVerbs4j ? MARK : 0)
+                .put((byte) (isVerbs4j ? MARK_VERSION : 0))
                 .position(TABLE_AT)
                 .putLong(table.address())
                 .putInt(table.key())
@@ -55,6 +62,7 @@ record Greeting(ByteOrder order, int credits, RemoteBuffer table, RemoteBuffer t
                     "the peer offered " + credits + " credits and a table of " + entries + " entries");
         }
         return new Greeting(
+                fields.getChar(MARK_AT) == MARK && data[MARK_AT + Character.BYTES] >= MARK_VERSION,
                 (data[1] & BIG_ENDIAN) == 0 ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN,
                 credits,
                 range(address, key, (long) entries * ENTRY_BYTES),

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * share, and a little longer, so that a client that keeps reconnecting does not open the device each time.
  */
 public final class Lease implements AutoCloseable {
-    private static final Duration AFTERLIFE = Duration.ofSeconds(5);
+    private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(5);
 
     /** Guards the fields below, and each lease's {@link #open}. */
     private static final Object LOCK = new Object();
@@ -48,7 +48,7 @@ public final class Lease implements AutoCloseable {
                 if (timer != null) {
                     timer.cancel(false);
                 }
-                timer = Background.after(AFTERLIFE, Lease::closeIfIdle);
+                timer = Background.after(IDLE_TIMEOUT, Lease::closeIfIdle);
             }
         }
     }

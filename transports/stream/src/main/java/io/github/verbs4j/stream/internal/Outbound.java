@@ -1,14 +1,17 @@
 package io.github.verbs4j.stream.internal;
 
+import io.github.verbs4j.Access;
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.stream.internal.Buffers.Buffer;
 import java.lang.invoke.VarHandle;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The sending direction: a buffer whose bytes are written to the targets that the peer offers, as far as its credits
- * go. Bytes that must wait leave together later. Positions count from the start of the stream.
+ * The sending direction. It takes only bytes that it can post at once: those for which the peer has offered room and a
+ * credit. They stay in the send buffer just until the device has sent them. Positions count from the stream's start.
  */
 final class Outbound {
     /** The most bytes in one write. */
@@ -19,8 +22,6 @@ final class Outbound {
     private static final int LENGTH = 12;
 
     private final Wire wire;
-    private final int start;
-    private final int size;
 
     /** The most credits that the peer can give: what it gave at first. */
     private final int allCredits;
@@ -35,10 +36,26 @@ final class Outbound {
     private int targetUsed;
     private int credits;
 
-    /** How many data messages have been sent, modulo 2^16. */
+    /** How many messages have used a credit, modulo 2^16. */
     private char sequence;
 
-    private long appended;
+    private Buffer buffer;
+
+    /** The user's size for the send buffer, and the one that the peer has been told. */
+    private int wantedSize;
+
+    private int announcedSize;
+
+    /** The buffer that was in use before position {@link #bufferStart}, until the device has sent its bytes. */
+    private @Nullable Buffer replaced;
+
+    private long bufferStart;
+
+    /** Where in the buffer the next transfer starts, and how many bytes of it have been copied there. */
+    private int head;
+
+    private int gathered;
+
     private long posted;
 
     /** The bytes before this are free, or will be when the signalled requests have completed. */
@@ -46,82 +63,118 @@ final class Outbound {
 
     private long freed;
 
-    /** Where in the buffer the first byte that has not been posted is. */
-    private int head;
-
     Outbound(Wire wire, Settings settings, Greeting peer) {
         this.wire = wire;
-        start = Wire.RING + settings.receiveBuffer();
-        size = settings.sendBuffer();
+        buffer = wire.buffers.send;
+        wantedSize = settings.sendBuffer();
         allCredits = peer.credits();
         spareCredits = Math.min(8, allCredits / 4);
         credits = allCredits;
         Arrays.fill(targets, peer.target());
     }
 
-    /** How many bytes the stream has had in all. */
+    /** The buffer takes its new size when a write next needs that. */
+    void resize(Settings wanted) {
+        wantedSize = wanted.sendBuffer();
+    }
+
+    /** How many bytes the stream has taken in all. */
     long position() {
-        return appended;
+        return posted + gathered;
     }
 
-    boolean hasUnposted() {
-        return posted != appended;
+    /** Whether the credits that the peer has returned show that every message has arrived. */
+    boolean isAcknowledged() {
+        return credits == allCredits && gathered == 0;
     }
 
-    int room() {
-        return size - (int) (appended - freed);
+    /** How many bytes can be added to the next transfer. {@code wanted} is how many the caller has. */
+    int room(int wanted) throws ProtocolException {
+        if (gathered == 0) {
+            if (!canSendMessage() || !findTarget()) {
+                return 0;
+            }
+            prepareBuffer(wanted);
+        }
+        return Math.min(Math.min(MAX_TRANSFER, (int) targets[entry].size() - targetUsed), freeInBuffer()) - gathered;
     }
 
-    /** Whether there is enough room to be worth waking a writer. */
-    boolean isWritable() {
-        return room() >= size / 4;
+    private boolean canSendMessage() {
+        return credits > spareCredits && wire.hasRoomForData();
     }
 
-    boolean canSendAtOnce(int length) {
-        return posted == appended
-                && credits > spareCredits
-                && length <= Math.min(Math.min(room(), MAX_TRANSFER), targets[entry].size() - targetUsed);
+    /** How much is free from the head on, before the buffer ends. */
+    private int freeInBuffer() {
+        return buffer.size() - Math.max(head, inFlight());
     }
 
-    int append(ByteBuffer source) {
-        int count = Math.min(Math.min(room(), MAX_TRANSFER), source.remaining());
-        int position = source.position();
-        if (freed == appended) {
+    private int inFlight() {
+        return (int) (posted - Math.max(freed, bufferStart));
+    }
+
+    private void prepareBuffer(int wanted) {
+        if (head == buffer.size() || inFlight() == 0) {
             // Small messages keep to the same lines of the cache.
             head = 0;
         }
-        int tail = wrap(head + (int) (appended - posted));
-        int beforeEnd = Math.min(count, size - tail);
-        wire.memory.put(start + tail, source, position, beforeEnd);
-        if (beforeEnd < count) {
-            wire.memory.put(start, source, position + beforeEnd, count - beforeEnd);
+        int size = Math.max(wantedSize, wire.buffers.send.size());
+        if (size != buffer.size() && (size < buffer.size() || wanted > buffer.size() - inFlight())) {
+            replaceBuffer(size);
         }
+    }
+
+    private void replaceBuffer(int size) {
+        if (replaced == null) {
+            Buffer next = wire.buffers.replace(buffer, size, Access.LOCAL_WRITE);
+            if (next.size() == size) {
+                replaced = buffer;
+                buffer = next;
+                bufferStart = posted;
+                signalled = posted;
+                head = 0;
+            }
+        }
+    }
+
+    /** Copies bytes, for which there is {@link #room}, to the end of the next transfer. */
+    void gather(ByteBuffer source, int count) {
+        int position = source.position();
+        buffer.bytes().put(head + gathered, source, position, count);
         source.position(position + count);
-        appended += count;
-        return count;
+        gathered += count;
     }
 
-    private int wrap(int offset) {
-        return offset < size ? offset : offset - size;
+    /** Posts the transfer that has been gathered, if there is one. */
+    void post() {
+        int length = gathered;
+        if (length == 0) {
+            return;
+        }
+        long end = posted + length;
+        boolean freeAtOnce = length <= wire.maxInline && freed == posted;
+        boolean signal = !freeAtOnce && end - signalled >= buffer.size() / 4;
+        wire.writeData(end, signal, buffer, head, length, targets[entry], targetUsed);
+        signalled = signal || freeAtOnce ? end : signalled;
+        freed = freeAtOnce ? end : freed;
+        posted = end;
+        gathered = 0;
+        head += length;
+        targetUsed += length;
+        credits--;
+        sequence++;
     }
 
-    /** Posts as much as the peer and the send queue have room for. */
-    void post() throws ProtocolException {
-        while (posted != appended && credits > spareCredits && wire.hasRoomForData() && findTarget()) {
-            RemoteBuffer target = targets[entry];
-            int inBuffer = Math.min((int) (appended - posted), size - head);
-            int length = Math.min(Math.min(inBuffer, MAX_TRANSFER), (int) target.size() - targetUsed);
-            long end = posted + length;
-            boolean freeAtOnce = length <= wire.maxInline && freed == posted;
-            boolean signal = !freeAtOnce && end - signalled >= size / 4;
-            wire.write(Message.of(Message.DATA, length), end, signal, start + head, length, target, targetUsed);
-            signalled = signal || freeAtOnce ? end : signalled;
-            freed = freeAtOnce ? end : freed;
-            posted = end;
-            head = wrap(head + length);
-            targetUsed += length;
+    /** Does what need not go with a write: tells the peer the buffer's size, and frees a buffer that was replaced. */
+    void maintain() {
+        if (announcedSize != wantedSize && wire.peerIsVerbs4j && canSendMessage()) {
+            wire.tell(Message.of(Message.SEND_BUFFER, wantedSize));
+            announcedSize = wantedSize;
             credits--;
             sequence++;
+        }
+        if (replaced != null && freed >= bufferStart) {
+            wire.buffers.release(replaced);
+            replaced = null;
         }
     }
 
@@ -132,18 +185,18 @@ final class Outbound {
         }
         int next = (entry + 1) % targets.length;
         int at = next * Greeting.ENTRY_BYTES;
-        int length = wire.memory.getInt(at + LENGTH);
+        int length = wire.table.getInt(at + LENGTH);
         VarHandle.acquireFence();
         if (length == 0) {
             return false;
         }
-        long address = wire.memory.getLong(at);
-        int key = wire.memory.getInt(at + KEY);
+        long address = wire.table.getLong(at);
+        int key = wire.table.getInt(at + KEY);
         RemoteBuffer last = targets[next];
         if (address != last.address() || key != last.key() || length != last.size()) {
             targets[next] = Greeting.range(address, key, length);
         }
-        wire.memory.putInt(at + LENGTH, 0);
+        wire.table.putInt(at + LENGTH, 0);
         entry = next;
         targetUsed = 0;
         return true;
@@ -154,7 +207,7 @@ final class Outbound {
         freed = Math.max(freed, position);
     }
 
-    /** Takes the number at which data messages must now stop. */
+    /** Takes the number at which messages must now stop. */
     void credit(char limit) throws ProtocolException {
         int now = (char) (limit - sequence);
         if (now < credits || now > allCredits) {

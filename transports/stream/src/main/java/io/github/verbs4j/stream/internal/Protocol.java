@@ -9,7 +9,6 @@ import io.github.verbs4j.error.VerbsException;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.net.SocketException;
-import java.nio.ByteBuffer;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -20,17 +19,15 @@ import org.jspecify.annotations.Nullable;
 final class Protocol implements CompletionHandler {
     private static final int POLL_LIMIT = 64;
 
-    /** In the id of a control message, beside the position that the stream had reached. */
-    private static final long CONFIRMS = 1L << 62;
-
-    private static final long ENDS = 1L << 61;
-
     /** Made ahead, since it is needed when the JVM has no memory or stack left. */
     @SuppressWarnings("StaticAssignmentOfThrowable")
-    private static final Exception CUT_SHORT = new IOException("the JVM ran out of memory or stack while sending");
+    private static final Exception CUT_SHORT =
+            new IOException("the JVM ran out of memory or stack in the middle of a read or a write");
 
     final Inbound in;
     final Outbound out;
+    final OutputEnd end;
+    final ErrorFlag errorFlag = new ErrorFlag();
     private final Wire wire;
 
     /** On iWARP the end that accepted may not send until the other has. */
@@ -41,111 +38,135 @@ final class Protocol implements CompletionHandler {
 
     boolean peerClosed;
 
-    // What the owner has asked for.
-    boolean discardsInput;
-    boolean outputShut;
-    boolean closing;
+    /** The peer's process is exiting, so the connection's end will be an orderly one. */
+    private boolean peerIsExiting;
 
-    private boolean shutdownSent;
-    private boolean disconnectSent;
-
-    /** The position before which every byte is known to have left. */
+    /** The position before which every byte is known to have reached the peer while it was open. */
     private long confirmed;
 
-    /** Whether the request with this end's last message has completed. */
-    boolean saidGoodbye;
-
     /** The first cause, which is never changed. */
-    @Nullable
-    Exception failure;
+    private @Nullable Exception failure;
 
     /** A flushed request says only that there was a cause, which may be further on in the completion queue. */
     private boolean flushed;
 
     Protocol(Wire wire, Settings settings, Greeting peer, boolean accepted) {
         this.wire = wire;
+        wire.meet(peer);
         in = new Inbound(wire, settings);
         out = new Outbound(wire, settings, peer);
+        end = new OutputEnd(wire, in, out);
         maySend = !(wire.isIwarp && accepted);
-        wire.meet(peer);
+    }
+
+    @Nullable
+    Exception failure() {
+        return errorFlag.raised ? CUT_SHORT : failure;
     }
 
     boolean isOver() {
-        return failure != null || peerClosed;
+        return peerClosed || failure() != null;
     }
 
-    /** Whether there is work that takes further calls of {@link #advance}, though the owner may make none. */
-    boolean hasBacklog() {
-        boolean unsent = out.hasUnposted() || (outputShut && !shutdownSent) || owesGrant();
-        return !isOver() && (unsent || closing || (discardsInput && !inputEnded));
-    }
-
-    private boolean owesGrant() {
-        return in.owesGrant() && !inputEnded;
-    }
-
-    /** Whether the peer has been given every byte, as far as can be known. */
+    /** Whether the peer is known to have been given every byte. */
     boolean hasDelivered() {
-        return confirmed == out.position() || (peerClosed && !out.hasUnposted());
+        // A C peer on iWARP has completed a request once TCP has it. That it then hung up is the only further sign.
+        boolean certain = wire.confirmsArrival() || isOver() || out.position() == 0;
+        return (confirmed == out.position() && certain) || (peerClosed && out.isAcknowledged());
+    }
+
+    /** Whether the peer has confirmed all that it can. */
+    boolean needsNoConfirmation() {
+        return isOver() || isMute() || end.isDone();
+    }
+
+    /** A C peer on iWARP that has not spoken yet may never do so. Nothing has been written to it. */
+    boolean isMute() {
+        return !maySend && !wire.peerIsVerbs4j;
     }
 
     /** Takes the completions that are there, and posts what they make possible. Returns whether there were any. */
     boolean advance() {
-        int count = poll();
-        if (count > 0 && (hasBacklog() || wire.needsReceives() || discardsInput)) {
+        boolean any = poll() > 0;
+        if (any) {
+            if (flushed) {
+                connectionEnded();
+            }
             post();
         }
-        return count > 0;
+        return any;
     }
 
     private int poll() {
         try {
-            int count = wire.completions.poll(this, POLL_LIMIT);
-            if (flushed) {
-                endWith(new SocketException("Connection reset"));
-            }
-            return count;
+            return wire.completions.poll(this, POLL_LIMIT);
         } catch (VerbsException | ResourceClosedException deviceGone) {
             fail(deviceGone);
             return 0;
+        } catch (VirtualMachineError shortage) {
+            // A completion counts as handled once its handler has been called, so a message may have been lost.
+            errorFlag.raised = true;
+            throw shortage;
         }
     }
 
     /** As {@link #advance}, until nothing is left, and asks for an event with the next completion. */
-    boolean arm() {
-        boolean any = false;
+    void arm() {
         boolean interrupted = false;
         // After a failure no completion matters, and a dead device would throw for ever.
-        for (boolean more = true; more && failure == null; ) {
+        for (boolean more = true; more && failure() == null; ) {
             try {
-                more = wire.completions.await(this, POLL_LIMIT, Duration.ZERO) > 0;
-                any |= more;
-                if (flushed) {
-                    endWith(new SocketException("Connection reset"));
-                }
-                post();
+                more = pollOrArm();
             } catch (InterruptedException e) {
                 interrupted = true;
-            } catch (VerbsException | ResourceClosedException deviceGone) {
-                fail(deviceGone);
             }
+            if (flushed) {
+                connectionEnded();
+            }
+            post();
         }
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
-        return any || failure != null;
     }
 
-    /** Takes all that the device has finished, and fails with {@code cause} unless that shows a better one. */
-    void endWith(Exception cause) {
+    /** Returns false once the queue is empty and armed. A completion that only makes room is given to no handler. */
+    private boolean pollOrArm() throws InterruptedException {
         try {
-            while (wire.completions.poll(this, POLL_LIMIT) > 0) {
-                // The handler has done the work.
-            }
+            int room = wire.pair.sendSpace();
+            return wire.completions.await(this, POLL_LIMIT, Duration.ZERO) > 0 || wire.pair.sendSpace() != room;
         } catch (VerbsException | ResourceClosedException deviceGone) {
             fail(deviceGone);
+            return false;
+        } catch (VirtualMachineError shortage) {
+            errorFlag.raised = true;
+            throw shortage;
         }
-        fail(cause);
+    }
+
+    /** The peer or the kernel has ended the connection. What arrived before that still counts. */
+    void connectionEnded() {
+        drain();
+        if (failure() == null) {
+            inputEnded |= peerIsExiting;
+            peerClosed |= peerIsExiting;
+            fail(new SocketException("Connection reset"));
+        }
+    }
+
+    /** The queue pair has refused a request, and the completion queue may tell why. */
+    private void refused(RuntimeException refusal) {
+        drain();
+        if (flushed) {
+            connectionEnded();
+        }
+        fail(refusal);
+    }
+
+    private void drain() {
+        while (poll() > 0) {
+            // The handler has done the work.
+        }
     }
 
     private void fail(Exception cause) {
@@ -178,10 +199,14 @@ final class Protocol implements CompletionHandler {
     }
 
     private void sent(long id) {
-        long position = id & ~(CONFIRMS | ENDS);
+        long position = Wire.positionOf(id);
         out.completed(position);
-        confirmed = (id & CONFIRMS) != 0 ? position : confirmed;
-        saidGoodbye |= (id & ENDS) != 0;
+        if (wire.showsArrival(id) && !isOver()) {
+            confirmed = Math.max(confirmed, position);
+        }
+        if (Wire.isConfirmation(id)) {
+            end.confirmed();
+        }
     }
 
     private void received(int message) throws ProtocolException {
@@ -195,77 +220,93 @@ final class Protocol implements CompletionHandler {
                 in.arrived(value);
             }
             case Message.CREDIT -> out.credit((char) value);
-            default -> control(message);
+            case Message.CONTROL -> control(message);
+            case Message.SEND_BUFFER -> in.peerHasSendBuffer(extension(message));
+            default -> throw unknown(message);
         }
     }
 
     private void control(int message) throws ProtocolException {
-        if (Message.operation(message) != Message.CONTROL || Message.value(message) > Message.SHUTDOWN) {
-            throw new ProtocolException("the peer sent the unknown message 0x" + Integer.toHexString(message));
+        switch (Message.value(message)) {
+            case Message.KEEP_ALIVE -> {}
+            case Message.SHUTDOWN -> inputEnded = true;
+            case Message.DISCONNECT -> {
+                inputEnded = true;
+                peerClosed = true;
+            }
+            default -> {
+                switch (extension(message)) {
+                    case Message.EXITING -> peerIsExiting = true;
+                    case Message.RESET -> fail(new SocketException("Connection reset"));
+                    default -> throw unknown(message);
+                }
+            }
         }
-        inputEnded |= Message.value(message) != Message.KEEP_ALIVE;
-        peerClosed |= Message.value(message) == Message.DISCONNECT;
     }
 
-    /** Posts whatever is due and has room: receives, grants, data, and after the last data a control message. */
-    void post() {
-        if (discardsInput) {
-            in.skip(in.available());
+    /** The value of a message that only verbs4j sends. */
+    private int extension(int message) throws ProtocolException {
+        if (!wire.peerIsVerbs4j) {
+            throw unknown(message);
         }
-        if (isOver() || !maySend || disconnectSent) {
-            return;
-        }
+        return Message.value(message);
+    }
+
+    private static ProtocolException unknown(int message) {
+        return new ProtocolException("the peer sent the unknown message 0x" + Integer.toHexString(message));
+    }
+
+    /** How many bytes can be gathered for the next transfer now. {@code wanted} is how many the caller has. */
+    int room(int wanted) {
         try {
-            while (wire.needsReceives()) {
-                wire.refillReceives();
-            }
-            while (owesGrant() && wire.hasRoomForControl()) {
-                in.grant();
-            }
-            out.post();
-            if (outputShut && !out.hasUnposted() && wire.hasRoomForControl()) {
-                postEnding();
-            }
+            return maySend && !isOver() && !end.isShut() ? out.room(wanted) : 0;
         } catch (ProtocolException violation) {
             fail(violation);
-        } catch (VerbsException | IllegalStateException refused) {
-            endWith(refused);
+        } catch (ResourceClosedException deviceGone) {
+            fail(deviceGone);
+        }
+        return 0;
+    }
+
+    /** Posts whatever is due and has room: gathered bytes, receives, grants, and the messages that end the output. */
+    void post() {
+        try {
+            if (failure() == null && maySend && !end.hasSentLast()) {
+                out.post();
+                keepFlowing();
+                end.post();
+            }
+        } catch (VerbsException | IllegalStateException refusal) {
+            refused(refusal);
         } catch (VirtualMachineError shortage) {
             // Nobody can tell what was posted, and going on might send bytes twice.
-            failure = CUT_SHORT;
+            errorFlag.raised = true;
             throw shortage;
         }
     }
 
-    /** Returns whether it has taken the bytes. */
-    boolean trySend(ByteBuffer source) {
-        if (outputShut || isOver() || !out.canSendAtOnce(source.remaining())) {
-            return false;
+    private void keepFlowing() {
+        if (peerClosed || end.closing) {
+            return;
         }
-        int _ = out.append(source);
-        post();
-        return true;
-    }
-
-    private void postEnding() {
-        long id = out.position() | CONFIRMS;
-        if (closing) {
-            wire.tell(Message.of(Message.CONTROL, Message.DISCONNECT), id | ENDS, true);
-            disconnectSent = true;
-        } else if (!shutdownSent) {
-            wire.tell(Message.of(Message.CONTROL, Message.SHUTDOWN), id, true);
+        while (wire.needsReceives()) {
+            wire.refillReceives();
         }
-        shutdownSent = true;
+        while (in.owesGrant() && !inputEnded && wire.hasRoomForControl()) {
+            in.grant();
+        }
+        out.maintain();
     }
 
     /** Makes the device find out whether the peer is still there. */
     void probe() {
+        post();
         try {
-            if (!isOver() && maySend && !disconnectSent && wire.hasRoomForData()) {
+            if (!isOver() && maySend && !end.closing && wire.hasRoomForData()) {
                 wire.probe();
             }
-        } catch (VerbsException | IllegalStateException refused) {
-            endWith(refused);
+        } catch (VerbsException | IllegalStateException refusal) {
+            refused(refusal);
         }
     }
 }

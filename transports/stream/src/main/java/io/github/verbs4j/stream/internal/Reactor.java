@@ -54,7 +54,6 @@ public final class Reactor {
         public void cancel() {
             cancelled = true;
             stream.listen(() -> {});
-            stream.finishInBackground();
         }
 
         private void announce() {

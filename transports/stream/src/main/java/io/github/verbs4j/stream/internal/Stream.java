@@ -13,13 +13,10 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.jspecify.annotations.Nullable;
 
 /**
- * One connection, for any thread. No method blocks. A driver that finds nothing to do calls {@link #arm}, looks once
- * more, and then sleeps until it is told of {@link #news}.
+ * One connection, for any thread. No method blocks, except while the JVM exits. A driver that finds nothing to do calls
+ * {@link #arm}, looks once more, and then sleeps until it is told of {@link #news}.
  *
  * <p>That loses no wake-up even among several drivers: a completion that one takes from another has raised the event
  * for which the other armed, and an event wakes them all.
@@ -36,41 +33,63 @@ public final class Stream {
     /** Raised after each event, and each change that no completion brings. */
     public final Signal news = new Signal();
 
+    /** For a driver that an Error interrupts with a read or a write half done. */
+    public final ErrorFlag errorFlag;
+
     private final Wire wire;
     private final Connection connection;
-    private final Settings settings;
+    private final InetSocketAddress remote;
     private final Closing closing;
-    private final AtomicBoolean tendingIsDue = new AtomicBoolean();
+    private final KeepAlive keepAlive;
+    private final Polling polling;
+    private final LateWrite lateWrite = new LateWrite();
 
     /** It is its own lock, which also guards the fields below that are not volatile. */
     private final Protocol protocol;
 
+    private volatile Settings settings;
     private volatile Runnable listener = () -> {};
-
-    /** Whether there is a backlog and no driver, so that the library's threads must answer events. */
-    private volatile boolean unattended;
-
     private volatile boolean inLongWrite;
     private boolean disconnecting;
-    private @Nullable Future<?> nextProbe;
-    private Duration keepAlive = Duration.ZERO;
 
-    /** Takes over the wire and the connection. {@code release} runs once they are closed. */
-    Stream(Wire wire, Connection connection, Settings settings, Greeting peer, boolean accepted, Runnable release) {
+    /**
+     * Takes over the wire and the connection.
+     *
+     * @param remote the peer's address, with the host name that the user gave
+     * @param release runs once the wire is closed, and must bear being repeated
+     */
+    Stream(
+            Wire wire,
+            Protocol protocol,
+            Connection connection,
+            InetSocketAddress remote,
+            Settings settings,
+            Runnable release) {
         this.wire = wire;
+        this.protocol = protocol;
         this.connection = connection;
+        this.remote = remote;
         this.settings = settings;
-        protocol = new Protocol(wire, settings, peer, accepted);
-        closing = new Closing(protocol, wire, release);
+        errorFlag = protocol.errorFlag;
+        keepAlive = new KeepAlive(protocol);
+        closing = new Closing(protocol, wire, () -> {
+            ExitHook.remove(this);
+            announce();
+            release.run();
+        });
+        polling = new Polling(protocol, closing, this::react);
     }
 
-    Stream start() {
-        Wakeups.listen(wire.completions, this::announce);
-        CompletableFuture<?> _ = connection.disconnected().thenRun(this::disconnected);
-        keepAlive(settings.keepAlive());
-        flush();
-        finishInBackground();
-        return this;
+    /** If it throws, {@link #discard} the stream. */
+    void start() {
+        Wakeups.listen(wire.completions, this::onEvent);
+        Runnable disconnected = this::disconnected;
+        CompletableFuture<?> _ = connection.disconnected().thenRun(() -> Background.persist(disconnected));
+        keepAlive.setPeriod(settings.keepAlive());
+        synchronized (protocol) {
+            polling.leaveToBackground();
+        }
+        ExitHook.add(this);
     }
 
     public InetSocketAddress localAddress() {
@@ -78,7 +97,7 @@ public final class Stream {
     }
 
     public InetSocketAddress remoteAddress() {
-        return connection.remoteAddress();
+        return remote;
     }
 
     public DataPath dataPath() {
@@ -94,17 +113,14 @@ public final class Stream {
         listener = wake;
     }
 
+    private void onEvent() {
+        polling.onEvent();
+        announce();
+    }
+
     private void announce() {
         news.raise();
         listener.run();
-        if (unattended && tendingIsDue.compareAndSet(false, true)) {
-            try {
-                Background.commands().execute(() -> Background.persist(this::tend));
-            } catch (VirtualMachineError shortage) {
-                tendingIsDue.set(false);
-                throw shortage;
-            }
-        }
     }
 
     /**
@@ -116,17 +132,18 @@ public final class Stream {
         synchronized (protocol) {
             requireOpen();
             if (protocol.in.available() < target.remaining()) {
-                advance();
+                polling.poll();
             }
-            int count = protocol.in.read(target);
-            if (count > 0) {
-                grant();
-                return count;
+            if (errorFlag.raised) {
+                requireIntact();
+            }
+            if (protocol.in.discards()) {
+                return -1;
             }
             if (protocol.in.available() > 0 || !target.hasRemaining()) {
-                return 0;
+                return take(target);
             }
-            if (protocol.inputEnded || protocol.discardsInput) {
+            if (protocol.inputEnded) {
                 return -1;
             }
             requireIntact();
@@ -134,10 +151,18 @@ public final class Stream {
         }
     }
 
-    private void grant() {
-        if (protocol.in.owesGrant()) {
-            protocol.post();
-            finishInBackground();
+    private int take(ByteBuffer target) {
+        try {
+            int count = protocol.in.read(target);
+            if (protocol.in.owesGrant()) {
+                protocol.post();
+            }
+            polling.afterRead();
+            return count;
+        } catch (VirtualMachineError shortage) {
+            // The caller will not learn of the bytes that have left the ring.
+            errorFlag.raised = true;
+            throw shortage;
         }
     }
 
@@ -148,40 +173,76 @@ public final class Stream {
         }
     }
 
-    /** Copies up to one transfer into the send buffer, and returns how much. It leaves with the next {@link #flush}. */
+    /**
+     * Takes up to one transfer's worth of the bytes for which the peer has room, and returns how many. They leave at
+     * the latest with the next {@link #flush}.
+     */
     public int append(ByteBuffer source) throws IOException {
         synchronized (protocol) {
             requireOpen();
-            if (protocol.out.room() < source.remaining()) {
-                advance();
+            int wanted = source.remaining();
+            int room = protocol.room(wanted);
+            if (room < wanted) {
+                polling.poll();
+                room = protocol.room(wanted);
             }
-            requireWritable();
-            return protocol.out.append(source);
+            if (protocol.end.shutDown) {
+                throw new SocketException("Socket output is shutdown");
+            }
+            if (protocol.peerClosed) {
+                return lateWrite.drop(source, protocol.in.available() > 0, settings.sendBuffer());
+            }
+            requireIntact();
+            int count = Math.min(wanted, room);
+            gather(source, count, count == room);
+            return count;
         }
     }
 
-    /** Posts what has been appended, as far as the peer has room. Returns whether that was all. */
-    public boolean flush() {
-        synchronized (protocol) {
-            if (!closing.hasReleased()) {
+    private void gather(ByteBuffer source, int count, boolean post) {
+        try {
+            protocol.out.gather(source, count);
+            if (post) {
                 protocol.post();
-                if (protocol.out.hasUnposted()) {
-                    advance();
-                }
             }
-            return !protocol.out.hasUnposted() || protocol.isOver();
+        } catch (VirtualMachineError shortage) {
+            // The caller will not learn how many bytes were taken.
+            errorFlag.raised = true;
+            throw shortage;
+        }
+    }
+
+    /** Posts what has been appended. While the JVM exits, it also waits until the peer's device has confirmed it. */
+    public void flush() throws IOException {
+        synchronized (protocol) {
+            lateWrite.end();
+            if (closing.hasReleased()) {
+                return;
+            }
+            protocol.post();
+            if (!protocol.end.exiting) {
+                return;
+            }
+        }
+        boolean inTime = awaitConfirmation(System.nanoTime() + ExitHook.LIMIT_NANOS);
+        synchronized (protocol) {
+            if (!inTime) {
+                throw new SocketException("Connection timed out");
+            }
+            if (!protocol.peerClosed) {
+                requireIntact();
+            }
         }
     }
 
     /** The short way: sends all of {@code source} if it can leave at once as one transfer, and else does nothing. */
     public boolean trySend(ByteBuffer source) {
         synchronized (protocol) {
-            if (inLongWrite || !protocol.trySend(source)) {
+            int length = source.remaining();
+            if (inLongWrite || protocol.end.exiting || length == 0 || protocol.room(length) < length) {
                 return false;
             }
-            if (protocol.out.hasUnposted()) {
-                finishInBackground();
-            }
+            gather(source, length, true);
             return true;
         }
     }
@@ -198,7 +259,7 @@ public final class Stream {
     /** Takes the completions that are there, and returns the readiness. */
     public int poll() {
         synchronized (protocol) {
-            advance();
+            polling.poll();
             return readiness();
         }
     }
@@ -206,26 +267,28 @@ public final class Stream {
     /** As {@link #poll}, and the next completion will bring {@link #news}. */
     public int arm() {
         synchronized (protocol) {
-            if (!closing.hasReleased() && protocol.arm()) {
-                react();
-            }
+            polling.arm();
             return readiness();
         }
     }
 
-    private void advance() {
-        if (!closing.hasReleased() && (protocol.advance() || protocol.failure != null)) {
-            react();
+    private int readiness() {
+        boolean writable = protocol.room(0) > 0 || protocol.peerClosed || protocol.end.shutDown;
+        if (protocol.end.closing || protocol.failure() != null) {
+            return READABLE | WRITABLE | INPUT_ENDED;
         }
+        boolean ended = protocol.inputEnded || protocol.in.discards();
+        return (ended ? READABLE | INPUT_ENDED : protocol.in.available() > 0 ? READABLE : 0)
+                | (writable ? WRITABLE : 0);
     }
 
-    /** Looks at what completions have changed. */
+    /** Acts on a close or a failure. It is called under the lock. */
     private void react() {
-        if (protocol.closing) {
+        if (protocol.end.closing) {
             closing.check();
-        } else if (!disconnecting && (protocol.failure != null || (protocol.peerClosed && wire.isIwarp))) {
-            // The peer must learn of a failure. On iWARP this is also how it learns that its last bytes have arrived.
-            Background.commands().execute(this::disconnect);
+        } else if (!disconnecting && protocol.failure() != null) {
+            // The peer must learn of it.
+            Background.submit(Background.commands(), this::disconnect);
             disconnecting = true;
         }
     }
@@ -241,105 +304,86 @@ public final class Stream {
     private void disconnected() {
         synchronized (protocol) {
             if (!closing.hasReleased()) {
-                protocol.endWith(new SocketException("Connection reset"));
+                protocol.connectionEnded();
                 react();
             }
         }
         announce();
     }
 
-    private int readiness() {
-        if (protocol.closing || protocol.failure != null) {
-            return READABLE | WRITABLE | INPUT_ENDED;
-        }
-        boolean ended = protocol.inputEnded || protocol.discardsInput;
-        boolean writable = protocol.out.isWritable() || protocol.peerClosed || protocol.outputShut;
-        return (ended ? READABLE | INPUT_ENDED : protocol.in.available() > 0 ? READABLE : 0)
-                | (writable ? WRITABLE : 0);
-    }
-
-    /** Whether a backlog has been left to the library's threads. */
-    public boolean isUnattended() {
-        return unattended;
-    }
-
-    /** For a driver that turns to other things: has the library's threads send whatever still waits. */
-    public void finishInBackground() {
-        synchronized (protocol) {
-            if (!unattended && protocol.hasBacklog()) {
-                unattended = true;
-                attend();
-            }
-        }
-    }
-
-    private void tend() {
-        tendingIsDue.set(false);
-        synchronized (protocol) {
-            attend();
-        }
-    }
-
-    private void attend() {
-        int _ = arm();
-        unattended = protocol.hasBacklog() && !closing.hasReleased();
-    }
-
     /** Probes the peer this often from now on; zero for never. */
     public void keepAlive(Duration period) {
-        synchronized (protocol) {
-            if (!period.equals(keepAlive)) {
-                keepAlive = period;
-                scheduleProbe();
-            }
-        }
+        keepAlive.setPeriod(period);
     }
 
-    private void scheduleProbe() {
-        if (nextProbe != null) {
-            nextProbe.cancel(false);
+    /** Changes the sizes that the buffers may grow to. Larger ones shrink as they are next used. */
+    public void resizeBuffers(int receiveBytes, int sendBytes) {
+        if (receiveBytes == settings.receiveBuffer() && sendBytes == settings.sendBuffer()) {
+            return;
         }
-        nextProbe = keepAlive.isZero() || protocol.closing ? null : Background.after(keepAlive, this::probe);
-    }
-
-    private void probe() {
-        synchronized (protocol) {
-            advance();
-            if (!protocol.closing && !protocol.isOver()) {
-                protocol.probe();
-                scheduleProbe();
-            }
-        }
+        change(() -> {
+            settings = settings.withBuffers(receiveBytes, sendBytes);
+            protocol.in.resize(settings);
+            protocol.out.resize(settings);
+            polling.afterRead();
+        });
     }
 
     /** Drops what has arrived and what will. Reads find the end. */
     public void shutdownInput() {
-        change(() -> protocol.discardsInput = true);
+        change(protocol.in::discardAll);
     }
 
     /** Tells the peer, after the bytes that have been appended, that there will be no more. */
     public void shutdownOutput() {
-        change(() -> protocol.outputShut = true);
+        change(() -> protocol.end.shutDown = true);
+        confirmIfExiting();
     }
 
     /**
-     * Sends what has been appended, tells the peer, and frees everything, all in the background.
+     * Tells the peer, after the bytes that have been appended, and frees everything in the background. If bytes are
+     * unread, the peer then finds the connection reset, as on TCP.
      *
-     * @return completes once all is free, with whether the peer was given every byte
+     * @return completes once all is free, with whether the peer is known to have been given every byte
      */
     public CompletableFuture<Boolean> close() {
-        change(() -> {
-            closing.begin();
-            keepAlive(Duration.ZERO);
-        });
-        return closing.outcome();
+        return close(false);
     }
 
-    /** As {@link #close}, but drops what waits to be sent, and the peer finds the connection reset. */
+    /** As {@link #close()}, but the peer's reads always find the end, as when the JDK closes a {@code Socket}. */
+    public CompletableFuture<Boolean> closeInOrder() {
+        return close(true);
+    }
+
+    private CompletableFuture<Boolean> close(boolean inOrder) {
+        change(() -> {
+            if (!protocol.end.closing) {
+                polling.poll();
+                protocol.end.resets = protocol.in.available() > 0;
+                protocol.end.shutDown |= inOrder && protocol.end.resets;
+            }
+            beginClosing();
+        });
+        confirmIfExiting();
+        return closing.outcome().thenApply(delivered -> delivered && !lateWrite.hasDropped());
+    }
+
+    private void beginClosing() {
+        protocol.end.closing = true;
+        protocol.in.discardAll();
+        polling.leaveToBackground();
+        keepAlive.setPeriod(Duration.ZERO);
+    }
+
+    /** Closes it without waiting for the bytes in flight. The peer finds the connection reset. */
     public CompletableFuture<Boolean> abort() {
         synchronized (protocol) {
-            closing.begin();
-            closing.release();
+            protocol.end.resets = true;
+            protocol.end.closing = true;
+            // After the announcement of an exit, the peer would take a plain disconnection for an orderly close.
+            if (!protocol.end.hasAnnouncedExit()) {
+                closing.release();
+            }
         }
         return close();
     }
@@ -349,12 +393,40 @@ public final class Stream {
         CompletableFuture<?> _ = abort();
     }
 
+    void prepareForExit() {
+        change(() -> protocol.end.exiting = true);
+    }
+
+    private void confirmIfExiting() {
+        synchronized (protocol) {
+            if (!protocol.end.exiting) {
+                return;
+            }
+        }
+        boolean _ = awaitConfirmation(System.nanoTime() + ExitHook.LIMIT_NANOS);
+    }
+
+    /** Waits until the process could end without loss. Returns false if the deadline came first. */
+    boolean awaitConfirmation(long deadline) {
+        while (true) {
+            long ticket = news.ticket();
+            synchronized (protocol) {
+                polling.arm();
+                if (protocol.end.closing ? closing.hasReleased() : protocol.needsNoConfirmation()) {
+                    return true;
+                }
+            }
+            if (!news.awaitUninterruptibly(ticket, deadline)) {
+                return false;
+            }
+        }
+    }
+
     private void change(Runnable step) {
         synchronized (protocol) {
             step.run();
             if (!closing.hasReleased()) {
                 protocol.post();
-                finishInBackground();
                 react();
             }
         }
@@ -362,21 +434,16 @@ public final class Stream {
     }
 
     private void requireOpen() throws ClosedChannelException {
-        if (protocol.closing) {
+        if (protocol.end.closing) {
             throw new ClosedChannelException();
         }
     }
 
-    private void requireWritable() throws SocketException {
-        if (protocol.outputShut || protocol.peerClosed) {
-            throw new SocketException(protocol.outputShut ? "Socket output is shutdown" : "Broken pipe");
-        }
-        requireIntact();
-    }
-
     private void requireIntact() throws SocketException {
-        if (protocol.failure != null) {
-            throw SocketErrors.ofStream(protocol.failure);
+        Exception failure = protocol.failure();
+        if (failure != null) {
+            react();
+            throw SocketErrors.ofStream(failure);
         }
     }
 

@@ -1,10 +1,8 @@
 package io.github.verbs4j.stream.internal;
 
-import io.github.verbs4j.Access;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.Context;
-import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.ReceiveBatch;
@@ -14,17 +12,20 @@ import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.cm.Endpoint;
 import io.github.verbs4j.internal.support.Undo;
+import io.github.verbs4j.stream.internal.Buffers.Buffer;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * A stream's queues and registered memory, and the requests that carry its {@link Message}s. It is for one thread at a
  * time.
  *
- * <p>Each stream has a protection domain of its own, with one region in it. A key opens a whole region, and keys can be
- * guessed, so anything less would let a peer write to other connections. It can write anywhere in this region, so
- * nothing that is read from there is trusted.
+ * <p>Each stream has a protection domain of its own. A key opens a whole region, and keys can be guessed, so anything
+ * less would let a peer write to other connections.
+ *
+ * <p>A send's id is the position that the stream had reached, and a receive's is negative.
  */
 final class Wire implements AutoCloseable {
     static final int RECEIVES = 384;
@@ -38,21 +39,29 @@ final class Wire implements AutoCloseable {
     /** The most requests that one message takes. */
     private static final int REQUESTS_PER_MESSAGE = 2;
 
-    /** What data leaves free of the send queue, for credits and for closing. */
-    private static final int CONTROL_ROOM = 4 * REQUESTS_PER_MESSAGE;
+    /** The most that is posted in one step without data: the credits, the last message and its confirmation. */
+    private static final int REQUESTS_PER_CONTROL = 3;
 
-    // The region's first page. The ring follows it, and the send buffer follows that.
+    /** What data leaves free of the send queue, for credits and for closing. */
+    private static final int CONTROL_ROOM = 3 * REQUESTS_PER_CONTROL;
+
+    /** Marks the id of a request that was posted to learn when all before it has arrived. */
+    private static final long CONFIRMATION = 1L << 62;
+
+    // Places in the page for the protocol, which starts with the table of targets.
     static final int TABLE_ENTRIES = 2;
     private static final int OFFERS = 64;
     private static final int OUTGOING_MESSAGES = 128;
     private static final int INCOMING_MESSAGES = OUTGOING_MESSAGES + SENDS * Integer.BYTES;
-    static final int RING = 4096;
 
     /**
      * From this size on, siw lends an unsignalled write's memory to TCP, which may still read it after a later request
      * has completed. It copies a signalled one.
      */
     private static final int ZERO_COPY = 4096;
+
+    /** Streams take the device's interrupts in turn, so that no one CPU gets them all. */
+    private static final AtomicInteger NEXT_VECTOR = new AtomicInteger();
 
     private static final RemoteBuffer NOWHERE = new RemoteBuffer(0, 0, 0);
     private static final SendFlags QUIET_INLINE = SendFlags.UNSIGNALLED.with(SendFlags.INLINE);
@@ -61,14 +70,20 @@ final class Wire implements AutoCloseable {
     final CompletionQueue completions;
     final boolean isIwarp;
     final int maxInline;
+    final Buffers buffers;
 
-    /** All of the region, in this host's byte order. Its position and limit never move. */
-    final ByteBuffer memory;
+    /** Where the peer writes its offers, in this host's byte order. */
+    final ByteBuffer table;
+
+    boolean peerIsVerbs4j;
 
     private final ProtectionDomain domain;
-    private final MemoryRegion region;
+    private final Buffer control;
     private final ReceiveBatch refill;
-    private final int half;
+
+    /** The page for the protocol, in the peer's byte order. */
+    private final ByteBuffer offers;
+
     private RemoteBuffer peersTable = NOWHERE;
     private int nextReceive;
     private int usedReceives;
@@ -77,14 +92,16 @@ final class Wire implements AutoCloseable {
 
     Wire(Endpoint endpoint, Settings settings) {
         Context context = endpoint.context();
-        half = settings.receiveBuffer() / 2;
         try (Undo undo = new Undo()) {
             domain = undo.acquire(context::createProtectionDomain, Resource::close);
-            completions = undo.acquire(context.completionQueue(SENDS + RECEIVES)::create, Resource::close);
-            region = domain.allocate(
-                    (long) RING + settings.receiveBuffer() + settings.sendBuffer(), Access.REMOTE_WRITE);
-            memory = region.segment().asByteBuffer().order(ByteOrder.nativeOrder());
-            // Some iWARP adapters read once as they connect.
+            int vector = NEXT_VECTOR.getAndIncrement() & Integer.MAX_VALUE;
+            completions =
+                    undo.acquire(context.completionQueue(SENDS + RECEIVES).vector(vector)::create, Resource::close);
+            buffers = new Buffers(domain, settings);
+            control = buffers.control;
+            table = control.bytes();
+            offers = table.duplicate();
+            // On iWARP a read confirms what was sent, and some adapters read once as they connect.
             pair = domain.rcQueuePair()
                     .port(endpoint.devicePort())
                     .sendDepth(SENDS)
@@ -104,22 +121,43 @@ final class Wire implements AutoCloseable {
 
     /** What to tell the peer on connecting. */
     Greeting greeting() {
-        RemoteBuffer whole = region.remoteBuffer();
         return new Greeting(
+                true,
                 ByteOrder.nativeOrder(),
                 Inbound.CREDITS,
-                whole.slice(0, TABLE_ENTRIES * Greeting.ENTRY_BYTES),
-                whole.slice(RING, half));
+                control.remote().slice(0, TABLE_ENTRIES * Greeting.ENTRY_BYTES),
+                buffers.firstHalf.remote());
     }
 
-    /** Writes out, as the peer wants them, the two entries that offer it the halves of the ring. */
     void meet(Greeting peer) {
+        peerIsVerbs4j = peer.isVerbs4j();
         peersTable = peer.table();
-        RemoteBuffer whole = region.remoteBuffer();
-        ByteBuffer offers = memory.duplicate().order(peer.order()).position(OFFERS);
-        for (int start : new int[] {RING, RING + half}) {
-            offers.putLong(whole.address() + start).putInt(whole.key()).putInt(half);
-        }
+        offers.order(peer.order());
+    }
+
+    static long positionOf(long id) {
+        return id & ~CONFIRMATION;
+    }
+
+    static boolean isConfirmation(long id) {
+        return (id & CONFIRMATION) != 0;
+    }
+
+    /**
+     * Whether a confirmation proves that the peer has all before it. On iWARP a write or a send is complete once TCP
+     * has it, so that takes a read, which a C peer does not serve.
+     */
+    boolean confirmsArrival() {
+        return !isIwarp || peerIsVerbs4j;
+    }
+
+    /** Whether the completion of this request is the best sign that there is of its bytes' arrival. */
+    boolean showsArrival(long id) {
+        return isConfirmation(id) || !confirmsByRead();
+    }
+
+    private boolean confirmsByRead() {
+        return isIwarp && peerIsVerbs4j;
     }
 
     static boolean isReceive(Completion completion) {
@@ -136,7 +174,7 @@ final class Wire implements AutoCloseable {
         if (receive.byteCount() != Integer.BYTES) {
             throw new ProtocolException("the peer sent a message of " + receive.byteCount() + " bytes, not 4");
         }
-        return memory.getInt(INCOMING_MESSAGES + ~(int) receive.id() * Integer.BYTES);
+        return control.bytes().getInt(INCOMING_MESSAGES + ~(int) receive.id() * Integer.BYTES);
     }
 
     boolean needsReceives() {
@@ -147,7 +185,7 @@ final class Wire implements AutoCloseable {
         try {
             for (int i = 0; i < REFILL; i++) {
                 int slot = nextReceive + i;
-                refill.receive(~slot, region, INCOMING_MESSAGES + (long) slot * Integer.BYTES, Integer.BYTES);
+                refill.receive(~slot, control.region(), INCOMING_MESSAGES + (long) slot * Integer.BYTES, Integer.BYTES);
             }
             refill.post();
         } finally {
@@ -162,45 +200,83 @@ final class Wire implements AutoCloseable {
     }
 
     boolean hasRoomForControl() {
-        return pair.sendSpace() >= REQUESTS_PER_MESSAGE;
+        return pair.sendSpace() >= REQUESTS_PER_CONTROL;
     }
 
-    /** Sends a message alone. An {@code id} is not negative, and comes back if the request is signalled. */
-    void tell(int message, long id, boolean signal) {
+    /** Sends a message alone. */
+    void tell(int message) {
+        tell(message, 0, false);
+    }
+
+    private void tell(int message, long id, boolean signal) {
         if (isIwarp) {
             send(message, id, signal);
         } else {
-            write(message, id, signal, 0, 0, peersTable, 0);
+            write(message, id, signal, control, 0, 0, peersTable, 0);
+        }
+    }
+
+    /** Sends a message, and has it confirmed as {@link #confirm} does. */
+    void tellAndConfirm(int message, long position) {
+        if (confirmsByRead()) {
+            tell(message);
+            confirm(position);
+        } else {
+            tell(message, position | CONFIRMATION, true);
+        }
+    }
+
+    /** Posts a request of no bytes, whose completion {@linkplain #isConfirmation confirms} all that came before. */
+    void confirm(long position) {
+        if (confirmsByRead()) {
+            pair.read(position | CONFIRMATION, control.region(), 0, 0, peersTable, 0, flags(true, 0));
+        } else {
+            pair.write(position | CONFIRMATION, control.region(), 0, 0, peersTable, 0, flags(true, 0));
         }
     }
 
     /** Offers the peer a half of the ring, as its target with this number, and sends a message. */
-    void offer(long number, int message) {
+    void offer(long number, Buffer half, int message) {
+        // The offer before last, whose place this takes, has arrived: the peer has filled that half.
         int source = OFFERS + (int) (number & 1) * Greeting.ENTRY_BYTES;
+        offers.position(source)
+                .putLong(half.remote().address())
+                .putInt(half.remote().key())
+                .putInt(half.size());
         long entry = number * Greeting.ENTRY_BYTES % peersTable.size();
-        write(message, 0, false, source, Greeting.ENTRY_BYTES, peersTable, entry);
+        write(message, 0, false, control, source, Greeting.ENTRY_BYTES, peersTable, entry);
     }
 
-    /** Writes a part of the region to the peer, and sends a message. Up to {@link #maxInline} bytes are copied now. */
-    void write(int message, long id, boolean signal, int offset, int length, RemoteBuffer target, long at) {
+    /**
+     * Writes bytes of the stream that end at position {@code end}. A C peer does not say on closing how much it has
+     * received, so each write to it is signalled.
+     */
+    void writeData(long end, boolean signal, Buffer source, int offset, int length, RemoteBuffer target, long at) {
+        write(Message.of(Message.DATA, length), end, signal || !peerIsVerbs4j, source, offset, length, target, at);
+    }
+
+    /** Writes a part of a buffer to the peer, and sends a message. Up to {@link #maxInline} bytes are copied now. */
+    private void write(
+            int message, long id, boolean signal, Buffer source, int offset, int length, RemoteBuffer target, long at) {
+        int start = source.offset() + offset;
         if (isIwarp) {
-            pair.write(0, region, offset, length, target, at, flags(length >= ZERO_COPY, length));
+            pair.write(0, source.region(), start, length, target, at, flags(length >= ZERO_COPY, length));
             send(message, id, signal);
         } else {
-            pair.writeWithImmediate(id, region, offset, length, target, at, message, flags(signal, length));
+            pair.writeWithImmediate(id, source.region(), start, length, target, at, message, flags(signal, length));
         }
     }
 
     private void send(int message, long id, boolean signal) {
         int offset = OUTGOING_MESSAGES + nextOutgoing * Integer.BYTES;
         nextOutgoing = (nextOutgoing + 1) % SENDS;
-        memory.putInt(offset, message);
-        pair.send(id, region, offset, Integer.BYTES, flags(signal, Integer.BYTES));
+        control.bytes().putInt(offset, message);
+        pair.send(id, control.region(), offset, Integer.BYTES, flags(signal, Integer.BYTES));
     }
 
     /** A write of no bytes. The peer's device answers it, or the queue pair fails. */
     void probe() {
-        pair.write(0, region, 0, 0, peersTable, 0, flags(true, 0));
+        pair.write(0, control.region(), 0, 0, peersTable, 0, flags(true, 0));
     }
 
     /** Most requests are not signalled, so that they wake nobody. Enough are to keep room in the send queue. */

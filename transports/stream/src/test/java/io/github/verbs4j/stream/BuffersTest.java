@@ -1,0 +1,91 @@
+package io.github.verbs4j.stream;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.verbs4j.testing.Hosts;
+import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
+import java.nio.ByteBuffer;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@OnRig(Rig.MODEL)
+class BuffersTest extends StreamFixture {
+    private static final int FIRST_REGION = 36 << 10;
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 100, 256 << 10})
+    void aWriterGetsBothBuffersAheadOfAnIdleReaderWhateverTheSizeOfItsWrites(int size) throws Exception {
+        StreamOptions options = size == 1 ? OPTIONS.withBuffers(8192, 8192) : OPTIONS;
+        Ends ends = connect(Hosts.ROCE, options);
+        byte[] bytes = random(size == 1 ? 16 << 10 : 256 << 10, 1);
+        for (int at = 0; at < bytes.length; at += size) {
+            ends.client().outputStream().write(bytes, at, Math.min(size, bytes.length - at));
+        }
+        assertThat(ends.server().inputStream().readNBytes(bytes.length)).isEqualTo(bytes);
+    }
+
+    @Test
+    void soDoesItOfAReaderThatPollsButTakesNothing() throws Exception {
+        Ends ends = connect();
+        Future<Integer> write = inBackground(() -> ends.client().write(ByteBuffer.wrap(random(256 << 10, 1))));
+        while (!write.isDone()) {
+            ends.server().available();
+        }
+        assertThat(ends.server().inputStream().readNBytes(result(write))).isEqualTo(random(256 << 10, 1));
+    }
+
+    @Test
+    void twoEndsCanBothWriteBeforeEitherReads() throws Exception {
+        Ends ends = connect();
+        byte[] bytes = random(256 << 10, 1);
+        Future<Integer> other = inBackground(() -> ends.server().write(ByteBuffer.wrap(bytes)));
+        ends.client().write(ByteBuffer.wrap(bytes));
+        assertThat(ends.client().inputStream().readNBytes(result(other))).isEqualTo(bytes);
+        assertThat(ends.server().inputStream().readNBytes(bytes.length)).isEqualTo(bytes);
+    }
+
+    @Test
+    void aReaderHoldsThePeersSendBufferOnlyUpToItsLimit() throws Exception {
+        RdmaServerChannel listener = listen(Hosts.ROCE, OPTIONS);
+        RdmaChannel greedy = patient(RdmaChannel.connect(listener.localAddress(), OPTIONS.withBuffers(4096, 16 << 20)));
+        int allowed = (4 << 20) + (128 << 10);
+        greedy.write(ByteBuffer.allocate(allowed));
+        assertThat(fill(greedy)).isLessThanOrEqualTo(128 << 10);
+    }
+
+    @Test
+    void buffersStartSmallAndGrowOnlyInTheDirectionThatIsBusy() throws Exception {
+        listen(Hosts.ROCE, OPTIONS);
+        long before = Model.pinnedBytes();
+        Ends ends = connect();
+        assertCarries(ends.server(), ends.client(), 100);
+        assertThat(Model.pinnedBytes() - before).isEqualTo(2 * FIRST_REGION);
+        assertCarries(ends.client(), ends.server(), 4 << 20);
+        assertThat(Model.pinnedBytes() - before).isEqualTo(2 * FIRST_REGION + (256 << 10));
+    }
+
+    @Test
+    void aStreamThatCannotGrowGoesOnAndKeepsItsCapacity() throws Exception {
+        Ends ends = connect();
+        Model.setLockedMemoryLimit(Model.pinnedBytes());
+        byte[] bytes = random(256 << 10, 1);
+        ends.client().write(ByteBuffer.wrap(bytes));
+        assertThat(ends.server().inputStream().readNBytes(bytes.length)).isEqualTo(bytes);
+    }
+
+    @Test
+    void sizesThatChangeInMidStreamTakeEffectAndLoseNothing() throws Exception {
+        Ends ends = connect();
+        long atFirst = Model.pinnedBytes();
+        for (int size : new int[] {512 << 10, 32 << 10, 64 << 10}) {
+            ends.client().stream.resizeBuffers(4096, size);
+            ends.server().stream.resizeBuffers(size, 4096);
+            assertCarries(ends.client(), ends.server(), 4 << 20);
+            assertThat(Model.pinnedBytes() - atFirst).isEqualTo(2 * size);
+        }
+    }
+}
