@@ -9,7 +9,6 @@ import io.netty.channel.IoEvent;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoRegistration;
-import io.netty.util.concurrent.Future;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.channels.UnresolvedAddressException;
@@ -61,25 +60,54 @@ abstract class AbstractRdmaChannel extends AbstractChannel {
 
     @Override
     protected void doRegister(ChannelPromise promise) {
-        // On the event loop, registering is done at once.
-        Future<IoRegistration> registered = ((IoEventLoop) eventLoop()).register(new Handle());
-        if (registered.isSuccess()) {
-            registration = registered.getNow();
+        try {
+            // On the event loop, registering is done at once.
+            registration = ((IoEventLoop) eventLoop())
+                    .register(new Handle())
+                    .syncUninterruptibly()
+                    .getNow();
             joinedLoop();
             promise.setSuccess();
-        } else {
-            promise.setFailure(registered.cause());
+        } catch (RuntimeException | Error failure) {
+            cancelRegistration();
+            promise.tryFailure(failure);
         }
     }
 
-    void joinedLoop() {}
+    void joinedLoop() {
+        updateInterest();
+    }
+
+    void leavingLoop() {}
 
     @Override
-    protected void doDeregister() {
+    protected void doDeregister() throws Exception {
+        try {
+            // Netty does not try again if an Error has cut doClose short, but it does come here next.
+            if (closeFuture().isDone()) {
+                doClose();
+            }
+            leavingLoop();
+        } finally {
+            cancelRegistration();
+        }
+    }
+
+    private void cancelRegistration() {
         if (registration != null) {
             registration.cancel();
             registration = null;
         }
+    }
+
+    @Override
+    protected void doDisconnect() throws Exception {
+        doClose();
+    }
+
+    /** Closes the channel without going through its pipeline. */
+    final void closeNow() {
+        unsafe().close(unsafe().voidPromise());
     }
 
     /** That of its event loop, while it is registered. */
@@ -159,7 +187,7 @@ abstract class AbstractRdmaChannel extends AbstractChannel {
 
         @Override
         public void close() {
-            unsafe().close(unsafe().voidPromise());
+            closeNow();
         }
     }
 }

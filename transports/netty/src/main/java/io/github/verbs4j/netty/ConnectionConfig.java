@@ -3,6 +3,7 @@ package io.github.verbs4j.netty;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.stream.RdmaSocket;
 import io.github.verbs4j.stream.internal.Settings;
+import io.github.verbs4j.stream.internal.Stream;
 import io.netty.channel.ChannelException;
 import io.netty.channel.socket.DefaultSocketChannelConfig;
 import io.netty.channel.socket.SocketChannelConfig;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** A connection's options. Netty keeps them in a socket, so it is given one that never connects. */
 final class ConnectionConfig extends DefaultSocketChannelConfig {
     private final RdmaSocketChannel owner;
-    private volatile @Nullable Settings connected;
+    private @Nullable Stream stream;
 
     ConnectionConfig(RdmaSocketChannel owner) {
         super(owner, unconnectedSocket());
@@ -40,34 +41,46 @@ final class ConnectionConfig extends DefaultSocketChannelConfig {
                         .withTimeout(Settings.connectTimeout(getConnectTimeoutMillis())));
     }
 
-    /** From now on the sizes that it reports are those of the connection's buffers, whatever is asked for. */
-    void fixBuffers(Settings actual) {
-        connected = actual;
+    /** An accepted connection starts with its listener's buffers. */
+    void inherit(Settings listener) {
+        super.setReceiveBufferSize(listener.receiveBuffer());
+        super.setSendBufferSize(listener.sendBuffer());
     }
 
-    @Override
-    public int getReceiveBufferSize() {
-        Settings actual = connected;
-        return actual == null ? super.getReceiveBufferSize() : actual.receiveBuffer();
+    /** Gives a stream these options, now and whenever they change. */
+    synchronized void applyTo(Stream connected) {
+        stream = connected;
+        apply();
     }
 
-    @Override
-    public int getSendBufferSize() {
-        Settings actual = connected;
-        return actual == null ? super.getSendBufferSize() : actual.sendBuffer();
+    private synchronized SocketChannelConfig apply() {
+        if (stream != null) {
+            stream.resizeBuffers(getReceiveBufferSize(), getSendBufferSize());
+            stream.keepAlive(keepAlivePeriod());
+        }
+        return this;
     }
 
-    Duration keepAlivePeriod() {
+    private Duration keepAlivePeriod() {
         return isKeepAlive() ? Settings.DEFAULTS.keepAlive() : Duration.ZERO;
+    }
+
+    @Override
+    public SocketChannelConfig setReceiveBufferSize(int bytes) {
+        super.setReceiveBufferSize(bytes);
+        return apply();
+    }
+
+    @Override
+    public SocketChannelConfig setSendBufferSize(int bytes) {
+        super.setSendBufferSize(bytes);
+        return apply();
     }
 
     @Override
     public SocketChannelConfig setKeepAlive(boolean on) {
         super.setKeepAlive(on);
-        if (owner.isRegistered()) {
-            owner.later(owner::applyKeepAlive);
-        }
-        return this;
+        return apply();
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.github.verbs4j.netty;
 
 import io.github.verbs4j.stream.internal.Reactor;
+import io.github.verbs4j.stream.internal.Stream;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
@@ -8,10 +9,15 @@ import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
 import io.netty.util.concurrent.ThreadAwareExecutor;
+import io.netty.util.internal.logging.InternalLogger;
+import io.netty.util.internal.logging.InternalLoggerFactory;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntConsumer;
 
 /**
  * What an event loop waits on in place of a selector. It serves {@link RdmaSocketChannel}s and
@@ -19,13 +25,31 @@ import java.util.concurrent.ConcurrentHashMap;
  * briefly for more, and then sleeps.
  */
 public final class RdmaIoHandler implements IoHandler {
-    final Reactor reactor = new Reactor();
+    private static final InternalLogger LOG = InternalLoggerFactory.getInstance(RdmaIoHandler.class);
 
+    /**
+     * How often the channels that are closing look at their deadlines. They cannot schedule tasks for that, because an
+     * event loop cancels those when it shuts down.
+     */
+    private static final long CLOSING_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
+
+    private final Reactor reactor = new Reactor();
     private final ThreadAwareExecutor loop;
     private final Set<Registration> registrations = ConcurrentHashMap.newKeySet();
 
-    /** For each closed channel whose last bytes are still on their way. */
-    private final Set<CompletableFuture<?>> closing = ConcurrentHashMap.newKeySet();
+    /** The channels whose {@code close} or {@code shutdownOutput} has yet to complete. */
+    private final Set<StreamDriver> closing = new HashSet<>();
+
+    /** For each closed stream whose last bytes the device is still sending. */
+    private final Set<CompletableFuture<?>> unfinished = ConcurrentHashMap.newKeySet();
+
+    private long lastClosingCheck = System.nanoTime();
+
+    /** Whether Netty wants to know {@link #activeNanos}, which it does if it scales the number of its event loops. */
+    private boolean timed;
+
+    /** The time spent on streams that were ready, since it was last reported. Polling and sleeping do not count. */
+    private long activeNanos;
 
     private RdmaIoHandler(ThreadAwareExecutor loop) {
         this.loop = loop;
@@ -33,17 +57,68 @@ public final class RdmaIoHandler implements IoHandler {
 
     /** For {@code new MultiThreadIoEventLoopGroup(...)}. No device is opened until a channel binds or connects. */
     public static IoHandlerFactory newFactory() {
-        return RdmaIoHandler::new;
+        return new IoHandlerFactory() {
+            @Override
+            public IoHandler newHandler(ThreadAwareExecutor loop) {
+                return new RdmaIoHandler(loop);
+            }
+
+            @Override
+            public boolean isChangingThreadSupported() {
+                return true;
+            }
+        };
     }
 
     @Override
     public int run(IoHandlerContext context) {
-        if (!context.canBlock()) {
-            return reactor.run(0);
+        try {
+            timed = context.shouldReportActiveIoTime();
+            int handled = poll(context.canBlock() ? context.delayNanos(System.nanoTime()) : 0);
+            if (timed) {
+                context.reportActiveIoTime(activeNanos);
+                activeNanos = 0;
+            }
+            return handled;
+        } catch (VirtualMachineError shortage) {
+            // Thrown on, it would end the event loop with all its channels. Whatever was ready still is.
+            LOG.warn("An RDMA event loop was interrupted by an error, and goes on", shortage);
+            return 0;
         }
-        // A handler may have left the thread interrupted, which would keep it from ever sleeping.
-        Thread.interrupted();
-        return reactor.run(context.delayNanos(System.nanoTime()));
+    }
+
+    /** Serves the streams that are ready, and returns how many. It waits up to {@code nanos} for one. */
+    private int poll(long nanos) {
+        if (nanos > 0) {
+            // A handler may have left the thread interrupted, which would keep it from ever sleeping.
+            Thread.interrupted();
+        }
+        if (closing.isEmpty()) {
+            return reactor.run(nanos);
+        }
+        int handled = reactor.run(Math.min(nanos, CLOSING_CHECK_NANOS));
+        if (System.nanoTime() - lastClosingCheck >= CLOSING_CHECK_NANOS) {
+            lastClosingCheck = System.nanoTime();
+            List.copyOf(closing).forEach(StreamDriver::advanceClosing);
+        }
+        return handled;
+    }
+
+    Reactor.Key register(Stream stream, IntConsumer ready) {
+        return reactor.register(stream, readiness -> {
+            long start = timed ? System.nanoTime() : 0;
+            ready.accept(readiness);
+            activeNanos += timed ? System.nanoTime() - start : 0;
+        });
+    }
+
+    /** Has {@link StreamDriver#advanceClosing} called now and then, and keeps the event loop running for it. */
+    void addClosing(StreamDriver driver) {
+        closing.add(driver);
+    }
+
+    void removeClosing(StreamDriver driver) {
+        closing.remove(driver);
     }
 
     @Override
@@ -68,22 +143,35 @@ public final class RdmaIoHandler implements IoHandler {
         return registration;
     }
 
+    /** Closes the channels, and sends what they had flushed. Netty may run no further I/O after this call. */
     @Override
     public void prepareToDestroy() {
-        List.copyOf(registrations).forEach(registration -> registration.channel.close());
+        while (true) {
+            try {
+                List.copyOf(registrations).forEach(registration -> registration.channel.close());
+                while (!closing.isEmpty()) {
+                    poll(CLOSING_CHECK_NANOS);
+                }
+                return;
+            } catch (VirtualMachineError shortage) {
+                LOG.warn("Closing an RDMA event loop's channels was interrupted by an error, and goes on", shortage);
+            }
+        }
     }
 
-    /** Waits until what was written has arrived. No kernel would send it on, if the process now exited. */
+    /** Waits until the device has sent the last bytes of the closed streams, which needs no reader. */
     @Override
     public void destroy() {
-        closing.forEach(CompletableFuture::join);
+        // Netty skips that step if the shutdown begins while the event loop runs its tasks.
+        prepareToDestroy();
+        unfinished.forEach(CompletableFuture::join);
     }
 
     /** Keeps the event loop from terminating until {@code closed} is complete, which it must do normally. */
     @SuppressWarnings("CollectionUndefinedEquality") // Each future equals itself alone.
-    void outlast(CompletableFuture<?> closed) {
-        closing.add(closed);
-        CompletableFuture<?> _ = closed.thenRun(() -> closing.remove(closed));
+    void awaitOnTermination(CompletableFuture<?> closed) {
+        unfinished.add(closed);
+        CompletableFuture<?> _ = closed.thenRun(() -> unfinished.remove(closed));
     }
 
     /** Its attachment is the handler, in whose reactor a channel then registers its stream. */

@@ -11,19 +11,20 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.channels.AlreadyBoundException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Accepts {@link RdmaSocketChannel}s, at an RDMA device's IP address or the wildcard. A loopback address is refused.
  *
- * <p>As on TCP, a handshake is complete before its connection is accepted. So the connection's buffers are sized by
- * this channel's {@code SO_RCVBUF} and {@code SO_SNDBUF}, not by child options.
+ * <p>As on TCP, a handshake is complete before its connection is accepted. The handshake fixes the traffic class, so
+ * that is this channel's {@code IP_TOS}, not a child option.
  */
 public final class RdmaServerSocketChannel extends AbstractRdmaChannel implements ServerSocketChannel {
     private final ListenerConfig config = new ListenerConfig(this);
-    private final AtomicBoolean acceptScheduled = new AtomicBoolean();
     private volatile @Nullable Acceptor acceptor;
+
+    /** Spares the event loop a task for each connection of a burst. A second task now and then does no harm. */
+    private volatile boolean acceptScheduled;
 
     /** An unbound channel, for an event loop of {@link RdmaIoHandler#newFactory}. */
     public RdmaServerSocketChannel() {
@@ -73,36 +74,52 @@ public final class RdmaServerSocketChannel extends AbstractRdmaChannel implement
     }
 
     private void scheduleAccept() {
-        if (open && acceptScheduled.compareAndSet(false, true)) {
-            later(this::accept);
+        if (open && !acceptScheduled) {
+            acceptScheduled = true;
+            try {
+                later(this::accept);
+            } catch (Error unscheduled) {
+                acceptScheduled = false;
+                throw unscheduled;
+            }
         }
     }
 
-    @SuppressWarnings("deprecation") // Netty's own API returns the deprecated Handle.
     private void accept() {
-        acceptScheduled.set(false);
-        Acceptor listening = acceptor;
-        if (!open || !reading || !isRegistered() || listening == null) {
-            return;
-        }
-        RecvByteBufAllocator.Handle quota = unsafe().recvBufAllocHandle();
-        quota.reset(config);
+        acceptScheduled = false;
         try {
-            Stream stream = listening.poll();
-            if (stream == null) {
-                return;
+            Acceptor listening = acceptor;
+            if (open && reading && isRegistered() && listening != null && acceptFrom(listening)) {
+                pipeline().fireChannelReadComplete();
+                finishReading();
             }
-            do {
-                quota.incMessagesRead(1);
-                deliver(new RdmaSocketChannel(this, stream));
-            } while (open && quota.continueReading() && (stream = listening.poll()) != null);
-            quota.readComplete();
-            pipeline().fireChannelReadComplete();
-        } catch (IOException failure) {
+        } catch (IOException | RuntimeException | Error failure) {
             pipeline().fireChannelReadComplete();
             pipeline().fireExceptionCaught(failure);
+            finishReading();
         }
-        finishReading();
+    }
+
+    /** Gives the pipeline as many connections as its allocator allows in one round. Returns whether there were any. */
+    @SuppressWarnings("deprecation") // Netty's own API returns the deprecated Handle.
+    private boolean acceptFrom(Acceptor listening) throws IOException {
+        RecvByteBufAllocator.Handle quota = unsafe().recvBufAllocHandle();
+        quota.reset(config);
+        Stream stream = listening.poll();
+        if (stream == null) {
+            return false;
+        }
+        do {
+            try {
+                quota.incMessagesRead(1);
+                deliver(new RdmaSocketChannel(this, stream));
+            } catch (RuntimeException | Error undelivered) {
+                stream.discard();
+                throw undelivered;
+            }
+        } while (open && quota.continueReading() && (stream = listening.poll()) != null);
+        quota.readComplete();
+        return true;
     }
 
     @Override
@@ -112,11 +129,6 @@ public final class RdmaServerSocketChannel extends AbstractRdmaChannel implement
         if (listening != null) {
             listening.close();
         }
-    }
-
-    @Override
-    protected void doDisconnect() {
-        doClose();
     }
 
     @Override

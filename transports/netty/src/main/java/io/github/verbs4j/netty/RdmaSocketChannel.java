@@ -1,61 +1,44 @@
 package io.github.verbs4j.netty;
 
-import io.github.verbs4j.stream.internal.Connector;
-import io.github.verbs4j.stream.internal.Reactor;
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.stream.internal.Stream;
-import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
-import io.netty.channel.ConnectTimeoutException;
-import io.netty.channel.FileRegion;
-import io.netty.channel.RecvByteBufAllocator;
-import io.netty.channel.socket.ChannelInputShutdownEvent;
-import io.netty.channel.socket.ChannelInputShutdownReadComplete;
+import io.netty.channel.socket.ChannelOutputShutdownEvent;
+import io.netty.channel.socket.ChannelOutputShutdownException;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
-import io.netty.util.concurrent.GlobalEventExecutor;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.net.SocketTimeoutException;
-import java.nio.ByteBuffer;
-import java.nio.channels.AlreadyBoundException;
-import java.nio.channels.AlreadyConnectedException;
 import java.nio.channels.ClosedChannelException;
-import java.nio.channels.ConnectionPendingException;
 import java.nio.channels.NotYetConnectedException;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection over RDMA that behaves as a {@code NioSocketChannel} does. {@code SO_RCVBUF} and {@code SO_SNDBUF} size
- * the memory that it registers, and count only before it connects.
+ * A connection over RDMA that behaves as a {@code NioSocketChannel} does.
+ *
+ * <p>A write succeeds once its bytes are on their way to room that the peer has offered. Messages that were flushed
+ * before {@link #close} or {@link #shutdownOutput} are still sent, as a socket's buffer would be, and the future of
+ * either call completes after theirs.
  */
 public final class RdmaSocketChannel extends AbstractRdmaChannel implements SocketChannel {
     private final ConnectionConfig config = new ConnectionConfig(this);
+    private final Dialer dialer = new Dialer(this);
 
-    private volatile @Nullable InetSocketAddress remote;
-    private volatile boolean inputShutdown;
+    /** Kept here because Netty forgets it as soon as closing begins. */
+    private final ChannelOutboundBuffer messages = unsafe().outboundBuffer();
+
+    volatile boolean inputShutdown;
     private volatile boolean outputShutdown;
+    private volatile @Nullable InetSocketAddress remote;
 
-    /** While connecting. */
-    private @Nullable Attempt attempt;
-
-    /** From connecting until closing begins. */
-    private @Nullable Connection connection;
-
-    /** While it has a connection and an event loop. */
-    private Reactor.@Nullable Key key;
-
-    private boolean awaitingRoom;
-
-    private record Attempt(CompletableFuture<Stream> outcome, ChannelPromise promise, InetSocketAddress remote) {}
-
-    private record Connection(Stream stream, StreamWriter writer) {}
+    /** From connecting until the channel has closed. */
+    private @Nullable StreamDriver driver;
 
     /** An unconnected channel, for an event loop of {@link RdmaIoHandler#newFactory}. */
     public RdmaSocketChannel() {
@@ -64,6 +47,7 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
 
     RdmaSocketChannel(RdmaServerSocketChannel parent, Stream accepted) {
         super(parent);
+        config.inherit(accepted.settings());
         adopt(accepted);
     }
 
@@ -97,18 +81,25 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
         return remote;
     }
 
-    /** The address is taken only on connecting, when the device is known. */
     @Override
-    protected void doBind(SocketAddress address) {
-        if (local != null) {
-            throw new AlreadyBoundException();
+    protected void doBind(SocketAddress address) throws IOException {
+        dialer.bind(address);
+    }
+
+    void connected(Stream stream, ChannelPromise promise) {
+        adopt(stream);
+        joinedLoop();
+        boolean wanted = promise.trySuccess();
+        // Even if a listener has closed it, since channelInactive will follow.
+        pipeline().fireChannelActive();
+        if (!wanted) {
+            closeNow();
         }
-        local = ipAddress(address);
     }
 
     private void adopt(Stream stream) {
-        connection = new Connection(stream, new StreamWriter(stream));
-        config.fixBuffers(stream.settings());
+        config.applyTo(stream);
+        driver = new StreamDriver(this, stream, messages);
         local = stream.localAddress();
         remote = stream.remoteAddress();
     }
@@ -116,78 +107,61 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
     @Override
     void joinedLoop() {
         RdmaIoHandler handler = handler();
-        if (handler != null && connection != null) {
-            key = handler.reactor.register(connection.stream, ((SocketUnsafe) unsafe())::ready);
-            applyKeepAlive();
-            updateInterest();
+        if (handler != null && driver != null) {
+            driver.join(handler);
         }
     }
 
     @Override
-    protected void doDeregister() {
-        leaveReactor();
-        super.doDeregister();
-    }
-
-    private void leaveReactor() {
-        if (key != null) {
-            key.cancel();
-            key = null;
-        }
-    }
-
-    void applyKeepAlive() {
-        if (connection != null) {
-            connection.stream.keepAlive(config.keepAlivePeriod());
+    void leavingLoop() {
+        if (driver != null) {
+            driver.leave();
         }
     }
 
     @Override
     void updateInterest() {
-        if (key == null || connection == null) {
-            return;
+        if (driver != null) {
+            driver.updateInterest();
         }
-        int interest = awaitingRoom ? Stream.WRITABLE : 0;
-        if (!inputShutdown && reading) {
-            interest |= Stream.READABLE;
-        } else if (!inputShutdown && config.isAllowHalfClosure() && connection.stream.available() == 0) {
-            // Netty's tests expect the peer's half-closure to be reported unasked, once its bytes have been read.
-            interest |= Stream.INPUT_ENDED;
-        }
-        key.interest(interest);
     }
 
-    @Override
-    protected Object filterOutboundMessage(Object message) {
-        if (message instanceof ByteBuf || message instanceof FileRegion) {
-            return message;
+    private StreamDriver requireDriver() throws ClosedChannelException {
+        if (!open) {
+            throw new ClosedChannelException();
         }
-        throw new UnsupportedOperationException(
-                "A " + message.getClass().getName() + " cannot be written, only a ByteBuf or a FileRegion");
-    }
-
-    @Override
-    protected void doWrite(ChannelOutboundBuffer messages) throws Exception {
-        Connection connected = requireConnection();
-        if (key != null) {
-            key.heat();
-        }
-        int rounds = config.getWriteSpinCount();
-        while (rounds > 0 && !messages.isEmpty() && connected.writer.send(messages)) {
-            rounds--;
-        }
-        awaitingRoom = !messages.isEmpty();
-        updateInterest();
-    }
-
-    private Connection requireConnection() throws ClosedChannelException {
-        if (connection != null) {
-            return connection;
-        }
-        if (open && remote == null) {
+        if (driver == null) {
             throw new NotYetConnectedException();
         }
-        throw new ClosedChannelException();
+        return driver;
+    }
+
+    @Override
+    public boolean isWritable() {
+        return !outputShutdown && super.isWritable();
+    }
+
+    @Override
+    public long bytesBeforeUnwritable() {
+        return outputShutdown ? 0 : super.bytesBeforeUnwritable();
+    }
+
+    @Override
+    protected Object filterOutboundMessage(Object message) throws ClosedChannelException {
+        if (outputShutdown) {
+            throw new ClosedChannelException();
+        }
+        return StreamWriter.queued(message, config);
+    }
+
+    @Override
+    protected void doWrite(ChannelOutboundBuffer flushed) throws Exception {
+        requireDriver().write();
+    }
+
+    /** The stream has room again. */
+    void resumeFlush() {
+        ((SocketUnsafe) unsafe()).flushNow();
     }
 
     @Override
@@ -212,7 +186,7 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
 
     @Override
     public ChannelFuture shutdownInput(ChannelPromise promise) {
-        onEventLoop(() -> ((SocketUnsafe) unsafe()).shutdownInput(promise));
+        onEventLoop(() -> stopInput(promise), promise);
         return promise;
     }
 
@@ -223,7 +197,7 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
 
     @Override
     public ChannelFuture shutdownOutput(ChannelPromise promise) {
-        onEventLoop(() -> ((SocketUnsafe) unsafe()).shutdownOutput(promise));
+        onEventLoop(() -> stopOutput(promise), promise);
         return promise;
     }
 
@@ -234,8 +208,10 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
 
     @Override
     public ChannelFuture shutdown(ChannelPromise promise) {
-        ChannelFuture _ = shutdownOutput().addListener(output -> {
-            ChannelFuture _ = shutdownInput().addListener(input -> {
+        ChannelFuture output = shutdownOutput();
+        ChannelFuture input = shutdownInput();
+        ChannelFuture _ = output.addListener(_ -> {
+            ChannelFuture _ = input.addListener(_ -> {
                 Throwable failure = output.isSuccess() ? input.cause() : output.cause();
                 ChannelPromise _ = failure == null ? promise.setSuccess() : promise.setFailure(failure);
             });
@@ -243,54 +219,71 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
         return promise;
     }
 
-    private void onEventLoop(Runnable task) {
-        if (eventLoop().inEventLoop()) {
-            task.run();
-        } else {
-            eventLoop().execute(task);
+    private interface Step {
+        void run() throws ClosedChannelException;
+    }
+
+    /** What the step throws fails the promise. */
+    private void onEventLoop(Step step, ChannelPromise promise) {
+        if (!eventLoop().inEventLoop()) {
+            eventLoop().execute(() -> onEventLoop(step, promise));
+            return;
+        }
+        try {
+            step.run();
+        } catch (ClosedChannelException | RuntimeException | Error failure) {
+            promise.tryFailure(failure);
+        }
+    }
+
+    private void stopInput(ChannelPromise promise) throws ClosedChannelException {
+        requireDriver().shutdownInput();
+        promise.trySuccess();
+    }
+
+    private void stopOutput(ChannelPromise promise) throws ClosedChannelException {
+        if (outputShutdown || !open) {
+            throw new ClosedChannelException();
+        }
+        if (promise.setUncancellable()) {
+            boolean putOff = driver != null && driver.putOffShutdown(promise);
+            outputShutdown = driver != null;
+            if (!putOff) {
+                finishShutdown(promise);
+            }
+        }
+    }
+
+    /** Shuts the output down now, whatever is left to send. */
+    void finishShutdown(ChannelPromise promise) {
+        if (open) {
+            ((SocketUnsafe) unsafe()).shutdownOutput(promise);
+        } else if (promise.trySuccess()) {
+            // Netty refuses once the channel is closing. That is about to tell the peer, so only the rest is done here.
+            Exception unsent = new ChannelOutputShutdownException("Channel output shutdown");
+            messages.addFlush();
+            while (!messages.isEmpty()) {
+                messages.remove(unsent);
+            }
+            pipeline().fireUserEventTriggered(ChannelOutputShutdownEvent.INSTANCE);
         }
     }
 
     @Override
     protected void doShutdownOutput() throws ClosedChannelException {
-        Stream stream = requireConnection().stream;
+        StreamDriver connected = requireDriver();
+        boolean asked = outputShutdown;
         outputShutdown = true;
-        awaitingRoom = false;
-        updateInterest();
-        stream.shutdownOutput();
-    }
-
-    @Override
-    protected void doDisconnect() {
-        doClose();
+        connected.shutdownOutput(asked);
     }
 
     @Override
     protected void doClose() {
         open = false;
-        Attempt abandoned = attempt;
-        attempt = null;
-        if (abandoned != null) {
-            abandoned.outcome.cancel(true);
-            abandoned.promise.tryFailure(new ClosedChannelException());
+        dialer.close();
+        if (driver != null) {
+            driver.close();
         }
-        CompletableFuture<?> _ = closeStream();
-    }
-
-    /** Completes, always normally, once the stream has sent what it can and is freed. */
-    private CompletableFuture<?> closeStream() {
-        if (connection == null) {
-            return CompletableFuture.completedFuture(null);
-        }
-        Stream stream = connection.stream;
-        connection = null;
-        leaveReactor();
-        CompletableFuture<?> closed = config.getSoLinger() == 0 ? stream.abort() : stream.close();
-        RdmaIoHandler handler = handler();
-        if (handler != null) {
-            handler.outlast(closed);
-        }
-        return closed;
     }
 
     @Override
@@ -298,184 +291,36 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
         return new SocketUnsafe();
     }
 
-    /** What happens on the event loop, with the protected methods that Netty keeps for it. */
-    @SuppressWarnings("deprecation") // Netty's own API returns the deprecated RecvByteBufAllocator.Handle.
+    /** Reaches the protected methods that Netty keeps for the event loop. */
     private final class SocketUnsafe extends AbstractUnsafe {
         @Override
         public void connect(SocketAddress peer, @Nullable SocketAddress source, ChannelPromise promise) {
-            if (promise.isDone() || !ensureOpen(promise)) {
-                return;
-            }
-            if (attempt != null || remote != null) {
-                promise.tryFailure(
-                        attempt != null ? new ConnectionPendingException() : new AlreadyConnectedException());
-                return;
-            }
-            try {
-                if (source != null) {
-                    doBind(source);
-                }
-                InetSocketAddress address = ipAddress(peer);
-                Attempt started = new Attempt(Connector.start(address, local, config.settings()), promise, address);
-                attempt = started;
-                CompletableFuture<?> _ = started.outcome.whenComplete((stream, _) -> {
-                    if (!later(() -> finishConnecting(started)) && stream != null) {
-                        stream.discard();
-                    }
-                });
-            } catch (RuntimeException refusal) {
-                failConnecting(promise, refusal);
-                return;
-            }
-            ChannelFuture _ = promise.addListener(connecting -> {
-                if (connecting.isCancelled()) {
-                    close(voidPromise());
-                }
-            });
-        }
-
-        private void finishConnecting(Attempt finished) {
-            attempt = null;
-            if (!open) {
-                CompletableFuture<?> _ = finished.outcome.thenAccept(Stream::discard);
-            } else if (finished.outcome.isCompletedExceptionally()) {
-                Throwable cause = finished.outcome.exceptionNow();
-                failConnecting(
-                        finished.promise,
-                        cause instanceof SocketTimeoutException
-                                ? new ConnectTimeoutException(cause.getMessage()).initCause(cause)
-                                : cause);
-            } else {
-                adopt(finished.outcome.resultNow());
-                joinedLoop();
-                boolean wanted = finished.promise.trySuccess();
-                // Even if a listener has closed it, since channelInactive will follow.
-                pipeline().fireChannelActive();
-                if (!wanted) {
-                    close(voidPromise());
-                }
+            if (!promise.isDone() && ensureOpen(promise)) {
+                dialer.connect(peer, source, config.settings(), promise);
             }
         }
 
-        private void failConnecting(ChannelPromise promise, Throwable cause) {
-            open = false;
-            promise.tryFailure(cause);
-            closeIfClosed();
-        }
-
-        void ready(int readiness) {
-            if ((readiness & Stream.WRITABLE) != 0) {
-                awaitingRoom = false;
-                super.flush0();
-            }
-            if (connection != null && !inputShutdown) {
-                Stream stream = connection.stream;
-                boolean asked = reading && (readiness & Stream.READABLE) != 0;
-                if (asked || ((readiness & Stream.INPUT_ENDED) != 0 && stream.available() == 0)) {
-                    read(stream);
-                }
-            }
-            updateInterest();
-        }
-
-        /** While the stream is full, the next try comes when it has room. */
         @Override
         protected void flush0() {
-            if (!awaitingRoom) {
+            if (driver == null || !driver.isAwaitingRoom()) {
                 super.flush0();
             }
         }
 
-        private void read(Stream stream) {
-            RecvByteBufAllocator.Handle quota = recvBufAllocHandle();
-            quota.reset(config);
-            Throwable failure = null;
-            int count = 0;
-            try {
-                do {
-                    count = readOnce(stream, quota);
-                } while (count > 0 && connection != null && !inputShutdown && quota.continueReading());
-            } catch (IOException | RuntimeException | Error thrown) {
-                failure = thrown;
-            }
-            quota.readComplete();
-            pipeline().fireChannelReadComplete();
-            if (failure != null) {
-                pipeline().fireExceptionCaught(failure);
-            }
-            if (count < 0 || failure instanceof IOException || failure instanceof OutOfMemoryError) {
-                endInput();
-            }
-            finishReading();
+        void flushNow() {
+            super.flush0();
         }
 
-        private int readOnce(Stream stream, RecvByteBufAllocator.Handle quota) throws IOException {
-            ByteBuf buffer = quota.allocate(config.getAllocator());
-            int count = 0;
-            try {
-                quota.attemptedBytesRead(buffer.writableBytes());
-                count = fill(buffer, stream);
-                quota.lastBytesRead(count);
-            } finally {
-                if (count <= 0) {
-                    buffer.release();
-                }
-            }
-            if (count > 0) {
-                quota.incMessagesRead(1);
-                deliver(buffer);
-            }
-            return count;
-        }
-
-        private static int fill(ByteBuf buffer, Stream stream) throws IOException {
-            int index = buffer.writerIndex();
-            ByteBuffer room = buffer.nioBufferCount() == 1
-                    ? buffer.internalNioBuffer(index, buffer.writableBytes())
-                    : buffer.nioBuffers(index, buffer.writableBytes())[0];
-            int count = stream.read(room);
-            buffer.writerIndex(index + Math.max(0, count));
-            return count;
-        }
-
-        /** The peer has no more to send. */
-        private void endInput() {
-            if (!config.isAllowHalfClosure()) {
-                close(voidPromise());
-            } else if (connection != null && !inputShutdown) {
-                connection.stream.shutdownInput();
-                inputShutdown = true;
-                pipeline().fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
-                pipeline().fireUserEventTriggered(ChannelInputShutdownReadComplete.INSTANCE);
-            }
-        }
-
-        void shutdownInput(ChannelPromise promise) {
-            try {
-                requireConnection().stream.shutdownInput();
-            } catch (ClosedChannelException | NotYetConnectedException refusal) {
-                safeSetFailure(promise, refusal);
-                return;
-            }
-            if (!inputShutdown && config.isAllowHalfClosure()) {
-                later(() -> pipeline().fireUserEventTriggered(ChannelInputShutdownReadComplete.INSTANCE));
-            }
-            inputShutdown = true;
-            updateInterest();
-            safeSetSuccess(promise);
-        }
-
-        /** With SO_LINGER, closing is complete only when the bytes have arrived, or the time is up. */
         @Override
         protected @Nullable Executor prepareToClose() {
-            int seconds = config.getSoLinger();
-            if (seconds <= 0 || connection == null) {
+            open = false;
+            try {
+                return driver == null ? null : driver.putOffClose();
+            } catch (RuntimeException | Error failure) {
+                // Netty would never close the channel if this threw.
+                requireNonNull(driver).fail(failure);
                 return null;
             }
-            CompletableFuture<?> lingered = closeStream().copy().completeOnTimeout(null, seconds, TimeUnit.SECONDS);
-            return finish -> {
-                CompletableFuture<?> _ = lingered.thenRunAsync(finish, GlobalEventExecutor.INSTANCE);
-            };
         }
     }
 }

@@ -2,61 +2,184 @@ package io.github.verbs4j.netty;
 
 import io.github.verbs4j.stream.internal.Stream;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.channel.ChannelConfig;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.FileRegion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.WritableByteChannel;
 
 /**
- * Copies a channel's flushed messages into its stream. Small ones are gathered into one transfer. A buffer's indexes
- * are left alone, so that one constant can be written to many channels.
+ * Copies a channel's flushed messages into its stream, and completes their promises. Small ones are gathered into one
+ * transfer. A buffer's indexes are left alone, so that one constant can be written to many channels.
  */
-final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor, WritableByteChannel {
-    private final Stream stream;
+final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
+    /** The most of one buffer that a round takes. A large composite would otherwise be taken apart whole each time. */
+    private static final int MOST_PER_ROUND = 64 << 10;
 
-    /** How much of the next message an earlier round has sent. */
+    private final Stream stream;
+    private final ChannelOutboundBuffer messages;
+    private final ChannelConfig config;
+    private final FileRegionWriter files;
+
+    /** How many bytes have been reported to promises as sent. */
+    private long position;
+
+    /** How many more messages may be sent. There is no limit until the channel's output begins to end. */
+    private long allowed = Long.MAX_VALUE;
+
+    private boolean waiting;
+    private long waitingSince;
+
+    /** How much of the round's first message earlier rounds have sent. */
     private int alreadySent;
 
     private int gathered;
 
-    StreamWriter(Stream stream) {
+    StreamWriter(Stream stream, ChannelOutboundBuffer messages, ChannelConfig config) {
         this.stream = stream;
+        this.messages = messages;
+        this.config = config;
+        files = new FileRegionWriter(stream, config);
+    }
+
+    /**
+     * What to queue in place of a message. NIO copies a heap buffer as it is written, so a program may go on to change
+     * it, or the array that it wraps. A pooled one to which nobody else has a reference needs no copy.
+     */
+    static Object queued(Object message, ChannelConfig config) {
+        if (message instanceof FileRegion) {
+            return message;
+        }
+        if (!(message instanceof ByteBuf buffer)) {
+            throw new UnsupportedOperationException(
+                    "A " + message.getClass().getName() + " cannot be written, only a ByteBuf or a FileRegion");
+        }
+        ByteBufAllocator allocator = config.getAllocator();
+        if (buffer.isDirect()
+                || (isUnshared(buffer) && buffer.alloc().isDirectBufferPooled())
+                || !allocator.isDirectBufferPooled()) {
+            return buffer;
+        }
+        ByteBuf copy = allocator.directBuffer(buffer.readableBytes());
+        try {
+            copy.writeBytes(buffer, buffer.readerIndex(), buffer.readableBytes());
+            buffer.release();
+            return copy;
+        } catch (RuntimeException | Error failure) {
+            copy.release();
+            throw failure;
+        }
+    }
+
+    /** A wrapper's count proves nothing: an unreleasable constant always has 1, and a composite's parts have theirs. */
+    private static boolean isUnshared(ByteBuf buffer) {
+        return buffer.refCnt() == 1 && buffer.unwrap() == null && buffer.isContiguous();
+    }
+
+    long position() {
+        return position;
+    }
+
+    /** Whether the last {@link #send} left messages, for which the stream must first have room. */
+    boolean isWaiting() {
+        return waiting;
+    }
+
+    /** For how long the stream has taken none of the messages that wait. */
+    long stalledNanos() {
+        return waiting ? System.nanoTime() - waitingSince : 0;
+    }
+
+    boolean hasUnsent() {
+        return !messages.isEmpty() && allowed > 0;
+    }
+
+    /** From now on sends only the messages that have been flushed so far. */
+    void refuseLaterMessages() {
+        allowed = Math.min(allowed, messages.size());
+    }
+
+    /** Fails the flushed messages, but not those that their listeners flush. Returns whether there are none such. */
+    boolean failFlushed(Throwable cause) {
+        for (int left = messages.size(); left > 0; left--) {
+            messages.remove(cause);
+        }
+        waiting = false;
+        return messages.isEmpty();
+    }
+
+    /** Sends as much as the stream takes, within the channel's spin count. */
+    void send() throws Exception {
+        long before = position;
+        try {
+            int rounds = config.getWriteSpinCount();
+            while (rounds > 0 && hasUnsent() && sendRound()) {
+                rounds--;
+            }
+        } finally {
+            boolean waited = waiting;
+            waiting = hasUnsent();
+            if (waiting && (!waited || position != before)) {
+                waitingSince = System.nanoTime();
+            }
+        }
     }
 
     /** Sends what there is room for of one file region, or of the buffers before one. Returns false if that is none. */
-    boolean send(ChannelOutboundBuffer messages) throws Exception {
+    private boolean sendRound() throws Exception {
         if (messages.current() instanceof FileRegion region) {
-            return send(region, messages);
+            return sendRegion(region);
         }
-        if (messages.size() == 1 && messages.currentProgress() == 0 && sendWhole((ByteBuf) messages.current())) {
-            messages.progress(((ByteBuf) messages.current()).readableBytes());
-            return messages.remove();
-        }
+        ByteBuf first = (ByteBuf) messages.current();
         alreadySent = (int) messages.currentProgress();
+        if (messages.size() == 1 && alreadySent == 0 && sendWhole(first)) {
+            progress(first.readableBytes());
+            return remove();
+        }
         gathered = 0;
-        messages.forEachFlushedMessage(this);
-        stream.flush();
-        return complete(messages, gathered);
+        boolean any;
+        try {
+            if (messages.size() <= allowed) {
+                messages.forEachFlushedMessage(this);
+            } else {
+                processMessage(first);
+            }
+        } finally {
+            // Even if a later message is refused, those before it have been taken.
+            flush();
+            any = complete(gathered);
+        }
+        return any;
+    }
+
+    private void flush() throws IOException {
+        try {
+            stream.flush();
+        } catch (IOException unconfirmed) {
+            // The stream has taken these bytes, so it must not be given them again.
+            allowed = 0;
+            throw unconfirmed;
+        }
     }
 
     private boolean sendWhole(ByteBuf buffer) {
         return buffer.isReadable()
                 && buffer.isContiguous()
-                && stream.trySend(buffer.internalNioBuffer(buffer.readerIndex(), buffer.readableBytes()));
+                && stream.trySend(view(buffer, buffer.readerIndex(), buffer.readableBytes()));
     }
 
-    private boolean send(FileRegion region, ChannelOutboundBuffer messages) throws IOException {
-        long sent = 0;
-        if (region.transferred() < region.count()) {
-            sent = region.transferTo(this, region.transferred());
-            stream.flush();
-        }
+    /** A buffer has one internal view, which makes no garbage, but whose position another event loop would move. */
+    private static ByteBuffer view(ByteBuf buffer, int index, int length) {
+        return isUnshared(buffer) ? buffer.internalNioBuffer(index, length) : buffer.nioBuffer(index, length);
+    }
+
+    private boolean sendRegion(FileRegion region) throws IOException {
+        long sent = region.transferred() < region.count() ? files.append(region) : 0;
+        flush();
         boolean whole = region.transferred() >= region.count();
-        if (sent > 0) {
-            messages.progress(sent);
-        }
-        return whole ? messages.remove() : sent > 0;
+        progress(sent);
+        return whole ? remove() : sent > 0;
     }
 
     /** Appends a buffer, and returns whether all of it fitted. */
@@ -72,12 +195,10 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor, Writ
             return true;
         }
         int before = gathered;
-        if (buffer.isDirect() && buffer.nioBufferCount() == 1) {
-            gathered += stream.append(buffer.internalNioBuffer(index, length));
+        if (buffer.isContiguous()) {
+            gathered += stream.append(view(buffer, index, length));
         } else {
-            // No more can fit, and a large composite would otherwise be taken apart again in every round.
-            int most = Math.min(length, stream.settings().sendBuffer());
-            for (ByteBuffer part : buffer.nioBuffers(index, most)) {
+            for (ByteBuffer part : buffer.nioBuffers(index, Math.min(length, MOST_PER_ROUND))) {
                 int size = part.remaining();
                 int appended = stream.append(part);
                 gathered += appended;
@@ -90,35 +211,30 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor, Writ
     }
 
     /** Completes the promises, whose listeners may write or close. Returns whether anything was done. */
-    private static boolean complete(ChannelOutboundBuffer messages, int sent) {
+    private boolean complete(int sent) {
         boolean any = sent > 0;
-        for (long left = sent; messages.current() instanceof ByteBuf buffer; any = true) {
+        for (long left = sent; allowed > 0 && messages.current() instanceof ByteBuf buffer; any = true) {
             long unsent = buffer.readableBytes() - messages.currentProgress();
             long part = Math.min(left, unsent);
-            if (part > 0) {
-                left -= part;
-                messages.progress(part);
-            }
+            left -= part;
+            progress(part);
             if (part < unsent) {
                 break;
             }
-            messages.remove();
+            remove();
         }
         return any;
     }
 
-    /** Where a file region transfers to. */
-    @Override
-    public int write(ByteBuffer bytes) throws IOException {
-        return stream.append(bytes);
+    private boolean remove() {
+        allowed--;
+        return messages.remove();
     }
 
-    @Override
-    public boolean isOpen() {
-        return true;
+    private void progress(long bytes) {
+        if (bytes > 0) {
+            position += bytes;
+            messages.progress(bytes);
+        }
     }
-
-    /** The stream is the channel's to close, not a file region's. */
-    @Override
-    public void close() {}
 }

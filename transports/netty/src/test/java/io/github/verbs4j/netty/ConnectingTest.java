@@ -16,6 +16,7 @@ import io.netty.channel.local.LocalAddress;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import java.net.BindException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
@@ -60,6 +61,30 @@ class ConnectingTest extends ChannelFixture {
                 .isInstanceOf(UnresolvedAddressException.class);
         assertThatThrownBy(() -> connect(new LocalAddress("local")))
                 .isInstanceOf(UnsupportedAddressTypeException.class);
+    }
+
+    @Test
+    void aClientHoldsItsPortFromBindingOn() throws Exception {
+        SocketAddress address = listen().localAddress();
+        Recorder near = new Recorder();
+        client.handler(near).bind(Loops.ANY_PORT).sync();
+        InetSocketAddress bound = near.channel.localAddress();
+        assertThat(bound.getPort()).isPositive();
+        assertThat(client.handler(new Recorder()).bind(bound).await().cause()).isInstanceOf(BindException.class);
+
+        near.channel.connect(address).sync();
+        assertThat(accept().channel.remoteAddress()).isEqualTo(bound);
+    }
+
+    @Test
+    void theHostNameThatWasDialledIsKeptEvenAfterClosing() throws Exception {
+        InetSocketAddress bound = (InetSocketAddress) listen().localAddress();
+        InetAddress named =
+                InetAddress.getByAddress("store.example", bound.getAddress().getAddress());
+        Recorder near = connect(new InetSocketAddress(named, bound.getPort()));
+        accept();
+        near.channel.close().sync();
+        assertThat(near.channel.remoteAddress().getHostString()).isEqualTo("store.example");
     }
 
     @Test

@@ -49,4 +49,13 @@ final class Recorder extends SimpleChannelInboundHandler<ByteBuf> {
         }
         return bytes.toByteArray();
     }
+
+    /** Reads until the channel closes. */
+    byte[] takeToTheEnd() throws InterruptedException {
+        channel.config().setAutoRead(true);
+        assertThat(channel.closeFuture().await(PATIENCE.toMillis()))
+                .as("the channel has closed")
+                .isTrue();
+        return take(chunks.stream().mapToInt(chunk -> chunk.length).sum());
+    }
 }

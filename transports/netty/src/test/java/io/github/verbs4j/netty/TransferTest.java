@@ -19,6 +19,7 @@ import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.channels.ClosedChannelException;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
@@ -152,17 +153,34 @@ class TransferTest extends ChannelFixture {
     }
 
     @Test
-    void buffersAreSizedBeforeConnectingAndByTheListener() throws Exception {
+    void aChildOptionOverridesTheBuffersThatAConnectionHasFromItsListener() throws Exception {
         server.option(SO_RCVBUF, 8192).option(SO_SNDBUF, 16_384).childOption(SO_RCVBUF, 65_536);
         client.option(SO_RCVBUF, 32_768).option(SO_SNDBUF, 1);
         Recorder near = connect(listen().localAddress());
         Recorder far = accept();
-        assertThat(far.channel.config().getReceiveBufferSize()).isEqualTo(8192);
+        assertThat(far.channel.config().getReceiveBufferSize()).isEqualTo(65_536);
         assertThat(far.channel.config().getSendBufferSize()).isEqualTo(16_384);
         assertThat(near.channel.config().getReceiveBufferSize()).isEqualTo(32_768);
         assertThat(near.channel.config().getSendBufferSize()).isEqualTo(4096);
         assertCarries(near, far, 100_000);
         assertCarries(far, near, 100_000);
+    }
+
+    /** Neither end reads until the other's write is complete, for which the default buffers are too small. */
+    @Test
+    void buffersThatAreEnlargedAfterTheHandshakeHoldMore() throws Exception {
+        server.childOption(AUTO_READ, false).childOption(SO_RCVBUF, 2 * MORE_THAN_THE_BUFFERS);
+        client.option(AUTO_READ, false);
+        List<Recorder> ends = List.of(connect(listen().localAddress()), accept());
+        ends.getFirst().channel.config().setReceiveBufferSize(2 * MORE_THAN_THE_BUFFERS);
+        byte[] bytes = random(MORE_THAN_THE_BUFFERS, 7);
+        for (Recorder end : ends) {
+            result(end.channel.writeAndFlush(Unpooled.wrappedBuffer(bytes)));
+        }
+        for (Recorder end : ends) {
+            end.channel.config().setAutoRead(true);
+            assertThat(end.take(bytes.length)).isEqualTo(bytes);
+        }
     }
 
     @Test
