@@ -11,6 +11,7 @@ import io.github.verbs4j.bindings.generated.ibv_cq;
 import io.github.verbs4j.bindings.generated.ibv_cq_init_attr_ex;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.MappingLimit;
 import io.github.verbs4j.internal.Quirks;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.CompletionSource;
@@ -129,6 +130,7 @@ public final class CompletionQueueBuilder {
 
     /** Makes the queue: {@code ibv_create_cq}. */
     public CompletionQueue create() {
+        MappingLimit.requireRoom(MappingLimit.Use.QUEUE, "ibv_create_cq", context);
         // A builder is not for sharing, but a race on one must not mix up which channel is the parent.
         CompletionChannel given = channel;
         Set<CompletionField> optional = Collections.unmodifiableSet(EnumSet.copyOf(fields));

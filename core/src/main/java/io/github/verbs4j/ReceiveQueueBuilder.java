@@ -2,6 +2,7 @@ package io.github.verbs4j;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.verbs4j.internal.MappingLimit;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.QueueLimits;
@@ -73,6 +74,7 @@ public final class ReceiveQueueBuilder<Q extends RequestQueue> {
 
     /** Makes the queue, ready for receives: {@code ibv_create_wq} or {@code ibv_create_srq}. */
     public Q create() {
+        MappingLimit.requireRoom(MappingLimit.Use.QUEUE, "mmap", domain.context());
         try (Undo undo = new Undo()) {
             QueueLimits limits = QueueLimits.ofReceives(depth, scatter);
             XrcDomain xrc = xrcDomain;

@@ -19,10 +19,11 @@ import java.util.concurrent.ConcurrentHashMap;
  * each region counts as one. The process's other mappings are counted now and then, from {@code /proc/self/maps}.
  */
 public final class MappingLimit {
-    /** Files are refused first, so a server that can export no more still accepts connections. */
+    /** Files are refused first and queues last, so a server that can export no more still accepts connections. */
     public enum Use {
         FILE(8),
-        MEMORY(16);
+        MEMORY(16),
+        QUEUE(32);
 
         /** It leaves so small a part of the limit free, or of the usual limit if that is less. */
         private final int divisor;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.github.verbs4j.Access;
+import io.github.verbs4j.CompletionChannel;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.error.VerbsException;
@@ -85,5 +86,14 @@ class MappingLimitTest extends DeviceFixture {
         }
         assertThat(mappings()).isLessThan(limit);
         assertThat(bytes(filled(random(100, 1)))).isEqualTo(random(100, 1));
+    }
+
+    @Test
+    void queuesAreRefusedWhileTheJvmCanStillStartAThread() throws Exception {
+        CompletionChannel channel = context.createCompletionChannel();
+        assertThat(untilRefused(
+                        () -> context.completionQueue(1).channel(channel).create()))
+                .hasSizeGreaterThan(ROOM / 2);
+        assertThat(result(inBackground(MappingLimitTest::mappings))).isLessThan(limit);
     }
 }
