@@ -85,6 +85,13 @@ static bool mlx4_has(uint32_t type) {
          type == IBV_FLOW_SPEC_UDP;
 }
 
+/* A value and then a mask. Older layouts are shorter, which is all that tells IPV4 from IPV4_EXT. */
+static void read_filters(const struct ib_uverbs_flow_spec_hdr *header, union filter *value, union filter *mask) {
+  size_t size = (header->size - sizeof *header) / 2;
+  memcpy(memset(value, 0, sizeof *value), header + 1, MIN(size, sizeof *value));
+  memcpy(memset(mask, 0, sizeof *mask), (const char *)(header + 1) + size, MIN(size, sizeof *mask));
+}
+
 static int add_specification(struct rule *rule, const struct ib_uverbs_flow_spec_hdr *header) {
   if (has_quirk(MODEL_MLX4_FLOWS) && !mlx4_has(header->type))
     return refuse(EINVAL, "mlx4 has no specifications of type %#x", header->type);
@@ -103,11 +110,8 @@ static int add_specification(struct rule *rule, const struct ib_uverbs_flow_spec
     rule->counters_handle = ((const struct ib_uverbs_flow_spec_action_count *)header)->handle;
     return 0;
   }
-  /* A value and then a mask. Older layouts are shorter, which is all that tells IPV4 from IPV4_EXT. */
-  size_t size = (header->size - sizeof *header) / 2;
   union filter value, mask;
-  memcpy(memset(&value, 0, sizeof value), header + 1, MIN(size, sizeof value));
-  memcpy(memset(&mask, 0, sizeof mask), (const char *)(header + 1) + size, MIN(size, sizeof mask));
+  read_filters(header, &value, &mask);
   return add_filter(rule, header->type, &value, &mask);
 }
 
@@ -121,10 +125,13 @@ static int check_ether_type(const struct rule *rule) {
 }
 
 /* The driver looks at the first specification only. */
-static bool is_multicast_only(const struct ib_uverbs_flow_attr *attributes, const struct rule *rule) {
-  uint32_t first = attributes->num_of_specs ? attributes->flow_specs[0].type : 0;
-  if (first == IBV_FLOW_SPEC_IPV4) return rule->value.destination_ip[0] >> 4 == 0xe;
-  return first == IBV_FLOW_SPEC_ETH && rule->value.destination_mac[0] & 1;
+static bool is_multicast_only(const struct ib_uverbs_flow_attr *attributes) {
+  if (!attributes->num_of_specs) return false;
+  const struct ib_uverbs_flow_spec_hdr *first = attributes->flow_specs;
+  union filter value, mask;
+  read_filters(first, &value, &mask);
+  if (first->type == IBV_FLOW_SPEC_IPV4) return be32toh(value.ipv4.dst_ip) >> 28 == 0xe;
+  return first->type == IBV_FLOW_SPEC_ETH && value.ethernet.dst_mac[0] & mask.ethernet.dst_mac[0] & 1;
 }
 
 static int build_normal_rule(struct rule *rule, const struct ib_uverbs_flow_attr *attributes) {
@@ -141,7 +148,7 @@ static int build_normal_rule(struct rule *rule, const struct ib_uverbs_flow_attr
   bool dont_trap = attributes->flags & IBV_FLOW_ATTR_FLAGS_DONT_TRAP;
   rule->passes_on = dont_trap && !rule->drops;
   rule->rank = FIRST_PRIORITY_RANK + 2 * attributes->priority + !dont_trap;
-  if (!dont_trap && is_multicast_only(attributes, rule)) rule->rank = MULTICAST_RANK;
+  if (!dont_trap && is_multicast_only(attributes)) rule->rank = MULTICAST_RANK;
   return check_ether_type(rule);
 }
 

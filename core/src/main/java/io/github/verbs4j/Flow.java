@@ -33,7 +33,12 @@ public final class Flow extends DomainResource {
         return create(counters == null ? List.of(pair) : List.of(pair, counters), lifetime -> {
             try (Arena arena = Arena.ofConfined()) {
                 long context = pair.context().handle;
-                MemorySegment attributes = FlowSpecs.write(rule, port, counters == null ? 0 : counters.handle, arena);
+                MemorySegment attributes = FlowSpecs.write(
+                        rule,
+                        port,
+                        counters == null ? 0 : counters.handle,
+                        pair.context().card().isMlx5(),
+                        arena);
                 long handle = lifetime.own(
                         () -> InlineVerbs.createFlow(context, pair.handle, attributes),
                         "ibv_destroy_flow",

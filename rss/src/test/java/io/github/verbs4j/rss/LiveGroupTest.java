@@ -32,6 +32,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.Future;
@@ -50,6 +51,7 @@ class LiveGroupTest extends DeviceFixture {
     private static final InetSocketAddress SERVER = at("192.0.2.1", 9000);
     private static final InetSocketAddress FEED = at("232.9.9.9", 9001);
     private static final FlowRule PORT = FlowRule.all().withDestinationPort(Protocol.UDP, 9000);
+    private static final FlowRule BROADCASTS = FlowRule.all().withDestinationMac(MacAddress.parse("ff:ff:ff:ff:ff:ff"));
 
     @Parameter
     RssEngine engine;
@@ -98,6 +100,46 @@ class LiveGroupTest extends DeviceFixture {
         assertThat(group.counters().dropped()).as("with no filter left").hasValue(1000 - received);
         group.close();
         assertThat(group.counters().packets()).isEqualTo(received);
+    }
+
+    private static void broadcast(int number) {
+        byte[] frame = Frames.ip(
+                UNTAGGED,
+                Protocol.UDP,
+                at("198.51.100.1", number),
+                SERVER,
+                ByteBuffer.allocate(4).putInt(number).array());
+        Arrays.fill(frame, 0, 6, (byte) -1);
+        Model.inject(frame);
+    }
+
+    @Test
+    void filterThatDropsBroadcastsWinsOverOneThatTakesThem() {
+        RssGroup group = builder(8).filter(BROADCASTS.withDrop()).create();
+        broadcast(1);
+        send("198.51.100.1", SERVER, 2);
+        assertThat(drain(group)).containsExactly(2);
+    }
+
+    @Test
+    void broadcastsArriveOnceWhileTheTableChanges() throws Exception {
+        RssGroup group = builder(64).filter(BROADCASTS).create();
+        group.filters().getFirst().close();
+        Model.delayCommands(1000);
+        Future<?> changes = inBackground(() -> {
+            IntStream.range(0, 4).forEach(round -> group.setTable(RssTable.weighted(round % 2, 1, round % 3, 1)));
+            return null;
+        });
+        List<Integer> received = new ArrayList<>();
+        int sent = 0;
+        do {
+            broadcast(sent++ % 65_536);
+            received.addAll(drain(group));
+            Thread.sleep(Duration.ofNanos(100_000));
+        } while (!changes.isDone());
+        result(changes);
+        received.addAll(drain(group));
+        assertThat(received).hasSize(sent);
     }
 
     @Test

@@ -38,6 +38,7 @@ public final class FlowSpecs {
     private static final long MAX_SIZE = 512;
     private static final int VLAN_ID = 0x0fff;
     private static final int WHOLE = 0xffff;
+    private static final int MULTICAST_BIT = 1;
 
     private final MemorySegment memory;
     private long size = ibv_flow_attr.sizeof();
@@ -48,9 +49,17 @@ public final class FlowSpecs {
     }
 
     /** Each of its ranges of ports must be a value under a mask. {@code counters} is a handle, or 0. */
-    public static MemorySegment write(FlowRule rule, int port, long counters, Arena arena) {
+    public static MemorySegment write(FlowRule rule, int port, long counters, boolean mlx5, Arena arena) {
         FlowSpecs specs = new FlowSpecs(arena);
-        // Always first: mlx5 ignores the priority of a rule that starts with a multicast IP address.
+        // mlx5 ignores the priority of a rule whose first specification has a multicast IP or MAC address. So
+        // Ethernet's
+        // always comes first, and one that matches every frame goes before it if need be. Other drivers take just one.
+        if (mlx5
+                && rule.destinationMac()
+                        .filter(mac -> (mac.toBytes()[0] & MULTICAST_BIT) != 0)
+                        .isPresent()) {
+            specs.addEthernet(FlowRule.all());
+        }
         specs.addEthernet(rule);
         rule.ipVersion().ifPresent(version -> specs.addIp(rule, version));
         rule.protocol().ifPresent(protocol -> specs.addPorts(rule, protocol));
