@@ -8,6 +8,7 @@ import com.google.gson.JsonParser;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.LongBuffer;
@@ -17,7 +18,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.extension.AnnotatedElementContext;
+import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.io.TempDirFactory;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -25,6 +29,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The flags that vendors' guides use, each tested for its effect. */
 @OnRig(Rig.MODEL)
 class GuideFlagsTest {
+    /** A file that the device writes to must be on tmpfs. */
+    static final class InMemory implements TempDirFactory {
+        @Override
+        public Path createTempDirectory(AnnotatedElementContext element, ExtensionContext test) throws IOException {
+            return Files.createTempDirectory(Path.of("/dev/shm"), "verbs4j");
+        }
+    }
+
     private static Invocation.Ends both(String line) throws Exception {
         return Invocation.both(line, line);
     }
@@ -104,7 +116,7 @@ class GuideFlagsTest {
     }
 
     @Test
-    void mmapPutsThePayloadsInTheFile(@TempDir Path folder) throws Exception {
+    void mmapPutsThePayloadsInTheFile(@TempDir(factory = InMemory.class) Path folder) throws Exception {
         Path file = Files.write(folder.resolve("buffer"), new byte[1 << 20]);
         String test = "write_bw -n 20 -s 1K --verify";
         Invocation.both(test + " --mmap " + file, test).server().succeed();
@@ -112,7 +124,7 @@ class GuideFlagsTest {
     }
 
     @Test
-    void performWarmUpSendsAQueueMore(@TempDir Path folder) throws Exception {
+    void performWarmUpSendsAQueueMore(@TempDir(factory = InMemory.class) Path folder) throws Exception {
         Path file = Files.write(folder.resolve("counter"), new byte[1 << 16]);
         String test = "atomic_bw -n 20 -t 8 -s 8";
         Invocation.both(test + " --mmap " + file, test + " --perform_warm_up")
