@@ -86,8 +86,8 @@ public abstract class ConnectedQueuePair extends QueuePair {
     public static <P extends ConnectedQueuePair> Map<P, RuntimeException> connectAll(
             Map<P, QueuePairAddress> peers, ConnectOptions options) throws InterruptedException {
         Map<P, Future<?>> started = new LinkedHashMap<>();
-        peers.forEach((pair, peer) ->
-                started.put(pair, Background.commands().submit(() -> pair.connect(peer, options))));
+        peers.forEach((pair, peer) -> started.put(
+                pair, CompletableFuture.runAsync(() -> pair.connect(peer, options), Background.commands())));
         Map<P, RuntimeException> failures = new LinkedHashMap<>();
         for (Map.Entry<P, Future<?>> entry : started.entrySet()) {
             try {

@@ -24,7 +24,7 @@ final class AsyncAttempt<E extends Endpoint> {
 
     // Made ahead, so that a thread that is short of memory can still run them.
     private final Runnable advance = this::advance;
-    private final Runnable wake = () -> Background.commands().execute(() -> Background.persist(advance));
+    private final Runnable wake = this::advanceInBackground;
 
     // How far it has got, so that it can go on after an Error. This object's lock guards them.
     private boolean started;
@@ -56,6 +56,10 @@ final class AsyncAttempt<E extends Endpoint> {
         });
         wake.run();
         return outcome;
+    }
+
+    private void advanceInBackground() {
+        Background.commands().execute(() -> Background.persist(advance));
     }
 
     /** It may be called when there is nothing to do. */

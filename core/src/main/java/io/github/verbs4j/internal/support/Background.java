@@ -3,10 +3,7 @@ package io.github.verbs4j.internal.support;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
@@ -14,7 +11,7 @@ import org.slf4j.LoggerFactory;
 
 /** Where the library runs what must not run on the caller's thread or the watcher's. */
 public final class Background {
-    private static final int COMMAND_THREADS = 16;
+    private static final CommandPool COMMANDS = new CommandPool();
     private static final long RETRY_NANOS = 20_000_000;
 
     /** Runs callbacks and completes futures, unless the caller chooses otherwise. */
@@ -52,8 +49,8 @@ public final class Background {
     private Background() {}
 
     /** For native calls that block, which would pin the carrier of a virtual thread. Its threads end when idle. */
-    public static ExecutorService commands() {
-        return Commands.POOL;
+    public static Executor commands() {
+        return COMMANDS;
     }
 
     /** For work that blocks for seconds or for good, and so would hold up the {@link #commands}. */
@@ -72,7 +69,7 @@ public final class Background {
      */
     public static void submit(Executor executor, Runnable task) {
         Handover handover = new Handover(executor, task);
-        if (executor instanceof Commands) {
+        if (executor instanceof CommandPool) {
             executor.execute(handover);
         } else {
             Runnable offer = handover::offer;
@@ -103,7 +100,8 @@ public final class Background {
     /** Runs a task on one of the {@link #commands} threads after a delay, unless the result is cancelled first. */
     public static Future<?> after(Duration delay, Runnable task) {
         CompletableFuture<Boolean> timer = new CompletableFuture<>();
-        CompletableFuture<?> _ = timer.thenRunAsync(() -> persist(task), commands());
+        Runnable start = () -> COMMANDS.execute(() -> persist(task));
+        CompletableFuture<?> _ = timer.thenRun(() -> persist(start));
         return timer.completeOnTimeout(true, TimeUnit.NANOSECONDS.convert(delay), TimeUnit.NANOSECONDS);
     }
 
@@ -122,21 +120,6 @@ public final class Background {
             LoggerFactory.getLogger("io.github.verbs4j").warn("{} failed", activity, failure);
         } catch (RuntimeException | Error unlogged) {
             // There is nowhere left to say it, and the thread has work that others wait for.
-        }
-    }
-
-    private static final class Commands extends ThreadPoolExecutor {
-        static final Commands POOL = new Commands();
-
-        private Commands() {
-            super(
-                    COMMAND_THREADS,
-                    COMMAND_THREADS,
-                    1,
-                    TimeUnit.SECONDS,
-                    new LinkedBlockingQueue<>(),
-                    Thread.ofPlatform().name("verbs4j-command-", 0).daemon().factory());
-            allowCoreThreadTimeOut(true);
         }
     }
 }

@@ -27,7 +27,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -57,6 +59,53 @@ class StreamErrorSweepTest {
                 SiteSweep.spared(StreamErrorSweepTest::awaitNothingLeft);
             });
             assertThat(count).isGreaterThan(500);
+        }
+    }
+
+    /** Reads and closes with next to no stack left, so that real overflows strike inside the JDK too. */
+    static final class DeepStack {
+        private static Object atEveryDepth(Callable<?> call) throws Exception {
+            try {
+                return atEveryDepth(call);
+            } catch (StackOverflowError full) {
+                try {
+                    return call.call();
+                } catch (IOException aloud) {
+                    // The next read says it again.
+                    return aloud;
+                }
+            }
+        }
+
+        static void main() throws Exception {
+            try (RdmaServerChannel listener = RdmaServerChannel.listen(at(Hosts.ROCE, 0))) {
+                for (int round = 0; round < 10; round++) {
+                    RdmaChannel writer = RdmaChannel.connect(listener.localAddress());
+                    RdmaChannel reader = listener.accept();
+                    ByteBuffer received = ByteBuffer.allocate(100);
+                    for (int i = 0; i < 20; i++) {
+                        writer.outputStream().write(BYTES[i]);
+                    }
+                    writer.shutdownOutput();
+                    run(round, () -> reader.read(received));
+                    try {
+                        received.put(reader.inputStream().readAllBytes());
+                        assertThat(received.flip()).isEqualTo(ByteBuffer.wrap(BYTES, 0, 20));
+                    } catch (SocketException aloud) {
+                        assertThat(aloud).hasMessageContaining("ran out of memory or stack");
+                    }
+                    run(round, Executors.callable((Runnable) reader::close));
+                    writer.close();
+                }
+            }
+            awaitNothingLeft();
+        }
+
+        /** The first round loads the classes, which an overflow would disable for good. */
+        private static void run(int round, Callable<Object> call) throws Exception {
+            FutureTask<?> task = new FutureTask<>(round == 0 ? call : () -> atEveryDepth(call));
+            new Thread(null, task, "deep", 256 << 10).start();
+            DeviceFixture.result(task);
         }
     }
 
@@ -93,10 +142,17 @@ class StreamErrorSweepTest {
 
     private static RdmaChannel acceptFrom(RdmaServerChannel listener, InetSocketAddress peer, List<RdmaChannel> opened)
             throws Exception {
-        do {
-            opened.add(SiteSweep.repeat(() -> listener.accept(TIMEOUT)));
-        } while (!SiteSweep.spared(opened.getLast()::remoteAddress).equals(peer));
-        return opened.getLast();
+        while (true) {
+            try {
+                opened.add(SiteSweep.repeat(() -> listener.accept(TIMEOUT)));
+                if (SiteSweep.spared(opened.getLast()::remoteAddress).equals(peer)) {
+                    return opened.getLast();
+                }
+            } catch (SocketException refusal) {
+                // It may be about an earlier client.
+                assertThat(refusal).hasMessageStartingWith("Cannot accept");
+            }
+        }
     }
 
     /** A write that an Error ends is made again from its start, as a caller who knows no better would. */
@@ -148,6 +204,11 @@ class StreamErrorSweepTest {
     @Test
     void whereverAnErrorStrikesAStreamGoesOnOrFailsAloud() throws Exception {
         Child.runWithProbes(Sweep.class);
+    }
+
+    @Test
+    void aStackThatReallyOverflowsLosesNoByteInSilenceAndHangsNothing() throws Exception {
+        Child.run(DeepStack.class);
     }
 
     @Test
