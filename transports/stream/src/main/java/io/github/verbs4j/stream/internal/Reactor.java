@@ -1,9 +1,8 @@
 package io.github.verbs4j.stream.internal;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A stream with recent traffic is hot: the thread polls it, which takes no system call and no interrupt. One that
  * stays quiet is armed and left alone until its event comes, so idle streams cost nothing.
+ *
+ * <p>After an {@link Error} the next {@link #run} goes on with every stream, since keys change lists by stores alone.
  */
 public final class Reactor {
     /** After so many polls that find nothing, a stream cools even though others keep the thread busy. */
@@ -22,7 +23,7 @@ public final class Reactor {
     public final class Key {
         private final Stream stream;
         private final IntConsumer handler;
-        private final AtomicBoolean hasNews = new AtomicBoolean();
+        private volatile boolean hasNews;
         private @Nullable Key nextWithNews;
         private int interest;
         private int quietPolls;
@@ -46,7 +47,10 @@ public final class Reactor {
         public void heat() {
             quietPolls = 0;
             if (!isHot && !cancelled) {
-                hot.add(this);
+                if (hotCount == hot.length) {
+                    hot = Arrays.copyOf(hot, 2 * hotCount);
+                }
+                hot[hotCount++] = this;
                 isHot = true;
             }
         }
@@ -57,19 +61,21 @@ public final class Reactor {
         }
 
         private void announce() {
-            if (hasNews.compareAndSet(false, true)) {
-                do {
-                    nextWithNews = news.get();
-                } while (!news.compareAndSet(nextWithNews, this));
-                LockSupport.unpark(sleeper);
+            if (!hasNews) {
+                addNews(this);
             }
+            LockSupport.unpark(sleeper);
         }
     }
 
-    private final List<Key> hot = new ArrayList<>();
+    private @Nullable Key[] hot = new Key[16];
+    private int hotCount;
 
-    /** The top of a stack of keys, linked through their own fields so that an event makes no garbage. */
-    private final AtomicReference<@Nullable Key> news = new AtomicReference<>();
+    /**
+     * The top of a stack of keys, linked through their own fields so that an event makes no garbage. It changes under
+     * this object's lock.
+     */
+    private volatile @Nullable Key news;
 
     private volatile boolean woken;
     private volatile @Nullable Thread sleeper;
@@ -95,7 +101,7 @@ public final class Reactor {
             return handled;
         }
         long start = System.nanoTime();
-        long spin = hot.isEmpty() ? 0 : Math.min(nanos, Stream.SPIN_NANOS);
+        long spin = hotCount == 0 ? 0 : Math.min(nanos, Stream.SPIN_NANOS);
         while (handled == 0 && !woken && System.nanoTime() - start < spin) {
             Thread.onSpinWait();
             handled = sweep(false);
@@ -103,7 +109,7 @@ public final class Reactor {
         if (handled == 0 && !woken) {
             handled = sweep(true);
         }
-        if (handled == 0 && hot.isEmpty()) {
+        if (handled == 0 && hotCount == 0) {
             sleep(nanos - (System.nanoTime() - start));
             handled = sweep(false);
         }
@@ -113,7 +119,7 @@ public final class Reactor {
 
     private void sleep(long nanos) {
         sleeper = Thread.currentThread();
-        if (!woken && news.get() == null) {
+        if (!woken && news == null) {
             LockSupport.parkNanos(this, nanos);
         }
         sleeper = null;
@@ -121,12 +127,12 @@ public final class Reactor {
 
     /** Polls each hot stream once. Handlers may heat and cancel keys meanwhile. */
     private int sweep(boolean coolAll) {
-        if (news.get() != null) {
+        if (news != null) {
             takeNews();
         }
         int handled = 0;
-        for (int index = hot.size() - 1; index >= 0; index--) {
-            Key key = hot.get(index);
+        for (int index = hotCount - 1; index >= 0; index--) {
+            Key key = requireNonNull(hot[index]);
             boolean cools = key.cancelled || coolAll || ++key.quietPolls > QUIET_POLLS;
             int readiness = key.cancelled ? 0 : cools ? key.stream.arm() : key.stream.poll();
             if ((readiness & key.interest) != 0) {
@@ -135,19 +141,27 @@ public final class Reactor {
                 key.handler.accept(readiness);
             } else if (cools) {
                 key.isHot = false;
-                hot.set(index, hot.getLast());
-                hot.removeLast();
+                hot[index] = hot[--hotCount];
+                hot[hotCount] = null;
             }
         }
         return handled;
     }
 
-    private void takeNews() {
-        for (Key key = news.getAndSet(null), next; key != null; key = next) {
-            next = key.nextWithNews;
-            key.nextWithNews = null;
-            key.hasNews.set(false);
+    private synchronized void addNews(Key key) {
+        if (!key.hasNews) {
+            key.nextWithNews = news;
+            news = key;
+            key.hasNews = true;
+        }
+    }
+
+    private synchronized void takeNews() {
+        for (Key key = news; key != null; key = news) {
             key.heat();
+            news = key.nextWithNews;
+            key.nextWithNews = null;
+            key.hasNews = false;
         }
     }
 }
