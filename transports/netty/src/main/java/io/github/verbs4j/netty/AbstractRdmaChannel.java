@@ -116,18 +116,23 @@ abstract class AbstractRdmaChannel extends AbstractChannel {
     }
 
     /**
-     * Runs a task on the event loop that the channel has by then, since it may be moving to another.
+     * Runs a task on the event loop that the channel has by then, since it may be moving to another. If the JVM runs
+     * out of memory or stack during the task, it is run again.
      *
      * @return false if that loop has shut down, and so has closed the channel
      */
     final boolean later(Runnable task) {
         try {
             eventLoop().execute(() -> {
-                if (eventLoop().inEventLoop()) {
-                    task.run();
-                } else {
-                    later(task);
+                try {
+                    if (eventLoop().inEventLoop()) {
+                        task.run();
+                        return;
+                    }
+                } catch (VirtualMachineError shortage) {
+                    // Nothing else would do the task's work, and somebody is waiting for it.
                 }
+                later(task);
             });
             return true;
         } catch (RejectedExecutionException shutDown) {

@@ -16,10 +16,14 @@ import java.nio.channels.AlreadyConnectedException;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.ConnectionPendingException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Binds and connects a client's channel, on its event loop. */
 final class Dialer {
+    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
+
     private record Attempt(CompletableFuture<Stream> outcome, ChannelPromise promise) {}
 
     private final RdmaSocketChannel channel;
@@ -73,10 +77,17 @@ final class Dialer {
         try {
             Attempt started = new Attempt(outcome, promise);
             attempt = started;
-            Runnable finish = () -> finish(started);
             CompletableFuture<?> _ = outcome.whenComplete((_, _) -> {
-                if (!channel.later(finish)) {
-                    discard(outcome);
+                while (true) {
+                    try {
+                        if (!channel.later(() -> finish(started))) {
+                            discard(outcome);
+                        }
+                        return;
+                    } catch (VirtualMachineError shortage) {
+                        // The future would swallow the error, and the promise would never complete.
+                        LockSupport.parkNanos(RETRY_NANOS);
+                    }
                 }
             });
         } catch (Error failure) {
@@ -91,11 +102,13 @@ final class Dialer {
     }
 
     private void finish(Attempt finished) {
+        if (attempt == null) {
+            // The channel has been closed, or this task was queued twice.
+            return;
+        }
         attempt = null;
         try {
-            if (!channel.isOpen()) {
-                discard(finished.outcome);
-            } else if (finished.outcome.isCompletedExceptionally()) {
+            if (finished.outcome.isCompletedExceptionally()) {
                 fail(finished.promise, asOnNio(finished.outcome.exceptionNow()));
             } else {
                 channel.connected(finished.outcome.resultNow(), finished.promise);

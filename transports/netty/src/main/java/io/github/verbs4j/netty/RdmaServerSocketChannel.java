@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.channels.AlreadyBoundException;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,8 +63,8 @@ public final class RdmaServerSocketChannel extends AbstractRdmaChannel implement
             throw new AlreadyBoundException();
         }
         Acceptor listening = Acceptor.listen(ipAddress(address), config.settings(), this::scheduleAccept);
-        local = listening.localAddress();
         acceptor = listening;
+        local = listening.localAddress();
     }
 
     @Override
@@ -147,6 +148,13 @@ public final class RdmaServerSocketChannel extends AbstractRdmaChannel implement
             @Override
             public void connect(SocketAddress remote, @Nullable SocketAddress source, ChannelPromise promise) {
                 safeSetFailure(promise, new UnsupportedOperationException("A server channel cannot connect"));
+            }
+
+            /** Netty insists that the channel is then closed, even if {@code doClose} throws. */
+            @Override
+            protected @Nullable Executor prepareToClose() {
+                open = false;
+                return null;
             }
         };
     }

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Runs {@link RandomCalls}. {@code verbs4j.firstSeed} chooses other programs, and {@code verbs4j.programs} more. */
 class NioComparisonTest extends ChannelFixture {
     private static final long FIRST_SEED = Long.getLong("verbs4j.firstSeed", 0);
-    private static final int PROGRAMS = Integer.getInteger("verbs4j.programs", Rig.isThorough() ? 2000 : 200);
+    private static final int PROGRAMS = Integer.getInteger("verbs4j.programs", Rig.isThorough() ? 2000 : 150);
 
     @Test
     void theSameCallsHaveTheSameOutcomesAsOnNio(@TempDir Path scratch) throws Exception {

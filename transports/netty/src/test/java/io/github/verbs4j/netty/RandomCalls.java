@@ -171,7 +171,7 @@ final class RandomCalls {
             both("register again", (side, observed) -> {
                 observed.calls.add(side.stepped.await(observed.channel.deregister()));
                 observed.calls.add(side.stepped.loop.register(observed.channel));
-                // NIO forgets a pending read, where a program cannot tell from a read that came too late.
+                // Listed: NIO forgets a read that is pending.
                 observed.setAutoRead(observed.channel.config().isAutoRead());
             });
         }
@@ -182,7 +182,7 @@ final class RandomCalls {
             case 0 -> {
                 // With bytes unread, it is a race within NIO whether a lingering close sends a reset.
                 set(ChannelOption.SO_LINGER, nio.ends.get(end).received == sent[1 - end] ? random.nextInt(2) * 30 : 0);
-                call("close", SocketChannel::close);
+                both("linger", (side, observed) -> observed.calls.add(side.stepped.await(observed.channel.close())));
             }
             case 1 -> call("shutdown", SocketChannel::shutdown);
             default -> endOutput();
@@ -205,10 +205,12 @@ final class RandomCalls {
             write(10, true);
         } else if (!peer().channel.isOpen()) {
             writeUntilItFails();
-        } else if (peer().channel.isInputShutdown()) {
-            // Listed: bytes for a peer that has shut its input down are dropped, and bring no reset.
+        } else if (peer().channel.isShutdown()) {
+            // Listed: Linux answers this with a reset, and RDMA drops it.
             history.add("no write");
-        } else if (peer().channel.config().isAutoRead() && random.nextInt(5) == 0) {
+        } else if (peer().channel.config().isAutoRead()
+                && !peer().channel.isInputShutdown()
+                && random.nextInt(5) == 0) {
             write(random.nextInt(TEXT.length), true);
         } else {
             writeBurst();
@@ -229,7 +231,7 @@ final class RandomCalls {
         }
     }
 
-    /** Listed: how many writes succeed after the peer has closed, and which calls report a reset. */
+    /** Listed: how many writes succeed after the peer has closed. */
     private void writeUntilItFails() {
         set(ChannelOption.AUTO_CLOSE, true);
         both("write until it fails", (side, observed) -> {

@@ -3,6 +3,7 @@ package io.github.verbs4j.netty;
 import static io.github.verbs4j.testing.DeviceFixture.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.verbs4j.testing.SiteSweep;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.ManualIoEventLoop;
 import io.netty.util.concurrent.Future;
@@ -27,7 +28,7 @@ final class SteppedLoop implements AutoCloseable {
     boolean runUntil(BooleanSupplier condition) {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         do {
-            int work = loop.runNow();
+            int work = loop.run(PAUSE_NANOS);
             if (condition.getAsBoolean()) {
                 return true;
             }
@@ -45,7 +46,7 @@ final class SteppedLoop implements AutoCloseable {
 
     @Override
     public void close() {
-        Future<?> terminated = loop.shutdownGracefully(0, 0, TimeUnit.SECONDS);
+        Future<?> terminated = SiteSweep.spared(() -> loop.shutdownGracefully(0, 0, TimeUnit.SECONDS));
         assertThat(runUntil(() -> {
                     clock.advance(1, TimeUnit.SECONDS);
                     return terminated.isDone();
