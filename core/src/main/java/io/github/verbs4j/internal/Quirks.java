@@ -1,6 +1,7 @@
 package io.github.verbs4j.internal;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_FENCE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_SEND_SIGNALED;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_IP_CSUM_OK;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_INV;
 
@@ -9,10 +10,14 @@ public enum Quirks {
     NONE,
     /**
      * It gives completions the kernel's flags, in which invalidation has the bit that verbs uses for checksums. And it
-     * takes 7 retries for no limit, so that requests to a dead peer would never end.
+     * takes 7 retries for no limit, so that requests to a dead peer would never end. A fenced request that it has to
+     * send again waits for the reads from that request on, and so for ever.
      */
     RXE,
-    /** It completes a send or write before an earlier read unless that is fenced, and refuses a fence on a read. */
+    /**
+     * It completes a send or write before an earlier read unless that is fenced, and refuses a fence on a read. It
+     * lends TCP the memory of a long unsignalled request, which TCP may read after later requests have completed.
+     */
     SIW,
     /** An iWARP adapter. The answer to a read is a write by the peer, so its target needs the right to that. */
     IWARP_CARD,
@@ -20,6 +25,9 @@ public enum Quirks {
     MANA,
     /** Amazon's EFA. {@code EfaSource} has its ways. */
     EFA;
+
+    /** siw lends the memory of a request that is at least a page long. */
+    private static final int SMALLEST_PAGE = 4096;
 
     public static Quirks of(int vendorId, boolean iwarp) {
         return switch (vendorId) {
@@ -65,8 +73,18 @@ public enum Quirks {
         return IBV_WC_WITH_INV() | (this == RXE ? IBV_WC_IP_CSUM_OK() : 0);
     }
 
-    /** A flag that every send and write must have, and no read may. */
-    public int orderingFlag() {
-        return this == SIW ? IBV_SEND_FENCE() : 0;
+    /** Whether the driver can be trusted with a fence on a read or an atomic, or else on any other request. */
+    public boolean canFence(boolean fetch) {
+        return this != RXE && !(this == SIW && fetch);
+    }
+
+    /** Whether {@link #flagsForOutgoing} gives any. */
+    public boolean addsFlags() {
+        return this == SIW;
+    }
+
+    /** The {@code send_flags} that a send or a write of up to {@code length} bytes must have. */
+    public int flagsForOutgoing(int length) {
+        return addsFlags() ? IBV_SEND_FENCE() | (length >= SMALLEST_PAGE ? IBV_SEND_SIGNALED() : 0) : 0;
     }
 }

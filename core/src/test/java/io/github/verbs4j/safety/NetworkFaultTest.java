@@ -8,8 +8,11 @@ import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.ConnectOptions;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.MemoryWindow;
 import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.Verbs;
+import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Done;
 import io.github.verbs4j.testing.Link;
@@ -17,6 +20,7 @@ import io.github.verbs4j.testing.LossyLink;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
@@ -24,6 +28,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -142,5 +147,91 @@ class NetworkFaultTest {
         }
         connect();
         assertDelivers();
+    }
+
+    /** Posts requests, loses all that they send for a moment, and has them sent again. */
+    private void postIntoOutage(Runnable posts) throws Exception {
+        sender = source.domain().rcQueuePair().create();
+        receiver = target.domain().rcQueuePair().create();
+        Link.of(sender, receiver, ConnectOptions.defaults().withAckTimeout(Duration.ofSeconds(1)));
+        Program.shell("tc qdisc add dev left root netem loss 100%");
+        try {
+            posts.run();
+        } finally {
+            Program.shell("tc qdisc delete dev left root");
+        }
+    }
+
+    /** By itself, rxe has a fenced request that it sends again wait for reads from that request on. */
+    @Test
+    void fencedRequestsThatAreLostAreSentAgain() throws Exception {
+        MemoryRegion local = source.domain().allocate(16, Access.LOCAL_WRITE);
+        MemoryRegion remote = target.domain().allocate(16, Access.REMOTE_READ, Access.REMOTE_WRITE);
+        local.buffer(0, 8).putLong(1);
+        remote.buffer(8, 8).putLong(2);
+        postIntoOutage(() -> {
+            sender.write(1, local, 0, 8, remote.remoteBuffer(), 0, SendFlags.FENCE);
+            sender.read(2, local, 8, 8, remote.remoteBuffer(), 8, SendFlags.FENCE);
+        });
+        assertThat(DeviceFixture.take(sender.sendCompletions(), 2))
+                .allMatch(done -> done.status() == CompletionStatus.SUCCESS);
+        assertThat(DeviceFixture.bytes(local)).isEqualTo(DeviceFixture.bytes(remote));
+    }
+
+    /** Nobody polls the sender's queue, and the inline data is overwritten as soon as it has been posted. */
+    @Test
+    void requestsBehindAFenceFollowTheReadThatItWaitsFor() throws Exception {
+        MemoryRegion local = source.domain().allocate(16, Access.LOCAL_WRITE);
+        MemoryRegion remote = target.domain().allocate(24, Access.REMOTE_READ, Access.REMOTE_WRITE);
+        local.buffer(8, 8).putLong(1);
+        remote.buffer(0, 8).putLong(2);
+        postIntoOutage(() -> {
+            receiver.receive(1, remote, 16, 8);
+            sender.read(1, local, 0, 8, remote.remoteBuffer(), 0, SendFlags.UNSIGNALLED);
+            sender.write(2, local, 0, 8, remote.remoteBuffer(), 8, SendFlags.FENCE);
+            sender.send(3, local, 8, 8, SendFlags.INLINE);
+            local.buffer(8, 8).putLong(0);
+        });
+        DeviceFixture.succeed(receiver.receiveCompletions());
+        assertThat(remote.buffer(8, 8).getLong())
+                .as("what was read and written back")
+                .isEqualTo(2);
+        assertThat(remote.buffer(16, 8).getLong()).as("what was sent inline").isEqualTo(1);
+        assertThat(DeviceFixture.take(sender.sendCompletions(), 2))
+                .extracting(Done::id)
+                .containsExactly(2L, 3L);
+    }
+
+    @Test
+    void windowIsBoundBehindAFence() throws Exception {
+        MemoryRegion local = source.domain().allocate(8, Access.LOCAL_WRITE, Access.WINDOW_BIND);
+        MemoryRegion remote = target.domain().allocate(8, Access.REMOTE_READ, Access.REMOTE_WRITE);
+        MemoryWindow window = source.domain().createMemoryWindow();
+        RemoteBuffer[] opened = new RemoteBuffer[1];
+        postIntoOutage(() -> {
+            sender.read(1, local, 0, 8, remote.remoteBuffer(), 0);
+            sender.write(2, local, 0, 0, remote.remoteBuffer(), 0, SendFlags.FENCE);
+            opened[0] = sender.bind(3, window, local, 0, 8, Access.REMOTE_WRITE);
+        });
+        assertThat(DeviceFixture.take(sender.sendCompletions(), 3))
+                .allMatch(done -> done.status() == CompletionStatus.SUCCESS);
+        remote.buffer(0, 8).putLong(7);
+        receiver.write(4, remote, 0, 8, opened[0], 0);
+        DeviceFixture.succeed(receiver.sendCompletions());
+        assertThat(local.buffer(0, 8).getLong()).isEqualTo(7);
+    }
+
+    @Test
+    void requestsBehindAFenceAreFlushedIfTheReadFails() throws Exception {
+        MemoryRegion local = source.domain().allocate(8, Access.LOCAL_WRITE);
+        sender.newBatch(3)
+                .read(1, local, 0, 8, target.remoteBuffer(), 0)
+                .send(2, local, 0, 8, SendFlags.FENCE)
+                .send(3, local, 0, 8)
+                .post();
+        assertThat(DeviceFixture.take(sender.sendCompletions(), 3))
+                .extracting(Done::status)
+                .containsExactly(
+                        CompletionStatus.REMOTE_ACCESS_ERROR, CompletionStatus.FLUSHED, CompletionStatus.FLUSHED);
     }
 }

@@ -23,6 +23,7 @@ import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.error.QueueFullException;
 import io.github.verbs4j.safety.Caller.Ending;
 import io.github.verbs4j.safety.Reference.Report;
+import io.github.verbs4j.testing.Rig;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -30,6 +31,9 @@ import java.util.function.LongConsumer;
 
 /** The steps of a {@link RandomProgram} that post requests. */
 final class RandomPosts {
+    /** On a software device, the library collects completions by itself while a request waits behind a fence. */
+    private static final boolean ONLY_POLLS_MAKE_ROOM = Rig.current() == Rig.MODEL;
+
     private static final List<SendFlags> FLAGS = List.of(
             SendFlags.NONE,
             SendFlags.NONE,
@@ -62,7 +66,11 @@ final class RandomPosts {
                 .inside(region.size(), offset, length)
                 .failsIf(!isWritable(region), IllegalArgumentException.class)
                 .failsIf(shares, IllegalStateException.class)
-                .failsIf(queue, () -> queue.receiveSpace() == 0 && !shares, QueueFullException.class)
+                .failsIf(
+                        queue,
+                        () -> ONLY_POLLS_MAKE_ROOM && queue.receiveSpace() == 0 && !shares,
+                        QueueFullException.class)
+                .mayFailIf(!ONLY_POLLS_MAKE_ROOM && queue.receiveSpace() == 0, QueueFullException.class)
                 .failsIf(
                         queue,
                         () -> queue instanceof WorkQueue work && work.state() == WorkQueue.State.RESET,
@@ -92,7 +100,7 @@ final class RandomPosts {
             assertThat(taken).as("slots taken").isEqualTo(ending == Ending.RETURNED ? count : 0);
         }
         // Any call may finish a reset that was cut short.
-        if (!reference.isInDoubt(queue)) {
+        if (ONLY_POLLS_MAKE_ROOM && !reference.isInDoubt(queue)) {
             assertThat(after.outstanding()).isEqualTo(before.outstanding() + taken);
         }
         for (int i = 0; i < taken; i++) {
@@ -117,7 +125,8 @@ final class RandomPosts {
         return caller.expect()
                 .together(pair, named)
                 .failsIf(pair, () -> !reference.sending.contains(pair), IllegalStateException.class)
-                .failsIf(pair, () -> pair.sendSpace() < count, QueueFullException.class);
+                .failsIf(pair, () -> ONLY_POLLS_MAKE_ROOM && pair.sendSpace() < count, QueueFullException.class)
+                .mayFailIf(!ONLY_POLLS_MAKE_ROOM && pair.sendSpace() < count, QueueFullException.class);
     }
 
     private Prediction carries(QueuePair pair, MemoryRegion region, long offset, int length, SendFlags flags) {

@@ -41,6 +41,13 @@ public abstract class RequestWriter {
         return DECLINED;
     }
 
+    /**
+     * Whether a request with this {@link Opcode} may come with {@link Requests#FENCE}. If any may not, a read may not.
+     */
+    public boolean canFence(int opcode) {
+        return true;
+    }
+
     /** Gets ready for lists of this many requests, so that posting them allocates nothing. */
     public void admit(int capacity) {}
 

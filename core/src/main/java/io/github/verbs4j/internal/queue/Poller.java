@@ -6,6 +6,7 @@ import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.path.RequestWriter;
 import io.github.verbs4j.internal.path.Requests;
 import io.github.verbs4j.internal.path.Retirer;
 import io.github.verbs4j.internal.support.Errno;
@@ -14,6 +15,7 @@ import io.github.verbs4j.internal.support.Guard;
 import io.github.verbs4j.internal.waiting.NativeChannel;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -88,6 +90,11 @@ public final class Poller extends NativeChannel.Member {
     private boolean ended;
 
     private int reserved;
+
+    /**
+     * Whether a thread with no handler has retired unsignalled requests, of which a waiter for room has yet to hear.
+     */
+    private boolean madeRoom;
 
     /** The {@code ibv_wc_flags} of a receive that has invalidated a key; 0 while nobody needs to know of those. */
     private int invalidationFlags;
@@ -213,6 +220,7 @@ public final class Poller extends NativeChannel.Member {
             backlog.moveTo(buffer);
         }
         if (!buffer.isEmpty()) {
+            madeRoom = false;
             return READY;
         }
         if (ended) {
@@ -224,7 +232,10 @@ public final class Poller extends NativeChannel.Member {
         }
         table.reclaim();
         unusual = false;
-        return fetchFromSource(limit, arm);
+        int result = fetchFromSource(limit, arm);
+        boolean onlyRoom = madeRoom && result == EMPTY;
+        madeRoom = false;
+        return onlyRoom ? ONLY_ROOM : result;
     }
 
     /** Retires what was taken from the source by a fetch or a flush that an {@link Error} ended. */
@@ -251,6 +262,7 @@ public final class Poller extends NativeChannel.Member {
             source.poll(polled, 0);
         }
         retire(polled);
+        madeRoom |= polled.end != polled.filled;
         backlog.addAll(polled);
         polled.rewind();
     }
@@ -305,7 +317,8 @@ public final class Poller extends NativeChannel.Member {
             if (source.couldMistake(target)) {
                 drainSource();
             }
-            queue.writer = source.writerFor(target);
+            RequestWriter writer = source.writerFor(target);
+            queue.writer = writer.canFence(Opcode.READ) ? writer : new SoftwareFence(queue, this, writer);
             queue.writer.retirer = queue.ledger instanceof Retirer retirer ? retirer : null;
             queue.writer.guard = queue;
             queue.writer.admit(1);
@@ -361,6 +374,22 @@ public final class Poller extends NativeChannel.Member {
         announce();
     }
 
+    /**
+     * As {@link #collect}. Then, under the queue's guard, ends its outstanding requests as flushed if a test says so.
+     */
+    void collectAndFlushIf(SubmissionQueue queue, BooleanSupplier test) {
+        exclusively(() -> {
+            drainSource();
+            queue.locked(() -> {
+                if (test.getAsBoolean()) {
+                    backlog.flush(queue.ledger);
+                    queue.ledger.collectDue(due);
+                }
+            });
+        });
+        announce();
+    }
+
     /** Ends every outstanding request of a queue that the device has let go of: as the source tells, or as flushed. */
     void flush(SubmissionQueue queue) {
         exclusively(() -> {
@@ -385,7 +414,7 @@ public final class Poller extends NativeChannel.Member {
     }
 
     private void wakeForBacklog() {
-        if (!backlog.isEmpty()) {
+        if (!backlog.isEmpty() || madeRoom) {
             owner.wakeWaiters(false);
         }
     }

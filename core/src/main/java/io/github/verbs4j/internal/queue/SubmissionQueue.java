@@ -269,6 +269,10 @@ public final class SubmissionQueue extends Guard implements Borrower {
         }
     }
 
+    boolean isRefusing() {
+        return refusal != null;
+    }
+
     private void requireReady() {
         Supplier<RuntimeException> reason = refusal;
         if (reason != null) {
@@ -483,7 +487,7 @@ public final class SubmissionQueue extends Guard implements Borrower {
         locked(() -> ledger.forget(loan));
     }
 
-    private void locked(Runnable action) {
+    void locked(Runnable action) {
         Object _ = guarded(() -> {
             action.run();
             return this;

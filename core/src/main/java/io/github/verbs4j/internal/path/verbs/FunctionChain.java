@@ -2,6 +2,7 @@ package io.github.verbs4j.internal.path.verbs;
 
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.SendFunctions;
+import io.github.verbs4j.internal.Quirks;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
@@ -12,8 +13,8 @@ import java.lang.foreign.MemorySegment;
 final class FunctionChain extends SendChain {
     private final SendFunctions functions;
 
-    FunctionChain(NativeQueue target, MemorySegment function, int orderingFlag) {
-        super(target, function, orderingFlag);
+    FunctionChain(NativeQueue target, MemorySegment function, Quirks quirks) {
+        super(target, function, quirks);
         functions = new SendFunctions(target.handle());
     }
 

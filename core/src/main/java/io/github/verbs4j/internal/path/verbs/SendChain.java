@@ -1,8 +1,11 @@
 package io.github.verbs4j.internal.path.verbs;
 
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RC;
+
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_mw_bind_info;
 import io.github.verbs4j.bindings.generated.ibv_send_wr;
+import io.github.verbs4j.internal.Quirks;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
@@ -27,12 +30,21 @@ sealed class SendChain extends Chain permits XrcChain, FunctionChain {
     private static final long TSO = ibv_send_wr.tso$offset();
     private static final long BIND = ibv_send_wr.bind_mw$offset();
 
-    /** The flag that every send and write must have and no read may, if the driver has such a rule. */
-    private final int orderingFlag;
+    private final Quirks quirks;
+    private final boolean addsFlags;
+    private final boolean reliable;
 
-    SendChain(NativeQueue target, MemorySegment function, int orderingFlag) {
+    SendChain(NativeQueue target, MemorySegment function, Quirks quirks) {
         super(target, function, SIZE);
-        this.orderingFlag = orderingFlag;
+        this.quirks = quirks;
+        addsFlags = quirks.addsFlags();
+        reliable = target.queuePairType() == IBV_QPT_RC();
+    }
+
+    /** Only a reliable connection has reads to wait for. */
+    @Override
+    public final boolean canFence(int opcode) {
+        return !reliable || quirks.canFence(Opcode.fetches(opcode));
     }
 
     @Override
@@ -53,7 +65,7 @@ sealed class SendChain extends Chain permits XrcChain, FunctionChain {
                     words[at + Requests.REMOTE_ADDRESS],
                     words[at + Requests.REMOTE_KEY]);
             if (Memory.getLong(request, WRITTEN_FOR) != header || Requests.upper(range) == 0) {
-                writeHeader(request, header, range);
+                writeHeader(request, header, range, requests.scattered);
                 writeRare(request, words, at, RequestId.opcode(header));
             }
             id += RequestId.NEXT_TICKET;
@@ -72,7 +84,7 @@ sealed class SendChain extends Chain permits XrcChain, FunctionChain {
         long request = first;
         write(request, id, address, range, remoteAddress, remoteKey);
         if (Memory.getLong(request, WRITTEN_FOR) != header || Requests.upper(range) == 0) {
-            writeHeader(request, header, range);
+            writeHeader(request, header, range, false);
         }
         return submit(1, request);
     }
@@ -86,15 +98,18 @@ sealed class SendChain extends Chain permits XrcChain, FunctionChain {
     }
 
     /** Neighbouring fields go as one word: {@code opcode} follows {@code num_sge}, and {@code imm_data} the flags. */
-    private void writeHeader(long request, long header, long range) {
+    private void writeHeader(long request, long header, long range, boolean scattered) {
         int opcode = RequestId.opcode(header);
         int entries = Requests.upper(range) == 0 ? 0 : 1;
-        int flags =
-                Opcode.fetches(opcode) ? Requests.flags(header) & ~orderingFlag : Requests.flags(header) | orderingFlag;
+        int flags = Requests.flags(header);
+        if (addsFlags && !Opcode.fetches(opcode)) {
+            flags |= quirks.flagsForOutgoing(scattered ? Integer.MAX_VALUE : Requests.upper(range));
+        }
         Memory.putLong(request, WRITTEN_FOR, NO_HEADER);
         Memory.putLong(request, ENTRY_COUNT, Requests.pair(opcode, entries));
         Memory.putLong(request, FLAGS, Requests.pair(Requests.upper(header), flags));
-        if (entries == 1 && opcode <= Opcode.READ) {
+        // Added flags depend on the length as well, so with those a header is written each time.
+        if (entries == 1 && opcode <= Opcode.READ && !addsFlags) {
             Memory.putLong(request, WRITTEN_FOR, header);
         }
     }

@@ -52,8 +52,8 @@ public abstract class VerbsSource extends CompletionSource {
             case SENDS ->
                 queue.queuePairType() == IBV_QPT_XRC_SEND()
                         ? new XrcChain(queue, postSend)
-                        : new SendChain(queue, postSend, quirks.orderingFlag());
-            case EXTENDED_SENDS -> new FunctionChain(queue, postSend, quirks.orderingFlag());
+                        : new SendChain(queue, postSend, quirks);
+            case EXTENDED_SENDS -> new FunctionChain(queue, postSend, quirks);
             case RECEIVES -> new ReceiveChain(queue, operation(ibv_context_ops.post_recv$offset()));
             case SHARED_RECEIVES -> new ReceiveChain(queue, operation(ibv_context_ops.post_srq_recv$offset()));
             case WORK_QUEUE ->

@@ -2,6 +2,7 @@ package io.github.verbs4j.internal.path.verbs;
 
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_send_wr;
+import io.github.verbs4j.internal.Quirks;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Requests;
 import java.lang.foreign.MemorySegment;
@@ -11,7 +12,7 @@ final class XrcChain extends SendChain {
     private static final long SHARED_QUEUE = ibv_send_wr.qp_type$offset();
 
     XrcChain(NativeQueue target, MemorySegment function) {
-        super(target, function, 0);
+        super(target, function, Quirks.NONE);
     }
 
     @Override
