@@ -53,7 +53,9 @@ public final class AsyncEvent {
         /** The device failed or was removed. Every queue hears of it, and every request ends as flushed. */
         DEVICE_FATAL(Subject.DEVICE),
         /** One that this release does not know. */
-        UNKNOWN(Subject.DEVICE);
+        UNKNOWN(Subject.DEVICE),
+        /** The subscription was full, and its oldest events were dropped. Ask the resources for their present state. */
+        EVENTS_LOST(Subject.DEVICE);
 
         private final Subject subject;
 
@@ -81,7 +83,9 @@ public final class AsyncEvent {
         return kind;
     }
 
-    /** The queue that it happened to; for a port or the device, the context. */
+    /**
+     * The queue that it happened to; for a port or the device, the context; for lost events, what was subscribed to.
+     */
     public Resource resource() {
         return resource;
     }

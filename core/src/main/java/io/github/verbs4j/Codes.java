@@ -261,7 +261,7 @@ final class Codes {
             case SUBNET_MANAGER_CHANGE -> IBV_EVENT_SM_CHANGE();
             case CLIENT_REREGISTER -> IBV_EVENT_CLIENT_REREGISTER();
             case DEVICE_FATAL -> IBV_EVENT_DEVICE_FATAL();
-            case UNKNOWN -> -1;
+            case UNKNOWN, EVENTS_LOST -> -1;
         };
     }
 

@@ -50,7 +50,8 @@ public abstract class Resource implements AutoCloseable {
 
     /**
      * Subscribes to the asynchronous events of this resource from now on: {@code ibv_get_async_event}. A context's
-     * subscription has every event. It keeps up to 4096 that have not been taken, and drops later ones.
+     * subscription has every event. It keeps up to 4096 that have not been taken. Beyond that it drops the older half,
+     * and says so with {@link AsyncEvent.Kind#EVENTS_LOST}.
      */
     public final EventQueue<AsyncEvent> subscribe() {
         return Mailbox.subscribe(lifetime, EVENT_BACKLOG);
@@ -68,8 +69,23 @@ public abstract class Resource implements AutoCloseable {
     }
 
     /** Takes an event, on the watcher thread. After an {@link Error} it is given the same one again. */
+    @SuppressWarnings("unchecked")
     void deliver(AsyncEvent event) {
-        Mailbox.publish(lifetime, event);
+        for (Mailbox<AsyncEvent> subscription : lifetime.dependants(Lifetime.Rank.SUBSCRIPTION, Mailbox.class)) {
+            if (!subscription.offer(event) && Mailbox.lifetimeOf(subscription).isOpen()) {
+                dropOlderHalf(subscription);
+                subscription.offer(event);
+            }
+        }
+    }
+
+    /** The latest events tell the present state, so a full subscription keeps those. */
+    private void dropOlderHalf(Mailbox<AsyncEvent> subscription) {
+        AsyncEvent notice = new AsyncEvent(AsyncEvent.Kind.EVENTS_LOST, this, 0);
+        for (int dropped = 0; dropped < EVENT_BACKLOG / 2; dropped++) {
+            AsyncEvent _ = subscription.take();
+        }
+        subscription.offer(notice);
     }
 
     static <R extends Resource> R create(List<? extends Resource> parents, Function<Lifetime, R> factory) {
