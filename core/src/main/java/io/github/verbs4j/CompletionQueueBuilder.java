@@ -178,7 +178,17 @@ public final class CompletionQueueBuilder {
     }
 
     private static long own(Lifetime lifetime, LongSupplier constructor) {
-        return lifetime.own(constructor, "ibv_destroy_cq", Ibv::destroyCq);
+        return lifetime.own(constructor, "ibv_destroy_cq", CompletionQueueBuilder::destroy);
+    }
+
+    private static int destroy(long handle) {
+        long channel = handle + ibv_cq.channel$offset();
+        int result = Ibv.destroyCq(handle);
+        if (result != 0) {
+            // After a removal it is destroyed again as the context closes, and by then its channel has been freed.
+            Memory.putLong(channel, 0);
+        }
+        return result;
     }
 
     private long createNative(Lifetime lifetime, long events, Set<CompletionField> optional) {

@@ -12,6 +12,7 @@ import io.github.verbs4j.internal.Diagnosis;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Quirks;
 import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.ownership.StrandedObjects;
 import io.github.verbs4j.internal.path.mlx5.Card;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Ranges;
@@ -46,6 +47,9 @@ public final class Context extends Resource {
     private final AtomicLong registeredBytes = new AtomicLong();
     private volatile Executor callbackExecutor = Background.CALLBACKS;
 
+    private final Object directDoorbellsLock = new Object();
+    private @Nullable ThreadDomain directDoorbells;
+
     private Context(Lifetime lifetime, Device device, long handle) {
         super(lifetime, handle);
         this.device = device;
@@ -57,6 +61,12 @@ public final class Context extends Resource {
                 ? DataPath.DIRECT
                 : DataPath.VERBS;
         events = new EventRouter(this);
+        StrandedObjects stranded = lifetime.collectStranded();
+        lifetime.onClose(() -> {
+            if (!stranded.isEmpty() && events.awaitDeviceFatal()) {
+                stranded.free();
+            }
+        });
     }
 
     static Context open(Lifetime lifetime, Device device, long pointer) {
@@ -191,6 +201,21 @@ public final class Context extends Resource {
                 .flatMap(resource ->
                         resource.lifetime.dependants(Lifetime.Rank.SUBSCRIPTION, AutoCloseable.class).stream())
                 .toList();
+    }
+
+    /**
+     * The thread domain of every queue pair that sends on the direct path. Those ring with one store, and so can share
+     * a register with no lock. They cannot share libmlx5's, into which it copies whole requests under a lock of its
+     * own.
+     */
+    ThreadDomain directDoorbells() {
+        synchronized (directDoorbellsLock) {
+            if (directDoorbells == null) {
+                directDoorbells = Lifetime.create(
+                        Lifetime.Rank.DEFERRED, List.of(lifetime), created -> new ThreadDomain(created, this));
+            }
+            return directDoorbells;
+        }
     }
 
     Card card() {

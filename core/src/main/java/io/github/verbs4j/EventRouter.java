@@ -8,9 +8,12 @@ import io.github.verbs4j.bindings.generated.ibv_context;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.support.Background;
+import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.LongMap;
 import io.github.verbs4j.internal.waiting.NativeChannel;
 import io.github.verbs4j.internal.waiting.Watch;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * to its resource. Destroying a queue blocks until its events are acknowledged, so no caller's code is in between.
  */
 final class EventRouter {
+    private static final Duration REMOVAL_TIMEOUT = Duration.ofSeconds(1);
+
     private final Context context;
     private final Watch asyncEvents;
 
@@ -32,6 +37,7 @@ final class EventRouter {
     private boolean unacknowledged;
     private @Nullable AsyncEvent undelivered;
 
+    private volatile boolean deviceFatal;
     private @Nullable NativeChannel defaultChannel;
 
     /** The context is being created. */
@@ -63,6 +69,15 @@ final class EventRouter {
     /** Delivers what the kernel has reported so far. */
     void catchUp() {
         asyncEvents.catchUp();
+    }
+
+    /** Returns whether the event has come, which on a removal the kernel sends once it has destroyed all the queues. */
+    boolean awaitDeviceFatal() {
+        Deadline deadline = Deadline.after(REMOVAL_TIMEOUT);
+        for (catchUp(); !deviceFatal && deadline.remainingNanos() > 0; catchUp()) {
+            Background.pause();
+        }
+        return deviceFatal;
     }
 
     /** The channel of every completion queue that was given none, so that such a queue costs no descriptor. */
@@ -126,6 +141,7 @@ final class EventRouter {
                 event.kind(), context, event.resource(), event.port().orElse(0));
         event.port().ifPresent(context::forgetPort);
         if (event.kind() == AsyncEvent.Kind.DEVICE_FATAL) {
+            deviceFatal = true;
             allQueues().forEach(queue -> queue.deliver(event));
         } else if (!context.equals(event.resource())) {
             event.resource().deliver(event);

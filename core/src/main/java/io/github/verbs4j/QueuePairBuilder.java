@@ -325,8 +325,16 @@ public final class QueuePairBuilder<P extends QueuePair> {
                 : local.maxMessageSize() == 0 ? Integer.MAX_VALUE : local.maxMessageSize();
     }
 
+    /** The {@code ibv_pd} to make it in. */
+    private long nativeDomain(Lifetime lifetime, QueuePairSetup setup) {
+        if (threadDomain) {
+            return new ThreadDomain(lifetime, context).combineWith(lifetime, domain);
+        }
+        return setup.sendsDirectly() ? context.directDoorbells().combineWith(lifetime, domain) : domain.handle;
+    }
+
     private P open(Lifetime lifetime, QueuePairSetup wanted) {
-        long owner = threadDomain ? ThreadDomain.create(lifetime, domain) : domain.handle;
+        long owner = nativeDomain(lifetime, wanted);
         QueuePairSetup setup = wanted;
         MemorySegment granted = MemorySegment.ofArray(new int[(int) ibv_qp_cap.sizeof() / Integer.BYTES]);
         long handle = setup.createNative(lifetime, owner, granted);

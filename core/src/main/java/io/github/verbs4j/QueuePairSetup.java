@@ -63,6 +63,10 @@ record QueuePairSetup(
         return requireNonNull(source).transport();
     }
 
+    boolean sendsDirectly() {
+        return sendCompletions != null && sendCompletions.dataPath() == DataPath.DIRECT;
+    }
+
     /** Whether only one of its completion queues is on the device's real-time clock. */
     boolean mixesClocks() {
         return sendCompletions != null

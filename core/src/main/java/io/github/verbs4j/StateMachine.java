@@ -288,7 +288,12 @@ final class StateMachine {
                 change.get(QueuePairAttribute.RETRY_COUNT).orElse(0) > mostRetries
                         ? change.with(QueuePairAttribute.RETRY_COUNT, mostRetries)
                         : change;
-        int result = adjusted.applyTo(pair.handle);
+        // On the step to RTR, libmlx5 touches a raw packet queue pair's receive queue. In a thread domain, which the
+        // direct
+        // path uses, it does so with no lock.
+        int result = isRaw() && next == QueuePairState.RTR && pair.setup.sendsDirectly()
+                ? pair.receives().guarded(() -> adjusted.applyTo(pair.handle))
+                : adjusted.applyTo(pair.handle);
         if (result == 0) {
             last = next;
         }

@@ -9,23 +9,32 @@ import io.github.verbs4j.internal.ownership.Lifetime;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
-/** Tells the provider that one thread at a time posts to a queue: {@code struct ibv_td}. */
+/**
+ * Tells the provider that it needs no lock to post to a queue: {@code struct ibv_td}. mlx5 gives each a doorbell
+ * register of its own.
+ */
 final class ThreadDomain {
-    private ThreadDomain() {}
+    private final long handle;
 
-    /** Returns an {@code ibv_pd} that is {@code domain} with a new thread domain. Both close with {@code lifetime}. */
-    static long create(Lifetime lifetime, ProtectionDomain domain) {
-        Context context = domain.context();
+    /** It closes with {@code lifetime}, which is being created. */
+    ThreadDomain(Lifetime lifetime, Context context) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment none = ibv_td_init_attr.allocate(arena);
-            long threads = lifetime.own(
+            long made = lifetime.own(
                     () -> InlineVerbs.allocTd(context.handle, none),
                     "ibv_dealloc_td",
                     td -> InlineVerbs.deallocTd(context.handle, td));
+            handle = Errors.check(made, "ibv_alloc_td", context);
+        }
+    }
+
+    /** Returns an {@code ibv_pd} that is {@code domain} with this thread domain, and closes with {@code lifetime}. */
+    long combineWith(Lifetime lifetime, ProtectionDomain domain) {
+        Context context = domain.context();
+        try (Arena arena = Arena.ofConfined()) {
             MemorySegment both = ibv_parent_domain_init_attr.allocate(arena);
             ibv_parent_domain_init_attr.pd(both, MemorySegment.ofAddress(domain.handle));
-            ibv_parent_domain_init_attr.td(
-                    both, MemorySegment.ofAddress(Errors.check(threads, "ibv_alloc_td", context)));
+            ibv_parent_domain_init_attr.td(both, MemorySegment.ofAddress(handle));
             long parent = lifetime.own(
                     () -> InlineVerbs.allocParentDomain(context.handle, both), "ibv_dealloc_pd", Ibv::deallocPd);
             return Errors.check(parent, "ibv_alloc_parent_domain", context);

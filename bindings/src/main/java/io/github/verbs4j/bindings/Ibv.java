@@ -26,7 +26,19 @@ public final class Ibv {
     private static final MemorySegment GET_CQ_EVENT = IBVERBS.function("ibv_get_cq_event");
     private static final MemorySegment ACK_CQ_EVENTS = IBVERBS.function("ibv_ack_cq_events");
 
+    /** The flag that {@code RDMAV_ALLOW_DISASSOC_DESTROY} sets. libibverbs exports it for its providers. */
+    private static final long ALLOW_DISASSOCIATE_DESTROY = IBVERBS.variable("verbs_allow_disassociate_destroy");
+
     private Ibv() {}
+
+    /**
+     * Sets, for the whole process, whether a verb that destroys frees its object although the device has been removed.
+     */
+    public static void allowDestroyAfterRemoval(boolean allowed) {
+        if (ALLOW_DISASSOCIATE_DESTROY != 0) {
+            Memory.putByte(ALLOW_DISASSOCIATE_DESTROY, (byte) (allowed ? 1 : 0));
+        }
+    }
 
     public static long getDeviceList() {
         return pointer(IBVERBS.function("ibv_get_device_list"), 0);

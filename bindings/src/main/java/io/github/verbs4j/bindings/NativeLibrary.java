@@ -53,6 +53,11 @@ public enum NativeLibrary {
         return symbols().findOrThrow(name);
     }
 
+    /** The address of a variable, or 0 if this version of the library does not export it. */
+    long variable(String name) {
+        return symbols().find(name).orElse(MemorySegment.NULL).address();
+    }
+
     private SymbolLookup symbols() {
         SymbolLookup loaded = symbols;
         if (loaded == null) {

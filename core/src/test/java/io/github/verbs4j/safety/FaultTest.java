@@ -1,5 +1,6 @@
 package io.github.verbs4j.safety;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -26,8 +27,17 @@ import io.github.verbs4j.testing.Link;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SegmentAllocator;
+import java.lang.invoke.MethodHandle;
 import java.net.InetAddress;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Future;
@@ -173,5 +183,52 @@ class FaultTest extends DeviceFixture {
                 .withMessageContaining("open it again");
         context.close();
         assertThat(region.released()).isDone();
+    }
+
+    /** The bytes that malloc has in mappings of their own, as it keeps every block of over 32 MiB. */
+    private static long largeAllocations() throws Throwable {
+        Linker linker = Linker.nativeLinker();
+        MemoryLayout mallinfo2 = MemoryLayout.structLayout(MemoryLayout.sequenceLayout(10, JAVA_LONG));
+        MethodHandle read = linker.downcallHandle(
+                linker.defaultLookup().findOrThrow("mallinfo2"), FunctionDescriptor.of(mallinfo2));
+        int hblkhd = 4;
+        return ((MemorySegment) read.invokeExact((SegmentAllocator) Arena.ofAuto())).getAtIndex(JAVA_LONG, hblkhd);
+    }
+
+    @Test
+    void closingTheContextOfARemovedDeviceFreesItsRings() throws Throwable {
+        int entries = 1 << 20;
+        long ringBytes = 64L * entries;
+        useEverything(context);
+        CompletionQueue large = context.completionQueue(entries - 1).create();
+        domain.rcQueuePair().threadDomain().completions(large).create();
+        long before = largeAllocations();
+        Model.removeDevice();
+
+        context.close();
+        assertThat(before - largeAllocations()).isGreaterThan(ringBytes / 2);
+    }
+
+    @Test
+    void subscriptionThatOverflowsSaysSoAndKeepsTheLatestEvents() throws Exception {
+        EventQueue<AsyncEvent> unread = context.subscribe();
+        EventQueue<AsyncEvent> read = context.subscribe();
+        for (int flap = 0; flap < 3000; flap++) {
+            for (boolean active : List.of(false, true)) {
+                Model.setPortActive(active);
+                assertThat(read.await(PATIENCE)).isPresent();
+            }
+        }
+        Model.removeDevice();
+        assertThat(read.await(PATIENCE).orElseThrow().kind()).isEqualTo(AsyncEvent.Kind.DEVICE_FATAL);
+
+        List<AsyncEvent.Kind> kinds = new ArrayList<>();
+        for (Optional<AsyncEvent> event = unread.poll(); event.isPresent(); event = unread.poll()) {
+            kinds.add(event.orElseThrow().kind());
+        }
+        assertThat(kinds)
+                .hasSizeLessThanOrEqualTo(4096)
+                .containsOnlyOnce(AsyncEvent.Kind.EVENTS_LOST)
+                .endsWith(AsyncEvent.Kind.PORT_ACTIVE, AsyncEvent.Kind.DEVICE_FATAL);
     }
 }

@@ -76,6 +76,9 @@ public final class Lifetime {
     private @Nullable Edge @Nullable [] newestByRank;
     private boolean closesWhenUnused;
 
+    /** Those of its context, which it has from a parent. */
+    private @Nullable StrandedObjects stranded;
+
     @SuppressWarnings("EnumOrdinal")
     private Lifetime(Rank rank) {
         this.rank = rank.ordinal();
@@ -183,16 +186,25 @@ public final class Lifetime {
      * @return what {@code constructor} did: the object's address or descriptor, or a negated errno
      */
     public long own(LongSupplier constructor, String verb, LongToIntFunction destructor) {
-        return own(steps, constructor, verb, destructor, this);
+        return own(steps, constructor, new NativeObject(verb, destructor, this, stranded));
     }
 
     /** As {@link #own(LongSupplier, String, LongToIntFunction)}, for what is released apart from any lifetime. */
     public static long own(
             Undo steps, LongSupplier constructor, String verb, LongToIntFunction destructor, Object subject) {
-        NativeObject object = new NativeObject(verb, destructor, subject);
+        return own(steps, constructor, new NativeObject(verb, destructor, subject, null));
+    }
+
+    private static long own(Undo steps, LongSupplier constructor, NativeObject object) {
         steps.add(object);
         object.handle = constructor.getAsLong();
         return object.handle;
+    }
+
+    /** While a context is being created: returns where its dependants leave what a removed device will not destroy. */
+    public StrandedObjects collectStranded() {
+        stranded = new StrandedObjects();
+        return stranded;
     }
 
     /**
@@ -227,6 +239,7 @@ public final class Lifetime {
         newest[rank] = edge;
         edge.nextParent = parents;
         edge.linked = true;
+        stranded = stranded == null ? edge.parent.stranded : stranded;
         parents = edge;
     }
 

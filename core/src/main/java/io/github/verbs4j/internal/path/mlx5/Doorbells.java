@@ -27,11 +27,10 @@ final class Doorbells {
     }
 
     /**
-     * Writes 8 bytes to a register in one store. Registers are shared between queues, and only BlueFlame's longer
-     * writes, which this path never makes, need libmlx5's lock.
+     * Writes 8 bytes to a register in one store. That needs no lock: the queues that share a register with this one are
+     * all on this path, so none makes BlueFlame's longer writes.
      */
     static void ring(long register, long value) {
-
         Memory.putLong(register, 0, value);
         // mmio_flush_writes, qp.c:797 and cq.c:1755: the store leaves this core now, before any later thread's.
         VarHandle.fullFence();
