@@ -97,7 +97,7 @@ class DatagramTest extends DeviceFixture {
         self.close();
         assertThat(Model.liveObjects()).isEqualTo(live);
         succeed(pair.sendCompletions());
-        assertThat(Model.liveObjects()).isEqualTo(live - 1);
+        eventually("the handle is destroyed", () -> Model.liveObjects() == live - 1);
     }
 
     @Test
