@@ -347,7 +347,8 @@ public final class QueuePairBuilder<P extends QueuePair> {
                     handle,
                     "ibv_create_qp",
                     context,
-                    "its two completion queues are on different clocks. Ask both for the same of CompletionField.WALL_CLOCK and TIMESTAMP, or give only one.");
+                    "its two completion queues are on different clocks. Ask both"
+                            + " for the same of CompletionField.WALL_CLOCK and TIMESTAMP, or give only one.");
         }
         if (Errors.isUnsupported(handle) && setup.features().postsByFunction()) {
             String feature = flushes ? "flushes, or rdma-core is older than 45" : "atomic writes";

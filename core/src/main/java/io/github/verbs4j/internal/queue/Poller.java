@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A poll costs one compare-and-set, from IDLE to FETCHING. It moves on to HANDLING before any handler runs. Rare
  * work (attaching, flushing, resizing) takes this object's monitor, sets {@code excluded}, and waits only for FETCHING
  * to pass; a poll that then starts sees {@code excluded} and gives up. So neither ever waits for a handler, and a poll
- * takes no lock.
+ * waits for neither. It leaves freeing to the {@link Releaser}.
  */
 public final class Poller extends NativeChannel.Member {
     /** From {@link #fetch}: the {@link #buffer} has completions for a handler. */
