@@ -13,6 +13,7 @@ import io.github.verbs4j.internal.support.Deadline;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,15 @@ import org.jspecify.annotations.Nullable;
  * caller's code.
  */
 final class ClientLoop implements CompletionHandler {
+    /** The cause for leaving a connection that does not reach the exports. */
+    private static final class FirstTicket extends Exception {
+        private static final long serialVersionUID = 1;
+
+        FirstTicket() {
+            super("The client had to connect again, to show its first ticket.");
+        }
+    }
+
     /** How often it looks whether a fetch that waits for memory has been cancelled, which lets the next one try. */
     private static final long MEMORY_WAIT_NANOS = 10_000_000;
 
@@ -28,10 +38,6 @@ final class ClientLoop implements CompletionHandler {
 
     /** How long an attempt to connect lasts at least. The kernel takes seconds to repeat a request that was lost. */
     private static final long ATTEMPT_NANOS = 1_000_000_000;
-
-    /** The cause for leaving a connection that does not reach the exports. */
-    private static final Throwable FIRST_TICKET =
-            new IOException("The client had to connect again, to show its first ticket.");
 
     final Outcome ended = new Outcome();
 
@@ -46,7 +52,7 @@ final class ClientLoop implements CompletionHandler {
     /** Why no more jobs are taken. It is set once, under the inbox's lock. */
     private volatile @Nullable RuntimeException ending;
 
-    private volatile long reconnections;
+    private final AtomicLong reconnections = new AtomicLong();
     private Window window;
     private CompletionQueue completions;
 
@@ -87,7 +93,7 @@ final class ClientLoop implements CompletionHandler {
     }
 
     long reconnections() {
-        return reconnections;
+        return reconnections.get();
     }
 
     /** For any thread. If the client has ended, it fails the jobs. After an {@link Error} it has taken none. */
@@ -170,7 +176,7 @@ final class ClientLoop implements CompletionHandler {
             broken = disconnection();
         }
         if (!window.reachesExports && broken == null && hasSubmittedJobs()) {
-            broken = FIRST_TICKET;
+            broken = new FirstTicket();
         }
         if (broken != null) {
             return;
@@ -244,7 +250,6 @@ final class ClientLoop implements CompletionHandler {
     }
 
     /** Makes one attempt. After an {@link Error} it is run again from the start. */
-    @SuppressWarnings("ReferenceEquality")
     private void reconnect(Throwable cause, long now) throws InterruptedException {
         if (answered) {
             silentSince = now;
@@ -282,10 +287,10 @@ final class ClientLoop implements CompletionHandler {
         nextHeartbeat = System.nanoTime();
         silentSince = isRepeated ? silentSince : nextHeartbeat;
         firstRefusal = null;
-        if (cause == FIRST_TICKET) {
+        if (cause instanceof FirstTicket) {
             firstCause = null;
         } else {
-            reconnections++;
+            reconnections.incrementAndGet();
         }
         broken = null;
     }

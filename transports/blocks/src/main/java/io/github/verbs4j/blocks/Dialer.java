@@ -115,7 +115,7 @@ final class Dialer implements AutoCloseable {
         if (settings.domain() != null) {
             throw new BlockException(
                     BlockException.Reason.SERVER_LOST,
-                    "the device of the domain that this client was given has failed. Open it again, and make a new client.",
+                    "the device of the client's given domain has failed. Open it again, and make a new client.",
                     device.watch.failure());
         }
         if (!former.contains(device)) {
@@ -129,9 +129,9 @@ final class Dialer implements AutoCloseable {
         for (LocalDevice old : former) {
             if (!old.isInUse()) {
                 old.close();
-                former.remove(old);
             }
         }
+        former.removeIf(LocalDevice::isClosed);
     }
 
     private Window connect(CmOptions attempt) throws InterruptedException {

@@ -32,6 +32,8 @@ final class LocalDevice implements AutoCloseable {
     /** What the target of a read needs. On iWARP the answer to a read is a write by the peer. */
     final Access readTarget;
 
+    private volatile boolean closed;
+
     private LocalDevice(ConnectionManager manager, ResourceGroup group, Transport transport, Settings settings) {
         this.manager = manager;
         this.group = group;
@@ -78,10 +80,15 @@ final class LocalDevice implements AutoCloseable {
                 || group.context().liveResources().stream().anyMatch(MemoryRegion.class::isInstance);
     }
 
+    boolean isClosed() {
+        return closed;
+    }
+
     @Override
     public void close() {
         try (ConnectionManager _ = manager) {
             group.close();
         }
+        closed = true;
     }
 }

@@ -109,7 +109,8 @@ final class MemoryRegistrar {
                 || region.access().contains(Access.REMOTE_WRITE) != rights.contains(Access.REMOTE_WRITE)) {
             throw new IllegalArgumentException(
                     "Clients reach all of " + region + " with all its rights, since it is in "
-                            + "server.exportDomain(). Export it whole and with those rights, or register it in server.domain().");
+                            + "server.exportDomain(). Export it whole and with those rights, "
+                            + "or register it in server.domain().");
         }
         return new Registration(region, () -> {});
     }

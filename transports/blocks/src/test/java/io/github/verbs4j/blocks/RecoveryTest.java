@@ -23,7 +23,6 @@ import org.junit.jupiter.api.Test;
 class RecoveryTest extends BlockFixture {
     private static final byte[] BYTES = random(10_000, 1);
 
-    /** The attempt to connect again is lost, and the client does not wait for it as long as for a silent server. */
     @Test
     void aFetchArrivesSoonAfterThePortReturns() throws Exception {
         start(Hosts.ROCE, BlockClient.builder().peerTimeout(Duration.ofMinutes(5)));

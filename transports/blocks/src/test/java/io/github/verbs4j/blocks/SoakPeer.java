@@ -44,6 +44,10 @@ final class SoakPeer implements AutoCloseable {
     private BlockServer server;
     private volatile BlockClient client;
     private Offer connectedTo;
+
+    /** The client's first block, which stays open through every fault that the client outlasts. */
+    private Block kept;
+
     private long rounds;
 
     /** How many clients it has had to make. */
@@ -141,10 +145,15 @@ final class SoakPeer implements AutoCloseable {
                 CmOptions.defaults().withAckTimeout(Duration.ofMillis(67)).withTimeout(Duration.ofSeconds(1));
         client = BlockClient.builder().options(options).budget(2 << 20).connect(at(Hosts.ROCE, offer.port()));
         connectedTo = offer;
+        kept = null;
         clients++;
     }
 
     private void transfer(Offer offer) throws Exception {
+        if (kept == null) {
+            kept = result(client.fetch(offer.memory().slice(0, 1000)));
+        }
+        assertSame(kept.segment().toArray(JAVA_BYTE), Arrays.copyOf(BYTES, 1000));
         int start = random.nextInt(BYTES.length);
         int length = random.nextInt(1 + ((BYTES.length - start) >> random.nextInt(8)));
         byte[] expected = Arrays.copyOfRange(BYTES, start, start + length);
