@@ -3,7 +3,6 @@ package io.github.verbs4j.blocks;
 import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.MemoryPiece;
 import io.github.verbs4j.error.VerbsException;
-import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Undo;
 import java.util.Collections;
 import java.util.Map;
@@ -50,7 +49,8 @@ final class BlockMemory {
     }
 
     boolean hasOpenBlocks() {
-        return unregistered.get() > 0 || allocator.usage().pieces() > 0;
+        MemoryAllocator.Usage usage = allocator.usage();
+        return unregistered.get() > 0 || usage.pieces() > 0 || usage.waiters() > 0;
     }
 
     /** Returns false if the job must wait, and then it is the one to try next, unless it is abandoned. */
@@ -108,10 +108,9 @@ final class BlockMemory {
         return now - noWaitUntil < 0;
     }
 
+    /** Whether the allocator could not register in time or at all, be it for the limit or for a reset of the device. */
     private static boolean isRefused(CompletableFuture<MemoryPiece> allocation) {
         return allocation.isCompletedExceptionally()
-                && (allocation.isCancelled()
-                        || (allocation.exceptionNow() instanceof VerbsException failure
-                                && failure.errno() == Errno.ENOMEM.value()));
+                && (allocation.isCancelled() || allocation.exceptionNow() instanceof VerbsException);
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.MemoryPiece;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.ProtectionDomain;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -47,15 +48,12 @@ abstract sealed class Job implements Callbacks.Task {
             }
         }
 
-        /** Goes back to where it had no memory. */
-        final void startAgain() {
-            freeMemory();
-            allocation = null;
-            block = null;
-            region = null;
-            unregistered = null;
-            posted = 0;
-            confirmed = 0;
+        /** A block from before a reset of the device is still good memory, but is no longer registered. */
+        final void dropRegionOutside(ProtectionDomain domain) {
+            if (block != null && region != null && !region.domain().equals(domain)) {
+                unregistered = block.segment();
+                region = null;
+            }
         }
     }
 

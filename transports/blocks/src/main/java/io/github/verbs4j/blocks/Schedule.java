@@ -90,6 +90,9 @@ final class Schedule implements Window.Observer {
     }
 
     private void enqueue(Job job) {
+        if (!job.checked && job instanceof Job.InBlock holder) {
+            holder.dropRegionOutside(window.domain());
+        }
         Direction direction = job.isPut ? puts : fetches;
         if (job.region == null && job.unregistered == null && !job.isEnding() && job instanceof Job.InBlock needy) {
             needMemory.add(needy);
@@ -367,23 +370,19 @@ final class Schedule implements Window.Observer {
     }
 
     /** Goes on over a new connection. Its memory is new too if the device has been reset. */
-    @SuppressWarnings("ReferenceEquality")
     void restart(Window fresh, BlockMemory freshMemory, Throwable cause) {
         window = fresh;
+        memory = freshMemory;
         isolating = false;
         clearQueues();
         for (Job job = unfinished.first, next; job != null; job = next) {
             next = job.next;
-            if (freshMemory != memory && !job.isPut && job instanceof Job.InBlock holder) {
-                holder.startAgain();
-            }
             if (job.breaks < BREAKS_TO_FAIL) {
                 enqueue(job);
             } else {
                 stop(job, inaccessible(job, cause));
             }
         }
-        memory = freshMemory;
     }
 
     /** It makes new ones, since a deque that has run out of memory as it grew is in no known state. */
