@@ -11,6 +11,9 @@
  */
 int model_live_objects(void);
 
+/* How many completion queues raise their events on this interrupt. */
+int model_queues_on_vector(int vector);
+
 /* Registered memory, in whole pages for each region, as the kernel charges it. */
 long model_pinned_bytes(void);
 
@@ -28,6 +31,12 @@ void model_fail_destroy(int nth, int error);
 
 /* Every command first sleeps this long, outside any lock, so that commands from several threads overlap. */
 void model_delay_commands(int microseconds);
+
+/*
+ * The next so many queries for a path get no answer, as on InfiniBand when the subnet manager is busy. The kernel gives
+ * each a tenth of the timeout of rdma_resolve_route, which fails after ten.
+ */
+void model_lose_path_queries(int count);
 
 /* Why the last refused command was refused. Valid until the calling thread asks again. */
 const char *model_last_refusal(void);

@@ -12,7 +12,8 @@ enum cm_event {
   ADDRESS_RESOLVED,
   ADDRESS_ERROR,
   ROUTE_RESOLVED,
-  CONNECT_REQUEST = 4,
+  ROUTE_ERROR,
+  CONNECT_REQUEST,
   CONNECT_RESPONSE,
   UNREACHABLE = 7,
   REJECTED,
@@ -77,6 +78,7 @@ struct cm_id {
   struct route route;
   bool on_device, on_interface; /* loopback gets a device, but none of its interfaces */
   uint8_t gid_index;
+  uint8_t lost_path_queries; /* while the route waits for them to time out */
 
   bool holds_port, reuses_address, one_family, one_family_chosen, ack_timeout_chosen;
   uint8_t traffic_class, ack_timeout;
@@ -115,6 +117,7 @@ void cm_remove_device(void);
 
 /* cm_address.c */
 cm_handler cm_bind, cm_listen, cm_resolve_address, cm_resolve_route, cm_query;
+void cm_finish_route(struct cm_id *id);
 void socket_address_to_gid(const union socket_address *address, uint8_t gid[16]);
 bool socket_address_is_any(const union socket_address *address);
 bool socket_address_same_host(const union socket_address *a, const union socket_address *b);

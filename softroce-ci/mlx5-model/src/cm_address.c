@@ -3,8 +3,9 @@
 
 #include "address.h"
 #include "cm.h"
+#include "settings.h"
 
-enum { MAX_BACKLOG = 1024, DEFAULT_PACKET_LIFETIME = 16, DEFAULT_PKEY = 0xffff };
+enum { MAX_BACKLOG = 1024, DEFAULT_PACKET_LIFETIME = 16, DEFAULT_PKEY = 0xffff, PATH_QUERIES = 10 };
 
 /* struct sockaddr_ib, whose header comes only with librdmacm. */
 struct infiniband_address {
@@ -181,15 +182,32 @@ int cm_resolve_route(struct cm_command *command) {
   struct cm_id *id = command->id;
   struct route *route = &id->route;
   if (!request->timeout_ms) return refuse(EINVAL, "the timeout is 0");
-  if (id->stage != HAS_ADDRESS) return refuse(EINVAL, "a route is resolved once, after the address");
+  if (id->stage != HAS_ADDRESS || id->lost_path_queries) {
+    return refuse(EINVAL, "a route is resolved once, after the address");
+  }
   if (!id->on_interface) return refuse(ENODEV, "loopback is no interface of the device");
   route->mtu = MIN(ethernet_device.active_mtu, IBV_MTU_4096);
   route->traffic_class = id->traffic_class;
   route->packet_lifetime = id->ack_timeout ? id->ack_timeout - 1 : DEFAULT_PACKET_LIFETIME;
   route->flow_label = (socket_address_port(&route->source) * 31 + socket_address_port(&route->destination)) & 0xfffff;
-  id->stage = HAS_ROUTE;
-  cm_raise(id, (struct rdma_ucm_event_resp){.event = ROUTE_RESOLVED});
+  id->lost_path_queries = MIN(settings.lost_path_queries, PATH_QUERIES);
+  settings.lost_path_queries -= id->lost_path_queries;
+  if (id->lost_path_queries) {
+    cm_set_deadline(id, (uint64_t)request->timeout_ms * id->lost_path_queries / PATH_QUERIES);
+  } else {
+    cm_finish_route(id);
+  }
   return 0;
+}
+
+void cm_finish_route(struct cm_id *id) {
+  if (id->lost_path_queries == PATH_QUERIES) {
+    cm_raise(id, (struct rdma_ucm_event_resp){.event = ROUTE_ERROR, .status = -ETIMEDOUT});
+  } else if (id->stage == HAS_ADDRESS) {
+    id->stage = HAS_ROUTE;
+    cm_raise(id, (struct rdma_ucm_event_resp){.event = ROUTE_RESOLVED});
+  }
+  id->lost_path_queries = 0;
 }
 
 struct ib_uverbs_ah_attr cm_address_vector(const struct cm_id *id, const union socket_address *to) {

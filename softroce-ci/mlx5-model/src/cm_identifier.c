@@ -136,6 +136,8 @@ void cm_expire(void) {
     if (id->stage == RESOLVING) {
       id->stage = BOUND;
       cm_raise(id, (struct rdma_ucm_event_resp){.event = ADDRESS_ERROR, .status = -ETIMEDOUT});
+    } else if (id->lost_path_queries) {
+      cm_finish_route(id);
     } else {
       cm_time_out(id);
     }

@@ -61,6 +61,7 @@ int create_cq(struct command *command) {
   cq->ignores_overrun = request->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
   cq->real_time = driver->flags & MLX5_IB_CREATE_CQ_FLAGS_REAL_TIME_TS;
   cq->channel = object_use(cq, channel);
+  cq->vector = request->comp_vector;
   cq->fired_sequence = -1;
 
   struct ib_uverbs_ex_create_cq_resp *reply = command->reply;

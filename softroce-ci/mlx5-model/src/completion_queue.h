@@ -13,7 +13,7 @@ struct completion_queue {
   uint32_t size, entry_size;
   __be32 *doorbell;
   uint32_t produced;
-  uint32_t queues_served;
+  uint32_t queues_served, vector;
   bool ignores_overrun, overrun, real_time;
 
   /* A resize advances libmlx5's consumer index, but the doorbell record shows that only after the next poll. */

@@ -35,6 +35,14 @@ static long live_objects(void) {
 
 int model_live_objects(void) { return read_locked(live_objects); }
 
+int model_queues_on_vector(int vector) {
+  int count = 0;
+  lock();
+  FOR_EACH (struct completion_queue, cq, COMPLETION_QUEUE) count += cq->vector == (uint32_t)vector;
+  unlock();
+  return count;
+}
+
 long model_pinned_bytes(void) { return read_locked(pinned_bytes); }
 
 long model_command_count(void) { return read_locked(counted_commands); }
@@ -50,6 +58,8 @@ void model_fail_destroy(int nth, int error) {
 }
 
 void model_delay_commands(int microseconds) { settings.command_delay_microseconds = microseconds; }
+
+void model_lose_path_queries(int count) { LOCKED(settings.lost_path_queries = count); }
 
 void model_set_cqs_shareable(int shareable) { LOCKED(settings.cqs_shareable = shareable); }
 

@@ -18,6 +18,7 @@ extern struct settings {
   atomic_int command_delay_microseconds; /* read without the lock */
   bool cqs_shareable, net_raw, paused;
   long locked_memory_limit;
+  int lost_path_queries;
   atomic_uint quirks; /* read without the lock */
   uint32_t vendor_id, part_id, gather_limit, inline_limit;
   uint32_t held_write_bytes;

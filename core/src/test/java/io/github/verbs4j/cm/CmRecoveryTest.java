@@ -12,6 +12,7 @@ import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import java.time.Duration;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 
@@ -53,6 +54,16 @@ class CmRecoveryTest extends CmFixture {
             return false;
         } catch (InterruptedException e) {
             throw new AssertionError(e);
+        }
+    }
+
+    /** Eleven are more than the kernel sends for one call. A tenth of this timeout would be hours. */
+    @Test
+    void lostPathQueriesAreSoonSentAgainHoweverLongTheTimeout() throws Exception {
+        Model.losePathQueries(11);
+        CmOptions patient = CmOptions.defaults().withTimeout(Duration.ofDays(1));
+        try (Route route = result(manager.resolveAsync(Hosts.at(Hosts.ROCE, 9), patient))) {
+            assertThat(route.context()).isSameAs(context);
         }
     }
 

@@ -72,6 +72,14 @@ public final class Model {
         call("delay_commands", microseconds, 0);
     }
 
+    public static void losePathQueries(int count) {
+        call("lose_path_queries", count, 0);
+    }
+
+    public static int queuesOnVector(int vector) {
+        return (int) call("queues_on_vector", vector, 0);
+    }
+
     public static void failQueue(int number) {
         assertThat((int) call("fail_queue", number, 0)).isZero();
     }
@@ -186,6 +194,7 @@ public final class Model {
         failCommand(0, 0);
         failDestroy(0, 0);
         delayCommands(0);
+        losePathQueries(0);
         setCompletionQueuesShareable(true);
         setNetRaw(true);
         setClockUpdating(false);

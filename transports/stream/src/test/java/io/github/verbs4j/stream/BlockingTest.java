@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.stream.internal.Connector;
+import io.github.verbs4j.stream.internal.Settings;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import java.io.IOException;
 import java.net.BindException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -20,6 +23,7 @@ import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -81,7 +85,6 @@ class BlockingTest extends StreamFixture {
         List<Future<Integer>> reads = new ArrayList<>();
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
             for (int i = 0; i < 2 * Runtime.getRuntime().availableProcessors() + 10; i++) {
-                // Connecting takes virtual threads too.
                 Ends ends = connect(Hosts.ROCE, SMALL);
                 connections.add(ends);
                 reads.add(threads.submit(() -> ends.server().inputStream().read()));
@@ -104,6 +107,28 @@ class BlockingTest extends StreamFixture {
         assertThatThrownBy(() -> RdmaChannel.connect(address, OPTIONS))
                 .isInstanceOf(ConnectException.class)
                 .hasMessageContaining("Connection refused");
+    }
+
+    /** siw waits about 10 s for an answer, and until then an attempt's queue pair cannot be closed. */
+    @Test
+    @OnRig(value = Rig.VM, mainVmOnly = true)
+    void attemptsThatWereGivenUpOnIwarpLeaveTheCommandThreadsFree() throws Exception {
+        RdmaServerChannel full = listen(Hosts.IWARP, SMALL.withBacklog(1));
+        patient(RdmaChannel.connect(full.localAddress(), SMALL));
+        Settings hasty = SMALL.withConnection(CmOptions.defaults().withTimeout(Duration.ofSeconds(2))).settings;
+        List<Future<?>> attempts = new ArrayList<>();
+        for (int i = 0; i < 20; i++) {
+            attempts.add(Connector.start(full.localAddress(), null, hasty));
+        }
+        for (Future<?> attempt : attempts) {
+            assertThatThrownBy(() -> result(attempt)).hasCauseInstanceOf(IOException.class);
+        }
+        Thread.sleep(MOMENT);
+        assertThat(Thread.getAllStackTraces().entrySet())
+                .filteredOn(thread -> Arrays.toString(thread.getValue()).contains("Wire.close"))
+                .map(thread -> thread.getKey().getName())
+                .isNotEmpty()
+                .noneMatch(name -> name.startsWith("verbs4j-command"));
     }
 
     @Test

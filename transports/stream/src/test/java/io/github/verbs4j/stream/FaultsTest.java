@@ -7,6 +7,7 @@ import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import java.net.NoRouteToHostException;
 import java.net.SocketException;
 import java.time.Duration;
 import java.util.concurrent.Future;
@@ -30,6 +31,20 @@ class FaultsTest extends StreamFixture {
         } finally {
             Model.setPortActive(true);
         }
+    }
+
+    @Test
+    void connectingFailsAtOnceWhileThePortIsDownAndWorksAsSoonAsItIsUp() throws Exception {
+        RdmaServerChannel listener = listen(Hosts.ROCE, OPTIONS);
+        Model.setPortActive(false);
+        try {
+            assertThatThrownBy(() -> RdmaChannel.connect(listener.localAddress(), OPTIONS))
+                    .isInstanceOf(NoRouteToHostException.class)
+                    .hasMessageContaining("port 1 of mlx5_0 is DOWN");
+        } finally {
+            Model.setPortActive(true);
+        }
+        assertCarries(patient(RdmaChannel.connect(listener.localAddress())), patient(listener.accept(PATIENCE)), 10);
     }
 
     @Test

@@ -143,6 +143,15 @@ class TransferTest extends StreamFixture {
 
     @Test
     @OnRig(Rig.MODEL)
+    void streamsShareOutTheDevicesInterrupts() throws Exception {
+        for (int i = 0; i < 4; i++) {
+            connect(Hosts.ROCE, SMALL);
+        }
+        assertThat(Model.queuesOnVector(0)).isLessThanOrEqualTo(4);
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
     void steadyTrafficMakesNoGarbage() throws Exception {
         Ends ends = connect();
         ByteBuffer buffer = ByteBuffer.allocateDirect(50_000);

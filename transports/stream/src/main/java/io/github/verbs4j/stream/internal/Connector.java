@@ -1,10 +1,12 @@
 package io.github.verbs4j.stream.internal;
 
+import io.github.verbs4j.Port;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.Route;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Deadline;
 import java.net.InetSocketAddress;
+import java.net.NoRouteToHostException;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -57,7 +59,13 @@ public final class Connector {
                 () -> lease.manager.resolveAsync(address, inTime(handshake.options())), route -> connect(route, lease));
     }
 
-    private void connect(Route route, Lease lease) {
+    private void connect(Route route, Lease lease) throws NoRouteToHostException {
+        // A request that is lost is sent again only after seconds, by when the port may long have been back.
+        Port port = route.context().port(route.devicePort());
+        if (!port.isActive()) {
+            throw new NoRouteToHostException("Network is down: port " + port.number() + " of "
+                    + route.context().device().name() + " is " + port.state());
+        }
         Wire wire = handshake.newWire(route);
         handshake.then(
                 () -> route.connectAsync(wire.pair, inTime(handshake.options(wire))),

@@ -6,6 +6,7 @@ import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.Endpoint;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Undo;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
 import java.util.concurrent.CompletableFuture;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Handshake {
     interface Step<T> {
-        void take(T result) throws ProtocolException;
+        void take(T result) throws IOException;
     }
 
     final Undo undo = new Undo();
@@ -66,7 +67,7 @@ final class Handshake {
     synchronized <T> void run(Step<T> step, T argument) {
         try {
             step.take(argument);
-        } catch (ProtocolException | RuntimeException | Error thrown) {
+        } catch (IOException | RuntimeException | Error thrown) {
             fail(thrown);
         }
     }

@@ -28,6 +28,9 @@ final class SocketErrors {
     }
 
     static IOException ofConnecting(InetSocketAddress peer, Exception cause) {
+        if (cause instanceof SocketException worded) {
+            return worded;
+        }
         String detail = String.valueOf(cause.getMessage());
         if (cause instanceof ConnectionException failure) {
             return because(
