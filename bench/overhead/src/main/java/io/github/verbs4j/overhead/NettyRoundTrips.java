@@ -21,7 +21,7 @@ final class NettyRoundTrips extends ChannelInboundHandlerAdapter implements Work
 
     NettyRoundTrips() {
         // A Netty channel does not tell its data path, but all the streams of a JVM have the same.
-        Streams _ = new Streams.Transfers();
+        Streams _ = new Streams.RoundTrips();
         ChannelFuture bound = new ServerBootstrap()
                 .group(loop)
                 .channel(RdmaServerSocketChannel.class)

@@ -5,7 +5,9 @@ import io.github.verbs4j.stream.RdmaChannel;
 import io.github.verbs4j.stream.RdmaServerChannel;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.stream.Stream;
 
 /** Traffic on a few streams, both of whose ends this thread plays. The model delivers it between cycles. */
@@ -75,7 +77,30 @@ abstract class Streams implements Workload {
     static final class Transfers extends Streams {
         Transfers() {
             super(64 << 10);
+            Card.setPaused(false);
+            for (int i = 0; i < COUNT; i++) {
+                fillAndDrain(clients[i], servers[i]);
+            }
+            Card.setPaused(true);
+            Card.progress();
             Stream.of(clients).forEach(this::give);
+        }
+
+        /** Makes the buffers grow to their full size, and leaves the writer at the start of a half of the ring. */
+        private static void fillAndDrain(RdmaChannel writer, RdmaChannel reader) {
+            ByteBuffer bytes = ByteBuffer.allocate(1 << 20);
+            writer.setWriteTimeout(Duration.ofMillis(100));
+            try {
+                for (int round = 0; round < 2; round++) {
+                    try {
+                        writer.write(bytes.clear());
+                    } catch (SocketTimeoutException full) {
+                        reader.inputStream().skipNBytes(bytes.position());
+                    }
+                }
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
 
         @Override
