@@ -6,7 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** The record of what the libraries and the tool have promised. Arguments, to rewrite it: ROOT [--allow-breaks] */
+/** The record of what the libraries and the tool have promised. Arguments, to rewrite it: ROOT MANUAL-AS-ONE-FILE */
 final class Baseline {
     static final String FILE = "config/api.txt";
 
@@ -22,25 +22,29 @@ final class Baseline {
         return api;
     }
 
-    /** Returns the breaks. If there are any that are not allowed, the file stays as it is. */
-    static List<String> rewrite(Path file, Api api, boolean allowBreaks) throws IOException {
-        List<String> breaks = api.breaks(Files.readAllLines(file));
-        if (breaks.isEmpty() || allowBreaks) {
+    /** Returns the breaks that the promise forbids. If there are any, the file stays as it is. */
+    static List<String> rewrite(Path file, Api api, Promise promise) throws IOException {
+        List<String> forbidden = api.breaks(Files.readAllLines(file)).stream()
+                .filter(change -> !promise.allows(change))
+                .toList();
+        if (forbidden.isEmpty()) {
             Files.write(file, api.lines());
         }
-        return breaks;
+        return forbidden;
     }
 
     static void main(String[] arguments) throws IOException, ReflectiveOperationException {
         Path root = Path.of(arguments[0]);
-        boolean allowBreaks = List.of(arguments).contains("--allow-breaks");
-        List<String> breaks = rewrite(root.resolve(FILE), current(root), allowBreaks);
-        breaks.forEach(System.out::println);
-        if (!breaks.isEmpty() && !allowBreaks) {
-            System.err.println("These changes break users, so nothing was recorded. Undo them. If what they break was"
-                    + " never released, give --allow-breaks.");
+        Promise promise =
+                new Promise(Files.readString(Path.of(arguments[1])), Files.readString(root.resolve("CHANGELOG.md")));
+        List<String> forbidden = rewrite(root.resolve(FILE), current(root), promise);
+        if (!forbidden.isEmpty()) {
+            forbidden.forEach(change -> System.out.println(change + " (" + Promise.nameIn(change) + ")"));
+            System.err.println(
+                    "These changes break programs that follow the manual, so nothing was recorded. Undo them."
+                            + " Or, if users gain, give the upgrade step under 'Unreleased' in CHANGELOG.md, with the name in brackets above.");
             System.exit(1);
         }
-        System.out.println("Recorded the API in " + FILE + ", with " + breaks.size() + " breaks.");
+        System.out.println("Recorded the API in " + FILE + ".");
     }
 }

@@ -87,14 +87,32 @@ class ApiTest {
         assertThat(changed.breaks(recorded)).containsExactly("+ tool: needs --size", "- tool: -s VALUE");
     }
 
-    @Test
-    void aBreakIsRecordedOnlyIfAllowed() throws IOException {
+    @ParameterizedTest
+    @CsvSource({
+        "Give --gone., '## Unreleased\\n## 1.0\\n--gone goes.', false",
+        "Give --gone., '## Unreleased\\n--gone goes.\\n## 1.0', true",
+        "Give --gone-too., '', true"
+    })
+    void aBreakIsRecordedOnlyIfTheManualNeverShowedItOrTheChangelogExplainsIt(
+            String manual, String changelog, boolean recorded) throws IOException {
         Path file = Files.writeString(scratch.resolve("api.txt"), "tool: --gone\n");
-        Api api = describe(_ -> {});
-        assertThat(Baseline.rewrite(file, api, false)).containsExactly("- tool: --gone");
-        assertThat(file).hasContent("tool: --gone");
-        assertThat(Baseline.rewrite(file, api, true)).containsExactly("- tool: --gone");
-        assertThat(file).hasContent("tool: is a command");
+        assertThat(Baseline.rewrite(file, describe(_ -> {}), new Promise(manual, changelog.translateEscapes())))
+                .isEqualTo(recorded ? List.of() : List.of("- tool: --gone"));
+        assertThat(file).hasContent(recorded ? "tool: is a command" : "tool: --gone");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            - cm.CmOptions: cm.CmOptions withBacklog(int) | withBacklog
+            - address.Mtu: static address.Mtu MTU_256 | MTU_256
+            - address.QueuePairAddress$Builder: new(int) | Builder
+            - stream.RdmaChannel: is a java.nio.channels.ByteChannel | RdmaChannel
+            + event.EventQueue: needs wake() | EventQueue
+            - verbs4j fetch: -d VALUE | -d
+            + verbs4j capture: needs --write | capture
+            """)
+    void aBreakIsKnownByWhatAProgramWouldHaveWritten(String change, String name) {
+        assertThat(Promise.nameIn(change)).isEqualTo(name);
     }
 
     private static Api describe(Consumer<CommandSpec> flags) {

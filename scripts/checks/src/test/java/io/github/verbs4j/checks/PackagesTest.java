@@ -274,18 +274,18 @@ class PackagesTest {
     void theLastReleasesOutsideProjectStillRunsAndCompiles() throws Exception {
         LastRelease release = LastRelease.unpack(workshop.folder().resolve("last release"));
         Path project = release.outsideProject();
-        List<String> jars = new ArrayList<>();
-        for (String library : List.of("bindings", "core", "rss", "junit")) {
-            jars.add(files(bundled, library).get(2).toString());
-        }
-        String today = String.join(":", jars);
-
-        release.compileOutsideProject(release.compileLibraries(), project.resolve("target"));
-        release.compileDescriptor(today, project.resolve("target"));
-        for (boolean modular : List.of(true, false)) {
+        Path classPath = project.resolve("class-path");
+        run(maven(
+                project,
+                "-Dverbs4j.version=" + VERSION,
+                "-Dmaven.repo.local=" + installed,
+                "-Dmdep.outputFile=" + classPath,
+                "test-compile",
+                "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"));
+        release.compileOutsideProject(Files.readString(classPath));
+        for (boolean modular : Rig.isThorough() ? List.of(true, false) : List.of(true)) {
             assertPasses(project, Source.BUNDLED, modular, Rig.MODEL, "surefire:test");
         }
-        release.compileOutsideProject(today, workshop.folder().resolve("recompiled"));
     }
 
     private static void assertPasses(Path project, Source source, boolean modular, Rig rig, String... goals)
