@@ -159,7 +159,8 @@ public final class ConnectionManager implements AutoCloseable {
 
     /**
      * Subscribes to the outcomes of the {@code Async} methods and to disconnections, for an event loop. It keeps up to
-     * 65,536 that have not been taken, and drops later ones. Requests come through {@link Listener#requests}.
+     * 65,536 that have not been taken, and closes rather than drop one. Requests come through
+     * {@link Listener#requests}.
      */
     public EventQueue<ConnectionEvent> subscribe() {
         return Mailbox.subscribe(channel.lifetime, EVENT_BACKLOG);

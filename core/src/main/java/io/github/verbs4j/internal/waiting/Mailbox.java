@@ -57,11 +57,16 @@ public final class Mailbox<E> implements EventQueue<E> {
                 lifetime -> new Mailbox<>(lifetime, "the subscription to " + source, capacity));
     }
 
-    /** Offers an event to every subscription to {@code source}, all of which are for its type. */
+    /**
+     * Offers an event to every subscription to {@code source}, all of which are for its type. One that is full is
+     * closed, so that its reader learns of the loss.
+     */
     @SuppressWarnings("unchecked")
     public static <E> void publish(Lifetime source, E event) {
         for (Mailbox<E> subscription : source.dependants(Lifetime.Rank.SUBSCRIPTION, Mailbox.class)) {
-            subscription.offer(event);
+            if (!subscription.offer(event)) {
+                subscription.close();
+            }
         }
     }
 

@@ -63,7 +63,9 @@ public final class RdmaChannel
         this.stream = stream;
         this.waiting = waiting;
         errorFlag = stream.errorFlag;
-        Unreachable.closeAfter(this, stream::closeInOrder);
+        Unreachable.closeAfter(this, () -> {
+            CompletableFuture<?> _ = stream.closeInOrder();
+        });
     }
 
     /** Connects with the default options. */

@@ -54,12 +54,6 @@ final class Wire implements AutoCloseable {
     private static final int OUTGOING_MESSAGES = 128;
     private static final int INCOMING_MESSAGES = OUTGOING_MESSAGES + SENDS * Integer.BYTES;
 
-    /**
-     * From this size on, siw lends an unsignalled write's memory to TCP, which may still read it after a later request
-     * has completed. It copies a signalled one.
-     */
-    private static final int ZERO_COPY = 4096;
-
     /** Streams take the device's interrupts in turn, so that no one CPU gets them all. */
     private static final AtomicInteger NEXT_VECTOR = new AtomicInteger();
 
@@ -260,7 +254,7 @@ final class Wire implements AutoCloseable {
             int message, long id, boolean signal, Buffer source, int offset, int length, RemoteBuffer target, long at) {
         int start = source.offset() + offset;
         if (isIwarp) {
-            pair.write(0, source.region(), start, length, target, at, flags(length >= ZERO_COPY, length));
+            pair.write(0, source.region(), start, length, target, at, flags(false, length));
             send(message, id, signal);
         } else {
             pair.writeWithImmediate(id, source.region(), start, length, target, at, message, flags(signal, length));
