@@ -1,12 +1,18 @@
 package io.github.verbs4j.stream;
 
+import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.verbs4j.testing.Child;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,6 +61,34 @@ class BuffersTest extends StreamFixture {
         int allowed = (4 << 20) + (128 << 10);
         greedy.write(ByteBuffer.allocate(allowed));
         assertThat(fill(greedy)).isLessThanOrEqualTo(128 << 10);
+    }
+
+    static final class SmallHeap {
+        static void main() throws Exception {
+            RdmaServerChannel listener = RdmaServerChannel.listen(at(Hosts.ROCE, 0));
+            ByteBuffer bytes = ByteBuffer.allocateDirect(5 << 20);
+            List<RdmaChannel> greedy = new ArrayList<>();
+            long held = 0;
+            for (int i = 0; i < 10; i++) {
+                greedy.add(RdmaChannel.connect(listener.localAddress(), OPTIONS.withBuffers(4096, 4 << 20)));
+                greedy.getLast().setWriteTimeout(MOMENT);
+                assertThatThrownBy(() -> greedy.getLast().write(bytes.clear()))
+                        .isInstanceOf(SocketTimeoutException.class);
+                held += bytes.position();
+            }
+            // A sixteenth of the heap, and for each connection what it could hold with the default buffers.
+            assertThat(held).isLessThan((4 << 20) + 10 * (384 << 10));
+            RdmaChannel modest = RdmaChannel.connect(listener.localAddress());
+            modest.setWriteTimeout(PATIENCE);
+            modest.write(bytes.clear().limit(256 << 10));
+            greedy.forEach(RdmaChannel::close);
+            listener.close();
+        }
+    }
+
+    @Test
+    void peersCannotFillTheHeapOfAServerThatDoesNotRead() throws Exception {
+        Child.run(SmallHeap.class, "-Xmx64m");
     }
 
     @Test

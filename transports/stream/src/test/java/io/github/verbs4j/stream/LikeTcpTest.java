@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
  */
 @OnRig(Rig.MODEL)
 class LikeTcpTest extends StreamFixture {
-    private static final int PROGRAMS = Integer.getInteger("verbs4j.rounds", Rig.isThorough() ? 2000 : 150);
+    private static final int PROGRAMS = Integer.getInteger("verbs4j.programs", Rig.isThorough() ? 2000 : 150);
     private static final int CALLS = 25;
 
     /** So few bytes are unread at a time that TCP's writes never block. */

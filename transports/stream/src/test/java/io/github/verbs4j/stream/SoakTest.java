@@ -28,12 +28,13 @@ import org.junit.jupiter.api.Timeout;
 
 /**
  * Client processes exchange seeded bytes with this one, while they are killed and stopped, the port drops, the device
- * is reset and the locked-memory limit is lowered. The property {@code verbs4j.faults} sets how many faults there are.
+ * is reset and the locked-memory limit is lowered. The property {@code verbs4j.soakRounds} repeats the faults.
  */
 @OnRig(Rig.MODEL)
 @Tag("soak")
 class SoakTest extends StreamFixture {
-    private static final int FAULTS = Integer.getInteger("verbs4j.faults", Rig.isThorough() ? 50 : 10);
+    private static final int FAULTS =
+            Integer.getInteger("verbs4j.soakRounds", Rig.isThorough() ? 10 : 1) * Fault.values().length;
     private static final int CLIENTS = 2;
 
     /** A port that is down loses the connection manager's messages too, so each wait needs an end. */

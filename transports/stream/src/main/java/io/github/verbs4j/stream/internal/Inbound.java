@@ -4,8 +4,6 @@ import io.github.verbs4j.Access;
 import io.github.verbs4j.stream.internal.Buffers.Buffer;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.util.LinkedList;
-import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -43,9 +41,8 @@ final class Inbound {
 
     private final Wire wire;
 
-    /** Bytes that come before the ring's. Linked, since an ArrayDeque that cannot grow loses what it holds. */
-    @SuppressWarnings("JdkObsolete")
-    private final Queue<ByteBuffer> onHeap = new LinkedList<>();
+    /** Bytes that come before the ring's. */
+    private final Overflow overflow = new Overflow();
 
     /** The half that is read next, and the one after it. */
     private Half older;
@@ -123,7 +120,7 @@ final class Inbound {
         int count = Math.min(unread, target.remaining());
         int start = target.position();
         for (int at = start, end = start + count; at < end; ) {
-            at += onHeap.isEmpty() ? readRing(target, at, end - at) : readHeap(target, at, end - at);
+            at += overflow.isEmpty() ? readRing(target, at, end - at) : overflow.read(target, at, end - at);
         }
         target.position(start + count);
         unread -= count;
@@ -134,16 +131,6 @@ final class Inbound {
         int count = Math.min(most, older.filled - older.taken);
         target.put(at, older.buffer.bytes(), older.taken, count);
         take(count);
-        return count;
-    }
-
-    private int readHeap(ByteBuffer target, int at, int most) {
-        ByteBuffer first = onHeap.element();
-        int count = Math.min(most, first.remaining());
-        target.put(at, first, first.position(), count);
-        if (!first.position(first.position() + count).hasRemaining()) {
-            onHeap.remove();
-        }
         return count;
     }
 
@@ -163,7 +150,7 @@ final class Inbound {
     /** Drops what has arrived, and from now on what does. */
     void discardAll() {
         discards = true;
-        onHeap.clear();
+        overflow.clear();
         while (older.taken < older.filled) {
             take(older.filled - older.taken);
         }
@@ -175,18 +162,21 @@ final class Inbound {
         return older.isFull() && newer.isFull() && unread < capacity();
     }
 
+    /** How many unread bytes it may hold, in the ring and on the heap. */
     private int capacity() {
-        return settings.receiveBuffer() + Math.min(peersSendBuffer, Math.max(settings.sendBuffer(), MAX_HELD_FOR_PEER));
+        if (!Overflow.hasRoom()) {
+            return 0;
+        }
+        int most =
+                Overflow.hasRoomToSpare() ? Math.max(settings.sendBuffer(), MAX_HELD_FOR_PEER) : settings.sendBuffer();
+        return settings.receiveBuffer() + Math.min(peersSendBuffer, most);
     }
 
     /** Empties full halves, as far as the capacity allows the peer to fill them again. */
     void moveToHeap() {
         for (int promised = unread; older.isFull() && promised < capacity(); ) {
             int count = older.filled - older.taken;
-            try {
-                onHeap.add(ByteBuffer.allocate(count).put(0, older.buffer.bytes(), older.taken, count));
-            } catch (OutOfMemoryError heapIsFull) {
-                // The peer waits until the user reads, or until the next try.
+            if (!overflow.add(older.buffer.bytes(), older.taken, count)) {
                 return;
             }
             promised += older.buffer.size();
