@@ -85,14 +85,20 @@ final class Callbacks {
                 }
                 // An interrupt that one caller's stage left behind would close the next caller's file.
                 Thread.interrupted();
-                task.run();
+                run(task);
                 task = null;
             } catch (VirtualMachineError shortage) {
                 Background.pause();
-            } catch (RuntimeException failure) {
-                task = null;
-                Background.report("Ending a block transfer", failure);
             }
+        }
+    }
+
+    private static void run(Task task) {
+        try {
+            task.run();
+        } catch (RuntimeException failure) {
+            Shortage.rethrowIfHiddenIn(failure);
+            Background.report("Ending a block transfer", failure);
         }
     }
 

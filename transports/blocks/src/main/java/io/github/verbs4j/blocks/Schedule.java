@@ -146,6 +146,7 @@ final class Schedule implements Window.Observer {
                 return false;
             }
         } catch (RuntimeException failure) {
+            Shortage.rethrowIfHiddenIn(failure);
             stop(job, failure instanceof CompletionException ? failure.getCause() : failure);
         }
         return true;

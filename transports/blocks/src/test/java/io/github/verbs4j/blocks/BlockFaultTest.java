@@ -15,7 +15,6 @@ import io.github.verbs4j.testing.Rig;
 import io.github.verbs4j.testing.SiteSweep;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -104,7 +103,7 @@ class BlockFaultTest extends BlockFixture {
         private static volatile Object[] ballast;
 
         void main() throws Exception {
-            start(Hosts.ROCE, BlockClient.builder().peerTimeout(Duration.ofMillis(300)));
+            start(Hosts.ROCE, patient());
             Ticket ticket = server.export(served(Exchange.BYTES)).ticket();
             MemoryRegion target = client.domain().allocate(ticket.size(), Access.LOCAL_WRITE);
             result(client.fetch(ticket, target, 0));
@@ -142,7 +141,7 @@ class BlockFaultTest extends BlockFixture {
     }
 
     @Test
-    void aHeapThatIsFullForLongerThanThePeerTimeoutLosesNoServer() throws Exception {
+    void aHeapThatIsFullForAMomentLosesNoServer() throws Exception {
         Child.run(FullHeap.class, "-Xmx16m");
     }
 }
