@@ -39,28 +39,36 @@ final class Dialer {
     }
 
     void bind(SocketAddress address) throws IOException {
-        if (attempt != null) {
-            throw new ConnectionPendingException();
-        }
-        if (channel.local != null || reservation != null) {
-            throw new AlreadyBoundException();
-        }
+        requireUnbound();
         reservation = PortReservation.take(AbstractRdmaChannel.ipAddress(address));
         channel.local = reservation.localAddress();
     }
 
+    private void requireUnbound() {
+        requireNoAttempt();
+        if (channel.local != null || reservation != null) {
+            throw new AlreadyBoundException();
+        }
+    }
+
+    private void requireNoAttempt() {
+        if (attempt != null) {
+            throw new ConnectionPendingException();
+        }
+    }
+
     void connect(SocketAddress peer, @Nullable SocketAddress source, Settings settings, ChannelPromise promise) {
         try {
-            if (attempt != null) {
-                throw new ConnectionPendingException();
-            }
+            requireNoAttempt();
             if (source != null) {
-                bind(source);
+                // Connecting takes this address at once, so it needs no reservation.
+                requireUnbound();
+                channel.local = AbstractRdmaChannel.ipAddress(source);
             }
             if (channel.isActive()) {
                 throw new AlreadyConnectedException();
             }
-        } catch (IOException | RuntimeException refusal) {
+        } catch (RuntimeException refusal) {
             promise.tryFailure(refusal);
             return;
         }

@@ -38,7 +38,7 @@ public final class RdmaIoHandler implements IoHandler {
     private final Set<Registration> registrations = ConcurrentHashMap.newKeySet();
 
     /** The channels whose {@code close} or {@code shutdownOutput} has yet to complete. */
-    private final Set<StreamDriver> closing = new HashSet<>();
+    private final Set<StreamCloser> closing = new HashSet<>();
 
     /** For each closed stream whose last bytes the device is still sending. */
     private final Set<CompletableFuture<?>> unfinished = ConcurrentHashMap.newKeySet();
@@ -99,7 +99,7 @@ public final class RdmaIoHandler implements IoHandler {
         int handled = reactor.run(Math.min(nanos, CLOSING_CHECK_NANOS));
         if (System.nanoTime() - lastClosingCheck >= CLOSING_CHECK_NANOS) {
             lastClosingCheck = System.nanoTime();
-            List.copyOf(closing).forEach(StreamDriver::advanceClosing);
+            List.copyOf(closing).forEach(StreamCloser::advance);
         }
         return handled;
     }
@@ -112,13 +112,13 @@ public final class RdmaIoHandler implements IoHandler {
         });
     }
 
-    /** Has {@link StreamDriver#advanceClosing} called now and then, and keeps the event loop running for it. */
-    void addClosing(StreamDriver driver) {
-        closing.add(driver);
+    /** Has {@link StreamCloser#advance} called now and then, and keeps the event loop running for it. */
+    void addClosing(StreamCloser closer) {
+        closing.add(closer);
     }
 
-    void removeClosing(StreamDriver driver) {
-        closing.remove(driver);
+    void removeClosing(StreamCloser closer) {
+        closing.remove(closer);
     }
 
     @Override

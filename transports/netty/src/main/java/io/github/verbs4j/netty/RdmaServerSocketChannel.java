@@ -150,7 +150,7 @@ public final class RdmaServerSocketChannel extends AbstractRdmaChannel implement
                 safeSetFailure(promise, new UnsupportedOperationException("A server channel cannot connect"));
             }
 
-            /** Netty insists that the channel is then closed, even if {@code doClose} throws. */
+            // Netty insists that the channel is then closed, even if doClose throws.
             @Override
             protected @Nullable Executor prepareToClose() {
                 open = false;

@@ -246,7 +246,7 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
             throw new ClosedChannelException();
         }
         if (promise.setUncancellable()) {
-            boolean putOff = driver != null && driver.putOffShutdown(promise);
+            boolean putOff = driver != null && driver.closer.putOffShutdown(promise);
             outputShutdown = driver != null;
             if (!putOff) {
                 finishShutdown(promise);
@@ -282,7 +282,7 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
         open = false;
         dialer.close();
         if (driver != null) {
-            driver.close();
+            driver.closer.close();
         }
     }
 
@@ -315,7 +315,7 @@ public final class RdmaSocketChannel extends AbstractRdmaChannel implements Sock
         protected @Nullable Executor prepareToClose() {
             open = false;
             try {
-                return driver == null ? null : driver.putOffClose();
+                return driver == null ? null : driver.closer.putOffClose();
             } catch (RuntimeException | Error failure) {
                 // Netty would never close the channel if this threw.
                 requireNonNull(driver).fail(failure);

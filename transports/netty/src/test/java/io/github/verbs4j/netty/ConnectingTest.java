@@ -72,6 +72,12 @@ class ConnectingTest extends ChannelFixture {
         assertThat(bound.getPort()).isPositive();
         assertThat(client.handler(new Recorder()).bind(bound).await().cause()).isInstanceOf(BindException.class);
 
+        assertThat(client.handler(new Recorder())
+                        .connect(address, bound)
+                        .await()
+                        .cause())
+                .isInstanceOf(BindException.class);
+
         near.channel.connect(address).sync();
         assertThat(accept().channel.remoteAddress()).isEqualTo(bound);
     }

@@ -72,18 +72,31 @@ class ErrorSweepTest {
 
         @Override
         public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-            failed = true;
-            channel.close();
+            resetSoon();
         }
 
         void expect(ChannelFuture call) {
+            if (call.cause() != null) {
+                // A write that was refused would leave a gap before the next.
+                reset();
+            }
             calls.add(call.addListener(_ -> {
                 if (!call.isSuccess()) {
-                    failed = true;
-                    channel.config().setSoLinger(0);
-                    channel.close();
+                    resetSoon();
                 }
             }));
+        }
+
+        /** Whatever the transport does about a failure comes first. */
+        private void resetSoon() {
+            failed = true;
+            channel.eventLoop().execute(this::reset);
+        }
+
+        private void reset() {
+            failed = true;
+            SiteSweep.spare(() -> channel.config().setSoLinger(0));
+            channel.close();
         }
 
         boolean isOver() {
