@@ -4,6 +4,7 @@ import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.RequestFailedException;
 import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Errno;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.ConnectException;
@@ -33,6 +34,10 @@ final class SocketErrors {
         }
         String detail = String.valueOf(cause.getMessage());
         if (cause instanceof ConnectionException failure) {
+            // Resolving the peer's address is also what binds the source.
+            if (failure.errno() == Errno.EADDRINUSE.value()) {
+                return because(cause, new BindException("Address already in use: connect from another local port"));
+            }
             return because(
                     cause,
                     switch (failure.reason()) {
