@@ -93,7 +93,24 @@ public final class Background {
                 return;
             } catch (VirtualMachineError shortage) {
                 pause();
+            } catch (IllegalArgumentException failure) {
+                if (!(failure.getCause() instanceof VirtualMachineError)) {
+                    throw failure;
+                }
+                // A shortage too, as rethrowIfShortage explains.
+                pause();
             }
+        }
+    }
+
+    /**
+     * Throws the error that {@code failure} hides, if any. With a full heap the JVM throws one {@link OutOfMemoryError}
+     * again and again. If both the body of a try-with-resources and its closing meet that, the statement cannot
+     * suppress it in itself, and throws an {@link IllegalArgumentException} instead.
+     */
+    public static void rethrowIfShortage(Throwable failure) {
+        if (failure instanceof IllegalArgumentException && failure.getCause() instanceof VirtualMachineError error) {
+            throw error;
         }
     }
 

@@ -22,7 +22,7 @@ public final class Dependant {
      * Runs {@code acquire} while the parents cannot finish closing. It gives the step that undoes it, which must bear
      * being repeated after an {@link Error}.
      *
-     * @param parents resources of one context, of which the first is a resource group
+     * @param parents resources of one context
      * @return what closes the dependant, and waits if another thread is closing it
      */
     public static Runnable create(List<?> parents, Supplier<Runnable> acquire) {

@@ -142,6 +142,7 @@ final class Watcher {
         } catch (VirtualMachineError shortage) {
             throw shortage;
         } catch (RuntimeException | Error failure) {
+            Background.rethrowIfShortage(failure);
             Background.report("Reading events", failure);
         }
     }

@@ -46,7 +46,7 @@ final class Acceptor {
             try {
                 turn();
             } catch (RuntimeException failure) {
-                Shortage.rethrowIfHiddenIn(failure);
+                Background.rethrowIfShortage(failure);
                 ending = hasDeviceFailed() ? device.failure() : failure;
             } catch (InterruptedException unasked) {
                 // Only closing the server ends this thread.

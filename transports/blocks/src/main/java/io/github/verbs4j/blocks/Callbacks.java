@@ -97,7 +97,7 @@ final class Callbacks {
         try {
             task.run();
         } catch (RuntimeException failure) {
-            Shortage.rethrowIfHiddenIn(failure);
+            Background.rethrowIfShortage(failure);
             Background.report("Ending a block transfer", failure);
         }
     }

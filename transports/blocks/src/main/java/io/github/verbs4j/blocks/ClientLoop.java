@@ -276,7 +276,7 @@ final class ClientLoop implements CompletionHandler {
             }
             window = dialer.reconnect(new Deadline(due));
         } catch (RuntimeException failure) {
-            Shortage.rethrowIfHiddenIn(failure);
+            Background.rethrowIfShortage(failure);
             firstRefusal = firstRefusal == null ? failure : firstRefusal;
             if (Dialer.isFinal(failure) || dialer.isDomainClosed()) {
                 lose(first, failure);

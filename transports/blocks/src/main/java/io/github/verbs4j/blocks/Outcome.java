@@ -1,45 +1,23 @@
 package io.github.verbs4j.blocks;
 
-import java.util.ArrayList;
-import java.util.List;
+import io.github.verbs4j.internal.support.CallerFutures;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/**
- * An end that any number of callers can wait for. Each gets a future of its own, so that one's timeout is nobody
- * else's. Asking in a loop keeps no memory: beyond {@value #MOST_IDLE} futures that have no stage, the newest is given
- * out again.
- */
+/** An end, good or bad, that any number of callers can wait for. */
 final class Outcome {
-    private static final int MOST_IDLE = 256;
-
-    private final List<CompletableFuture<@Nullable Void>> futures = new ArrayList<>();
-    private int nextCount = MOST_IDLE;
-    private long idle;
+    private final CallerFutures<@Nullable Void> callers = new CallerFutures<>();
     private boolean settled;
     private volatile @Nullable Throwable failure;
 
     synchronized CompletableFuture<@Nullable Void> future() {
+        if (!settled) {
+            return callers.next();
+        }
         CompletableFuture<@Nullable Void> future = new CompletableFuture<>();
-        if (settled) {
-            complete(future);
-            return future;
-        }
-        if (idle >= MOST_IDLE && isIdle(futures.getLast())) {
-            return futures.getLast();
-        }
-        if (futures.size() >= nextCount) {
-            idle = futures.stream().filter(Outcome::isIdle).count();
-            futures.removeIf(CompletableFuture::isDone);
-            nextCount = MOST_IDLE + 2 * futures.size();
-        }
-        futures.add(future);
+        complete(future);
         return future;
-    }
-
-    private static boolean isIdle(CompletableFuture<?> future) {
-        return future.getNumberOfDependents() == 0 && !future.isDone();
     }
 
     /** Has each future completed as a task of its own. The first outcome stands, so this bears being repeated. */
@@ -50,14 +28,14 @@ final class Outcome {
                 settled = true;
             }
         }
-        for (CompletableFuture<@Nullable Void> future : futures) {
+        for (CompletableFuture<@Nullable Void> future : callers.given()) {
             Callbacks.start(() -> complete(future));
         }
     }
 
     /** After {@link #settle}: waits until every future is done, but not for their stages. */
     void awaitFutures() {
-        for (CompletableFuture<?> future : futures) {
+        for (CompletableFuture<?> future : callers.given()) {
             while (!future.isDone()) {
                 LockSupport.parkNanos(20_000);
             }

@@ -4,6 +4,7 @@ import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RequestFailedException;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.internal.support.Background;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CompletionException;
@@ -146,7 +147,7 @@ final class Schedule implements Window.Observer {
                 return false;
             }
         } catch (RuntimeException failure) {
-            Shortage.rethrowIfHiddenIn(failure);
+            Background.rethrowIfShortage(failure);
             stop(job, failure instanceof CompletionException ? failure.getCause() : failure);
         }
         return true;

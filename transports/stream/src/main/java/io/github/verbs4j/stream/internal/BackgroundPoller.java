@@ -141,6 +141,7 @@ final class BackgroundPoller {
                 current.run();
             }
         } catch (RuntimeException failure) {
+            Background.rethrowIfShortage(failure);
             Background.report("Polling a stream", failure);
         }
         current = null;

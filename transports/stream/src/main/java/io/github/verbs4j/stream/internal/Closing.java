@@ -98,6 +98,7 @@ final class Closing {
             last.add(afterwards);
             wire.close();
         } catch (RuntimeException failure) {
+            Background.rethrowIfShortage(failure);
             Background.report("Closing a stream", failure);
         }
         outcome.complete(delivered);

@@ -116,8 +116,7 @@ final class Polling {
     /** A reader that gets through half of the ring in each round is left to itself, which spares it a copy. */
     private void makeRoom(boolean userIsAway) {
         if (protocol.in.holdsPeerUp() && (userIsAway || protocol.in.offers() == offersAtLastVisit)) {
-            protocol.in.moveToHeap();
-            protocol.post();
+            protocol.moveToHeap();
         }
         offersAtLastVisit = protocol.in.offers();
     }

@@ -298,6 +298,18 @@ final class Protocol implements CompletionHandler {
         out.maintain();
     }
 
+    /** Gives the peer room that the user has not made. */
+    void moveToHeap() {
+        try {
+            in.moveToHeap();
+        } catch (VirtualMachineError shortage) {
+            // The bytes may be both on the heap and in the ring.
+            errorFlag.raised = true;
+            throw shortage;
+        }
+        post();
+    }
+
     /** Makes the device find out whether the peer is still there. */
     void probe() {
         post();
