@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A listener's options. Netty keeps them in a server socket, so it is given one that is never bound. Beside NIO's there
- * are {@code SO_SNDBUF} and {@code IP_TOS}, which an accepted connection can no longer change.
+ * are {@code SO_SNDBUF} and {@code IP_TOS}, with which accepted connections start.
  */
 final class ListenerConfig extends DefaultServerSocketChannelConfig {
     private final RdmaServerSocketChannel owner;
@@ -24,7 +24,8 @@ final class ListenerConfig extends DefaultServerSocketChannelConfig {
     ListenerConfig(RdmaServerSocketChannel owner) {
         super(owner, new RdmaServerSocket());
         this.owner = owner;
-        // Each connection in the backlog has its buffers, so the kernel's limit for TCP would be too generous.
+        // Each connection in the backlog has queues and locked memory, so the kernel's limit for TCP would be too
+        // generous.
         setBacklog(Settings.DEFAULTS.backlog());
     }
 

@@ -92,7 +92,7 @@ class ClosingTest extends ChannelFixture {
     void onlyWhatWasFlushedBeforeTheEndIsSent(Ending ending) throws Exception {
         SocketChannel near = connect(listen().localAddress()).channel;
         Recorder far = accept();
-        byte[] bytes = random(MORE_THAN_THE_BUFFERS, 1);
+        byte[] bytes = random(400_000, 1);
         Model.setPaused(true);
         ChannelFuture flushed = near.writeAndFlush(Unpooled.wrappedBuffer(bytes));
         ChannelFuture unflushed = near.write(Unpooled.copyInt(1));

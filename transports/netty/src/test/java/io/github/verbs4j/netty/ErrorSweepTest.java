@@ -1,7 +1,7 @@
 package io.github.verbs4j.netty;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.github.verbs4j.stream.internal.Lease;
 import io.github.verbs4j.testing.Child;
@@ -240,7 +240,8 @@ class ErrorSweepTest {
 
     @Test
     void whereverItFailsAChannelGoesOnOrFailsAloudAndTheOthersGoOn() throws Exception {
-        assumeTrue(System.getProperty("verbs4j.dataPath") == null, "The places are the same on either data path");
+        assumeFalse(
+                "direct".equals(System.getProperty("verbs4j.dataPath")), "The places are the same on either data path");
         Child.runWithProbes(Exchanges.class);
     }
 }
