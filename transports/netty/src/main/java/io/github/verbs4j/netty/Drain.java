@@ -11,13 +11,17 @@ import java.util.concurrent.TimeUnit;
  * takes only what its peer has offered room for, and getting more takes a round trip. A drain gives the peer that time.
  */
 final class Drain {
-    /** A live peer offers room much sooner than this, unless its buffers are full. */
+    /** How long a peer that has said that its buffers are full is given to read on. */
     private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    /** How long one that has said nothing is given. Its process may be paused, where TCP's kernel would go on. */
+    private static final long SILENCE_NANOS = TimeUnit.SECONDS.toNanos(25);
 
     /** The most that Linux lets a TCP socket's send buffer grow to, by default. */
     private static final int LARGEST_TCP_BUFFER = 4 << 20;
 
     private final StreamWriter writer;
+    private final Stream stream;
     private final long startNanos = System.nanoTime();
 
     /** Up to this position the drain goes on however slow the peer is. */
@@ -26,17 +30,35 @@ final class Drain {
     /** Up to this one it goes on if that is quick. */
     private final long furthest;
 
-    Drain(StreamWriter writer, Settings settings) {
+    Drain(StreamWriter writer, Stream stream) {
         this.writer = writer;
+        this.stream = stream;
+        Settings settings = stream.settings();
         long buffers = (long) settings.receiveBuffer() + settings.sendBuffer();
         guaranteed = writer.position() + buffers;
         furthest = writer.position() + Math.max(buffers, LARGEST_TCP_BUFFER);
         writer.refuseLaterMessages();
     }
 
-    /** Whether there are messages to send, and a peer that has lately taken some or now has room. */
-    static boolean isWorthwhile(StreamWriter writer, Stream stream) {
-        return writer.hasUnsent() && (writer.stalledNanos() < PATIENCE_NANOS || (stream.poll() & Stream.WRITABLE) != 0);
+    /**
+     * Whether there are messages to send, and a peer that may yet take them. One that has been silent for too long is
+     * reset, since TCP might have taken the messages, and an orderly end would hide that they are missing.
+     */
+    static boolean keepsTrying(StreamWriter writer, Stream stream) {
+        if (!writer.hasUnsent()) {
+            return false;
+        }
+        if (writer.stalledNanos() < PATIENCE_NANOS || (stream.poll() & Stream.WRITABLE) != 0) {
+            return true;
+        }
+        if (stream.isPeerFull()) {
+            return false;
+        }
+        if (writer.stalledNanos() < SILENCE_NANOS) {
+            return true;
+        }
+        stream.discard();
+        return false;
     }
 
     /** Sends what the stream takes, and returns whether the drain is over. Netty fails any message that is left. */
@@ -48,6 +70,6 @@ final class Drain {
             return true;
         }
         long limit = System.nanoTime() - startNanos < PATIENCE_NANOS ? furthest : guaranteed;
-        return !writer.hasUnsent() || writer.stalledNanos() >= PATIENCE_NANOS || writer.position() >= limit;
+        return writer.position() >= limit || !keepsTrying(writer, stream);
     }
 }

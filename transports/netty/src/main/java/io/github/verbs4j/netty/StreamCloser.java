@@ -69,9 +69,9 @@ final class StreamCloser {
     }
 
     private boolean beginDrain() {
-        if (drain == null && driver.handler != null && !driver.writeFailed && Drain.isWorthwhile(writer, stream)) {
+        if (drain == null && driver.handler != null && !driver.writeFailed && Drain.keepsTrying(writer, stream)) {
             driver.handler.addClosing(this);
-            drain = new Drain(writer, stream.settings());
+            drain = new Drain(writer, stream);
             driver.updateInterest();
         }
         return drain != null;

@@ -123,6 +123,23 @@ class ClosingTest extends ChannelFixture {
         result(rest);
     }
 
+    /** To the writer, a paused model looks like a peer whose process is paused, as by a long collection. */
+    @Test
+    void aPeerThatIsPausedForSecondsStillGetsAllThatWasFlushed() throws Exception {
+        SocketChannel near = connect(listen().localAddress()).channel;
+        Recorder far = accept();
+        byte[] bytes = random(200_000, 1);
+        Model.setPaused(true);
+        ChannelFuture written = near.writeAndFlush(Unpooled.wrappedBuffer(bytes));
+        near.close();
+        Thread.sleep(2500);
+        Model.setPaused(false);
+        assertThat(Arrays.mismatch(far.takeToTheEnd(), bytes))
+                .as("the first byte that is missing")
+                .isEqualTo(-1);
+        result(written);
+    }
+
     /** The cases share one test, since each has to sit out the same two seconds. */
     @Test
     void aPeerThatNeverReadsHoldsUpNoEnding() throws Exception {

@@ -63,6 +63,9 @@ final class Inbound {
     /** How many halves have been offered. The first is in the greeting. */
     private long offers = 1;
 
+    /** The count of offers when the peer was last told that there is no more room. */
+    private long offersWhenFull;
+
     private long lastOfferNanos = System.nanoTime() - BUSY_NANOS;
 
     Inbound(Wire wire, Settings settings) {
@@ -159,7 +162,23 @@ final class Inbound {
 
     /** Whether the peer has no room, although it is entitled to more. {@link #moveToHeap} makes some. */
     boolean holdsPeerUp() {
-        return older.isFull() && newer.isFull() && unread < capacity();
+        return isRingFull() && unread < capacity();
+    }
+
+    private boolean isRingFull() {
+        return older.isFull() && newer.isFull();
+    }
+
+    /** Lets the peer tell a user who does not read from a process that does not run. It says so once each time. */
+    void tellIfFull() {
+        if (isRingFull()
+                && unread >= capacity()
+                && offersWhenFull != offers
+                && wire.peerIsVerbs4j
+                && wire.hasRoomForControl()) {
+            wire.tell(Message.of(Message.CONTROL, Message.FULL));
+            offersWhenFull = offers;
+        }
     }
 
     /** How many unread bytes it may hold, in the ring and on the heap. */

@@ -4,8 +4,8 @@ package io.github.verbs4j.stream.internal;
  * What one end tells the other: 3 bits of operation and 29 of value. It travels as a write's immediate data, or on
  * iWARP, which has none, in a send of its own after the write.
  *
- * <p>{@link #SEND_BUFFER}, {@link #EXITING} and {@link #RESET} are not in rsockets. They go only to a peer whose
- * {@link Greeting} says that it is verbs4j.
+ * <p>{@link #SEND_BUFFER}, {@link #EXITING}, {@link #RESET} and {@link #FULL} are not in rsockets. They go only to a
+ * peer whose {@link Greeting} says that it is verbs4j.
  */
 final class Message {
     /** The value is how many bytes have been written to the ring. */
@@ -33,6 +33,9 @@ final class Message {
 
     /** The sender has closed with bytes unread, or has aborted. */
     static final int RESET = 4;
+
+    /** The sender holds all the unread bytes that it will, and offers no room until its user reads. */
+    static final int FULL = 5;
 
     private static final int VALUE_BITS = 29;
 

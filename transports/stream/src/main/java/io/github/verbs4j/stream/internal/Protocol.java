@@ -38,6 +38,9 @@ final class Protocol implements CompletionHandler {
 
     boolean peerClosed;
 
+    /** The peer has said that it offers no room until its user reads. */
+    boolean peerIsFull;
+
     /** The peer's process is exiting, so the connection's end will be an orderly one. */
     private boolean peerIsExiting;
 
@@ -219,7 +222,10 @@ final class Protocol implements CompletionHandler {
                 }
                 in.arrived(value);
             }
-            case Message.CREDIT -> out.credit((char) value);
+            case Message.CREDIT -> {
+                out.credit((char) value);
+                peerIsFull = false;
+            }
             case Message.CONTROL -> control(message);
             case Message.SEND_BUFFER -> in.peerHasSendBuffer(extension(message));
             default -> throw unknown(message);
@@ -237,6 +243,7 @@ final class Protocol implements CompletionHandler {
             default -> {
                 switch (extension(message)) {
                     case Message.EXITING -> peerIsExiting = true;
+                    case Message.FULL -> peerIsFull = true;
                     case Message.RESET -> fail(new SocketException("Connection reset"));
                     default -> throw unknown(message);
                 }
@@ -295,6 +302,7 @@ final class Protocol implements CompletionHandler {
         while (in.owesGrant() && !inputEnded && wire.hasRoomForControl()) {
             in.grant();
         }
+        in.tellIfFull();
         out.maintain();
     }
 

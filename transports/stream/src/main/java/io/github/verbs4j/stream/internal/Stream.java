@@ -247,6 +247,13 @@ public final class Stream {
         }
     }
 
+    /** Whether the peer is known to wait for its user to read. One that is paused says nothing, nor does a C peer. */
+    public boolean isPeerFull() {
+        synchronized (protocol) {
+            return protocol.peerIsFull;
+        }
+    }
+
     /** Keeps {@link #trySend} out from between the caller's appends, until {@link #endLongWrite}. */
     public void beginLongWrite() {
         inLongWrite = true;
