@@ -23,6 +23,8 @@ abstract class Streams implements Workload {
         servers = new RdmaChannel[COUNT];
         buffer = ByteBuffer.allocateDirect(size);
         Card.setPaused(true);
+        // An exit waits for the device to confirm what was written, which a paused model never would.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> Card.setPaused(false)));
         try (RdmaServerChannel listener = RdmaServerChannel.listen(Card.ADDRESS)) {
             for (int i = 0; i < COUNT; i++) {
                 clients[i] = RdmaChannel.connect(listener.localAddress());
