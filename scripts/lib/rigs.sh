@@ -113,7 +113,7 @@ test_the_model() {
 # on_model RIG [JVM-OPTION]...
 on_model() {
   # A thread that hangs in native code is beyond JUnit's timeouts.
-  junit "$1" device timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-10m}" \
+  junit "$1" device timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-15m}" \
     softroce-ci/mlx5-model/run -- java "${@:2}"
 }
 

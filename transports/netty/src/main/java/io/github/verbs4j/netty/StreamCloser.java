@@ -123,8 +123,7 @@ final class StreamCloser {
         }
         driver.cancelKey();
         int linger = channel.config().getSoLinger();
-        // The JDK shuts a registered socket's output down as it closes it, so NIO's peer too finds an orderly end.
-        CompletableFuture<?> closed = linger == 0 || stream.errorFlag.raised ? stream.abort() : stream.closeInOrder();
+        CompletableFuture<?> closed = linger == 0 || stream.errorFlag.raised ? stream.abort() : stream.close();
         if (driver.handler != null) {
             driver.handler.awaitOnTermination(closed);
         }

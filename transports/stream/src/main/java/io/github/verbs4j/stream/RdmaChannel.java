@@ -64,7 +64,7 @@ public final class RdmaChannel
         this.waiting = waiting;
         errorFlag = stream.errorFlag;
         Unreachable.closeAfter(this, () -> {
-            CompletableFuture<?> _ = stream.closeInOrder();
+            CompletableFuture<?> _ = stream.close();
         });
     }
 
@@ -333,7 +333,7 @@ public final class RdmaChannel
     @Override
     public void close() {
         open = false;
-        CompletableFuture<?> _ = stream.closeInOrder();
+        CompletableFuture<?> _ = stream.close();
     }
 
     /**
@@ -346,7 +346,7 @@ public final class RdmaChannel
     public boolean close(Duration linger) {
         long nanos = Waiting.nanos(linger);
         open = false;
-        CompletableFuture<Boolean> closed = linger.isZero() ? stream.abort() : stream.closeInOrder();
+        CompletableFuture<Boolean> closed = linger.isZero() ? stream.abort() : stream.close();
         return closed.completeOnTimeout(false, nanos, TimeUnit.NANOSECONDS).join();
     }
 

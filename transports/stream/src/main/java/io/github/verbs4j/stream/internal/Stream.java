@@ -348,38 +348,25 @@ public final class Stream {
     }
 
     /**
-     * Tells the peer, after the bytes that have been appended, and frees everything in the background. If bytes are
-     * unread, the peer then finds the connection reset, as on TCP.
+     * Tells the peer, after the bytes that have been appended, and frees everything in the background. The peer's reads
+     * find the end. If bytes are unread here, its writes then find the connection reset, as on TCP.
      *
      * @return completes once all is free, with whether the peer is known to have been given every byte
      */
     public CompletableFuture<Boolean> close() {
-        return close(false);
-    }
-
-    /** As {@link #close()}, but the peer's reads always find the end, as when the JDK closes a {@code Socket}. */
-    public CompletableFuture<Boolean> closeInOrder() {
-        return close(true);
-    }
-
-    private CompletableFuture<Boolean> close(boolean inOrder) {
         change(() -> {
             if (!protocol.end.closing) {
                 polling.poll();
                 protocol.end.resets = protocol.in.available() > 0;
-                protocol.end.shutDown |= inOrder && protocol.end.resets;
+                protocol.end.shutDown |= protocol.end.resets;
             }
-            beginClosing();
+            protocol.end.closing = true;
+            protocol.in.discardAll();
+            polling.leaveToBackground();
+            keepAlive.setPeriod(Duration.ZERO);
         });
         confirmIfExiting();
         return closing.outcome().thenApply(delivered -> delivered && !lateWrite.hasDropped());
-    }
-
-    private void beginClosing() {
-        protocol.end.closing = true;
-        protocol.in.discardAll();
-        polling.leaveToBackground();
-        keepAlive.setPeriod(Duration.ZERO);
     }
 
     /** Closes it without waiting for the bytes in flight. The peer finds the connection reset. */
