@@ -40,9 +40,9 @@ final class Baseline {
         List<String> forbidden = rewrite(root.resolve(FILE), current(root), promise);
         if (!forbidden.isEmpty()) {
             forbidden.forEach(change -> System.out.println(change + " (" + Promise.nameIn(change) + ")"));
-            System.err.println(
-                    "These changes break programs that follow the manual, so nothing was recorded. Undo them."
-                            + " Or, if users gain, give the upgrade step under 'Unreleased' in CHANGELOG.md, with the name in brackets above.");
+            System.err.println("These changes break programs that follow the manual, so nothing was recorded. Undo"
+                    + " them. Or, if users gain, give the upgrade step under 'Unreleased' in CHANGELOG.md, with the"
+                    + " name that is in brackets above.");
             System.exit(1);
         }
         System.out.println("Recorded the API in " + FILE + ".");
