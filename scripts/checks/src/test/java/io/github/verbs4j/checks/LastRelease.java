@@ -42,8 +42,9 @@ record LastRelease(Path checkout) {
                 }
                 outside=examples/outside
                 compile "$1" classes bindings/src/generated {bindings,core,rss,transports/*,softroce-ci/junit}/src/main
-                compile "$1:classes" $outside/target/classes $outside/src/main
-                compile "$1:classes:$outside/target/classes" $outside/target/test-classes $outside/src/test
+                compile "$1:classes" built/classes $outside/src/main
+                compile "$1:classes:built/classes" built/test-classes $outside/src/test
+                cp -r built/. $outside/target
                 """, others);
     }
 }

@@ -52,7 +52,9 @@ enum Waiting {
         long ticket = done.ticket();
         Runnable raise = done::raise;
         CompletableFuture<?> _ = attempt.whenComplete((_, _) -> Background.persist(raise));
-        boolean _ = await(done, ticket, System.nanoTime() + FOREVER, () -> {});
+        if (!attempt.isDone()) {
+            boolean _ = await(done, ticket, System.nanoTime() + FOREVER, () -> {});
+        }
         return switch (attempt.state()) {
             case SUCCESS -> attempt.resultNow();
             case FAILED -> {

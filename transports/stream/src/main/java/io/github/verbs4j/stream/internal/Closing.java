@@ -45,7 +45,7 @@ final class Closing {
     }
 
     CompletableFuture<Boolean> outcome() {
-        return outcome;
+        return outcome.copy();
     }
 
     /** After anything has changed: frees the stream if it is time, or else makes sure that the time will come. */

@@ -9,11 +9,10 @@ import java.nio.ByteBuffer;
  * too. Any other is refused.
  */
 final class LateWrite {
-    private volatile int dropped;
+    private int dropped;
     private boolean ended;
 
     /** Drops all of {@code source}, which may be one of several parts of the write, and returns its size. */
-    @SuppressWarnings("NonAtomicVolatileUpdate") // The stream's lock is held.
     int drop(ByteBuffer source, boolean hasUnread, int sendBuffer) throws SocketException {
         int count = source.remaining();
         if (ended || !hasUnread || count > sendBuffer - dropped) {

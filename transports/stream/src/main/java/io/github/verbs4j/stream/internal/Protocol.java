@@ -27,6 +27,7 @@ final class Protocol implements CompletionHandler {
     final Inbound in;
     final Outbound out;
     final OutputEnd end;
+    final LateWrite lateWrite = new LateWrite();
     final ErrorFlag errorFlag = new ErrorFlag();
     private final Wire wire;
 
@@ -75,7 +76,8 @@ final class Protocol implements CompletionHandler {
     boolean hasDelivered() {
         // A C peer on iWARP has completed a request once TCP has it. That it then hung up is the only further sign.
         boolean certain = wire.confirmsArrival() || isOver() || out.position() == 0;
-        return (confirmed == out.position() && certain) || (peerClosed && out.isAcknowledged());
+        boolean arrived = (confirmed == out.position() && certain) || (peerClosed && out.isAcknowledged());
+        return arrived && !lateWrite.hasDropped();
     }
 
     /** Whether the peer has confirmed all that it can. */

@@ -42,7 +42,6 @@ public final class Stream {
     private final Closing closing;
     private final KeepAlive keepAlive;
     private final Polling polling;
-    private final LateWrite lateWrite = new LateWrite();
 
     /** It is its own lock, which also guards the fields below that are not volatile. */
     private final Protocol protocol;
@@ -190,7 +189,7 @@ public final class Stream {
                 throw new SocketException("Socket output is shutdown");
             }
             if (protocol.peerClosed) {
-                return lateWrite.drop(source, protocol.in.available() > 0, settings.sendBuffer());
+                return protocol.lateWrite.drop(source, protocol.in.available() > 0, settings.sendBuffer());
             }
             requireIntact();
             int count = Math.min(wanted, room);
@@ -215,7 +214,7 @@ public final class Stream {
     /** Posts what has been appended. While the JVM exits, it also waits until the peer's device has confirmed it. */
     public void flush() throws IOException {
         synchronized (protocol) {
-            lateWrite.end();
+            protocol.lateWrite.end();
             if (closing.hasReleased()) {
                 return;
             }
@@ -366,7 +365,7 @@ public final class Stream {
             keepAlive.setPeriod(Duration.ZERO);
         });
         confirmIfExiting();
-        return closing.outcome().thenApply(delivered -> delivered && !lateWrite.hasDropped());
+        return closing.outcome();
     }
 
     /** Closes it without waiting for the bytes in flight. The peer finds the connection reset. */
