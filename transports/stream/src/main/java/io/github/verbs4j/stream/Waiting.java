@@ -31,7 +31,7 @@ enum Waiting {
     /**
      * Sleeps until {@code signal} has been raised since {@code ticket}, and returns false if the deadline came first.
      *
-     * @param close what to run before throwing for an interrupt
+     * @param close closes a channel, before an interrupt is thrown
      */
     boolean await(Signal signal, long ticket, long deadline, Runnable close) throws ClosedByInterruptException {
         if (this == AS_A_SOCKET && !Thread.currentThread().isVirtual()) {
@@ -41,7 +41,10 @@ enum Waiting {
             return signal.await(ticket, deadline);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            close.run();
+            // The JDK's socket closes itself, as its SO_LINGER says.
+            if (this == AS_A_CHANNEL) {
+                close.run();
+            }
             throw new ClosedByInterruptException();
         }
     }

@@ -119,6 +119,7 @@ class SocketTest extends StreamFixture {
     void anInterruptEndsTheReadOfAVirtualThreadAlone() throws Exception {
         Socket client = client();
         Socket accepted = closeLater(server.accept());
+        client.setSoLinger(true, 0);
         Callable<Integer> interruptedRead = () -> {
             Thread.currentThread().interrupt();
             int value = client.getInputStream().read();
@@ -132,6 +133,7 @@ class SocketTest extends StreamFixture {
                     .hasRootCauseMessage("Closed by interrupt");
         }
         assertThat(client.isClosed()).isTrue();
+        assertThatThrownBy(accepted.getInputStream()::read).hasMessage("Connection reset");
     }
 
     @Test
