@@ -289,8 +289,7 @@ final class StateMachine {
                         ? change.with(QueuePairAttribute.RETRY_COUNT, mostRetries)
                         : change;
         // On the step to RTR, libmlx5 touches a raw packet queue pair's receive queue. In a thread domain, which the
-        // direct
-        // path uses, it does so with no lock.
+        // direct path uses, it does so with no lock.
         int result = isRaw() && next == QueuePairState.RTR && pair.setup.sendsDirectly()
                 ? pair.receives().guarded(() -> adjusted.applyTo(pair.handle))
                 : adjusted.applyTo(pair.handle);
