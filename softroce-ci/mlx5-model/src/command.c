@@ -235,8 +235,8 @@ static void *map_page(size_t length, int protection, off_t offset) {
     unlock();
     return mapping;
   }
-  /* Doorbell registers. Nothing reads them, since the doorbell records in memory say the same. */
-  return libc_mmap(NULL, length, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  /* Doorbell registers. The model ignores them, since the doorbell records say the same, but a test may read them. */
+  return libc_mmap(NULL, length, protection | PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 static void close_command_descriptor(struct descriptor *self) {

@@ -31,6 +31,23 @@ TEST(a_thread_domain_has_a_doorbell_register_of_its_own) {
   EQUAL(model_live_objects(), before);
 }
 
+TEST(a_lone_request_is_copied_to_each_half_of_the_blueflame_register_in_turn) {
+  struct host host = open_host("mlx5_0");
+  struct ibv_td *thread = MADE(ibv_alloc_td(host.context, &(struct ibv_td_init_attr){0}));
+  struct ibv_parent_domain_init_attr parts = {.pd = host.pd, .td = thread};
+  struct ibv_qp_init_attr settings = qp_settings(&host, IBV_QPT_RC);
+  struct ibv_qp *qp = MADE(ibv_create_qp(MADE(ibv_alloc_parent_domain(host.context, &parts)), &settings));
+  bring_up(qp, path_to(qp));
+  struct mlx5dv_qp rings = rings_of(qp);
+  EQUAL(rings.bf.size, 256);
+  for (int i = 0; i < 3; i++) {
+    post(qp, request(&host, &host, IBV_WR_RDMA_WRITE, 8 + i));
+    char *half = (char *)rings.bf.reg + i % 2 * rings.bf.size;
+    OK(memcmp(half, (char *)rings.sq.buf + i * MLX5_SEND_WQE_BB, MLX5_SEND_WQE_BB));
+    EQUAL(completion(host.cq).status, IBV_WC_SUCCESS);
+  }
+}
+
 TEST(a_request_written_into_the_ring_is_executed) {
   struct host a, b;
   connect_hosts(&a, &b, IBV_QPT_RC);
