@@ -1,11 +1,13 @@
 /*
- * The application's descriptor is one end of a socket pair, which holds one byte while any event is queued. That gives
- * poll, O_NONBLOCK and restarting after signals for free. The events stay here, where they can be withdrawn.
+ * The application's descriptor is a datagram socket that is connected to itself, and holds one byte while any event is
+ * queued. That gives poll, O_NONBLOCK and restarting after signals for free, and takes one descriptor as the kernel
+ * does. The events stay here, where they can be withdrawn.
  */
 #include "events.h"
 
 #include <rdma/ib_user_verbs.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
 #include "descriptor.h"
 
@@ -19,7 +21,8 @@ struct event {
 
 struct event_queue {
   struct descriptor descriptor;
-  int fd, far_end; /* the far end is -1 once shut down */
+  int fd;
+  bool shut_down;
   struct event *first, **end;
   struct event_queue **link;
   struct object *channel;
@@ -35,7 +38,7 @@ void events_append(struct event_queue *queue, struct object *source, uint32_t su
   *event = (struct event){.source = source, .subject = subject, .size = size};
   memcpy(event->bytes, bytes, size);
   /* Every event sends a byte, so that an edge-triggered epoll hears of each. */
-  send_byte(queue->far_end);
+  send_byte(queue->fd);
   if (queue->first) take_byte(queue->fd);
   *queue->end = event;
   queue->end = &event->next;
@@ -51,7 +54,7 @@ static void discard(struct event_queue *queue, struct event **link) {
 
 /* The size of the event, 0 if there is none, or -1 with errno. */
 static ssize_t take_event(struct event_queue *queue, void *buffer, size_t length, void (*on_read)(const void *)) {
-  if (queue->far_end < 0) return fail_with(EIO);
+  if (queue->shut_down) return fail_with(EIO);
   struct event *event = queue->first;
   if (!event) return 0;
   size_t size = event->size;
@@ -78,41 +81,70 @@ ssize_t events_read(int fd, void *buffer, size_t length, void (*on_read)(const v
   }
 }
 
-void events_shut_down(struct event_queue *queue) {
-  if (!queue || queue->far_end < 0) return;
+/* Returns a socket with an abstract name of the kernel's choosing, or -1 with errno. */
+static int open_named_socket(void) {
+  int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+  if (fd < 0 || !bind(fd, &(struct sockaddr){.sa_family = AF_UNIX}, sizeof(sa_family_t))) return fd;
+  libc_close(fd);
+  return fail_with(ENOMEM);
+}
+
+static bool connect_to(int fd, int peer) {
+  struct sockaddr_un name;
+  socklen_t length = sizeof name;
+  /* If a zero followed the name, qemu-user would take that for a part of it. */
+  memset(&name, 1, sizeof name);
+  return !getsockname(peer, (struct sockaddr *)&name, &length) && !connect(fd, (struct sockaddr *)&name, length);
+}
+
+/* A datagram socket reports POLLERR once its peer has disconnected with a byte unread. */
+static void raise_poll_error(int fd) {
+  int peer = open_named_socket();
+  if (peer < 0) return;
+  if (connect_to(fd, peer) && connect_to(peer, fd)) {
+    send_byte(fd);
+    (void)connect(peer, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(sa_family_t));
+  }
+  libc_close(peer);
+}
+
+static void stop_queue(struct event_queue *queue) {
+  if (queue->shut_down) return;
   while (queue->first) discard(queue, &queue->first);
-  /* Closing a socket with a byte unread makes its peer report POLLERR, as the kernel's descriptor does. */
-  send_byte(queue->fd);
-  libc_close(queue->far_end);
-  queue->far_end = -1;
+  shutdown(queue->fd, SHUT_RDWR);
+  queue->shut_down = true;
   *queue->link = NULL;
   queue->channel = NULL;
+}
+
+void events_shut_down(struct event_queue *queue) {
+  if (!queue) return;
+  raise_poll_error(queue->fd);
+  stop_queue(queue);
 }
 
 static void close_queue(struct descriptor *self) {
   struct event_queue *queue = (void *)self;
   struct object *channel = queue->channel;
-  events_shut_down(queue);
+  stop_queue(queue);
   if (channel && !channel->users) object_destroy(channel);
   free(queue);
 }
 
 int events_open(struct event_queue **link, struct object *channel) {
-  int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return -1;
+  int fd = open_named_socket();
+  if (fd < 0) return -1;
   struct event_queue *queue = allocate(sizeof *queue);
   *queue = (struct event_queue){.descriptor = {.read = read_event, .close = close_queue},
-                                .fd = ends[0],
-                                .far_end = ends[1],
+                                .fd = fd,
                                 .end = &queue->first,
                                 .link = link,
                                 .channel = channel};
-  if (descriptor_register(queue->fd, &queue->descriptor)) {
+  if (connect_to(fd, fd) && descriptor_register(fd, &queue->descriptor)) {
     *link = queue;
-    return queue->fd;
+    return fd;
   }
-  libc_close(ends[0]);
-  libc_close(ends[1]);
+  libc_close(fd);
   free(queue);
   return fail_with(EMFILE);
 }

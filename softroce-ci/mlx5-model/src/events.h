@@ -21,7 +21,7 @@ void events_append(struct event_queue *queue, struct object *source, uint32_t su
  */
 ssize_t events_read(int fd, void *buffer, size_t length, void (*on_read)(const void *event));
 
-/* Discards what is queued. From now on reads fail with EIO. */
+/* Discards what is queued. From now on reads fail with EIO, and poll reports POLLERR. */
 void events_shut_down(struct event_queue *queue);
 
 /* Discards the events about this object that have not been read. */

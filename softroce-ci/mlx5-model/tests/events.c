@@ -51,6 +51,21 @@ TEST(destroying_withdraws_unread_events) {
   CHECK(!readable(b.channel->fd) && !readable(b.context->async_fd));
 }
 
+static int open_descriptors(void) {
+  int count = 0;
+  for (int fd = 0; fd < 1024; fd++) count += fcntl(fd, F_GETFD) >= 0;
+  return count;
+}
+
+TEST(a_channel_takes_one_descriptor) {
+  a = open_host("mlx5_0");
+  int before = open_descriptors();
+  struct ibv_comp_channel *channel = MADE(ibv_create_comp_channel(a.context));
+  EQUAL(open_descriptors(), before + 1);
+  OK(ibv_destroy_comp_channel(channel));
+  EQUAL(open_descriptors(), before);
+}
+
 TEST(an_overrun_fails_the_cq_and_its_queues) {
   connect_hosts(&a, &b, IBV_QPT_RC);
   OK(ibv_resize_cq(b.cq, 3));
