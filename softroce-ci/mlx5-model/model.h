@@ -171,7 +171,7 @@ void model_progress(void);
 
 /*
  * For benchmarks. The two completing calls take no lock, check no key, move no data and raise no event. Use them only
- * while paused, with one thread at a time on each queue. They stop early at a full CQ.
+ * while paused, with one thread at a time on each queue. They stop early at a full CQ, unless it ignores overruns.
  */
 
 /* The handle of the QP or WQ with this number, valid until that is destroyed; NULL if there is none. */

@@ -14,6 +14,8 @@ static inline uint32_t claim(struct completion_queue *cq, const struct queue *qu
 }
 
 static inline uint32_t room(const struct completion_queue *cq) {
+  /* The owner of such a CQ need not say what it has polled, and UCX does not. */
+  if (cq->ignores_overrun) return cq->size - 1;
   uint32_t consumed = cq_consumed(cq);
   uint32_t used = (__atomic_load_n(&cq->produced, __ATOMIC_RELAXED) - consumed) & LOW_24_BITS;
   return used < cq->size ? cq->size - 1 - used : 0;

@@ -32,7 +32,9 @@ static int retry(struct queue *queue, enum wait_reason reason, uint64_t patience
 static void take_response(const struct queue *queue, struct request *request, const void *bytes, uint32_t length) {
   request->completion.byte_cnt = htobe32(length);
   if (queue->responses_into_cqe && request->signalled && length && length <= CQE_DATA_BYTES) {
-    memcpy(&request->completion, bytes, length);
+    /* The card converts an atomic's result to host order only on its way to a buffer. In a CQE it is big-endian. */
+    __be64 result = is_atomic(request->opcode) ? htobe64(*(const uint64_t *)bytes) : 0;
+    memcpy(&request->completion, is_atomic(request->opcode) ? &result : bytes, length);
     request->completion.op_own |= MLX5_INLINE_SCATTER_32;
   } else {
     buffer_write(&request->data, bytes, length);

@@ -125,6 +125,8 @@ EXPORTED int __xstat(int version, const char *path, struct stat *status) {
   return fstatat(AT_FDCWD, redirect(path), status, 0);
 }
 
+EXPORTED int access(const char *path, int mode) { return faccessat(AT_FDCWD, redirect(path), mode, 0); }
+
 /* An event channel is a socket, but librdmacm accepts only a character device. */
 EXPORTED int fstat(int fd, struct stat *status) {
   if (fd < 0) return fail_with(EBADF);

@@ -11,6 +11,8 @@ enum { XRC_SEGMENT_BYTES = 16 };
 static int header_size(enum ibv_qp_type type, uint8_t opcode) {
   bool connected = is_reliable(type) || type == IBV_QPT_UC;
   switch (opcode) {
+  case MLX5_OPCODE_NOP:
+    return 0;
   case MLX5_OPCODE_SEND:
     if (type == IBV_QPT_RAW_PACKET) return offsetof(struct mlx5_wqe_eth_seg, inline_hdr);
     return connected ? 0 : sizeof(struct mlx5_wqe_datagram_seg);
@@ -35,9 +37,11 @@ static int header_size(enum ibv_qp_type type, uint8_t opcode) {
   }
 }
 
+static size_t whole_segments(size_t bytes) { return (bytes + 15) / 16 * 16; }
+
 /* With TSO the Ethernet segment runs on for as long as the frame's headers, which are inside it. */
 static size_t size_with_headers(const struct mlx5_wqe_eth_seg *segment) {
-  return (offsetof(struct mlx5_wqe_eth_seg, inline_hdr_start) + be16toh(segment->inline_hdr_sz) + 15) / 16 * 16;
+  return whole_segments(offsetof(struct mlx5_wqe_eth_seg, inline_hdr_start) + be16toh(segment->inline_hdr_sz));
 }
 
 static int resolve_data(const struct queue *queue, struct request *request, char *at, const char *end) {
@@ -45,7 +49,7 @@ static int resolve_data(const struct queue *queue, struct request *request, char
   unsigned access = scatters ? IBV_ACCESS_LOCAL_WRITE : 0;
   if (request->opcode == MLX5_OPCODE_RDMA_READ && has_quirk(MODEL_READS_NEED_REMOTE_WRITE))
     access |= IBV_ACCESS_REMOTE_WRITE;
-  for (; at < end; at += sizeof(struct mlx5_wqe_data_seg)) {
+  while (at < end) {
     const struct mlx5_wqe_data_seg *segment = (const void *)at;
     if (be32toh(segment->byte_count) & MLX5_INLINE_SEG) {
       uint32_t length = be32toh(segment->byte_count) & ~MLX5_INLINE_SEG;
@@ -54,14 +58,17 @@ static int resolve_data(const struct queue *queue, struct request *request, char
       /* A card without room for the data sends something else, and says nothing. */
       for (uint32_t i = queue->inline_limit; i < length; i++) bytes[i] ^= 0xff;
       buffer_append(&request->data, bytes, length);
-      break;
+      /* More segments may follow, as when UCX sends a header inline and its payload from registered memory. */
+      at += whole_segments(sizeof(struct mlx5_wqe_inl_data_seg) + length);
+      continue;
     }
-    if ((uint32_t)request->data.count == queue->gather_limit) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+    if ((uint32_t)request->data.count >= queue->gather_limit) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
     uint64_t length = segment_length(segment);
     if (request->data.length + length > MAX_MESSAGE_BYTES) return MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR;
     char *bytes = region_resolve(queue->domain, be32toh(segment->lkey), be64toh(segment->addr), length, access);
     if (!bytes) return MLX5_CQE_SYNDROME_LOCAL_PROT_ERR;
     buffer_append(&request->data, bytes, length);
+    at += sizeof *segment;
   }
   bool too_short = is_atomic(request->opcode) && request->data.length < sizeof(uint64_t);
   return too_short ? MLX5_CQE_SYNDROME_LOCAL_LENGTH_ERR : SUCCESS;
@@ -71,10 +78,12 @@ static int resolve_data(const struct queue *queue, struct request *request, char
 static int execute(struct queue *queue, const struct mlx5_wqe_ctrl_seg *control, struct request *request, char *copy) {
   size_t size = (be32toh(control->qpn_ds) & 0xff) * 16;
   int header = header_size(queue->type, request->opcode);
-  bool names_srq = queue->type == IBV_QPT_XRC_SEND && request->opcode != MLX5_OPCODE_UMR;
+  bool is_local = request->opcode == MLX5_OPCODE_UMR || request->opcode == MLX5_OPCODE_NOP;
+  bool names_srq = queue->type == IBV_QPT_XRC_SEND && !is_local;
   size_t start = sizeof *control + (names_srq ? XRC_SEGMENT_BYTES : 0);
   if (header < 0 || size > MAX_SEND_WQE_BYTES || size < start + header) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
   if (!request->signalled && has_quirk(MODEL_SIGNALLED_SENDS_ONLY)) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
+  if (request->opcode == MLX5_OPCODE_NOP) return SUCCESS;
   for (size_t at = 0; at < size; at += MLX5_SEND_WQE_BB) {
     memcpy(copy + at, ring_entry(&queue->sends, queue->sends.consumed + at / MLX5_SEND_WQE_BB), MLX5_SEND_WQE_BB);
   }

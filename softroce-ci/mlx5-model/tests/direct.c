@@ -48,6 +48,25 @@ TEST(a_lone_request_is_copied_to_each_half_of_the_blueflame_register_in_turn) {
   }
 }
 
+TEST(a_nop_completes_in_its_turn_and_sends_nothing) {
+  struct host a, b;
+  connect_hosts(&a, &b, IBV_QPT_RC);
+  post_receive(&b, 0, 8);
+  struct mlx5dv_cq completions = {0};
+  OK(mlx5dv_init_obj(&(struct mlx5dv_obj){.cq = {a.cq, &completions}}, MLX5DV_OBJ_CQ));
+  struct mlx5dv_qp rings = rings_of(a.qp);
+  for (int i = 0; i < 2; i++) {
+    void *entry = (char *)rings.sq.buf + i * MLX5_SEND_WQE_BB;
+    mlx5dv_set_ctrl_seg(entry, i, MLX5_OPCODE_NOP, 0, a.qp->qp_num, i ? MLX5_WQE_CTRL_CQ_UPDATE : 0, 1, 0, 0);
+  }
+  rings.dbrec[MLX5_SND_DBR] = htobe32(2);
+  CHECK(stays_empty(b.cq));
+  struct mlx5_cqe64 *done = completions.buf;
+  EQUAL(mlx5dv_get_cqe_opcode(done), MLX5_CQE_REQ);
+  EQUAL(be16toh(done->wqe_counter), 1);
+  EQUAL(mlx5dv_get_cqe_opcode(done + 1), MLX5_CQE_INVALID);
+}
+
 TEST(a_request_written_into_the_ring_is_executed) {
   struct host a, b;
   connect_hosts(&a, &b, IBV_QPT_RC);

@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class ModelChecksTest {
     @ParameterizedTest
-    @ValueSource(strings = {"lint", "sanitizers", "programs", "pyverbs"})
+    @ValueSource(strings = {"lint", "sanitizers", "programs", "ucx", "pyverbs"})
     void theModelPasses(String check) throws Exception {
         Workshop.run(Workshop.command(Rig.root(), "softroce-ci/mlx5-model/check", check));
     }
