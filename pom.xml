@@ -62,7 +62,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <slf4j.version>2.0.20</slf4j.version>
-    <jmh.version>1.37</jmh.version>
+    <netty.version>4.2.21.Final</netty.version>
   </properties>
 
   <dependencyManagement>

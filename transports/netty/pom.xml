@@ -16,7 +16,6 @@
 
   <properties>
     <unpublished>false</unpublished>
-    <netty.version>4.2.21.Final</netty.version>
   </properties>
 
   <dependencies>

@@ -1,7 +1,6 @@
 /*
  * The C side of scripts/bench: the same work as the Java workloads, on the model.
- * Usage: baseline WORKLOAD VERBS|THREAD_DOMAIN|RINGS MILLISECONDS MEAN|MEDIAN
- * Prints the best variant's nanoseconds a message, the model's, and that variant.
+ * Usage: baseline WORKLOAD VERBS|THREAD_DOMAIN|RINGS
  */
 #include <infiniband/verbs.h>
 #include <poll.h>
@@ -321,17 +320,15 @@ static void run_wakes(void) {
   }
 }
 
-static const struct variant {
-  const char *name;
-  void (*run)(void);
-} list_variants[] = {{"post+poll_cq", run_list_plain}, {"post+start_poll", run_list_extended}, {0}},
-  all_variants[] = {{"post+poll_cq", run_list_plain},
-                    {"post+start_poll", run_list_extended},
-                    {"wr+poll_cq", run_builder_plain},
-                    {"wr+start_poll", run_builder_extended},
-                    {0}},
-  ring_variants[] = {{"sfence", run_rings_sfence}, {"locked", run_rings_locked}, {0}},
-  wake_variants[] = {{"get_cq_event+poll_cq", run_wakes}, {0}};
+static const struct variant list_variants[] = {
+    {"post+poll_cq", run_list_plain}, {"post+start_poll", run_list_extended}, {0}};
+static const struct variant all_variants[] = {{"post+poll_cq", run_list_plain},
+                                              {"post+start_poll", run_list_extended},
+                                              {"wr+poll_cq", run_builder_plain},
+                                              {"wr+start_poll", run_builder_extended},
+                                              {0}};
+static const struct variant ring_variants[] = {{"sfence", run_rings_sfence}, {"locked", run_rings_locked}, {0}};
+static const struct variant wake_variants[] = {{"get_cq_event+poll_cq", run_wakes}, {0}};
 
 static const struct variant *variants(void) {
   if (style == RINGS) return ring_variants;
@@ -363,7 +360,7 @@ static void complete(void) {
 }
 
 int main(int argc, char **argv) {
-  NEED(argc == 5);
+  NEED(argc == 3);
   for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++) {
     if (!strcmp(workloads[i].name, argv[1])) load = workloads[i];
   }
@@ -371,13 +368,5 @@ int main(int argc, char **argv) {
   style = !strcmp(argv[2], "RINGS") ? RINGS : !strcmp(argv[2], "THREAD_DOMAIN") ? THREAD_DOMAIN : VERBS;
   set_up();
   if (load.kind != WAKE) fill_queues();
-
-  int messages = load.kind == WAKE ? CHANNELS : MESSAGES;
-  struct timing best = {0};
-  const char *best_name = NULL;
-  for (const struct variant *variant = variants(); variant->name; variant++) {
-    struct timing timing = measure(complete, variant->run, messages, atoi(argv[3]) * 1e6, !strcmp(argv[4], "MEDIAN"));
-    if (!best_name || timing.timed < best.timed) best = timing, best_name = variant->name;
-  }
-  printf("%.3f %.3f %s\n", best.timed, best.model, best_name);
+  take_turns(complete, variants(), load.kind == WAKE ? CHANNELS : MESSAGES);
 }

@@ -1,6 +1,6 @@
 /*
  * The C side of the cases of streams and blocks: rdma-core's rsockets, and reads that are posted by hand.
- * Its arguments and its output are those of baseline.c.
+ * Usage: transports WORKLOAD
  */
 #include <arpa/inet.h>
 #include <errno.h>
@@ -12,30 +12,44 @@
 #include "model.h"
 #include "timing.h"
 
-/* With many more streams, the thread that watches accepted rsockets in rdma-core 44 can hang. */
-enum { STREAMS = 3, SMALL = 64, LARGE = 64 << 10 };
+enum { SMALL_STREAMS = 8, SMALL = 64, LARGE_STREAMS = 3, LARGE = 64 << 10 };
 enum { CALL = 64, SMALL_BLOCKS = 1024, SMALL_BLOCK = 4 << 10, LARGE_BLOCKS = 16, LARGE_BLOCK = 1 << 20 };
 
 static struct sockaddr_in address = {.sin_family = AF_INET};
-static int clients[STREAMS], servers[STREAMS];
+static int clients[SMALL_STREAMS], servers[SMALL_STREAMS];
 static char buffer[LARGE];
 
-static void *connect_clients(void *unused) {
-  for (int i = 0; i < STREAMS; i++) {
-    clients[i] = rsocket(AF_INET, SOCK_STREAM, 0);
-    NEED(clients[i] >= 0 && !rconnect(clients[i], (struct sockaddr *)&address, sizeof address));
-  }
-  return unused;
+static void *connect_client(void *client) {
+  int socket = *(int *)client = rsocket(AF_INET, SOCK_STREAM, 0);
+  NEED(socket >= 0 && !rconnect(socket, (struct sockaddr *)&address, sizeof address));
+  return NULL;
 }
 
-static void connect_streams(void) {
-  int listener = rsocket(AF_INET, SOCK_STREAM, 0);
-  NEED(listener >= 0 && !rbind(listener, (struct sockaddr *)&address, sizeof address) && !rlisten(listener, STREAMS));
-  NEED(!rgetsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}));
+static void connect_stream(int listener, int index) {
   pthread_t connector;
-  NEED(!pthread_create(&connector, NULL, connect_clients, NULL));
-  for (int i = 0; i < STREAMS; i++) NEED((servers[i] = raccept(listener, NULL, NULL)) >= 0);
+  NEED(!pthread_create(&connector, NULL, connect_client, &clients[index]));
+  NEED((servers[index] = raccept(listener, NULL, NULL)) >= 0);
   NEED(!pthread_join(connector, NULL));
+}
+
+/*
+ * In rdma-core 44 the thread that watches accepted rsockets goes on using its table after growing has freed it, and can
+ * then hang. That thread ends with its last socket, and safely adds four places to the table each time that it starts.
+ * So streams are opened and closed one at a time, until the table has room for all.
+ */
+static void grow_rsockets_table(int listener, int count) {
+  for (int places = 0; places < count; places += 4) {
+    connect_stream(listener, 0);
+    NEED(!rclose(clients[0]) && !rclose(servers[0]));
+  }
+}
+
+static void connect_streams(int count) {
+  int listener = rsocket(AF_INET, SOCK_STREAM, 0);
+  NEED(listener >= 0 && !rbind(listener, (struct sockaddr *)&address, sizeof address) && !rlisten(listener, count));
+  NEED(!rgetsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}));
+  grow_rsockets_table(listener, count);
+  for (int i = 0; i < count; i++) connect_stream(listener, i);
   model_set_paused(1);
 }
 
@@ -48,14 +62,14 @@ static void wait_again(int socket) { NEED(rrecv(socket, buffer, 1, MSG_DONTWAIT)
 static void step(void) { model_progress(); }
 
 static void run_round_trips(void) {
-  for (int i = 0; i < STREAMS; i++) {
+  for (int i = 0; i < SMALL_STREAMS; i++) {
     take(servers[i], SMALL), give(servers[i], SMALL);
     take(clients[i], SMALL), give(clients[i], SMALL);
   }
 }
 
 static void run_transfers(void) {
-  for (int i = 0; i < STREAMS; i++) take(servers[i], LARGE), wait_again(servers[i]), give(clients[i], LARGE);
+  for (int i = 0; i < LARGE_STREAMS; i++) take(servers[i], LARGE), wait_again(servers[i]), give(clients[i], LARGE);
 }
 
 static struct rdma_cm_id *reader;
@@ -113,24 +127,17 @@ static void run_fetches(void) {
 static void nothing(void) {}
 
 int main(int argc, char **argv) {
-  NEED(argc == 5 && inet_pton(AF_INET, "192.0.2.1", &address.sin_addr) == 1);
-  double nanoseconds = atoi(argv[3]) * 1e6;
-  bool median = !strcmp(argv[4], "MEDIAN"), fetches = !strncmp(argv[1], "fetch-", 6);
-  struct timing timing;
-  if (fetches) {
+  NEED(argc == 2 && inet_pton(AF_INET, "192.0.2.1", &address.sin_addr) == 1);
+  if (!strncmp(argv[1], "fetch-", 6)) {
     strcmp(argv[1], "fetch-4k") ? connect_reader(LARGE_BLOCKS, LARGE_BLOCK) : connect_reader(SMALL_BLOCKS, SMALL_BLOCK);
-    measure(nothing, run_fetches, blocks, nanoseconds / 4, median);
-    timing = measure(nothing, run_fetches, blocks, nanoseconds, median);
+    take_turns(nothing, (struct variant[]){{"post+poll_cq", run_fetches}, {0}}, blocks);
   } else if (!strcmp(argv[1], "stream-64k")) {
-    connect_streams();
-    for (int i = 0; i < STREAMS; i++) wait_again(servers[i]), give(clients[i], LARGE);
-    measure(step, run_transfers, STREAMS, nanoseconds / 4, median);
-    timing = measure(step, run_transfers, STREAMS, nanoseconds, median);
+    connect_streams(LARGE_STREAMS);
+    for (int i = 0; i < LARGE_STREAMS; i++) wait_again(servers[i]), give(clients[i], LARGE);
+    take_turns(step, (struct variant[]){{"rsockets", run_transfers}, {0}}, LARGE_STREAMS);
   } else {
-    connect_streams();
-    for (int i = 0; i < STREAMS; i++) give(servers[i], SMALL), give(clients[i], SMALL);
-    measure(step, run_round_trips, STREAMS, nanoseconds / 4, median);
-    timing = measure(step, run_round_trips, STREAMS, nanoseconds, median);
+    connect_streams(SMALL_STREAMS);
+    for (int i = 0; i < SMALL_STREAMS; i++) give(servers[i], SMALL), give(clients[i], SMALL);
+    take_turns(step, (struct variant[]){{"rsockets", run_round_trips}, {0}}, SMALL_STREAMS);
   }
-  printf("%.3f %.3f %s\n", timing.timed, timing.model, fetches ? "post+poll_cq" : "rsockets");
 }

@@ -1,5 +1,6 @@
 package io.github.verbs4j.overhead;
 
+import com.sun.management.ThreadMXBean;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionField;
@@ -10,9 +11,6 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.UdQueuePair;
 import java.lang.management.ManagementFactory;
 import java.util.List;
-import java.util.Map;
-import java.util.function.LongSupplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -22,49 +20,53 @@ import java.util.stream.Stream;
 final class Allocation {
     private Allocation() {}
 
+    /** Its arguments are how many cycles to count, and the cases. */
     static void main(String[] arguments) {
-        int rounds = Integer.parseInt(arguments[0]);
-        Map<Boolean, List<Case>> cases = Stream.of(arguments)
-                .skip(1)
-                .map(Case::named)
-                .collect(Collectors.partitioningBy(
-                        measured -> measured.workload().equals("wake-1") || measured.isTransport()));
-        List<OtherKinds> others = cases.getOrDefault(false, List.of()).stream()
-                .map(Case::direct)
+        int cycles = Integer.parseInt(arguments[0]);
+        List<Case> cases = Stream.of(arguments).skip(1).map(Case::named).toList();
+        CaseTimer.runAndHalt(() -> measure(cases, cycles));
+    }
+
+    private static void measure(List<Case> cases, int cycles) {
+        List<Case> together = cases.stream()
+                .filter(measured -> measured.task().kind == Task.Kind.QUEUES)
+                .toList();
+        List<OtherKinds> others = together.stream()
+                .map(Case::isDirect)
                 .distinct()
                 .map(direct -> Card.onPath(direct, OtherKinds::new))
                 .toList();
-        measure(cases.getOrDefault(false, List.of()), others, rounds);
+        measure(together, others, cycles);
         // These make the model carry out all that is posted, which would upset any other workload.
-        cases.getOrDefault(true, List.of()).forEach(alone -> measure(List.of(alone), List.of(), rounds));
+        cases.stream()
+                .filter(measured -> !together.contains(measured))
+                .forEach(alone -> measure(List.of(alone), List.of(), cycles));
     }
 
-    private static void measure(List<Case> cases, List<OtherKinds> others, int rounds) {
-        List<Workload> workloads = cases.stream()
-                .map(measured -> Workload.onPath(measured.workload(), measured.direct()))
-                .toList();
-        for (int round = 0; round < rounds; round++) {
-            workloads.forEach(workload -> allocated(workload, 1));
-            others.forEach(workload -> allocated(workload, 1));
+    private static void measure(List<Case> cases, List<OtherKinds> others, int cycles) {
+        List<Workload> workloads = cases.stream().map(Case::open).toList();
+        for (int cycle = 0; cycle < cycles; cycle++) {
+            workloads.forEach(workload -> run(workload, 1));
+            others.forEach(workload -> run(workload, 1));
         }
+        var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
         for (int i = 0; i < cases.size(); i++) {
-            double messages = (double) rounds * Workload.messagesIn(cases.get(i).workload());
-            System.out.println(cases.get(i).name() + " " + allocated(workloads.get(i), rounds) / messages);
+            long before = threads.getTotalThreadAllocatedBytes();
+            long messages = run(workloads.get(i), cycles);
+            double bytes = (double) (threads.getTotalThreadAllocatedBytes() - before);
+            System.out.println(cases.get(i).name() + " " + bytes / messages);
         }
     }
 
-    private static long allocated(Workload workload, int rounds) {
-        var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
-        // A block client does most of its work on threads of its own.
-        LongSupplier soFar = workload instanceof Fetches
-                ? threads::getTotalThreadAllocatedBytes
-                : threads::getCurrentThreadAllocatedBytes;
-        long before = soFar.getAsLong();
-        for (int round = 0; round < rounds; round++) {
+    /** Returns how many messages it finished. */
+    private static long run(Workload workload, int cycles) {
+        long messages = 0;
+        for (int cycle = 0; cycle < cycles; cycle++) {
             workload.complete();
             workload.run();
+            messages += workload.messages();
         }
-        return soFar.getAsLong() - before;
+        return messages;
     }
 
     /** Datagrams, on an extended completion queue. */

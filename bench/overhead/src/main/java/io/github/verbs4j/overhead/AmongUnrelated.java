@@ -8,6 +8,7 @@ import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.SharedReceiveQueue;
 import io.github.verbs4j.UdQueuePair;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -20,6 +21,7 @@ import java.util.List;
  */
 final class AmongUnrelated {
     private static final List<String> MEASURED = List.of("a poll", "closing a region", "closing an address handle");
+    private static final int ROUNDS = 3;
     private static final int DEPTH = 1000;
     private static final int PAGE = 4096;
 
@@ -51,9 +53,18 @@ final class AmongUnrelated {
             crowded.measure(sample % samples);
         }
         for (int i = 0; i < MEASURED.size(); i++) {
-            System.out.println(
-                    Samples.median(crowded.nanos[i]) / Samples.median(empty.nanos[i]) + " " + MEASURED.get(i));
+            double[] ratios = new double[ROUNDS];
+            for (int round = 0; round < ROUNDS; round++) {
+                ratios[round] = crowded.median(i, round) / empty.median(i, round);
+            }
+            System.out.println(MEASURED.get(i) + ": " + Figure.line(ratios));
         }
+    }
+
+    /** The rounds are equal parts of the samples. */
+    private double median(int measured, int round) {
+        int each = nanos[measured].length / ROUNDS;
+        return Samples.median(Arrays.copyOfRange(nanos[measured], round * each, (round + 1) * each));
     }
 
     private void addToCrowd() {

@@ -13,15 +13,19 @@ import java.util.stream.Stream;
 
 /**
  * Prints how many times as fast 1,000 queue pairs connect in bulk as one by one. Its arguments are a device, and for
- * the model the microseconds that each command takes.
+ * the model the microseconds that each command takes and the number of rounds.
  */
 final class BulkConnect {
     private BulkConnect() {}
 
     static void main(String[] arguments) throws InterruptedException {
         int delay = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 0;
+        double[] ratios = new double[arguments.length > 2 ? Integer.parseInt(arguments[2]) : 1];
         nanos(arguments[0], 0, true);
-        System.out.println(nanos(arguments[0], delay, false) / nanos(arguments[0], delay, true));
+        for (int round = 0; round < ratios.length; round++) {
+            ratios[round] = nanos(arguments[0], delay, false) / nanos(arguments[0], delay, true);
+        }
+        System.out.println(Figure.line(ratios));
     }
 
     private static double nanos(String device, int delay, boolean bulk) throws InterruptedException {

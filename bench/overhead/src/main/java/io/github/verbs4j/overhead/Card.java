@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.Context;
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Verbs;
 import java.lang.foreign.Arena;
@@ -17,6 +18,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -46,7 +48,8 @@ final class Card {
     static <T> T onPath(boolean direct, Supplier<T> maker) {
         OPENED.clear();
         NOTED.clear();
-        System.setProperty(DATA_PATH, direct ? "direct" : "verbs");
+        // A build with no direct path fails to link here, and its direct cases are then left out.
+        System.setProperty(DATA_PATH, direct ? DataPath.DIRECT.name().toLowerCase(Locale.ROOT) : "verbs");
         T made = maker.get();
         System.clearProperty(DATA_PATH);
         Stream<Boolean> opened = OPENED.stream()

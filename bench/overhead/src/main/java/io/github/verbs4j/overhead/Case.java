@@ -1,92 +1,73 @@
 package io.github.verbs4j.overhead;
 
+import io.github.verbs4j.rss.RssEngine;
 import java.util.List;
-import java.util.OptionalDouble;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Something that is timed.
+ * A way to do a task in Java. One whose name starts with {@code direct-} runs on the direct data path, one of Netty on
+ * the default path, and any other on the verbs path.
  *
- * @param workload its name in {@link Workload#onPath}, and in the C program
- * @param direct whether it runs on the direct data path
- * @param target the most that Java may take over C; those with none are timed for the ratios of scale
+ * <p>The workloads are lambdas because a method reference would link its class at once, which fails beside an older
+ * build that lacks what the class calls.
  */
-record Case(String workload, boolean direct, OptionalDouble target) {
-    /** Its target is against {@code stream-64}, not against C. */
-    static final String NETTY = "netty-64";
-
+record Case(String name, Task task, Supplier<Workload> workload) {
     static final List<Case> ALL = List.of(
-            verbs("write-1", 1.5),
-            direct("write-1", 0.9),
-            verbs("write-16", 1.25),
-            direct("write-16", 0.9),
-            verbs("send-16", 1.25),
-            direct("send-16", 1),
-            verbs("receive-16", 1.25),
-            direct("receive-16", 0.85),
-            verbs("rss-16", 1.6),
-            direct("rss-16", 1),
-            forScale("udp-16"),
-            direct("udp-16", 1),
-            verbs("wake-1", 1.5),
-            forScale("write-1-pairs"),
-            direct("write-1-pairs", 1),
-            forScale("write-1-regions"),
-            forScale("software-2"),
-            forScale("software-64"),
-            verbs("stream-64", 1.25),
-            direct("stream-64", 1),
-            verbs("stream-64k", 1.1),
-            forScale(NETTY),
-            verbs("fetch-4k", 1.5),
-            verbs("fetch-1m", 1.1));
+            new Case("write-1", Task.WRITE_1, () -> new SingleWrites(1, 1)),
+            new Case("direct-write-1", Task.WRITE_1, () -> new SingleWrites(1, 1)),
+            new Case("write-16", Task.WRITE_16, () -> new BatchedSends.Writes()),
+            new Case("direct-write-16", Task.WRITE_16, () -> new BatchedSends.Writes()),
+            new Case("send-16", Task.SEND_16, () -> new BatchedSends.InlineSends()),
+            new Case("direct-send-16", Task.SEND_16, () -> new BatchedSends.InlineSends()),
+            new Case("receive-16", Task.RECEIVE_16, () -> new Receives()),
+            new Case("direct-receive-16", Task.RECEIVE_16, () -> new Receives()),
+            new Case("rss-16", Task.RSS_16, () -> new Packets(RssEngine.HARDWARE, 1)),
+            new Case("direct-rss-16", Task.RSS_16, () -> new Packets(RssEngine.HARDWARE, 1)),
+            new Case("software-2", Task.RSS_16, () -> new Packets(RssEngine.SOFTWARE, 2)),
+            new Case("software-64", Task.RSS_16, () -> new Packets(RssEngine.SOFTWARE, 64)),
+            new Case("udp-16", Task.UDP_16, () -> new UdpPayloads()),
+            new Case("direct-udp-16", Task.UDP_16, () -> new UdpPayloads()),
+            new Case("write-1-pairs", Task.WRITE_1_PAIRS, () -> new SingleWrites(1000, 1)),
+            new Case("direct-write-1-pairs", Task.WRITE_1_PAIRS, () -> new SingleWrites(1000, 1)),
+            new Case("write-1-regions", Task.WRITE_1_REGIONS, () -> new SingleWrites(1, 10_000)),
+            new Case("wake-1", Task.WAKE_1, () -> new Wakes()),
+            new Case("stream-64", Task.STREAM_64, () -> new Streams.RoundTrips()),
+            new Case("direct-stream-64", Task.STREAM_64, () -> new Streams.RoundTrips()),
+            new Case("stream-64k", Task.STREAM_64K, () -> new Streams.Transfers()),
+            new Case("fetch-4k", Task.FETCH_4K, () -> new Fetches(Workload.MESSAGES, 4 << 10)),
+            new Case("fetch-1m", Task.FETCH_1M, () -> new Fetches(16, 1 << 20)),
+            new Case("netty-busy", Task.NETTY_BUSY, () -> SteppedEcho.busy(NettyTransport.RDMA)),
+            new Case("netty-bulk", Task.NETTY_BULK, () -> SteppedEcho.bulk(NettyTransport.RDMA)),
+            new Case("netty-paced", Task.NETTY_PACED, () -> new PacedEcho(NettyTransport.RDMA)));
 
-    private static Case verbs(String workload, double target) {
-        return new Case(workload, false, OptionalDouble.of(target));
-    }
-
-    private static Case direct(String workload, double target) {
-        return new Case(workload, true, OptionalDouble.of(target));
-    }
-
-    private static Case forScale(String workload) {
-        return new Case(workload, false, OptionalDouble.empty());
-    }
+    /** The {@link Baseline}s that are written in Java. */
+    static final List<Case> BASELINES = List.of(
+            new Case("bare-write-1", Task.WRITE_1, () -> new BareCalls(1, false)),
+            new Case("bare-write-16", Task.WRITE_16, () -> new BareCalls(Workload.BATCH, false)),
+            new Case("bare-receive-16", Task.RECEIVE_16, () -> new BareCalls(Workload.BATCH, true)),
+            new Case("nio-netty-busy", Task.NETTY_BUSY, () -> SteppedEcho.busy(NettyTransport.NIO)),
+            new Case("nio-netty-bulk", Task.NETTY_BULK, () -> SteppedEcho.bulk(NettyTransport.NIO)),
+            new Case("nio-netty-paced", Task.NETTY_PACED, () -> new PacedEcho(NettyTransport.NIO)),
+            new Case("epoll-netty-busy", Task.NETTY_BUSY, () -> SteppedEcho.busy(NettyTransport.EPOLL)),
+            new Case("epoll-netty-bulk", Task.NETTY_BULK, () -> SteppedEcho.bulk(NettyTransport.EPOLL)),
+            new Case("epoll-netty-paced", Task.NETTY_PACED, () -> new PacedEcho(NettyTransport.EPOLL)));
 
     static Case named(String name) {
-        return ALL.stream()
+        return Stream.concat(ALL.stream(), BASELINES.stream())
                 .filter(known -> known.name().equals(name))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException("There is no case named '" + name + "'. There are: "
                         + ALL.stream().map(Case::name).collect(Collectors.joining(" "))));
     }
 
-    String name() {
-        return direct ? "direct-" + workload : workload;
+    boolean isDirect() {
+        return name.startsWith("direct-");
     }
 
-    /** The ways in which C does the same work. */
-    List<Programs.Style> inC() {
-        if (workload.startsWith("software-")) {
-            return List.of();
-        }
-        return workload.equals("wake-1") || workload.equals("write-1-regions") || isTransport()
-                ? List.of(Programs.Style.VERBS)
-                : List.of(Programs.Style.values());
-    }
-
-    /** Whether it is of a module in {@code transports}. */
-    boolean isTransport() {
-        return workload.matches("(stream|netty|fetch)-.*");
-    }
-
-    /** Whether it promises to make no garbage. */
-    boolean isGarbageFree() {
-        return !workload.matches("(netty|fetch)-.*");
-    }
-
-    /** Whether {@link BareCalls} does the same work. */
-    boolean hasBareCalls() {
-        return !direct && List.of("write-1", "write-16", "receive-16").contains(workload);
+    /** Fails unless every queue of the workload is on the case's data path. */
+    Workload open() {
+        return task.kind == Task.Kind.NETTY ? workload.get() : Card.onPath(isDirect(), workload);
     }
 }

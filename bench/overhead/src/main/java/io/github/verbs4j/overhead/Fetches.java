@@ -18,14 +18,15 @@ import java.util.stream.LongStream;
  * runs beside it, and its copying is part of the time, as it is in C.
  */
 final class Fetches implements Workload {
-    static final int LARGE_BLOCKS = 16;
     private static final int CALL = 64;
 
+    private final int blocks;
     private final BlockClient client;
     private final List<List<Ticket>> calls;
     private final List<List<CompletableFuture<Block>>> answers = new ArrayList<>();
 
     Fetches(int blocks, long size) {
+        this.blocks = blocks;
         ProtectionDomain domain = Card.open();
         Card.setPaused(false);
         try {
@@ -55,5 +56,10 @@ final class Fetches implements Workload {
             }
         }
         answers.clear();
+    }
+
+    @Override
+    public int messages() {
+        return blocks;
     }
 }

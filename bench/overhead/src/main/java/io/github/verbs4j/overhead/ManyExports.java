@@ -24,7 +24,7 @@ final class ManyExports {
             }
             ratios[round] = nanos(10 * FEW) / few;
         }
-        System.out.println(Samples.median(ratios));
+        System.out.println(Figure.line(ratios));
     }
 
     private static double nanos(int count) throws InterruptedException {

@@ -23,7 +23,7 @@ final class ManyResources {
                             .average()
                             .orElseThrow();
         }
-        System.out.println(Samples.median(ratios));
+        System.out.println(Figure.line(ratios));
     }
 
     private static double nanos(int resources) {

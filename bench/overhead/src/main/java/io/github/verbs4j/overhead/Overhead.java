@@ -5,23 +5,27 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
 import java.util.stream.Stream;
 
 /**
- * What scripts/bench runs. Its arguments are the C program, the folder for results, "quick" or "full", the class path
- * of another build or nothing, and the cases to time. With no cases it measures everything, and writes the results.
+ * What scripts/bench runs. Its arguments are the folder of the C programs, the folder for results, "quick" or "full",
+ * the class path of another build or nothing, and the cases to time. With no cases it measures everything, and writes
+ * the results.
  */
 final class Overhead {
     private static final int COMMAND_MICROS = 200;
 
-    /** Named beside the cases, it measures what all of them allocate. */
+    /** Named beside the cases, it runs {@link Allocation}. */
     private static final String GARBAGE = "garbage";
 
     /** The groups of ratios that can be named beside the cases. */
@@ -33,14 +37,18 @@ final class Overhead {
     private final Programs programs;
     private final Timings timings;
 
-    private Overhead(Path baseline, boolean quick, Optional<Library> other, boolean everything) {
+    private Overhead(Path folder, boolean quick, Optional<String> otherClassPath, boolean everything) {
         this.quick = quick;
-        rounds = quick ? 1 : everything ? 7 : 3;
-        programs = new Programs(
-                baseline,
-                quick ? 10 : everything ? 250 : 200,
-                everything ? Programs.Statistic.MEAN : Programs.Statistic.MEDIAN);
-        timings = new Timings(programs, other, everything);
+        rounds = quick ? 1 : 3;
+        programs = new Programs(folder, System.getProperty("java.class.path"), quick ? 0 : 6000);
+        Set<Baseline.Column> columns = EnumSet.allOf(Baseline.Column.class);
+        if (!everything) {
+            columns.remove(Baseline.Column.BARE_CALLS);
+        }
+        timings = new Timings(
+                new Timings.Plan(rounds, quick ? 0 : 200, columns),
+                programs,
+                otherClassPath.map(programs::withClassPath));
     }
 
     static void main(String[] arguments) throws IOException {
@@ -56,7 +64,7 @@ final class Overhead {
             System.exit(2);
             return;
         }
-        Optional<Library> other = arguments[3].isEmpty() ? Optional.empty() : Optional.of(new Library(arguments[3]));
+        Optional<String> other = arguments[3].isEmpty() ? Optional.empty() : Optional.of(arguments[3]);
         Overhead overhead = new Overhead(Path.of(arguments[0]), arguments[2].equals("quick"), other, names.isEmpty());
         if (names.isEmpty()) {
             overhead.measureEverything(Path.of(arguments[1]));
@@ -66,123 +74,104 @@ final class Overhead {
     }
 
     private void measureNamed(List<Case> cases, List<String> names) {
-        Map<Case, Double> allocated = names.contains(GARBAGE) ? allocation() : Map.of();
         if (!cases.isEmpty()) {
-            timings.measure(cases, rounds);
-            System.out.print(new Report(cases, timings, allocated).table(Programs.Statistic.MEDIAN));
+            timings.measure(cases);
+            System.out.print(new Report(cases, timings, Map.of()).table(rounds));
         }
-        List<Scale> scales = new ArrayList<>();
         if (names.contains(GARBAGE)) {
-            scales.add(garbage(allocated));
+            System.out.println("Bytes of garbage for each message, round trip or block");
+            allocation().forEach((row, bytes) -> System.out.println(Report.format("%-32s %8.2f", row.name(), bytes)));
         }
-        SCALES.forEach((name, group) -> {
-            if (names.contains(name)) {
-                scales.addAll(group.apply(this));
-            }
-        });
+        List<Scale> scales = SCALES.entrySet().stream()
+                .filter(group -> names.contains(group.getKey()))
+                .flatMap(group -> group.getValue().apply(this).stream())
+                .toList();
         if (!scales.isEmpty()) {
             System.out.print(Scale.table(scales));
         }
     }
 
     private void measureEverything(Path results) throws IOException {
-        List<Case> cases = Case.ALL.stream().filter(Library.own()::runs).toList();
-        timings.measure(cases, rounds);
-        Map<Case, Double> allocated = allocation();
-        Report report = new Report(cases, timings, allocated);
-        List<Scale> scales = new ArrayList<>(List.of(garbage(allocated)));
-        scales.addAll(growth());
+        timings.measure(Case.ALL);
+        Report report = new Report(Case.ALL, timings, allocation());
+        Files.writeString(results.resolve("overhead.json"), report.json());
+        Files.writeString(results.resolve("overhead.svg"), new Chart(Case.ALL, timings).svg());
+        System.out.println(report.table(rounds));
+        List<Scale> scales = new ArrayList<>(growth());
         scales.addAll(unrelated());
         scales.addAll(setUp());
-        Files.writeString(results.resolve("overhead.json"), report.json());
-        Files.writeString(results.resolve("overhead.svg"), new Chart(cases, timings).svg());
-        System.out.print(report.table(Programs.Statistic.MEAN) + "\n" + Scale.table(scales));
+        System.out.print(Scale.table(scales));
     }
 
-    /** The bytes that each case allocates for a message: the larger of G1's and ZGC's. */
+    /**
+     * The bytes that each case allocates for a message: the larger of G1's and ZGC's. Netty's cases are left out, since
+     * their garbage is set against their baselines', which is measured as they are timed.
+     */
     private Map<Case, Double> allocation() {
         // All the streams of a JVM share one context, and so one data path.
-        Map<Boolean, List<Case>> runs = Case.ALL.stream()
-                .filter(Library.own()::runs)
-                .collect(Collectors.partitioningBy(measured -> measured.isTransport() && measured.direct()));
-        Map<Case, Double> allocated = new HashMap<>();
-        for (String collector : List.of("-XX:+UseG1GC", "-XX:+UseZGC")) {
-            for (List<Case> run : runs.values()) {
-                Stream<Object> arguments = Stream.concat(
-                        Stream.of(programs.millis() * 10), run.stream().map(Case::name));
-                programs.java(List.of(collector), Allocation.class, arguments.toArray())
-                        .lines()
-                        .map(line -> line.split(" ", -1))
-                        .forEach(fields ->
-                                allocated.merge(Case.named(fields[0]), Double.parseDouble(fields[1]), Math::max));
-            }
-        }
-        return allocated;
-    }
-
-    /** Even one object in a cycle of 1024 messages would be over the target. */
-    private static Scale garbage(Map<Case, Double> allocated) {
-        Map.Entry<Case, Double> most = allocated.entrySet().stream()
-                .filter(entry -> entry.getKey().isGarbageFree())
-                .max(Map.Entry.comparingByValue())
-                .orElseThrow();
-        return Scale.atMost("bytes a message, the most (" + most.getKey().name() + ")", most.getValue(), 0.01);
+        Map<Boolean, List<String>> runs = Case.ALL.stream()
+                .filter(measured -> measured.task().kind != Task.Kind.NETTY)
+                .collect(Collectors.partitioningBy(
+                        measured -> measured.task().kind != Task.Kind.QUEUES && measured.isDirect(),
+                        Collectors.mapping(Case::name, Collectors.toList())));
+        return Stream.of("-XX:+UseG1GC", "-XX:+UseZGC")
+                .flatMap(collector -> runs.values().stream()
+                        .map(names -> programs.java(
+                                List.of(collector),
+                                Allocation.class,
+                                Stream.concat(Stream.of(quick ? 20 : 1500), names.stream())
+                                        .toArray())))
+                .toList()
+                .parallelStream()
+                .flatMap(program -> Programs.output(program).lines())
+                .map(line -> line.split(" ", -1))
+                .collect(Collectors.toMap(
+                        fields -> Case.named(fields[0]),
+                        fields -> Double.parseDouble(fields[1]),
+                        Math::max,
+                        () -> new TreeMap<>(Comparator.comparingInt(Case.ALL::indexOf))));
     }
 
     private List<Scale> growth() {
+        int millis = quick ? 10 : 100;
         return List.of(
-                Scale.atMost("a round trip through Netty over a stream's", java(Case.NETTY) / java("stream-64"), 1.5),
-                Scale.atMost("software RSS over hardware, a packet", java("software-2") / java("rss-16"), 2),
-                Scale.atMost("software RSS, 64 queues over 2", java("software-64") / java("software-2"), 1.2),
-                Scale.atLeast(
+                new Scale(
+                        "software RSS over hardware, a packet",
+                        java("software-2").over(java("rss-16"))),
+                new Scale("software RSS, 64 queues over 2", java("software-64").over(java("software-2"))),
+                new Scale(
                         "two cores over one, hardware RSS",
-                        programs.figure(TwoCores.class, RssEngine.HARDWARE, programs.millis()),
-                        1.7),
-                Scale.atLeast(
+                        programs.figure(TwoCores.class, RssEngine.HARDWARE, millis)),
+                new Scale(
                         "two cores over one, software RSS",
-                        programs.figure(TwoCores.class, RssEngine.SOFTWARE, programs.millis()),
-                        1.7),
-                overOneOfEach("1,000 queue pairs over 1 (target: C's)", "write-1-pairs"),
-                overOneOfEach("10,000 regions over 1 (target: C's)", "write-1-regions"));
-    }
-
-    private Scale overOneOfEach(String label, String name) {
-        return Scale.atMost(label, java(name) / java("write-1"), c(name) / c("write-1"));
+                        programs.figure(TwoCores.class, RssEngine.SOFTWARE, millis)));
     }
 
     private List<Scale> unrelated() {
         int crowd = quick ? 1000 : 100_000;
         String suffix = Report.format(", among %,d over none", crowd);
-        return programs.java(List.of(), AmongUnrelated.class, crowd, quick ? 101 : 5001)
+        return Programs.output(programs.java(List.of(), AmongUnrelated.class, crowd, quick ? 101 : 5001))
                 .lines()
-                .map(line -> line.split(" ", 2))
-                .map(fields -> Scale.atMost(fields[1] + suffix, Double.parseDouble(fields[0]), 1.5))
+                .map(line -> line.split(":", 2))
+                .map(fields -> new Scale(fields[0] + suffix, Figure.parse(fields[1])))
                 .toList();
     }
 
     private List<Scale> setUp() {
-        double[] empty = new double[2 * rounds - 1];
-        double[] first = new double[empty.length];
-        for (int i = 0; i < empty.length; i++) {
-            empty[i] = programs.nanosToOutput(StartUp.class);
-            first[i] = programs.nanosToOutput(StartUp.FirstCompletion.class);
-        }
+        double[] startUp = DoubleStream.generate(() ->
+                        programs.nanosToOutput(StartUp.FirstCompletion.class) / programs.nanosToOutput(StartUp.class))
+                .limit(2L * rounds - 1)
+                .toArray();
         return List.of(
-                Scale.atMost(
-                        "creating and closing 10,000 over 1,000", programs.figure(ManyResources.class, rounds), 12),
-                Scale.atMost("100,000 exports over 10,000", programs.figure(ManyExports.class, rounds), 12),
-                Scale.atMost("first completion over an empty main", Samples.median(first) / Samples.median(empty), 10),
-                Scale.atLeast(
+                new Scale("creating and closing 10,000 over 1,000", programs.figure(ManyResources.class, rounds)),
+                new Scale("100,000 exports over 10,000", programs.figure(ManyExports.class, rounds)),
+                new Scale("first completion over an empty main", Figure.of(startUp)),
+                new Scale(
                         "bulk connect over serial, " + COMMAND_MICROS + " us a command",
-                        programs.figure(BulkConnect.class, "mlx5_0", COMMAND_MICROS),
-                        4));
+                        programs.figure(BulkConnect.class, "mlx5_0", COMMAND_MICROS, rounds)));
     }
 
-    private double java(String name) {
-        return timings.java(Case.named(name));
-    }
-
-    private double c(String name) {
-        return timings.nanosInC(Case.named(name), Programs.Style.VERBS).orElseThrow();
+    private Series java(String name) {
+        return timings.of(Case.named(name));
     }
 }

@@ -1,46 +1,73 @@
 package io.github.verbs4j.overhead;
 
-import io.github.verbs4j.overhead.Programs.Style;
-import io.github.verbs4j.overhead.Timings.Contender;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.OptionalDouble;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The results of the cases, as a table and as JSON. */
-record Report(List<Case> cases, Timings timings, Map<Case, Double> bytesPerMessage) {
+/**
+ * The results of the cases, as a table and as JSON.
+ *
+ * @param mixedBytes the garbage that {@link Allocation} found for a message, of the cases that it has run
+ */
+record Report(List<Case> cases, Timings timings, Map<Case, Double> mixedBytes) {
     private record Column(String heading, boolean isText, Function<Case, String> cell) {}
 
-    /** Columns that would be empty are left out. */
-    String table(Programs.Statistic statistic) {
-        List<Column> columns = Stream.of(
-                        new Column("case", true, Case::name),
-                        figure("Java", "%.1f", row -> timings.java(row, Contender.THIS_BUILD)),
-                        figure("C", "%.1f", this::c),
-                        figure("ratio", "%.2f", this::ratio),
-                        figure("target", "%.2f", Case::target),
-                        new Column("", true, this::verdict),
-                        figure("beside", "%.1f", row -> timings.java(row, Contender.OTHER_BUILD)),
-                        figure("over it", "%.2f", this::overOtherBuild),
-                        figure("C, thread domain", "%.1f", row -> timings.nanosInC(row, Style.THREAD_DOMAIN)),
-                        figure("C, rings", "%.1f", row -> timings.nanosInC(row, Style.RINGS)),
-                        figure("bare ratio", "%.2f", row -> over(timings.java(row, Contender.BARE_CALLS), c(row))),
-                        figure("bytes", "%.2f", this::bytes),
-                        new Column("model", false, row -> ofC(row, c -> format("%.1f", c.modelNanos()))),
-                        new Column("C's fastest", true, row -> ofC(row, Programs.Baseline::variant)))
-                .filter(column -> cases.stream().map(column.cell()).anyMatch(cell -> !cell.isEmpty()))
-                .toList();
-        return format(
-                        "On the mlx5 model, not hardware. Nanoseconds for each message, round trip or block, in the "
-                                + "%s cycle.\n\n",
-                        statistic.name().toLowerCase(Locale.ROOT))
+    String table(int rounds) {
+        List<Column> columns = columns();
+        return format("""
+                        On the mlx5 model, not hardware. Nanoseconds and bytes of garbage for each message, round trip \
+                        or block; for Netty, CPU time.
+                        Each figure is the median of %d rounds, in which new processes take short turns; +- is half of \
+                        the rounds' range.
+
+                        """, rounds)
                 + line(columns, Column::heading)
                 + cases.stream()
                         .map(row -> line(columns, column -> column.cell().apply(row)))
                         .collect(Collectors.joining());
+    }
+
+    /** Those that would be empty are left out. */
+    private List<Column> columns() {
+        List<Column> columns = new ArrayList<>();
+        columns.add(new Column("case", true, Case::name));
+        columns.add(nanos("Java", row -> Optional.of(timings.of(row))));
+        for (Baseline.Column baseline : Baseline.Column.values()) {
+            columns.add(nanos(baseline.heading, row -> timings.baseline(row.task(), baseline)));
+            if (baseline == Baseline.Column.MAIN) {
+                columns.add(figure("ratio", "%.2f", row -> Optional.of(timings.ratio(row))));
+            }
+        }
+        columns.add(nanos("beside", timings::ofOtherBuild));
+        columns.add(figure("over it", "%.2f", row -> timings.ofOtherBuild(row).map(timings.of(row)::over)));
+        columns.add(new Column("bytes", false, row -> format("%.2f", bytes(row))));
+        columns.add(new Column("baseline's", false, row -> ifPresent("%.2f", baselineBytes(row))));
+        columns.add(new Column("model", false, row -> ifPresent("%.1f", modelNanos(row))));
+        columns.add(new Column("fastest baseline", true, this::variant));
+        columns.removeIf(column -> cases.stream().map(column.cell()).allMatch(String::isEmpty));
+        return columns;
+    }
+
+    private static Column nanos(String heading, Function<Case, Optional<Series>> series) {
+        return figure(heading, "%.1f", row -> series.apply(row).map(Series::nanos));
+    }
+
+    private static Column figure(String heading, String pattern, Function<Case, Optional<Figure>> figure) {
+        return new Column(
+                heading,
+                false,
+                row -> figure.apply(row)
+                        .map(found -> format(pattern, found.value()) + " " + spread(found))
+                        .orElse(""));
+    }
+
+    static String spread(Figure figure) {
+        return format("%5s", format("+-%.0f%%", 100 * figure.spread()));
     }
 
     private String line(List<Column> columns, Function<Column, String> text) {
@@ -59,66 +86,58 @@ record Report(List<Case> cases, Timings timings, Map<Case, Double> bytesPerMessa
                 .reduce(column.heading().length(), Math::max);
     }
 
-    private static Column figure(String heading, String pattern, Function<Case, OptionalDouble> value) {
-        return new Column(heading, false, row -> ifPresent(pattern, value.apply(row)));
-    }
-
     String json() {
         return cases.stream()
-                .filter(row -> row.target().isPresent() || row.workload().equals(Case.NETTY))
-                .map(row -> format("  {\"name\": \"%s\", \"javaNanos\": %.3f", row.name(), timings.java(row))
-                        + field("cNanos", c(row))
-                        + field("ratio", ratio(row))
-                        + field("bytesPerMessage", bytes(row))
-                        + field("cThreadDomainNanos", timings.nanosInC(row, Style.THREAD_DOMAIN))
-                        + field("cRingsNanos", timings.nanosInC(row, Style.RINGS))
-                        + "}")
+                .map(this::json)
                 .collect(Collectors.joining(",\n", "{\"version\": 1, \"cases\": [\n", "\n]}\n"));
     }
 
-    private static String field(String name, OptionalDouble value) {
-        return ifPresent(", \"" + name + "\": %.3f", value);
+    private String json(Case row) {
+        return format("  {\"name\": \"%s\"", row.name())
+                + field("javaNanos", timings.of(row).nanos())
+                + Stream.of(Baseline.Column.values())
+                        .flatMap(
+                                column -> timings
+                                        .baseline(row.task(), column)
+                                        .map(series -> field(column.field, series.nanos()))
+                                        .stream())
+                        .collect(Collectors.joining())
+                + field("ratio", timings.ratio(row))
+                + format(", \"bytesPerMessage\": %.3f", bytes(row))
+                + ifPresent(", \"cBytesPerMessage\": %.3f", baselineBytes(row))
+                + format(", \"baseline\": \"%s\"}", variant(row));
     }
 
-    private OptionalDouble c(Case row) {
-        return timings.nanosInC(row, Style.VERBS);
+    private static String field(String name, Figure figure) {
+        return format(", \"%1$s\": %2$.3f, \"%1$sSpread\": %3$.3f", name, figure.value(), figure.spread());
     }
 
-    private String ofC(Case row, Function<Programs.Baseline, String> text) {
-        return timings.c(row, Style.VERBS).map(text).orElse("");
+    private double bytes(Case row) {
+        return Math.max(timings.of(row).bytes(), mixedBytes.getOrDefault(row, 0.0));
     }
 
-    private OptionalDouble ratio(Case row) {
-        return over(timings.java(row, Contender.THIS_BUILD), c(row));
+    /** Only Netty's baselines are in Java. */
+    private Optional<Double> baselineBytes(Case row) {
+        return isNetty(row) ? Optional.of(timings.baseline(row.task()).bytes()) : Optional.empty();
     }
 
-    private OptionalDouble overOtherBuild(Case row) {
-        return over(timings.java(row, Contender.THIS_BUILD), timings.java(row, Contender.OTHER_BUILD));
+    /** It is C's, since the model does the same for Java. */
+    private Optional<Double> modelNanos(Case row) {
+        return isNetty(row) || row.task().kind == Task.Kind.CONCURRENT
+                ? Optional.empty()
+                : Optional.of(timings.baseline(row.task()).modelNanos());
     }
 
-    private OptionalDouble bytes(Case row) {
-        Double bytes = bytesPerMessage.get(row);
-        return bytes == null ? OptionalDouble.empty() : OptionalDouble.of(bytes);
+    private static boolean isNetty(Case row) {
+        return row.task().kind == Task.Kind.NETTY;
     }
 
-    private String verdict(Case row) {
-        return row.target().isPresent()
-                ? verdict(ratio(row).orElseThrow() <= row.target().getAsDouble())
-                : "";
+    private String variant(Case row) {
+        return timings.baseline(row.task()).variant();
     }
 
-    static String verdict(boolean met) {
-        return met ? "met" : "MISSED";
-    }
-
-    private static OptionalDouble over(OptionalDouble dividend, OptionalDouble divisor) {
-        return dividend.isPresent() && divisor.isPresent()
-                ? OptionalDouble.of(dividend.getAsDouble() / divisor.getAsDouble())
-                : OptionalDouble.empty();
-    }
-
-    private static String ifPresent(String pattern, OptionalDouble value) {
-        return value.isPresent() ? format(pattern, value.getAsDouble()) : "";
+    private static String ifPresent(String pattern, Optional<Double> value) {
+        return value.map(found -> format(pattern, found)).orElse("");
     }
 
     @SuppressWarnings("AnnotateFormatMethod")

@@ -10,23 +10,19 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.stream.Stream;
 
-/** Traffic on a few streams, both of whose ends this thread plays. The model delivers it between cycles. */
+/** Traffic on some streams, both of whose ends this thread plays. The model delivers it between cycles. */
 abstract class Streams implements Workload {
-    static final int COUNT = 3;
-
     final RdmaChannel[] clients;
     final RdmaChannel[] servers;
     private final ByteBuffer buffer;
 
-    Streams(int size) {
-        clients = new RdmaChannel[COUNT];
-        servers = new RdmaChannel[COUNT];
+    Streams(int count, int size) {
+        clients = new RdmaChannel[count];
+        servers = new RdmaChannel[count];
         buffer = ByteBuffer.allocateDirect(size);
         Card.setPaused(true);
-        // An exit waits for the device to confirm what was written, which a paused model never would.
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> Card.setPaused(false)));
         try (RdmaServerChannel listener = RdmaServerChannel.listen(Card.ADDRESS)) {
-            for (int i = 0; i < COUNT; i++) {
+            for (int i = 0; i < clients.length; i++) {
                 clients[i] = RdmaChannel.connect(listener.localAddress());
                 servers[i] = listener.accept();
                 Card.notePath(clients[i].dataPath() == DataPath.DIRECT);
@@ -57,16 +53,24 @@ abstract class Streams implements Workload {
         Card.progress();
     }
 
+    @Override
+    public final int messages() {
+        return clients.length;
+    }
+
     /** Each end reads 64 bytes and writes them back, which together is the work of one round trip. */
     static final class RoundTrips extends Streams {
+        /** With fewer, reading the clock would count. With many more, either side would mostly wait for memory. */
+        private static final int COUNT = 8;
+
         RoundTrips() {
-            super(SIZE);
+            super(COUNT, SIZE);
             Stream.of(servers, clients).flatMap(Stream::of).forEach(this::give);
         }
 
         @Override
         public void run() {
-            for (int i = 0; i < COUNT; i++) {
+            for (int i = 0; i < clients.length; i++) {
                 take(servers[i]);
                 give(servers[i]);
                 take(clients[i]);
@@ -78,9 +82,9 @@ abstract class Streams implements Workload {
     /** One end writes 64 KiB, and the other reads them. */
     static final class Transfers extends Streams {
         Transfers() {
-            super(64 << 10);
+            super(3, 64 << 10);
             Card.setPaused(false);
-            for (int i = 0; i < COUNT; i++) {
+            for (int i = 0; i < clients.length; i++) {
                 fillAndDrain(clients[i], servers[i]);
             }
             Card.setPaused(true);
@@ -107,7 +111,7 @@ abstract class Streams implements Workload {
 
         @Override
         public void run() {
-            for (int i = 0; i < COUNT; i++) {
+            for (int i = 0; i < clients.length; i++) {
                 take(servers[i]);
                 give(clients[i]);
             }

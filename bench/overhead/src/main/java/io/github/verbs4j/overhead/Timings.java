@@ -1,91 +1,120 @@
 package io.github.verbs4j.overhead;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalDouble;
 import java.util.Set;
+import java.util.stream.Collectors;
 
-/** Times cases in C and in Java by turns, so that a drift of the machine falls on both, and gives the medians. */
+/**
+ * Times cases beside their baselines. A shared machine's speed changes within a second, so a task's processes take many
+ * short turns, one at a time. The JIT's code and the layout of memory differ from one process to the next, so that is
+ * repeated in rounds, with new processes.
+ */
 final class Timings {
-    /** Who does a case's work in Java. */
-    enum Contender {
-        THIS_BUILD,
-        OTHER_BUILD,
-        BARE_CALLS
-    }
+    /**
+     * How much to measure.
+     *
+     * @param roundMillis how long each process is timed for, in all its turns together
+     * @param columns the baselines to time
+     */
+    record Plan(int rounds, int roundMillis, Set<Baseline.Column> columns) {}
 
-    private record JavaKey(Case timed, Contender contender) {}
+    /** Whose turns a series holds. */
+    private sealed interface Entrant {}
 
-    private record BaselineKey(String workload, Programs.Style style) {}
+    private record ThisBuild(Case timed) implements Entrant {}
 
+    private record OtherBuild(Case timed) implements Entrant {}
+
+    private record OfBaseline(Task task, Baseline baseline) implements Entrant {}
+
+    private final Plan plan;
     private final Programs programs;
-    private final Library own = Library.own();
-    private final Optional<Library> other;
-    private final boolean withBareCalls;
-    private final Map<JavaKey, List<Double>> inJava = new HashMap<>();
-    private final Map<BaselineKey, List<Programs.Baseline>> inC = new HashMap<>();
+    private final Optional<Programs> otherBuild;
+    private final Map<Entrant, Series> series = new HashMap<>();
 
-    Timings(Programs programs, Optional<Library> other, boolean withBareCalls) {
+    Timings(Plan plan, Programs programs, Optional<Programs> otherBuild) {
+        this.plan = plan;
         this.programs = programs;
-        this.other = other;
-        this.withBareCalls = withBareCalls;
+        this.otherBuild = otherBuild;
     }
 
-    void measure(List<Case> cases, int rounds) {
-        for (int round = 1; round <= rounds; round++) {
-            System.err.println("Round " + round + " of " + rounds);
-            Set<String> doneInC = new HashSet<>();
-            for (Case timed : cases) {
-                if (doneInC.add(timed.workload())) {
-                    timed.inC().forEach(style -> measureC(timed, style));
-                }
-                measureJava(timed, Contender.THIS_BUILD, own);
-                other.filter(library -> library.runs(timed))
-                        .ifPresent(library -> measureJava(timed, Contender.OTHER_BUILD, library));
-                if (withBareCalls && timed.hasBareCalls()) {
-                    measureJava(timed, Contender.BARE_CALLS, own);
-                }
-            }
+    void measure(List<Case> cases) {
+        Map<Task, List<Case>> tasks =
+                cases.stream().collect(Collectors.groupingBy(Case::task, LinkedHashMap::new, Collectors.toList()));
+        for (int round = 1; round <= plan.rounds(); round++) {
+            System.err.println("Round " + round + " of " + plan.rounds());
+            tasks.forEach(this::runRound);
         }
     }
 
-    private void measureC(Case timed, Programs.Style style) {
-        inC.computeIfAbsent(new BaselineKey(timed.workload(), style), _ -> new ArrayList<>())
-                .add(programs.inC(timed, style));
+    private void runRound(Task task, List<Case> cases) {
+        Map<Entrant, Contender> contenders = new LinkedHashMap<>();
+        try {
+            for (Baseline baseline : task.baselines) {
+                if (plan.columns().contains(baseline.column)) {
+                    contenders.put(
+                            new OfBaseline(task, baseline), new Contender(baseline.launcher.program(programs, task)));
+                }
+            }
+            for (Case timed : cases) {
+                contenders.put(new ThisBuild(timed), new Contender(programs.timed(timed.name())));
+                otherBuild.ifPresent(
+                        other -> contenders.put(new OtherBuild(timed), new Contender(other.timed(timed.name()))));
+            }
+            Map<Series, Contender> ready = new LinkedHashMap<>();
+            contenders.forEach((entrant, contender) -> {
+                if (contender.awaitWarmUp(!(entrant instanceof OtherBuild))) {
+                    ready.put(series.computeIfAbsent(entrant, _ -> new Series()), contender);
+                }
+            });
+            takeTurns(task.kind, ready);
+        } finally {
+            contenders.values().forEach(Contender::close);
+        }
     }
 
-    private void measureJava(Case timed, Contender contender, Library library) {
-        String workload = (contender == Contender.BARE_CALLS ? "bare-" : "") + timed.workload();
-        inJava.computeIfAbsent(new JavaKey(timed, contender), _ -> new ArrayList<>())
-                .add(programs.inJava(library, workload, timed.direct()));
+    private void takeTurns(Task.Kind kind, Map<Series, Contender> contenders) {
+        contenders.keySet().forEach(Series::startRound);
+        int turns = Math.max(1, plan.roundMillis() / kind.turnMillis);
+        for (int turn = 0; turn < turns; turn++) {
+            int cpu = turn;
+            contenders.forEach((results, contender) -> {
+                if (kind != Task.Kind.CONCURRENT) {
+                    Affinity.pin(contender.thread(), cpu);
+                }
+                results.add(contender.takeTurn(kind.turnMillis));
+            });
+        }
     }
 
-    double java(Case timed) {
-        return java(timed, Contender.THIS_BUILD).orElseThrow();
+    Series of(Case timed) {
+        return requireNonNull(series.get(new ThisBuild(timed)));
     }
 
-    OptionalDouble java(Case timed, Contender contender) {
-        List<Double> rounds = inJava.get(new JavaKey(timed, contender));
-        return rounds == null
-                ? OptionalDouble.empty()
-                : OptionalDouble.of(Samples.median(
-                        rounds.stream().mapToDouble(Double::doubleValue).toArray()));
+    Optional<Series> ofOtherBuild(Case timed) {
+        return Optional.ofNullable(series.get(new OtherBuild(timed)));
     }
 
-    Optional<Programs.Baseline> c(Case timed, Programs.Style style) {
-        List<Programs.Baseline> rounds = inC.getOrDefault(new BaselineKey(timed.workload(), style), List.of());
-        return rounds.stream()
-                .sorted(Comparator.comparingDouble(Programs.Baseline::nanos))
-                .skip(rounds.size() / 2)
-                .findFirst();
+    Series baseline(Task task) {
+        return baseline(task, Baseline.Column.MAIN).orElseThrow();
     }
 
-    OptionalDouble nanosInC(Case timed, Programs.Style style) {
-        return c(timed, style).stream().mapToDouble(Programs.Baseline::nanos).findFirst();
+    /** The fastest of the task's baselines in that column. */
+    Optional<Series> baseline(Task task, Baseline.Column column) {
+        return task.baselines.stream()
+                .filter(baseline -> baseline.column == column)
+                .flatMap(baseline -> Optional.ofNullable(series.get(new OfBaseline(task, baseline))).stream())
+                .min(Comparator.comparingDouble(turns -> turns.nanos().value()));
+    }
+
+    Figure ratio(Case timed) {
+        return of(timed).over(baseline(timed.task()));
     }
 }

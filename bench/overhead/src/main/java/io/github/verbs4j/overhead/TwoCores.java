@@ -22,7 +22,7 @@ final class TwoCores {
         for (int round = 0; round < ratios.length; round++) {
             ratios[round] = (double) handled(engine, 2, each) / handled(engine, 1, each);
         }
-        System.out.println(Samples.median(ratios));
+        System.out.println(Figure.line(ratios));
     }
 
     private static long handled(RssEngine engine, int queues, Duration time) throws InterruptedException {

@@ -20,7 +20,7 @@ import java.lang.foreign.MemorySegment;
  * several channels once each, so that reading the clock does not count.
  */
 final class Wakes implements Workload, CompletionHandler {
-    static final int CHANNELS = 16;
+    private static final int CHANNELS = 16;
 
     private static final MemorySegment POLL =
             Linker.nativeLinker().defaultLookup().findOrThrow("poll");
@@ -76,6 +76,11 @@ final class Wakes implements Workload, CompletionHandler {
             }
             Workload.expect(1, channels[i].drain(this, BATCH));
         }
+    }
+
+    @Override
+    public int messages() {
+        return CHANNELS;
     }
 
     @Override

@@ -51,7 +51,7 @@ class ArchitectureTest {
                 new Part(
                         "bench/overhead",
                         apis,
-                        List.of("org.openjdk.jmh..", "com.sun.management", "io.netty..", "io.github.verbs4j.netty")),
+                        List.of("com.sun.management", "io.netty..", "io.github.verbs4j.netty")),
                 new Part("examples", apis, List.of()));
     }
 

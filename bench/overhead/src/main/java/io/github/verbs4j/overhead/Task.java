@@ -1,0 +1,65 @@
+package io.github.verbs4j.overhead;
+
+import static io.github.verbs4j.overhead.Baseline.BARE_CALLS;
+import static io.github.verbs4j.overhead.Baseline.EPOLL;
+import static io.github.verbs4j.overhead.Baseline.LIBIBVERBS;
+import static io.github.verbs4j.overhead.Baseline.LIBRDMACM;
+import static io.github.verbs4j.overhead.Baseline.NIO;
+import static io.github.verbs4j.overhead.Baseline.RINGS;
+import static io.github.verbs4j.overhead.Baseline.THREAD_DOMAIN;
+
+import java.util.List;
+import java.util.Locale;
+
+/** A piece of work, and the baselines that do it. They and all its cases are timed by turns. */
+enum Task {
+    WRITE_1(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS, BARE_CALLS),
+    WRITE_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS, BARE_CALLS),
+    SEND_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS),
+    RECEIVE_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS, BARE_CALLS),
+    RSS_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS),
+    UDP_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS),
+    WRITE_1_PAIRS(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS),
+    WRITE_1_REGIONS(Kind.QUEUES, LIBIBVERBS),
+    WAKE_1(Kind.STEPPED, LIBIBVERBS),
+    STREAM_64(Kind.STEPPED, LIBRDMACM),
+    STREAM_64K(Kind.STEPPED, LIBRDMACM),
+    FETCH_4K(Kind.CONCURRENT, LIBRDMACM),
+    FETCH_1M(Kind.CONCURRENT, LIBRDMACM),
+    NETTY_BUSY(Kind.NETTY, NIO, EPOLL),
+    NETTY_BULK(Kind.NETTY, NIO, EPOLL),
+    NETTY_PACED(Kind.NETTY, NIO, EPOLL);
+
+    /** What the model does for a task, and so how the task is timed. */
+    enum Kind {
+        /** It completes the task's own queues between cycles. */
+        QUEUES(4),
+        /** It carries out all that the process has posted, between cycles. */
+        STEPPED(4),
+        /** It runs on its own thread, and its copying is part of the time. */
+        CONCURRENT(20),
+        /** It does either of the last two. The figure is the CPU time of the other threads, and not elapsed time. */
+        NETTY(40);
+
+        final int turnMillis;
+
+        Kind(int turnMillis) {
+            this.turnMillis = turnMillis;
+        }
+    }
+
+    final Kind kind;
+
+    @SuppressWarnings("ImmutableEnumChecker") // List.of makes an immutable list.
+    final List<Baseline> baselines;
+
+    Task(Kind kind, Baseline... baselines) {
+        this.kind = kind;
+        this.baselines = List.of(baselines);
+    }
+
+    /** Its name in the C programs. */
+    String label() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+}
