@@ -3,11 +3,11 @@ package io.github.verbs4j;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.bindings.Libc;
-import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Signal;
+import io.github.verbs4j.internal.waiting.Epoll;
 import io.github.verbs4j.internal.waiting.NativeChannel;
 import io.github.verbs4j.internal.waiting.ReadyList;
 import io.github.verbs4j.internal.waiting.Watch;
@@ -23,7 +23,8 @@ public final class CompletionChannel extends Resource {
     private final Context context;
     private final Signal signal = new Signal();
 
-    private final ReadyList<CompletionQueue> ready = new ReadyList<>(signal);
+    private final Epoll epoll = new Epoll();
+    private final ReadyList<CompletionQueue> ready = new ReadyList<>(signal, epoll.flag);
 
     /**
      * An epoll set of the channel and the ready list's flag: events alone would miss what a limit, a throw or a flush
@@ -41,13 +42,13 @@ public final class CompletionChannel extends Resource {
         watch = new Watch(channel.descriptor, signal::raise);
         lifetime.onClose(signal::raise);
         lifetime.onClose(watch::close);
-        lifetime.onClose(ready::closeFlag);
-        long epoll = lifetime.own(Libc::epollCreate, "close", open -> Libc.close((int) open));
-        descriptor = (int) Errors.check(epoll, "epoll_create1", context);
-        for (int member : new int[] {channel.descriptor, ready.openFlag(context)}) {
-            Errors.check(
-                    Libc.epollControl(descriptor, Libc.EPOLL_CTL_ADD, member, Libc.EPOLLIN, 0), "epoll_ctl", context);
-        }
+        lifetime.onClose(() -> {
+            synchronized (ready) {
+                epoll.close();
+            }
+        });
+        descriptor = epoll.open(context);
+        epoll.add(channel.descriptor, Libc.EPOLLIN, 0, context);
     }
 
     static CompletionChannel open(Lifetime lifetime, Context context) {

@@ -12,12 +12,14 @@ import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.verbs.TimedSource;
 import io.github.verbs4j.internal.queue.CompletionBuffer;
 import io.github.verbs4j.internal.queue.Poller;
+import io.github.verbs4j.internal.queue.PollerOwner;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Signal;
 import io.github.verbs4j.internal.support.Wakeups;
+import io.github.verbs4j.internal.waiting.EventSource;
 import io.github.verbs4j.internal.waiting.NativeChannel;
 import io.github.verbs4j.internal.waiting.ReadyList;
 import java.time.Duration;
@@ -35,10 +37,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CompletionQueue extends Resource {
     /** What the poller sees of this queue. */
-    private final class Waiters implements Poller.Owner {
+    private final class Waiters implements PollerOwner {
         @Override
         public void wakeWaiters(boolean byEvent) {
-            if (channel == null) {
+            if (workersEvents != null) {
+                workersEvents.announce();
+            } else if (channel == null) {
                 signal.raise();
                 listener.run();
             } else {
@@ -68,15 +72,16 @@ public final class CompletionQueue extends Resource {
     }
 
     final Poller poller;
+    final Completion completion;
 
     /** Whether its completions are stamped by the real-time clock of an mlx5 adapter. */
     final boolean realTime;
 
     private final Context context;
     private final DataPath path;
-    private final Completion completion;
     private final Set<CompletionField> fields;
     private final @Nullable CompletionChannel channel;
+    private final @Nullable EventSource workersEvents;
     private final ReadyList.Entry<CompletionQueue> turn = new ReadyList.Entry<>(this);
     private final Signal signal = new Signal();
 
@@ -96,12 +101,13 @@ public final class CompletionQueue extends Resource {
         realTime = setup.realTime();
         fields = setup.fields();
         channel = setup.channel();
+        workersEvents = setup.workersEvents();
         int stride = fields.isEmpty() ? Completions.PLAIN_WORDS : Completions.EXTENDED_WORDS;
-        Waiters waiters = new Waiters();
+        int growsTo = isWorkers() ? context.attributes().maxCompletionQueueCapacity() : 0;
+        poller = new Poller(new Waiters(), source, setup.capacity(), stride, setup.solicitedOnly(), growsTo);
         if (source instanceof TimedSource timed) {
-            timed.onEvent(() -> waiters.wakeWaiters(true));
+            timed.onEvent(poller.member::notified);
         }
-        poller = new Poller(waiters, source, setup.capacity(), stride, setup.solicitedOnly());
         completion = new Completion(poller, fields, context.quirks, realTime);
     }
 
@@ -110,11 +116,15 @@ public final class CompletionQueue extends Resource {
         lifetime.onClose(this::leaveChannelIfSpent);
         lifetime.onClose(() -> events.remove(handle));
         lifetime.onClose(poller::end);
-        events.add(handle, poller);
+        events.add(handle, poller.member);
         context.events.register(this);
         if (channel != null) {
             poller.arm();
         }
+    }
+
+    boolean isWorkers() {
+        return workersEvents != null;
     }
 
     private void leaveChannelIfSpent() {
@@ -195,22 +205,24 @@ public final class CompletionQueue extends Resource {
         }
     }
 
-    /** Returns how many completions it gave, or what {@link Poller#fetch} said in place of any. */
+    /** Returns how many completions it gave, or what {@link Poller#begin} said in place of any. */
     int tryPoll(CompletionHandler handler, int limit, boolean arm) {
-        if (!poller.tryEnter()) {
-            return Poller.BUSY;
+        if (isWorkers()) {
+            throw new IllegalStateException(this + " is a worker's. Poll the worker.");
         }
-        int result;
+        int result = poller.begin(limit, arm);
+        if (result == Poller.BUSY) {
+            return result;
+        }
         try {
-            result = poller.fetch(limit, arm);
             if (result == Poller.READY) {
                 result = handOut(handler, limit);
             }
-            poller.exit();
+            poller.finish();
         } catch (Throwable thrown) {
             // Plain stores, which cannot overflow the stack.
             completion.current = Completion.OUTSIDE;
-            poller.state = Poller.IDLE;
+            poller.handling = false;
             throw thrown;
         }
         return result;
@@ -244,7 +256,8 @@ public final class CompletionQueue extends Resource {
         poller.end();
     }
 
-    private int handled(int result) {
+    /** What a poll returns or throws, given what {@link #tryPoll} did. */
+    int handled(int result) {
         if (result == Poller.ENDED) {
             leaveChannelIfSpent();
             throw ending();

@@ -22,7 +22,9 @@ import io.github.verbs4j.internal.path.verbs.ExtendedSource;
 import io.github.verbs4j.internal.path.verbs.PlainSource;
 import io.github.verbs4j.internal.path.verbs.TimedSource;
 import io.github.verbs4j.internal.queue.Poller;
+import io.github.verbs4j.internal.support.Membarrier;
 import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.internal.waiting.EventSource;
 import io.github.verbs4j.internal.waiting.NativeChannel;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -31,6 +33,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +42,7 @@ public final class CompletionQueueBuilder {
     /**
      * What a completion queue is made with.
      *
+     * @param workersEvents where its events go, if it is a worker's
      * @param realTime whether the device stamps its completions with seconds and nanoseconds, and not with its cycles
      */
     record Setup(
@@ -46,9 +50,13 @@ public final class CompletionQueueBuilder {
             int capacity,
             Set<CompletionField> fields,
             @Nullable CompletionChannel channel,
+            @Nullable EventSource workersEvents,
             boolean solicitedOnly,
             DataPath path,
             boolean realTime) {}
+
+    /** Workers take the device's interrupts in turn, so that no one CPU gets them all. */
+    private static final AtomicInteger NEXT_VECTOR = new AtomicInteger();
 
     private final Context context;
     private final int capacity;
@@ -56,7 +64,7 @@ public final class CompletionQueueBuilder {
     private boolean extended;
     private boolean solicitedOnly;
     private boolean matchesRealTime;
-    private int vector;
+    private int vector = -1;
     private DataPath path;
     private @Nullable CompletionChannel channel;
 
@@ -94,7 +102,10 @@ public final class CompletionQueueBuilder {
         return this;
     }
 
-    /** Chooses the interrupt for its events, modulo the number that the device has; 0 by default. */
+    /**
+     * Chooses the interrupt for its events, modulo the number that the device has. By default it is 0, and workers take
+     * them in turn.
+     */
     public CompletionQueueBuilder vector(int index) {
         vector = Ranges.check("A completion vector", index, 0, Integer.MAX_VALUE);
         return this;
@@ -130,20 +141,49 @@ public final class CompletionQueueBuilder {
 
     /** Makes the queue: {@code ibv_create_cq}. */
     public CompletionQueue create() {
-        MappingLimit.requireRoom(MappingLimit.Use.QUEUE, "ibv_create_cq", context);
         // A builder is not for sharing, but a race on one must not mix up which channel is the parent.
         CompletionChannel given = channel;
-        Set<CompletionField> optional = Collections.unmodifiableSet(EnumSet.copyOf(fields));
-        Setup setup = new Setup(
-                context, capacity, optional, given, solicitedOnly, path, matchesRealTime || choosesRealTime(optional));
-        return Resource.create(given == null ? List.of(context) : List.of(context, given), lifetime -> {
-            NativeChannel events = given == null ? context.events.defaultChannel() : given.channel;
-            long handle =
-                    createWithEvents(lifetime, events, matchesRealTime ? Set.of(CompletionField.WALL_CLOCK) : optional);
-            CompletionQueue queue = new CompletionQueue(lifetime, handle, setup, source(lifetime, handle, setup));
-            queue.join(events);
-            return queue;
+        Setup setup = setUp(given, null);
+        return Resource.create(
+                given == null ? List.of(context) : List.of(context, given),
+                lifetime -> open(
+                        lifetime,
+                        setup,
+                        given == null ? context.events.defaultChannel() : given.channel,
+                        Math.max(0, vector)));
+    }
+
+    /** Makes a worker that has such a queue. The capacity is only the one that it starts with. */
+    public Worker createWorker() {
+        if (channel != null) {
+            throw new IllegalArgumentException("A worker has a channel of its own, so it cannot be given one");
+        }
+        Membarrier.prepare();
+        int interrupt = vector < 0 ? NEXT_VECTOR.getAndIncrement() & Integer.MAX_VALUE : vector;
+        return Resource.create(List.of(context), lifetime -> {
+            EventSource events = new EventSource(lifetime, context.handle, context);
+            Setup setup = setUp(null, events);
+            CompletionQueue queue = Lifetime.create(
+                    Lifetime.Rank.ORDINARY, List.of(lifetime), own -> open(own, setup, events.channel, interrupt));
+            lifetime.closeWhenUnused();
+            return new Worker(lifetime, events, queue);
         });
+    }
+
+    private Setup setUp(@Nullable CompletionChannel given, @Nullable EventSource workersEvents) {
+        MappingLimit.requireRoom(MappingLimit.Use.QUEUE, "ibv_create_cq", context);
+        Set<CompletionField> optional = Collections.unmodifiableSet(EnumSet.copyOf(fields));
+        boolean realTime = matchesRealTime || choosesRealTime(optional);
+        return new Setup(context, capacity, optional, given, workersEvents, solicitedOnly, path, realTime);
+    }
+
+    private CompletionQueue open(Lifetime lifetime, Setup setup, NativeChannel events, int wantedVector) {
+        int vectors = Math.max(1, Memory.getInt(context.handle + ibv_context.num_comp_vectors$offset()));
+        Set<CompletionField> optional = matchesRealTime ? Set.of(CompletionField.WALL_CLOCK) : setup.fields();
+        long handle = createWithEvents(lifetime, events, optional, wantedVector % vectors);
+        CompletionQueue queue = new CompletionQueue(lifetime, handle, setup, source(lifetime, handle, setup));
+        queue.join(events);
+        return queue;
     }
 
     private CompletionSource source(Lifetime lifetime, long handle, Setup setup) {
@@ -166,14 +206,15 @@ public final class CompletionQueueBuilder {
     }
 
     /** Early EFA adapters raise no completion events, and refuse a queue that has a channel. */
-    private long createWithEvents(Lifetime lifetime, NativeChannel events, Set<CompletionField> optional) {
+    private long createWithEvents(
+            Lifetime lifetime, NativeChannel events, Set<CompletionField> optional, int interrupt) {
         try {
-            return createNative(lifetime, events.handle, optional);
+            return createNative(lifetime, events.handle, optional, interrupt);
         } catch (UnsupportedVerbException refused) {
             if (context.quirks != Quirks.EFA) {
                 throw refused;
             }
-            return createNative(lifetime, 0, optional);
+            return createNative(lifetime, 0, optional, interrupt);
         }
     }
 
@@ -191,8 +232,7 @@ public final class CompletionQueueBuilder {
         return result;
     }
 
-    private long createNative(Lifetime lifetime, long events, Set<CompletionField> optional) {
-        int interrupt = vector % Math.max(1, Memory.getInt(context.handle + ibv_context.num_comp_vectors$offset()));
+    private long createNative(Lifetime lifetime, long events, Set<CompletionField> optional, int interrupt) {
         if (!extended && optional.isEmpty()) {
             return Errors.check(
                     own(lifetime, () -> Ibv.createCq(context.handle, capacity, events, interrupt)),

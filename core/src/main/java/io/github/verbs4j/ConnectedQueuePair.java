@@ -101,6 +101,26 @@ public abstract class ConnectedQueuePair extends QueuePair {
         return failures;
     }
 
+    /** {@linkplain #prepareSends(MemoryRegion, SendFlags) Prepares sends} that have no flags. */
+    public final PreparedSends prepareSends(MemoryRegion source) {
+        return prepareSends(source, SendFlags.NONE);
+    }
+
+    /** Prepares sends from one region, each with these flags. They are signalled only as they are submitted. */
+    public final PreparedSends prepareSends(MemoryRegion source, SendFlags flags) {
+        return new PreparedSends(this, source, flags);
+    }
+
+    /** {@linkplain #prepareWrites(MemoryRegion, RemoteBuffer, SendFlags) Prepares writes} that have no flags. */
+    public final PreparedTransfers prepareWrites(MemoryRegion source, RemoteBuffer target) {
+        return prepareWrites(source, target, SendFlags.NONE);
+    }
+
+    /** As {@link #prepareSends(MemoryRegion, SendFlags)}, for writes to one buffer of the peer's. */
+    public final PreparedTransfers prepareWrites(MemoryRegion source, RemoteBuffer target, SendFlags flags) {
+        return new PreparedTransfers(this, source, target, Opcode.WRITE, flags);
+    }
+
     /** A signalled {@link #send(long, MemoryRegion, long, int, SendFlags) send}. */
     public final void send(long id, MemoryRegion source, long offset, int length) {
         send(id, source, offset, length, SendFlags.NONE);

@@ -34,6 +34,9 @@ import org.jspecify.annotations.Nullable;
 public final class Context extends Resource {
     private static final String OPEN = "ibv_open_device";
 
+    /** Room for 15 default queue pairs, on a device that cannot resize a completion queue. */
+    private static final int WORKER_CAPACITY = 4095;
+
     final EventRouter events;
     final Quirks quirks;
 
@@ -141,6 +144,12 @@ public final class Context extends Resource {
     /** Starts a completion queue with room for the depths of all the queues that will share it. */
     public CompletionQueueBuilder completionQueue(int capacity) {
         return new CompletionQueueBuilder(this, capacity);
+    }
+
+    /** Makes a worker with the default options. {@link CompletionQueueBuilder#createWorker} has others. */
+    public Worker createWorker() {
+        return completionQueue(Math.min(WORKER_CAPACITY, attributes.maxCompletionQueueCapacity()))
+                .createWorker();
     }
 
     /** Makes a channel, through which one thread or event loop serves many completion queues. */

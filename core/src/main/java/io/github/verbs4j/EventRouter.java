@@ -85,8 +85,7 @@ final class EventRouter {
         if (defaultChannel == null) {
             defaultChannel = Lifetime.create(Lifetime.Rank.DEFERRED, List.of(context.lifetime), lifetime -> {
                 NativeChannel channel = new NativeChannel(lifetime, context.handle, context);
-                lifetime.acquire(() -> new Watch(channel.descriptor, channel::readAll), Watch::close)
-                        .start();
+                channel.leaveToWatcher();
                 return channel;
             });
         }

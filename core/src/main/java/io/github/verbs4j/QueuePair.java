@@ -189,6 +189,12 @@ public abstract class QueuePair extends RequestQueue {
     }
 
     @Override
+    final RequestQueue receiver() {
+        SharedReceiveQueue shared = setup.sharedReceives();
+        return shared == null ? this : shared;
+    }
+
+    @Override
     final boolean hasOutstandingRequests() {
         SharedReceiveQueue shared = setup.sharedReceives();
         return super.hasOutstandingRequests() || (shared != null && shared.hasOutstandingRequests());

@@ -123,6 +123,11 @@ public final class QueuePairBuilder<P extends QueuePair> {
         return sendCompletions(queue).receiveCompletions(queue);
     }
 
+    /** Has it complete on a worker, in place of any completion queue. */
+    public QueuePairBuilder<P> worker(Worker worker) {
+        return completions(worker.completionQueue());
+    }
+
     /** Takes its receives from {@code queue}. They complete on that queue's completion queue. */
     public QueuePairBuilder<P> sharedReceives(SharedReceiveQueue queue) {
         queue.requireDomain(domain);
@@ -234,7 +239,8 @@ public final class QueuePairBuilder<P extends QueuePair> {
     /**
      * Gives it a thread domain of its own: {@code ibv_alloc_td} and {@code ibv_alloc_parent_domain}. The provider then
      * takes no lock to post, and mlx5 gives it a doorbell register that no other queue pair uses, of which an adapter
-     * has some hundreds. Any thread may still use it, since the library keeps each queue to one thread at a time.
+     * has some hundreds. On the direct path only such a queue pair uses BlueFlame. Any thread may still use it, since
+     * the library keeps each queue to one thread at a time.
      */
     public QueuePairBuilder<P> threadDomain() {
         // libmlx5 touches a raw packet queue pair's receive queue as it changes state, beside any thread that posts.
@@ -266,7 +272,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
             throw Errors.lacks(context, "XRC", "ibv_create_qp");
         }
         QueuePairFeatures features =
-                new QueuePairFeatures(stripVlan, maxSegmentedHeader, atomicWrites, flushes, xrcDomain);
+                new QueuePairFeatures(stripVlan, maxSegmentedHeader, atomicWrites, flushes, threadDomain, xrcDomain);
         CompletionQueue givenForReceives = shared == null ? receiveCompletions : shared.receiveCompletions();
         try (Undo undo = new Undo()) {
             QueueLimits receiving = QueueLimits.ofReceives(shared != null || type.isXrc() ? 0 : receiveDepth, scatter);

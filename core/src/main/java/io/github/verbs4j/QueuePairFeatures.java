@@ -22,6 +22,7 @@ record QueuePairFeatures(
         int maxSegmentedHeader,
         boolean atomicWrites,
         boolean flushes,
+        boolean threadDomain,
         @Nullable XrcDomain xrcDomain) {
 
     /** {@code IBV_QP_EX_WITH_FLUSH}, which came after the headers that the bindings are generated from. */

@@ -98,7 +98,8 @@ record QueuePairSetup(
         NativeQueue.Kind kind = features.postsByFunction() ? NativeQueue.Kind.EXTENDED_SENDS : NativeQueue.Kind.SENDS;
         return sendCompletions == null
                 ? null
-                : new RequestQueue.Side(new NativeQueue(kind, handle, sends), sendCompletions);
+                : new RequestQueue.Side(
+                        new NativeQueue(kind, handle, sends, 0, features.threadDomain()), sendCompletions);
     }
 
     RequestQueue.@Nullable Side receiving(long handle) {
@@ -106,7 +107,8 @@ record QueuePairSetup(
         return receiveCompletions == null
                 ? null
                 : new RequestQueue.Side(
-                        new NativeQueue(NativeQueue.Kind.RECEIVES, handle, receives, shared), receiveCompletions);
+                        new NativeQueue(NativeQueue.Kind.RECEIVES, handle, receives, shared, false),
+                        receiveCompletions);
     }
 
     /**

@@ -26,6 +26,16 @@ public final class RcQueuePair extends ConnectedQueuePair {
         return new RcBatch(this, capacity);
     }
 
+    /** {@linkplain #prepareReads(MemoryRegion, RemoteBuffer, SendFlags) Prepares reads} that have no flags. */
+    public PreparedTransfers prepareReads(MemoryRegion target, RemoteBuffer source) {
+        return prepareReads(target, source, SendFlags.NONE);
+    }
+
+    /** As {@link #prepareSends(MemoryRegion, SendFlags)}, for reads from one buffer of the peer's. */
+    public PreparedTransfers prepareReads(MemoryRegion target, RemoteBuffer source, SendFlags flags) {
+        return new PreparedTransfers(this, target, source, Opcode.READ, flags);
+    }
+
     /** A signalled {@link #read(long, MemoryRegion, long, int, RemoteBuffer, long, SendFlags) read}. */
     public void read(long id, MemoryRegion target, long offset, int length, RemoteBuffer source, long sourceOffset) {
         read(id, target, offset, length, source, sourceOffset, SendFlags.NONE);

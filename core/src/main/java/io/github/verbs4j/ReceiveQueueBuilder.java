@@ -60,6 +60,11 @@ public final class ReceiveQueueBuilder<Q extends RequestQueue> {
         return this;
     }
 
+    /** Has its receives complete on a worker, in place of any completion queue. */
+    public ReceiveQueueBuilder<Q> worker(Worker worker) {
+        return completions(worker.completionQueue());
+    }
+
     /** Has a work queue move VLAN tags out of frames, into {@link CompletionField#VLAN}. */
     public ReceiveQueueBuilder<Q> stripVlan() {
         stripVlan = true;

@@ -1,10 +1,16 @@
 package io.github.verbs4j;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.error.QueueFullException;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.queue.ReceiveQueue;
+import io.github.verbs4j.internal.queue.SendQueue;
 import io.github.verbs4j.internal.queue.SubmissionQueue;
+import io.github.verbs4j.internal.support.Ranges;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -24,11 +30,16 @@ public abstract class RequestQueue extends DomainResource {
     // Either side may be absent, as a work queue's sending side is.
     private final @Nullable Side sending;
     private final @Nullable Side receiving;
-    private final @Nullable SubmissionQueue sends;
-    private final @Nullable SubmissionQueue receives;
+    private final @Nullable SendQueue sends;
+    private final @Nullable ReceiveQueue receives;
 
     /** The queues of the sides that it has. */
     private final SubmissionQueue[] queues;
+
+    /** For a worker: what takes its completions, other than those of the {@link #preparedReceives}. */
+    volatile CompletionHandler handler = this::throwIfFailed;
+
+    volatile @Nullable PreparedReceives preparedReceives;
 
     private volatile @Nullable Object attachment;
 
@@ -40,20 +51,21 @@ public abstract class RequestQueue extends DomainResource {
         super(lifetime, domain, handle);
         this.sending = sending;
         this.receiving = receiving;
-        sends = sending == null ? null : queueFor(sending);
-        receives = receiving == null ? null : queueFor(receiving);
+        sends = sending == null
+                ? null
+                : new SendQueue(this, domain, sending.target(), sending.completions().poller, this::prepareToPost);
+        receives = receiving == null
+                ? null
+                : new ReceiveQueue(
+                        this, domain, receiving.target(), receiving.completions().poller, this::prepareToPost);
         queues = Stream.of(sends, receives).filter(Objects::nonNull).toArray(SubmissionQueue[]::new);
     }
 
-    private SubmissionQueue queueFor(Side side) {
-        return new SubmissionQueue(this, domain, side.target(), side.completions().poller, this::prepareToPost);
-    }
-
-    final SubmissionQueue sends() {
+    final SendQueue sends() {
         return present(sends, "send");
     }
 
-    final SubmissionQueue receives() {
+    final ReceiveQueue receives() {
         return present(receives, "receive");
     }
 
@@ -110,6 +122,65 @@ public abstract class RequestQueue extends DomainResource {
     /** Makes a reusable batch of up to {@code capacity} receives, which is at most the queue's depth. */
     public final ReceiveBatch newReceiveBatch(int capacity) {
         return new ReceiveBatch(receives(), capacity);
+    }
+
+    /**
+     * On a {@link Worker}: cuts a region into buffers of {@code size} bytes, as many as it has room for up to the
+     * queue's depth, and keeps the queue supplied with them. That takes the place of all other receives.
+     *
+     * @param handler takes each of their completions
+     * @throws IllegalStateException if its receives complete on no worker, or some have been posted already
+     */
+    public final PreparedReceives receiveInto(MemoryRegion region, int size, CompletionHandler handler) {
+        Ranges.check("The size of a buffer in " + region, size, 1, (int) Math.min(region.size(), Integer.MAX_VALUE));
+        int count = Math.clamp(
+                region.size() / size, 0, Math.max(1, receives().limits.depth()));
+        return receiveInto(region, count, List.of(new PreparedReceives.Piece(0, size, size)), handler);
+    }
+
+    /** The same, for {@code count} buffers that are each made of these pieces of the region. */
+    public final PreparedReceives receiveInto(
+            MemoryRegion region, int count, List<PreparedReceives.Piece> pieces, CompletionHandler handler) {
+        if (!equals(receiver())) {
+            throw new IllegalStateException("Receives for " + this + " are posted to its SharedReceiveQueue");
+        }
+        requireWorker(receiveCompletions().isWorkers(), "receiveInto");
+        PreparedReceives buffers = new PreparedReceives(receives(), region, count, pieces, handler);
+        receives().handTo(buffers.recycler, () -> preparedReceives = buffers);
+        return buffers;
+    }
+
+    /**
+     * On a {@link Worker}: sets what takes its completions, other than those of {@link #receiveInto}. Those of a shared
+     * receive go to the shared queue's handler. Until one is set, a failure is thrown from the worker's poll, as a
+     * {@link RequestFailedException}, and a success is passed over.
+     *
+     * @throws IllegalStateException if it completes on no worker
+     */
+    public final void onCompletion(CompletionHandler completionHandler) {
+        requireWorker(
+                Stream.of(sending, receiving)
+                        .anyMatch(side -> side != null && side.completions().isWorkers()),
+                "onCompletion");
+        handler = requireNonNull(completionHandler, "handler");
+    }
+
+    private void requireWorker(boolean present, String method) {
+        if (!present) {
+            throw new IllegalStateException(method + " needs a worker, and " + this + " was built with none");
+        }
+    }
+
+    /** What closing has flushed is no news to the one who closed it. */
+    private void throwIfFailed(Completion completion) {
+        if (isOpen() || completion.status() != CompletionStatus.FLUSHED) {
+            Completion _ = completion.requireSuccess();
+        }
+    }
+
+    /** The queue that its receives are posted to. */
+    RequestQueue receiver() {
+        return this;
     }
 
     /** How many more receives fit now. Polling makes room. */

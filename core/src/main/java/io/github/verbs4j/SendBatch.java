@@ -1,7 +1,7 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.internal.queue.SendList;
-import io.github.verbs4j.internal.queue.SubmissionQueue;
+import io.github.verbs4j.internal.queue.SendQueue;
 
 /**
  * Requests for a send queue that are posted together. Each kind of queue pair has a batch with the requests that it
@@ -22,7 +22,7 @@ public abstract class SendBatch<B extends SendBatch<B>> extends Batch<B> {
         sends.sharedQueue = sharedQueue;
     }
 
-    private SendBatch(SubmissionQueue queue, SendList sends) {
+    private SendBatch(SendQueue queue, SendList sends) {
         super(queue, sends);
         this.sends = sends;
     }

@@ -33,6 +33,8 @@ public final class Libc {
     public static final long EPOLL_EVENT_SIZE = Platform.current().epollEventSize();
 
     private static final int OWNER_ONLY = 0600;
+    private static final int MEMBARRIER_CMD_PRIVATE_EXPEDITED = 8;
+    private static final int MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED = 16;
 
     private static final SymbolLookup LIBC = Linker.nativeLinker().defaultLookup();
 
@@ -40,6 +42,7 @@ public final class Libc {
     private static final MemorySegment EVENTFD_READ = symbol("eventfd_read");
     private static final MemorySegment EVENTFD_WRITE = symbol("eventfd_write");
     private static final MemorySegment EPOLL_WAIT = symbol("epoll_wait");
+    private static final MemorySegment SYSCALL = symbol("syscall");
 
     /** Where every thread's {@code eventfd_read} puts the count, which nobody reads. */
     private static final long DISCARDED = Arena.global().allocate(JAVA_LONG).address();
@@ -134,6 +137,20 @@ public final class Libc {
     public static int epollWait(int epoll, MemorySegment events, int timeoutMillis) {
         return (int)
                 FastPath.call(EPOLL_WAIT, epoll, events.address(), events.byteSize() / EPOLL_EVENT_SIZE, timeoutMillis);
+    }
+
+    /** Returns 0 if {@link #membarrier} can be used from now on. */
+    public static int registerForMembarrier() {
+        return membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+    }
+
+    /** Runs a memory fence on each core that has a thread of this process. Returns 0 if it did. */
+    public static int membarrier() {
+        return membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED);
+    }
+
+    private static int membarrier(int command) {
+        return (int) FastPath.call(SYSCALL, Platform.current().membarrier, command, 0, 0);
     }
 
     /** Keeps the calling thread on one CPU. */

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  * found with {@link #offset}.
  */
 public enum Platform {
-    X86_64("amd64", 40, 4),
-    AARCH64("aarch64", 48, 8);
+    X86_64("amd64", 40, 4, 324),
+    AARCH64("aarch64", 48, 8, 283);
 
     private static final @Nullable Platform CURRENT =
             named(System.getProperty("os.name"), System.getProperty("os.arch")).orElse(null);
@@ -26,10 +26,14 @@ public enum Platform {
     private final long mutexSize;
     private final long epollDataOffset;
 
-    Platform(String architecture, long mutexSize, long epollDataOffset) {
+    /** The number of that system call, for which glibc has no function. */
+    final int membarrier;
+
+    Platform(String architecture, long mutexSize, long epollDataOffset, int membarrier) {
         this.architecture = architecture;
         this.mutexSize = mutexSize;
         this.epollDataOffset = epollDataOffset;
+        this.membarrier = membarrier;
     }
 
     /** The platform that has these values of {@code os.name} and {@code os.arch}. */

@@ -127,10 +127,7 @@ public abstract class DeviceFixture {
 
     /** As {@link #inBackground}, and returns once the thread is waiting. */
     public static <T> Future<T> blocked(Callable<T> task) throws InterruptedException {
-        FutureTask<T> future = new FutureTask<>(task);
-        Thread thread = Thread.ofPlatform().daemon().start(future);
-        eventually("the thread blocks", () -> thread.getState() == Thread.State.TIMED_WAITING || future.isDone());
-        return future;
+        return Sleeper.start(false, task).task();
     }
 
     public static <T> T result(Future<T> future) throws Exception {

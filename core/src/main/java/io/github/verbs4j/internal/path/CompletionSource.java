@@ -1,5 +1,8 @@
 package io.github.verbs4j.internal.path;
 
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.support.Errno;
+
 /**
  * The polling half of a data path: takes completions from one completion queue of the device. The path belongs to the
  * completion queue, so it also makes the writers of the queues that complete there. One thread at a time calls it.
@@ -16,6 +19,12 @@ public abstract class CompletionSource {
      */
     public abstract int poll(Completions into, int limit);
 
+    /** The exception for what {@link #poll} has failed with. */
+    public final RuntimeException failure(int result, Object queue) {
+        return Errors.failure(
+                -Errno.EIO.value(), "ibv_poll_cq", queue, "the provider returned " + result + ". Close the queue.");
+    }
+
     /**
      * Asks for an event at the next completion, as {@code ibv_req_notify_cq} does.
      *
@@ -28,7 +37,7 @@ public abstract class CompletionSource {
     public abstract int resize(int capacity);
 
     /** Whether it may hold completions of a destroyed queue that it would take for those of this new one. */
-    public boolean couldMistake(NativeQueue queue) {
+    public boolean hasStaleEntriesFor(NativeQueue queue) {
         return false;
     }
 

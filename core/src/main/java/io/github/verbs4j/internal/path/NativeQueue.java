@@ -8,8 +8,9 @@ import io.github.verbs4j.bindings.generated.ibv_qp;
  *
  * @param handle the {@code ibv_qp}, {@code ibv_srq} or {@code ibv_wq}
  * @param sharedReceives the {@code ibv_srq} that a queue pair takes its receives from, or 0
+ * @param ownRegister whether it is a send queue that has a doorbell register to itself
  */
-public record NativeQueue(Kind kind, long handle, QueueLimits limits, long sharedReceives) {
+public record NativeQueue(Kind kind, long handle, QueueLimits limits, long sharedReceives, boolean ownRegister) {
     /** What kind of queue it is. */
     public enum Kind {
         SENDS("ibv_post_send"),
@@ -36,7 +37,7 @@ public record NativeQueue(Kind kind, long handle, QueueLimits limits, long share
     }
 
     public NativeQueue(Kind kind, long handle, QueueLimits limits) {
-        this(kind, handle, limits, 0);
+        this(kind, handle, limits, 0, false);
     }
 
     /** The number of the queue pair, if it is a side of one. */

@@ -6,16 +6,26 @@ import org.jspecify.annotations.Nullable;
 /**
  * The posting half of a data path: gives checked requests to one queue of the device. Every method is called under that
  * queue's guard. Classes, not interfaces, since a call that has seen both paths is then cheaper.
+ *
+ * <p>A send queue's usual requests are {@linkplain #write written} in place, one by one, and the device learns of them
+ * only as they are {@linkplain #submit submitted}. Any request can also come in a list, which is {@linkplain #post
+ * posted} whole.
  */
 public abstract class RequestWriter {
-    /** From {@link #postOne}: nothing was done, and the request needs {@link #post}. */
-    public static final int DECLINED = Integer.MIN_VALUE;
-
     /**
      * How many requests of the current post the device has. The caller clears it, and the writer sets it as soon as
      * that is so, so that the caller knows even if an {@link Error} follows.
      */
     public int accepted;
+
+    /**
+     * Where the next request will be written, and where the device's requests end, in a unit of the writer's choice. To
+     * take back what has not been submitted, the caller sets the first to the second. That needs no call, which could
+     * overflow the stack.
+     */
+    public int written;
+
+    public int submitted;
 
     /** Its queue's ledger, if that completes in order. Set before the first post. */
     public @Nullable Retirer retirer;
@@ -24,7 +34,7 @@ public abstract class RequestWriter {
     public @Nullable Guard guard;
 
     /**
-     * Posts requests, for which the queue has room.
+     * Posts requests, for which the queue has room. Nothing may wait to be submitted.
      *
      * @param firstId the ticket and tag of the first, after which tickets run on; shared receives carry their own
      * @return 0, or an errno if not all were accepted
@@ -32,13 +42,46 @@ public abstract class RequestWriter {
     public abstract int post(Requests requests, long firstId);
 
     /**
-     * A short cut for one send, write or read, which spares staging it. The arguments are its words in
-     * {@link Requests}.
-     *
-     * @return as {@link #post}, or {@link #DECLINED}
+     * Writes a send, a write or a read after those that have been written. It takes effect with its last store. The
+     * arguments are its words in {@link Requests}.
      */
-    public int postOne(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
-        return DECLINED;
+    public void write(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
+        throw notASendQueue();
+    }
+
+    /** Has the device complete the request that was written last, which from now on has this id. */
+    public void signalLast(long id) {
+        throw notASendQueue();
+    }
+
+    /**
+     * Gives the device the {@code count} requests that have been written.
+     *
+     * @return 0, or an errno if not all were accepted
+     */
+    public int submit(int count) {
+        throw notASendQueue();
+    }
+
+    private static RuntimeException notASendQueue() {
+        return new IllegalStateException("Only a send queue takes this request");
+    }
+
+    /**
+     * Lays out receives that will be posted again and again, if that makes posting them cheaper.
+     *
+     * @return whether it has, and so takes {@link #repost}
+     */
+    public boolean prepareToRepost(Requests receives) {
+        return false;
+    }
+
+    /**
+     * As {@link #post}, for {@code count} of the receives that were prepared. Their indexes are in a ring whose size is
+     * a power of two, from {@code first} on.
+     */
+    public int repost(Requests receives, int[] indexes, int first, int count, long firstId) {
+        throw new IllegalStateException("No receives were prepared");
     }
 
     /**
@@ -48,7 +91,7 @@ public abstract class RequestWriter {
         return true;
     }
 
-    /** Gets ready for lists of this many requests, so that posting them allocates nothing. */
+    /** Gets ready for this many requests at once, so that posting them allocates nothing. */
     public void admit(int capacity) {}
 
     /** Its queue pair has just reached RTR or RTS. */

@@ -89,6 +89,15 @@ public class Requests {
         return ((int) header >>> FLAGS_SHIFT) & 0xff;
     }
 
+    /** Asks the device for a completion, which the caller will still not see unless the request fails. */
+    public static long withSignal(long header) {
+        return header | (SIGNALED << FLAGS_SHIFT);
+    }
+
+    public static boolean isInline(long header) {
+        return (flags(header) & INLINE) != 0;
+    }
+
     /** Two numbers as one word. */
     public static long pair(int upper, int lower) {
         return ((long) upper << Integer.SIZE) | Integer.toUnsignedLong(lower);

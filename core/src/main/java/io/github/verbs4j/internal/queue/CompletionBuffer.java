@@ -12,9 +12,9 @@ public final class CompletionBuffer extends Completions {
     public final int capacity;
     public int next;
 
-    private final Poller.Owner owner;
+    private final PollerOwner owner;
 
-    CompletionBuffer(Poller.Owner owner, int capacity, int stride) {
+    CompletionBuffer(PollerOwner owner, int capacity, int stride) {
         super(capacity, stride);
         this.owner = owner;
         this.capacity = capacity;

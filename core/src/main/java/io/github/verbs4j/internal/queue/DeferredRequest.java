@@ -42,7 +42,7 @@ final class DeferredRequest extends Requests {
             words[HEADER] &= ~((long) FENCE << FLAGS_SHIFT);
         }
         copyScatterList(requests, index);
-        if ((flags(words[HEADER]) & INLINE) != 0) {
+        if (isInline(words[HEADER])) {
             copyInlineData();
         } else if (RequestId.opcode(words[HEADER]) == Opcode.BIND) {
             // The window's struct is about to get its next key, and the region's goes as soon as that closes.

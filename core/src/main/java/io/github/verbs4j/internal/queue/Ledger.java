@@ -86,6 +86,11 @@ abstract sealed class Ledger permits OrderedLedger, SharedLedger {
 
     // For the poller.
 
+    /** Whether a request has failed or been flushed since the last reset. */
+    final boolean hasFailed() {
+        return epoch.firstFailure != Epoch.NO_FAILURE;
+    }
+
     /** Call it before retiring a request that did not succeed. */
     final void noteFailure() {
         Epoch current = epoch;

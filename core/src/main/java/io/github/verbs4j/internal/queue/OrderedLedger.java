@@ -16,7 +16,10 @@ final class OrderedLedger extends Ledger implements Retirer {
     /** 1 for sends, whose slots have two words, and else 0. */
     private final int slotShift;
 
-    /** The loan with several borrowers that was last noted. Its end is here, and only later in its use. */
+    /**
+     * A cache of one entry of {@link #uses}, which spares a lookup while requests keep naming the same loan: that
+     * loan's id, and the position after its last request. The entry is brought up to date when another loan is named.
+     */
     private long recentId;
 
     private long recentEnd;
@@ -36,9 +39,17 @@ final class OrderedLedger extends Ledger implements Retirer {
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality")
     void note(Loan loan, int from, int until) {
-        long end = head + until;
+        noteUntil(loan, head + until);
+    }
+
+    /** Notes that any request from now on may name {@code loan}, so that none has to be noted by itself. */
+    void noteForGood(Loan loan) {
+        noteUntil(loan, Long.MAX_VALUE);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void noteUntil(Loan loan, long end) {
         if (loan.soleBorrower == queue) {
             loan.firstBorrowersEnd = Math.max(end, loan.firstBorrowersEnd);
         } else if (loan.id == recentId) {
@@ -105,6 +116,28 @@ final class OrderedLedger extends Ledger implements Retirer {
         long id = Requests.sendId(RequestId.of((int) position, tag), header);
         HEAD.setRelease(this, position + 1);
         return id;
+    }
+
+    /** Makes the last send one whose success is reported, if {@code reported}. Returns its id. */
+    long amendLastSend(boolean reported) {
+        int ticket = (int) head - 1;
+        int place = (2 * ticket + 1) & (entries.length - 1);
+        long header = reported ? entries[place] & ~RequestId.UNSIGNALLED : entries[place];
+        long id = Requests.sendId(RequestId.of(ticket, tag), header);
+        entries[place] = header;
+        return id;
+    }
+
+    /** As {@link #enter}, for receives whose ids are in a ring from {@code first} on. */
+    long enterReceives(int[] ids, int first, int count) {
+        long[] slots = entries;
+        long position = head;
+        for (int i = 0; i < count; i++) {
+            slots[((int) position + i) & (slots.length - 1)] = ids[(first + i) & (ids.length - 1)];
+        }
+        long firstId = RequestId.of((int) position, tag | RequestId.kind(Opcode.RECEIVE));
+        HEAD.setRelease(this, position + count);
+        return firstId;
     }
 
     @Override

@@ -9,9 +9,9 @@ import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.RequestWriter;
 import io.github.verbs4j.internal.path.Requests;
 import io.github.verbs4j.internal.path.Retirer;
-import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Fields;
 import io.github.verbs4j.internal.support.Guard;
+import io.github.verbs4j.internal.support.Latch;
 import io.github.verbs4j.internal.waiting.NativeChannel;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -22,74 +22,73 @@ import org.jspecify.annotations.Nullable;
 /**
  * Takes completions from one {@link CompletionSource} and retires their requests, ready for a handler.
  *
- * <p>A poll costs one compare-and-set, from IDLE to FETCHING. It moves on to HANDLING before any handler runs. Rare
- * work (attaching, flushing, resizing) takes this object's monitor, sets {@code excluded}, and waits only for FETCHING
- * to pass; a poll that then starts sees {@code excluded} and gives up. So neither ever waits for a handler, and a poll
- * waits for neither. It leaves freeing to the {@link Releaser}.
+ * <p>Fetching happens under its guard, and so does rare work: attaching, flushing and resizing. A poll leaves the guard
+ * before any handler runs, and only {@link #handling} keeps other polls away meanwhile. So nobody waits for a handler.
+ * A poll leaves freeing to the {@link Releaser}.
  */
-public final class Poller extends NativeChannel.Member {
-    /** From {@link #fetch}: the {@link #buffer} has completions for a handler. */
+public final class Poller extends Guard {
+    /** From {@link #begin}: the {@link #buffer} has completions for a handler. */
     public static final int READY = 1;
 
-    /** From {@link #fetch}: there is nothing. */
+    /** From {@link #begin}: there is nothing. */
     public static final int EMPTY = 0;
 
-    /** From {@link #fetch}: another thread is at the queue. */
+    /** From {@link #begin}: another thread is at the queue. */
     public static final int BUSY = -1;
 
-    /** From {@link #fetch}: there were completions, but none for a handler. */
+    /** From {@link #begin}: there were completions, but none for a handler. */
     public static final int ONLY_ROOM = -2;
 
-    /** From {@link #fetch}: the queue has closed or failed, and holds nothing more. */
+    /** From {@link #begin}: the queue has closed or failed, and holds nothing more. */
     public static final int ENDED = -3;
 
-    public static final int IDLE = 0;
-
-    private static final int FETCHING = 1;
-    private static final int HANDLING = 2;
     private static final int MIN_BUFFER = 16;
-    private static final VarHandle STATE = Fields.handle(MethodHandles.lookup(), "state", int.class);
-
-    /** The completion queue of the API. Errors name it. */
-    public interface Owner {
-        /** Has its waiters look again, because of an event or because completions were left for them. */
-        void wakeWaiters(boolean byEvent);
-
-        /** Hears of a failed request as it is fetched. {@code status} is an {@code ibv_wc_status}. */
-        default void requestFailed(Object queue, long callersId, int opcode, int status, int vendorError) {}
-
-        /** Hears, perhaps more than once, that a message to {@code queue} has invalidated a window's key. */
-        default void keyInvalidated(Object queue, int key) {}
-    }
+    private static final VarHandle HANDLING = Fields.handle(MethodHandles.lookup(), "handling", boolean.class);
 
     public final CompletionBuffer buffer;
 
-    /** After anything is thrown, the thread that entered stores IDLE here, as the holder of a {@link Guard} does. */
-    public volatile int state;
+    /** What its channel tells of events. */
+    public final NativeChannel.Member member = new NativeChannel.Member() {
+        @Override
+        public void notified() {
+            armed = false;
+            owner.wakeWaiters(true);
+        }
+    };
 
-    private final Owner owner;
+    /** Whether a thread has the {@link #buffer}. After anything is thrown that thread clears this with a store. */
+    public volatile boolean handling;
+
+    /** A worker's guards may be biased, its polls wait for its guard, and its capacity grows as queues attach. */
+    final boolean isWorkers;
+
+    private final PollerOwner owner;
     private final CompletionSource source;
     private final boolean solicitedOnly;
     private final LedgerTable table = new LedgerTable();
     private final DueHolds due = new DueHolds();
     private final Backlog backlog;
 
+    private final Capacity capacity;
+
+    /** Keeps polls away from the guard, so that a thread that keeps polling cannot starve rare work. */
     private volatile boolean excluded;
-    private volatile int capacity;
+
+    /** Whether the next completion will raise an event, or one has been raised and not read. */
+    private volatile boolean armed;
+
     private volatile @Nullable Supplier<RuntimeException> failure;
 
     /** Set by a fetch that an {@link Error} ended, until its work has been finished. */
     private volatile boolean cutShort;
 
-    // The rest belongs to whichever thread is fetching or excludes the others.
+    // The rest belongs to the thread that holds the guard.
 
     /** Whether the next fetch has more to look at than the source. */
     private boolean unusual;
 
     /** Once set, the source is not touched again. */
     private boolean ended;
-
-    private int reserved;
 
     /**
      * Whether a thread with no handler has retired unsignalled requests, of which a waiter for room has yet to hear.
@@ -102,11 +101,17 @@ public final class Poller extends NativeChannel.Member {
     /** For polling while a handler has the {@link #buffer}. */
     private @Nullable CompletionBuffer spare;
 
-    /** {@code stride} is the number of words in each of its {@link Completions}. */
-    public Poller(Owner owner, CompletionSource source, int capacity, int stride, boolean solicitedOnly) {
+    /**
+     * @param stride the number of words in each of its {@link Completions}
+     * @param growsTo for a worker, the most that its capacity may become; else 0
+     */
+    public Poller(
+            PollerOwner owner, CompletionSource source, int capacity, int stride, boolean solicitedOnly, int growsTo) {
+        super(growsTo != 0);
+        isWorkers = growsTo != 0;
         this.owner = owner;
         this.source = source;
-        this.capacity = capacity;
+        this.capacity = new Capacity(source, owner, capacity, growsTo);
         this.solicitedOnly = solicitedOnly;
         buffer = new CompletionBuffer(owner, mostAtOnce(capacity), stride);
         backlog = new Backlog(stride);
@@ -118,7 +123,7 @@ public final class Poller extends NativeChannel.Member {
     }
 
     public int capacity() {
-        return capacity;
+        return capacity.size;
     }
 
     /** Why it has failed, if it has. */
@@ -126,25 +131,63 @@ public final class Poller extends NativeChannel.Member {
         return failure;
     }
 
-    @Override
-    protected void notified() {
-        owner.wakeWaiters(true);
-    }
-
-    /** Starts a poll, unless one is in progress. Follow it with {@link #fetch} and {@link #exit}. */
-    public boolean tryEnter() {
-        return STATE.compareAndSet(this, IDLE, FETCHING);
-    }
-
-    public void exit() {
-        STATE.setRelease(this, IDLE);
-    }
-
-    /** Fills the buffer, unless it has completions left. With {@code arm}, first asks for an event. */
-    public int fetch(int limit, boolean arm) {
-        if (excluded) {
+    /**
+     * Starts a poll: fills the buffer, unless it has completions left. With {@code arm}, first asks for an event.
+     * Unless it returns {@link #BUSY} or throws, follow it with {@link #finish}.
+     */
+    public int begin(int limit, boolean arm) {
+        Latch latch = enterToFetch();
+        if (latch == null) {
             return BUSY;
         }
+        int result = BUSY;
+        try {
+            if (!handling) {
+                result = fetch(limit, arm);
+                HANDLING.setOpaque(this, true);
+            }
+            latch.exit();
+        } catch (Throwable thrown) {
+            if (result != BUSY) {
+                handling = false;
+            }
+            latch.held = FREE;
+            throw thrown;
+        }
+        return result;
+    }
+
+    public void finish() {
+        HANDLING.setRelease(this, false);
+    }
+
+    /** Makes sure that the next completion raises an event, and tells what {@link #begin} would find. */
+    public int peek() {
+        Latch latch = enterToFetch();
+        if (latch == null) {
+            return BUSY;
+        }
+        try {
+            int result = handling ? BUSY : fetch(CompletionSource.MAX_POLL, !armed);
+            latch.exit();
+            return result;
+        } catch (Throwable thrown) {
+            latch.held = FREE;
+            throw thrown;
+        }
+    }
+
+    private @Nullable Latch enterToFetch() {
+        if (!isWorkers) {
+            return !excluded && tryEnter() ? this : null;
+        }
+        for (int attempt = 0; excluded; ) {
+            attempt = backOff(attempt);
+        }
+        return enter();
+    }
+
+    private int fetch(int limit, boolean arm) {
         int result;
         try {
             result = unusual ? fetchUnusual(limit, arm) : fetchFromSource(limit, arm);
@@ -156,7 +199,6 @@ public final class Poller extends NativeChannel.Member {
         if (due.unannounced) {
             due.releaseInBackground();
         }
-        STATE.setRelease(this, HANDLING);
         return result;
     }
 
@@ -172,7 +214,7 @@ public final class Poller extends NativeChannel.Member {
         int failed = source.poll(into, Math.min(limit, into.capacity));
         if (into.filled == 0) {
             if (failed != 0) {
-                throw pollFailure(failed);
+                throw source.failure(failed, owner);
             }
             return EMPTY;
         }
@@ -205,12 +247,13 @@ public final class Poller extends NativeChannel.Member {
 
     /** Asks for an event. Unless the queue is being created, the caller is fetching. */
     public void arm() {
-        Errors.check(-Math.abs(source.arm(solicitedOnly, events)), "ibv_req_notify_cq", owner);
-    }
-
-    private RuntimeException pollFailure(int result) {
-        return Errors.failure(
-                -Errno.EIO.value(), "ibv_poll_cq", owner, "the provider returned " + result + ". Close the queue.");
+        armed = true;
+        try {
+            Errors.check(-Math.abs(source.arm(solicitedOnly, member.events)), "ibv_req_notify_cq", owner);
+        } catch (Throwable thrown) {
+            armed = false;
+            throw thrown;
+        }
     }
 
     private int fetchUnusual(int limit, boolean arm) {
@@ -280,21 +323,17 @@ public final class Poller extends NativeChannel.Member {
     synchronized void exclusively(Runnable action) {
         excluded = true;
         try {
-            for (int attempt = 0; state == FETCHING; ) {
-                attempt = Guard.backOff(attempt);
-            }
-            unusual = true;
-            finishInterruptedWork();
-            action.run();
+            locked(() -> {
+                unusual = true;
+                finishInterruptedWork();
+                action.run();
+            });
         } finally {
             excluded = false;
         }
     }
 
-    /**
-     * Gives a queue its writer, its tag and its room. Unsignalled requests complete too when they are flushed, so it
-     * needs its whole depth.
-     */
+    /** Gives a queue its writer, its tag and its room. */
     void attach(SubmissionQueue queue, NativeQueue target) {
         int depth = queue.ledger.depth;
         exclusively(() -> {
@@ -302,11 +341,7 @@ public final class Poller extends NativeChannel.Member {
             if (failed != null) {
                 throw failed.get();
             }
-            if (depth > capacity - reserved) {
-                throw new IllegalArgumentException(
-                        "A queue of depth " + depth + " could overrun " + owner + ", which has " + reserved
-                                + " reserved already. Resize it to at least " + (reserved + depth) + ".");
-            }
+            capacity.makeRoom(depth);
             if (!hasUnhandled()) {
                 table.reclaim();
             }
@@ -314,7 +349,7 @@ public final class Poller extends NativeChannel.Member {
                 throw new IllegalStateException(owner + " serves " + RequestId.MAX_LEDGERS / 2
                         + " queues, counting closed ones that it has not been polled for");
             }
-            if (source.couldMistake(target)) {
+            if (source.hasStaleEntriesFor(target)) {
                 drainSource();
             }
             RequestWriter writer = source.writerFor(target);
@@ -323,7 +358,7 @@ public final class Poller extends NativeChannel.Member {
             queue.writer.guard = queue;
             queue.writer.admit(1);
             table.attach(queue.ledger);
-            reserved += depth;
+            capacity.reserved += depth;
             queue.attached = true;
         });
         wakeForBacklog();
@@ -335,7 +370,7 @@ public final class Poller extends NativeChannel.Member {
             queue.writer.close();
             if (queue.attached) {
                 table.detach(queue.ledger);
-                reserved -= queue.ledger.depth;
+                capacity.reserved -= queue.ledger.depth;
                 queue.attached = false;
             }
         });
@@ -343,7 +378,7 @@ public final class Poller extends NativeChannel.Member {
 
     /** Whether a handler has yet to finish with a completion. No poll may be fetching. */
     private boolean hasUnhandled() {
-        return state != IDLE || !buffer.isEmpty() || !backlog.isEmpty();
+        return handling || !buffer.isEmpty() || !backlog.isEmpty();
     }
 
     /** Whether it has ended, and nothing is left for a handler. */
@@ -353,14 +388,7 @@ public final class Poller extends NativeChannel.Member {
 
     /** Changes the capacity, to no less than its queues have reserved. */
     public void resize(int newCapacity, Object device) {
-        exclusively(() -> {
-            if (newCapacity < reserved) {
-                throw new IllegalArgumentException(
-                        "The queues of " + owner + " need room for " + reserved + " completions, not " + newCapacity);
-            }
-            Errors.check(source.resize(newCapacity), "ibv_resize_cq", device);
-            capacity = newCapacity;
-        });
+        exclusively(() -> capacity.resize(newCapacity, device));
     }
 
     /** Whether a poll was cut short, and may have left the provider's lock held. {@link #collect} frees that. */
@@ -427,7 +455,7 @@ public final class Poller extends NativeChannel.Member {
             spare = new CompletionBuffer(owner, MIN_BUFFER, buffer.stride);
         }
         // Other queues may keep it filling, but what was there at the start is within one capacity.
-        for (int left = capacity, found = 1; left > 0 && found > 0; left -= found) {
+        for (int left = capacity.size, found = 1; left > 0 && found > 0; left -= found) {
             source.poll(spare, spare.capacity);
             found = spare.filled / spare.stride;
             saveSpare(spare);
@@ -455,11 +483,11 @@ public final class Poller extends NativeChannel.Member {
         exclusively(() -> {
             boolean drained = false;
             for (Ledger ledger : table.places()) {
-                if (ledger != null && ledger.outstanding() > 0 && !drained) {
-                    drainSource();
-                    drained = true;
-                }
                 if (ledger != null) {
+                    if (!drained && ledger.outstanding() > 0) {
+                        drainSource();
+                        drained = true;
+                    }
                     backlog.flush(ledger);
                     ledger.collectDue(due);
                 }

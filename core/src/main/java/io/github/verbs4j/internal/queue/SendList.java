@@ -15,7 +15,7 @@ public final class SendList extends RequestList {
     private final int maxMessage;
     private final int maxInline;
 
-    public SendList(SubmissionQueue queue, int capacity) {
+    public SendList(SendQueue queue, int capacity) {
         super(queue, capacity, SEND_WORDS);
         maxMessage = limits.message();
         maxInline = limits.inlineMessage();
@@ -50,14 +50,6 @@ public final class SendList extends RequestList {
         request[at + CALLERS_ID] = id;
         request[at + ADDRESS] = address;
         request[at + RANGE] = range;
-    }
-
-    /** As the only request: one that has been checked and entered in the ledger. */
-    void stageChecked(long header, long address, long range, long remoteAddress, long remoteKey) {
-        stage(0, 0, header, address, range);
-        words[REMOTE_ADDRESS] = remoteAddress;
-        words[REMOTE_KEY] = remoteKey;
-        count = 1;
     }
 
     /** Checks the local range of a request, and returns its address. */
@@ -151,9 +143,11 @@ public final class SendList extends RequestList {
         if (RequestId.opcode(header) == Opcode.ATOMIC_WRITE) {
             requireAligned(remote, offset);
         }
-        stageChecked(header, 0, 0, locate(remote, offset, length), Integer.toUnsignedLong(remote.key()));
-        words[CALLERS_ID] = id;
+        words[REMOTE_ADDRESS] = locate(remote, offset, length);
+        words[REMOTE_KEY] = Integer.toUnsignedLong(remote.key());
         words[OPERAND] = operand;
+        stage(0, id, header, 0, 0);
+        count = 1;
     }
 
     public void addSegmented(long id, long header, Registration region, long offset, int length, long sizes) {
@@ -202,10 +196,6 @@ public final class SendList extends RequestList {
         words[HEADER] = header(opcode, SIGNALED, key);
     }
 
-    private static boolean isInline(long header) {
-        return (flags(header) & INLINE) != 0;
-    }
-
     private static int use(long header) {
         if (Opcode.fetches(RequestId.opcode(header))) {
             return Registration.DEVICE_WRITES | Registration.FETCHES;
@@ -219,7 +209,8 @@ public final class SendList extends RequestList {
                 : limits.tooLong(length);
     }
 
-    static long locate(RemoteBuffer remote, long offset, long length) {
+    /** Checks the peer's range of a request, and returns its address. */
+    public static long locate(RemoteBuffer remote, long offset, long length) {
         if (Ranges.isOutside(offset, length, remote.size())) {
             throw outside(remote, offset, length);
         }
@@ -267,11 +258,6 @@ public final class SendList extends RequestList {
             run++;
         }
         return run == count ? before + run : run;
-    }
-
-    /** Asks the device for a completion, which the caller will still not see unless the request fails. */
-    static long withSignal(long header) {
-        return header | (SIGNALED << FLAGS_SHIFT);
     }
 
     void signalLast() {

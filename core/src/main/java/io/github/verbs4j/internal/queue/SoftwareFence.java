@@ -4,6 +4,7 @@ import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.RequestWriter;
 import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.path.StagingWriter;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Signal;
 import java.time.Duration;
@@ -17,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The caller need not poll for that to happen: it may be waiting for the peer's answer on another completion queue.
  * So while requests are deferred, a timer collects completions. The fields are under the queue's guard.
  */
-final class SoftwareFence extends RequestWriter {
+final class SoftwareFence extends StagingWriter {
     private final SubmissionQueue queue;
     private final Ledger ledger;
     private final Poller poller;
@@ -104,7 +105,7 @@ final class SoftwareFence extends RequestWriter {
             fetches--;
         }
         if (fetches > 0) {
-            requests.words[headerOf(fetches - 1)] = SendList.withSignal(requests.words[headerOf(fetches - 1)]);
+            requests.words[headerOf(fetches - 1)] = Requests.withSignal(requests.words[headerOf(fetches - 1)]);
         }
         try {
             return provider.post(requests, firstId);
@@ -140,11 +141,7 @@ final class SoftwareFence extends RequestWriter {
     }
 
     private boolean isReady(DeferredRequest request) {
-        return !hasFailed() && (!request.fenced || ledger.tail >= fetchesEnd);
-    }
-
-    private boolean hasFailed() {
-        return ledger.epoch.firstFailure != Ledger.Epoch.NO_FAILURE;
+        return !ledger.hasFailed() && (!request.fenced || ledger.tail >= fetchesEnd);
     }
 
     private void startTimer() {
@@ -172,11 +169,12 @@ final class SoftwareFence extends RequestWriter {
             return false;
         }
         startTimer();
-        return hasFailed() && waiting.position == ledger.tail;
+        return ledger.hasFailed() && waiting.position == ledger.tail && written == 0;
     }
 
     @Override
     public void admit(int capacity) {
+        super.admit(capacity);
         provider.admit(capacity);
     }
 

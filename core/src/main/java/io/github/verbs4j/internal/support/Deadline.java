@@ -8,11 +8,11 @@ public record Deadline(long nanoTime) {
     private static final long FOREVER = Long.MAX_VALUE / 2;
 
     public static Deadline after(Duration timeout) {
-        return new Deadline(nanoTimeAfter(timeout));
+        return new Deadline(nanoTimeAfter(TimeUnit.NANOSECONDS.convert(timeout)));
     }
 
-    private static long nanoTimeAfter(Duration timeout) {
-        return System.nanoTime() + Math.clamp(TimeUnit.NANOSECONDS.convert(timeout), 0, FOREVER);
+    private static long nanoTimeAfter(long nanos) {
+        return System.nanoTime() + Math.clamp(nanos, 0, FOREVER);
     }
 
     /**
@@ -20,10 +20,15 @@ public record Deadline(long nanoTime) {
      * a wait even if it would find work at once.
      */
     public static long ofWait(Duration timeout) throws InterruptedException {
+        return ofWait(TimeUnit.NANOSECONDS.convert(timeout));
+    }
+
+    /** The same, for a timeout in nanoseconds. */
+    public static long ofWait(long nanos) throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        return nanoTimeAfter(timeout);
+        return nanoTimeAfter(nanos);
     }
 
     public Duration remaining() {

@@ -19,7 +19,7 @@ public final class Signal {
     private volatile long count;
     private @Nullable Thread[] waiters = NOBODY;
     private int waiting;
-    private boolean wakePending;
+    private volatile boolean wakePending;
 
     /**
      * How long to wait for another thread's poll, which gives no signal as it ends. Each wait is twice the one before,
@@ -70,10 +70,15 @@ public final class Signal {
                 leave();
             }
         }
+        return mayWait(deadline);
+    }
+
+    /** What {@link #await} returns, for a waiter that sleeps in some other way. It uses up a {@link #wake}. */
+    public boolean mayWait(long deadline) throws InterruptedException {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        return !takeWake() && deadline - now > 0;
+        return !(wakePending && takeWake()) && deadline - System.nanoTime() > 0;
     }
 
     /** As {@link #await(long, long)}, but an interrupt does not end it, and is still set afterwards. */
@@ -115,6 +120,11 @@ public final class Signal {
                 waiters[waiting] = null;
             }
         }
+    }
+
+    /** Whether the next wait would give up. */
+    public boolean isWoken() {
+        return wakePending;
     }
 
     private synchronized boolean takeWake() {

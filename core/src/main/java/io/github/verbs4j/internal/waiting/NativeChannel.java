@@ -19,7 +19,7 @@ public final class NativeChannel {
         public volatile int events;
 
         /** Takes an event, under the channel's lock. It may be told of the same one again. */
-        protected abstract void notified();
+        public abstract void notified();
     }
 
     private enum Stage {
@@ -32,11 +32,12 @@ public final class NativeChannel {
     public final int descriptor;
 
     private final LongMap<Member> members = new LongMap<>();
+    private final Watch watch;
 
     /** Where {@code ibv_get_cq_event} puts the queue and its context; 0 once the channel is closed. */
     private long event;
 
-    private Stage stage = Stage.NONE;
+    private volatile Stage stage = Stage.NONE;
 
     /** Makes a channel that closes with {@code lifetime}, which is being created. */
     public NativeChannel(Lifetime lifetime, long context, Object device) {
@@ -48,6 +49,8 @@ public final class NativeChannel {
         Errors.check(Libc.setNonBlocking(descriptor), "fcntl", device);
         event = lifetime.own(() -> Libc.allocate(2L * Long.BYTES), "free", Libc::free);
         lifetime.onClose(this::shut);
+        watch = new Watch(descriptor, this::readAll);
+        lifetime.onClose(watch::close);
     }
 
     private static int destroy(long handle) {
@@ -69,6 +72,18 @@ public final class NativeChannel {
     public synchronized void remove(long completionQueue) {
         finishEvent();
         members.remove(completionQueue);
+    }
+
+    /** From now on the {@link Watcher} reads each event as it comes. */
+    public void leaveToWatcher() {
+        watch.start();
+    }
+
+    /** Passes on an event that a thread was reading when an {@link Error} stopped it. */
+    public void recover() {
+        if (stage != Stage.NONE) {
+            readAll();
+        }
     }
 
     /** Reads until nothing is left. */

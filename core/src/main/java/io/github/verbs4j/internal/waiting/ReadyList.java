@@ -1,6 +1,5 @@
 package io.github.verbs4j.internal.waiting;
 
-import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.support.ReadyFlag;
 import io.github.verbs4j.internal.support.Signal;
 import org.jspecify.annotations.Nullable;
@@ -30,24 +29,16 @@ public final class ReadyList<T> {
         }
     }
 
-    private final ReadyFlag flag = new ReadyFlag();
+    private final ReadyFlag flag;
     private final Signal signal;
     private @Nullable Entry<T> first;
     private @Nullable Entry<T> last;
     private volatile int size;
 
-    /** {@code signal} is raised whenever there is new work for a waiter. */
-    public ReadyList(Signal signal) {
+    /** {@code signal} is raised whenever there is new work for a waiter. It sets {@code flag} under its own lock. */
+    public ReadyList(Signal signal, ReadyFlag flag) {
         this.signal = signal;
-    }
-
-    /** Returns the flag's descriptor. */
-    public synchronized int openFlag(Object owner) {
-        return (int) Errors.check(flag.open(), "eventfd", owner);
-    }
-
-    public synchronized void closeFlag() {
-        flag.close();
+        this.flag = flag;
     }
 
     public int size() {

@@ -1,15 +1,8 @@
 package io.github.verbs4j.internal.waiting;
 
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-
 import io.github.verbs4j.bindings.Libc;
-import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.support.Background;
-import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.LongMap;
-import io.github.verbs4j.internal.support.ReadyFlag;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +12,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Watcher {
     private static final String NAME = "the watcher thread";
-    private static final int EVENTS_PER_WAIT = 64;
 
     /** Guards the fields below. */
     private static final Object LOCK = new Object();
@@ -27,12 +19,11 @@ final class Watcher {
     private static final LongMap<Watch> WATCHES = new LongMap<>();
 
     /**
-     * Brings the thread out of {@code epoll_wait}: for a retry, and when nothing is watched, since a JVM that exits
-     * waits 300 ms for a thread in native code.
+     * Its flag brings the thread out of {@code epoll_wait}: for a retry, and when nothing is watched, since a JVM that
+     * exits waits 300 ms for a thread in native code.
      */
-    private static final ReadyFlag INTERRUPTION = new ReadyFlag();
+    private static final Epoll EPOLL = new Epoll();
 
-    private static int epoll = -1;
     private static boolean running;
 
     /** Set when a callback may have been cut short. The kernel will not report its descriptor again. */
@@ -48,34 +39,22 @@ final class Watcher {
             }
             WATCHES.put(token, watch);
             LOCK.notifyAll();
-            register(descriptor, Libc.EPOLLIN | Libc.EPOLLET, token);
+            EPOLL.add(descriptor, Libc.EPOLLIN | Libc.EPOLLET, token, NAME);
         }
     }
 
     private static void start() {
-        if (epoll < 0) {
-            epoll = Libc.epollCreate();
-        }
-        Errors.check(epoll, "epoll_create1", NAME);
-        register((int) Errors.check(INTERRUPTION.open(), "eventfd", NAME), Libc.EPOLLIN, 0);
-        MemorySegment events = Arena.global().allocate(EVENTS_PER_WAIT * Libc.EPOLL_EVENT_SIZE, Long.BYTES);
-        Background.onOwnThread("verbs4j-watcher", () -> run(events));
+        int _ = EPOLL.open(NAME);
+        Background.onOwnThread("verbs4j-watcher", Watcher::run);
         running = true;
-    }
-
-    private static void register(int descriptor, int events, long token) {
-        int result = Libc.epollControl(epoll, Libc.EPOLL_CTL_ADD, descriptor, events, token);
-        if (!Errno.EEXIST.is(result)) {
-            Errors.check(result, "epoll_ctl", NAME);
-        }
     }
 
     static void remove(int descriptor, long token) {
         synchronized (LOCK) {
             if (WATCHES.get(token) != null) {
-                Libc.epollControl(epoll, Libc.EPOLL_CTL_DEL, descriptor, 0, 0);
+                EPOLL.remove(descriptor);
                 WATCHES.remove(token);
-                INTERRUPTION.set(retryDue || WATCHES.size() == 0);
+                EPOLL.flag.set(retryDue || WATCHES.size() == 0);
             }
         }
     }
@@ -84,11 +63,11 @@ final class Watcher {
     static void retryAll() {
         retryDue = true;
         synchronized (LOCK) {
-            INTERRUPTION.set(true);
+            EPOLL.flag.set(true);
         }
     }
 
-    private static void run(MemorySegment events) {
+    private static void run() {
         boolean failed = false;
         while (true) {
             try {
@@ -96,7 +75,7 @@ final class Watcher {
                     Background.pause();
                 }
                 failed = false;
-                serve(events);
+                serve();
             } catch (InterruptedException | RuntimeException | Error thrown) {
                 retryDue = true;
                 failed = true;
@@ -104,20 +83,20 @@ final class Watcher {
         }
     }
 
-    private static void serve(MemorySegment events) throws InterruptedException {
+    private static void serve() throws InterruptedException {
         synchronized (LOCK) {
             while (WATCHES.size() == 0) {
                 LOCK.wait();
             }
-            INTERRUPTION.set(false);
+            EPOLL.flag.set(false);
         }
         if (retryDue) {
             retryDue = false;
             all().forEach(Watcher::fire);
         }
-        int ready = Libc.epollWait(epoll, events, -1);
+        int ready = EPOLL.await(-1);
         for (int i = 0; i < ready; i++) {
-            fire(find(events.get(JAVA_LONG_UNALIGNED, i * Libc.EPOLL_EVENT_SIZE + Libc.EPOLL_DATA_OFFSET)));
+            fire(find(EPOLL.token(i)));
         }
     }
 

@@ -55,7 +55,7 @@ final class Engine {
     private final Lifetime domain = Lifetime.createRoot(root -> root);
 
     Engine(int capacity) {
-        poller = new Poller(_ -> wakeUps.incrementAndGet(), path, capacity, Completions.PLAIN_WORDS, false);
+        poller = new Poller(_ -> wakeUps.incrementAndGet(), path, capacity, Completions.PLAIN_WORDS, false, 0);
     }
 
     Region region() {
@@ -64,30 +64,37 @@ final class Engine {
 
     SubmissionQueue queue(NativeQueue.Kind kind, int depth) {
         NativeQueue target = new NativeQueue(kind, 0, QueueLimits.ofSends(depth, 2, 0, REGION_BYTES, false));
-        SubmissionQueue queue = new SubmissionQueue("the queue", domain, target, poller, _ -> {});
+        SubmissionQueue queue = kind.sends()
+                ? new SendQueue("the queue", domain, target, poller, _ -> {})
+                : new ReceiveQueue("the queue", domain, target, poller, _ -> {});
         queue.attach();
         return queue;
     }
 
     /** Returns the native id, if the request is still outstanding. */
     Long receive(SubmissionQueue queue, long id, Region region) {
-        queue.postReceive(id, region.registration, 0, 1);
+        ((ReceiveQueue) queue).postReceive(id, region.registration, 0, 1);
         return path.accepted.peekLast();
     }
 
     Long send(SubmissionQueue queue, long id, Region region, boolean signalled) {
-        queue.postSend(
-                id, SendList.header(Opcode.SEND, signalled ? Requests.SIGNALED : 0, 0), region.registration, 0, 1);
+        ((SendQueue) queue)
+                .postSend(
+                        id,
+                        SendList.header(Opcode.SEND, signalled ? Requests.SIGNALED : 0, 0),
+                        region.registration,
+                        0,
+                        1);
         return path.accepted.peekLast();
     }
 
-    /** One poll, and the freeing that it causes. Returns what {@link Poller#fetch} said. */
+    /** One poll, and the freeing that it causes. Returns what {@link Poller#begin} said. */
     int poll(int limit, Consumer<Ended> handler) {
-        if (!poller.tryEnter()) {
+        int result = poller.begin(limit, false);
+        if (result == Poller.BUSY) {
             return Poller.BUSY;
         }
         try {
-            int result = poller.fetch(limit, false);
             CompletionBuffer buffer = poller.buffer;
             for (int left = limit; result == Poller.READY && left > 0 && buffer.next != buffer.end; left--) {
                 int at = buffer.next;
@@ -97,7 +104,7 @@ final class Engine {
             }
             return result;
         } finally {
-            poller.exit();
+            poller.finish();
             poller.releaseDue();
         }
     }

@@ -6,6 +6,7 @@ import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.RequestWriter;
 import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.path.StagingWriter;
 import io.github.verbs4j.internal.support.Errno;
 import java.util.Deque;
 import java.util.Queue;
@@ -64,7 +65,7 @@ final class MemoryPath extends CompletionSource {
 
     @Override
     public RequestWriter writerFor(NativeQueue queue) {
-        return new RequestWriter() {
+        return new StagingWriter() {
             @Override
             public int post(Requests requests, long firstId) {
                 for (; accepted < requests.count && room > 0; room--) {

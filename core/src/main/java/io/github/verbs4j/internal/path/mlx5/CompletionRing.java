@@ -35,11 +35,11 @@ public final class CompletionRing extends CompletionSource {
     private static final long ARM_RECORD = Integer.BYTES;
 
     // The forms of successes that have neither data nor an immediate value in them.
-    private static final int PLAIN_SEND = CompletionEntry.SENT << 4;
-    private static final int PLAIN_RECEIVE = CompletionEntry.RECEIVED << 4;
+    private static final int PLAIN_SEND = Cqe.SENT << 4;
+    private static final int PLAIN_RECEIVE = Cqe.RECEIVED << 4;
 
     /** The form of a write with immediate data. Each has a value of its own, so they are read one at a time. */
-    private static final int WRITE_RECEIVED = CompletionEntry.WRITTEN << 4;
+    private static final int WRITE_RECEIVED = Cqe.WRITTEN << 4;
 
     private static final int SOLICITED_ONLY = 1 << 24;
     private static final int SEQUENCE_SHIFT = 28;
@@ -55,7 +55,7 @@ public final class CompletionRing extends CompletionSource {
     /** The queues that complete here, by {@link #keyOf}. */
     private final RingTable rings = new RingTable();
 
-    /** The address of the first {@link CompletionEntry}. In a slot of 128 bytes it is the second half. */
+    /** The address of the first {@link Cqe}. In a slot of 128 bytes it is the second half. */
     private long entries;
 
     private int count;
@@ -89,7 +89,7 @@ public final class CompletionRing extends CompletionSource {
     }
 
     private void locate(MemorySegment description) {
-        entries = mlx5dv_cq.buf(description).address() + entrySize - CompletionEntry.SIZE;
+        entries = mlx5dv_cq.buf(description).address() + entrySize - Cqe.SIZE;
         count = mlx5dv_cq.cqe_cnt(description);
     }
 
@@ -101,15 +101,15 @@ public final class CompletionRing extends CompletionSource {
         for (int left = limit; left > 0; ) {
             int index = consumed;
             long entry = entries + (long) (index & (count - 1)) * entrySize;
-            long trailer = CompletionEntry.trailer(entry);
-            // The owner's bit is the parity of the lap. With that taken out, the form has it clear once it is ours.
-            int form = CompletionEntry.form(trailer) ^ ((index & count) == 0 ? 0 : 1);
-            if ((form & 1) != 0 || CompletionEntry.opcode(form) == CompletionEntry.UNWRITTEN) {
+            long trailer = Cqe.trailer(entry);
+            // The device writes the parity of its lap in the owner bit. XOR with ours clears that bit in a new CQE.
+            int form = Cqe.form(trailer) ^ ((index & count) == 0 ? 0 : 1);
+            if ((form & 1) != 0 || Cqe.opcode(form) == Cqe.UNWRITTEN) {
                 break;
             }
             // udma_from_device_barrier, cq.c:557: the entry is read only after its owner has been.
             VarHandle.loadLoadFence();
-            int user = CompletionEntry.userIndex(entry);
+            int user = Cqe.userIndex(entry);
             boolean plain = into.stride == Completions.PLAIN_WORDS;
             if (form == PLAIN_SEND && plain && rings.get(keyOf(user, true)) instanceof SendRing ring) {
                 left -= takeSend(entry, trailer, ring, into);
@@ -144,8 +144,8 @@ public final class CompletionRing extends CompletionSource {
 
     private int takeSend(long entry, long trailer, SendRing ring, Completions into) {
         int at = into.filled;
-        long id = ring.take(CompletionEntry.counter(trailer));
-        CompletionEntry.readSent(entry, trailer, ring, RequestId.opcode(id), into.words, at);
+        long id = ring.take(Cqe.counter(trailer));
+        Cqe.readSent(entry, trailer, ring, RequestId.opcode(id), into.words, at);
         into.words[at + Completions.ID] = id;
         int next = at + Completions.PLAIN_WORDS;
         freeSlots(consumed + 1);
@@ -161,11 +161,11 @@ public final class CompletionRing extends CompletionSource {
 
     private int takeReceives(long entry, long trailer, ReceiveRing ring, Completions into, int limit) {
         int at = into.filled;
-        CompletionEntry.readReceived(entry, trailer, ring, into.words, at);
-        long id = ring.take(CompletionEntry.counter(trailer));
+        Cqe.readReceived(entry, trailer, ring, into.words, at);
+        long id = ring.take(Cqe.counter(trailer));
         into.words[at + Completions.ID] = id;
         int more = Math.min(limit - 1, ~consumed & (count - 1));
-        int taken = 1 + CompletionEntry.readLike(entry, entrySize, more, into.words, at, Completions.PLAIN_WORDS);
+        int taken = 1 + Cqe.readLike(entry, entrySize, more, into.words, at, Completions.PLAIN_WORDS);
         int next = at + taken * Completions.PLAIN_WORDS;
         freeSlots(consumed + taken);
         Retirer retirer = ring.retirer;
@@ -179,11 +179,11 @@ public final class CompletionRing extends CompletionSource {
     }
 
     private int takeAny(long entry, long trailer, Completions into, boolean first) {
-        int opcode = CompletionEntry.opcode(trailer);
-        boolean sends = opcode == CompletionEntry.SENT || opcode == CompletionEntry.SEND_FAILED;
-        Ring ring = rings.get(keyOf(CompletionEntry.userIndex(entry), sends));
-        if (ring instanceof SharedReceiveRing.Sharer sharer && CompletionEntry.isPageFault(entry, trailer)) {
-            faulted = sharer.notePageFault(CompletionEntry.counter(trailer));
+        int opcode = Cqe.opcode(trailer);
+        boolean sends = opcode == Cqe.SENT || opcode == Cqe.SEND_FAILED;
+        Ring ring = rings.get(keyOf(Cqe.userIndex(entry), sends));
+        if (ring instanceof SharedReceiveRing.Sharer sharer && Cqe.isPageFault(entry, trailer)) {
+            faulted = sharer.notePageFault(Cqe.counter(trailer));
             consumed++;
             freeSlots(consumed);
             repostFaulted();
@@ -207,24 +207,24 @@ public final class CompletionRing extends CompletionSource {
     /** Returns whether the entry ends a request. Taking that request comes last, since it cannot be repeated. */
     private boolean read(long entry, long trailer, Ring ring, Completions into, int at, boolean first) {
         long[] words = into.words;
-        int opcode = CompletionEntry.opcode(trailer);
-        int counter = CompletionEntry.counter(trailer);
+        int opcode = Cqe.opcode(trailer);
+        int counter = Cqe.counter(trailer);
         if (into.stride != Completions.PLAIN_WORDS) {
             if (clock != null && first) {
                 clock.refresh();
             }
-            CompletionEntry.readOptional(entry, trailer, clock, words, at);
+            Cqe.readOptional(entry, trailer, clock, words, at);
         }
-        if (opcode == CompletionEntry.SENT) {
+        if (opcode == Cqe.SENT) {
             long id = ring.take(counter);
-            CompletionEntry.readSent(entry, trailer, ring, RequestId.opcode(id), words, at);
+            Cqe.readSent(entry, trailer, ring, RequestId.opcode(id), words, at);
             words[at + Completions.ID] = id;
             return true;
         }
-        if (opcode <= CompletionEntry.RECEIVED_INVALIDATE) {
-            CompletionEntry.readReceived(entry, trailer, ring, words, at);
-        } else if (opcode == CompletionEntry.SEND_FAILED || opcode == CompletionEntry.RECEIVE_FAILED) {
-            CompletionEntry.readFailed(entry, trailer, words, at);
+        if (opcode <= Cqe.RECEIVED_INVALIDATE) {
+            Cqe.readReceived(entry, trailer, ring, words, at);
+        } else if (opcode == Cqe.SEND_FAILED || opcode == Cqe.RECEIVE_FAILED) {
+            Cqe.readFailed(entry, trailer, words, at);
         } else {
             return false;
         }
@@ -280,7 +280,7 @@ public final class CompletionRing extends CompletionSource {
     }
 
     @Override
-    public boolean couldMistake(NativeQueue queue) {
+    public boolean hasStaleEntriesFor(NativeQueue queue) {
         return rings.get(keyOf(queue)) != null;
     }
 

@@ -27,12 +27,16 @@ final class Doorbells {
     }
 
     /**
-     * Writes 8 bytes to a register in one store. That needs no lock: the queues that share a register with this one are
-     * all on this path, so none makes BlueFlame's longer writes.
+     * Writes 8 bytes to a register in one store. That needs no lock: a register that is shared has only queues of this
+     * path, none of which makes {@link BlueFlame}'s longer writes.
      */
     static void ring(long register, long value) {
         Memory.putLong(register, 0, value);
-        // mmio_flush_writes, qp.c:797 and cq.c:1755: the store leaves this core now, before any later thread's.
+        flush();
+    }
+
+    /** mmio_flush_writes, qp.c:797 and cq.c:1755: the stores leave this core now, before any later thread's. */
+    static void flush() {
         VarHandle.fullFence();
     }
 }

@@ -33,7 +33,7 @@ final class EthernetSegment {
         Memory.putLong(segment, 0, 0);
         Memory.putLong(segment, Long.BYTES, Long.reverseBytes((long) copied << Short.SIZE));
         if (copied == 0) {
-            return Ring.SEGMENT;
+            return Wqe.SEGMENT;
         }
         Memory.copy(frame, segment + COPY, copied);
         return COPY + copied;
@@ -55,14 +55,14 @@ final class EthernetSegment {
             ibv_send_wr.send_flags(request, Requests.INLINE);
             ibv_send_wr.sg_list(request, frame);
             ibv_send_wr.num_sge(request, 1);
-            MemorySegment block = Memory.at(ring, SendRing.BLOCK).fill((byte) -1);
+            MemorySegment block = Memory.at(ring, Wqe.BLOCK).fill((byte) -1);
             MemorySegment post = InlineVerbs.operation(card.context(), ibv_context_ops.post_send$offset());
             FastPath.post(
                     post,
                     queuePair,
                     request.address(),
                     arena.allocate(JAVA_LONG).address());
-            boolean none = block.get(JAVA_SHORT, Ring.SEGMENT + COPY_LENGTH) == 0;
+            boolean none = block.get(JAVA_SHORT, Wqe.SEGMENT + COPY_LENGTH) == 0;
             block.fill((byte) 0);
             return none ? 0 : HEADER;
         }

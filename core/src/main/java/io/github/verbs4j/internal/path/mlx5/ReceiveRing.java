@@ -2,6 +2,7 @@ package io.github.verbs4j.internal.path.mlx5;
 
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
+import java.util.Arrays;
 
 /** The receive queue of a queue pair, or a work queue: a ring of scatter lists that the device takes in order. */
 final class ReceiveRing extends Ring {
@@ -18,6 +19,9 @@ final class ReceiveRing extends Ring {
     // The poster's.
     private int posted;
     private boolean withheld;
+
+    /** For each WQE, the index of the prepared receive that it holds, or -1. */
+    private int[] contents = {};
 
     /** The id of the request at position 0. The poster sets it before the device can complete anything. */
     private long originId;
@@ -37,15 +41,41 @@ final class ReceiveRing extends Ring {
 
     @Override
     public int post(Requests requests, long firstId) {
-
         int count = requests.count;
+        int step = stride;
+        for (int request = 0, offset = posted * step; request < count; request++, offset += step) {
+            Wqe.setReceiveList(buffer + (offset & mask), step, requests, request);
+        }
+        return publish(count, firstId);
+    }
 
+    @Override
+    public boolean prepareToRepost(Requests receives) {
+        int[] blank = new int[(mask + 1) / stride];
+        Arrays.fill(blank, -1);
+        contents = blank;
+        return true;
+    }
+
+    /** The device only reads a WQE. So one that last held the same receive is posted again by counting it. */
+    @Override
+    public int repost(Requests receives, int[] indexes, int first, int count, long firstId) {
+        int[] slots = contents;
+        for (int i = 0, position = posted; i < count; i++) {
+            int index = indexes[(first + i) & (indexes.length - 1)];
+            int slot = (position + i) & (slots.length - 1);
+            if (slots[slot] != index) {
+                slots[slot] = -1;
+                Wqe.setReceiveList(buffer + (long) slot * stride, stride, receives, index);
+                slots[slot] = index;
+            }
+        }
+        return publish(count, firstId);
+    }
+
+    private int publish(int count, long firstId) {
         if (posted == 0) {
             originId = firstId;
-        }
-        int request = requests.scattered ? 0 : writePlain(requests.words, count);
-        for (; request < count; request++) {
-            writeReceive(requests, request, buffer + (((posted + request) * stride) & mask), stride);
         }
         if (!withheld) {
             Doorbells.publish(record, (posted + count) & 0xffff);
@@ -53,27 +83,6 @@ final class ReceiveRing extends Ring {
         posted += count;
         accepted = count;
         return 0;
-    }
-
-    /** Writes the requests up to the first that has no bytes, and returns how many those are. */
-    private int writePlain(long[] words, int count) {
-        int step = stride;
-        int offset = posted * step;
-        int at = 0;
-        do {
-            long range = words[at + Requests.RANGE];
-            if (Requests.upper(range) == 0) {
-                break;
-            }
-            long list = buffer + (offset & mask);
-            writeData(list, 0, words[at + Requests.ADDRESS], range);
-            if (step != SEGMENT) {
-                endList(list + SEGMENT);
-            }
-            offset += step;
-            at += Requests.RECEIVE_WORDS;
-        } while (at != count * Requests.RECEIVE_WORDS);
-        return at / Requests.RECEIVE_WORDS;
     }
 
     /** On the step to RTR, libmlx5 sets the record to its own count of receives, which is 0. */

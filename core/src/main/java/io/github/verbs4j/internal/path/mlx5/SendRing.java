@@ -1,10 +1,6 @@
 package io.github.verbs4j.internal.path.mlx5;
 
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RC;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UC;
-
 import io.github.verbs4j.bindings.Memory;
-import io.github.verbs4j.bindings.generated.ibv_mw;
 import io.github.verbs4j.bindings.generated.mlx5dv_qp;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Opcode;
@@ -12,47 +8,30 @@ import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
 import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A send queue: a ring of 64-byte blocks. A request takes whole blocks, and is a control segment followed by what
- * {@link SendSegments} lays out. The usual requests of a connection are written here, without that detour.
+ * A send queue: a ring of 64-byte blocks, of which each request's {@link Wqe} takes a whole number. The device reads no
+ * further than its doorbell record says, so requests are written in place, and {@link #written} and {@link #submitted}
+ * count blocks.
  */
 final class SendRing extends Ring {
-    static final int BLOCK = 64;
-
-    /** The bit of a byte count that says that the data follows it. */
-    static final int INLINE_DATA = 1 << 31;
-
-    /** The device's opcode for each {@link Opcode}. Binding and invalidating are both UMR, which rewrites a key. */
-    private static final byte[] OPCODES = {0x08, 0x09, 0x0a, 0x0b, 0x10, 0x11, 0x12, 0x25, 0x25, 0x01};
-
-    /** The control segment's flags, a byte for each combination of FENCE, SIGNALED and SOLICITED. */
-    private static final long FLAG_BYTES = 0x8a0a_8202_8808_8000L;
-
-    private static final int FLAG_BITS = Requests.FENCE | Requests.SIGNALED | Requests.SOLICITED;
-
-    /** The flag that makes a request wait for the UMR before it. */
-    private static final int SMALL_FENCE = 0x20;
+    private static final int NOWHERE = -1;
 
     private final long buffer;
-    private final long record;
+    private final long doorbellRecord;
     private final long register;
+    private final @Nullable BlueFlame blueFlame;
     private final int number;
     private final SendSegments segments;
-    private final boolean connected;
 
     /** The id of the request that starts at each block. */
     private final long[] ids;
 
-    /** How many blocks have been posted. */
-    private int posted;
-
-    private boolean afterUmr;
-
-    /** While a list is being written: the block after the last request, and the first block of that request. */
-    private int written;
-
-    private int lastStart;
+    // Positions: of the last request, of the last one with inline data, and of the one that follows the last UMR.
+    private int last;
+    private int lastInline = NOWHERE;
+    private int afterUmr = NOWHERE;
 
     /** {@code description} is the {@code mlx5dv_qp}. */
     SendRing(RingTable table, long key, NativeQueue queue, MemorySegment description, Card card) {
@@ -60,245 +39,161 @@ final class SendRing extends Ring {
         buffer = mlx5dv_qp.sq.buf(mlx5dv_qp.sq(description)).address();
         ids = new long[mlx5dv_qp.sq.wqe_cnt(mlx5dv_qp.sq(description))];
         // The receive queue's record comes first.
-        record = mlx5dv_qp.dbrec(description).address() + Integer.BYTES;
+        doorbellRecord = mlx5dv_qp.dbrec(description).address() + Integer.BYTES;
         register = mlx5dv_qp.bf.reg(mlx5dv_qp.bf(description)).address();
+        int halfSize = queue.ownRegister() ? mlx5dv_qp.bf.size(mlx5dv_qp.bf(description)) : 0;
+        blueFlame = halfSize == 0 ? null : new BlueFlame(register, halfSize, buffer, ids.length * Wqe.BLOCK);
         number = queue.queuePairNumber();
-        segments = new SendSegments(card, queue, buffer, ids.length * BLOCK);
-        connected = queue.queuePairType() == IBV_QPT_RC() || queue.queuePairType() == IBV_QPT_UC();
+        segments = new SendSegments(card, queue, buffer, ids.length * Wqe.BLOCK);
     }
 
     @Override
-    public int postOne(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
+    public void write(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
+        int position = written;
+        int next = encode(position, id, header, address, range, remoteAddress, remoteKey);
+        last = position;
+        written = next;
+    }
+
+    /** Writes a send, a write or a read that has one scatter entry, and returns the position after it. */
+    private int encode(
+            int position, long id, long header, long address, long range, long remoteAddress, long remoteKey) {
         int opcode = RequestId.opcode(header);
-        int length = Requests.upper(range);
-        int position = posted;
         int slot = position & (ids.length - 1);
-        boolean inline = (Requests.flags(header) & Requests.INLINE) != 0;
-        int lead = Opcode.isRdma(opcode) ? 2 * SEGMENT : SEGMENT;
-        int size = lead + (inline ? inlineSize(length) : SEGMENT);
-        if (!connected
-                || afterUmr
-                || opcode > Opcode.READ
-                || length == 0
-                || (inline && size > (ids.length - slot) * BLOCK)) {
-            return DECLINED;
-        }
-        long entry = buffer + (long) slot * BLOCK;
-        long control = control(position, usualOpcode(opcode), size);
-        Memory.putLong(entry, 0, control);
-        Memory.putLong(entry, Long.BYTES, flagsWord(header));
+        long wqe = buffer + (long) slot * Wqe.BLOCK;
+        int size;
         if (Opcode.isRdma(opcode)) {
-            writeRemote(entry, SEGMENT, remoteAddress, remoteKey);
-        }
-        if (inline) {
-            writeInline(entry + lead, address, length);
+            Wqe.setRemoteAddress(wqe, Wqe.SEGMENT, remoteAddress, remoteKey);
+            size = writePayload(position, wqe, 2 * Wqe.SEGMENT, header, address, range);
+        } else if (segments.isConnected) {
+            size = writePayload(position, wqe, Wqe.SEGMENT, header, address, range);
         } else {
-            writeData(entry, lead, address, range);
+            int lead = Wqe.SEGMENT + segments.writeDestination(wqe + Wqe.SEGMENT, address, remoteAddress, remoteKey);
+            int copied = segments.bytesInDestination();
+            size = writePayload(position, wqe, lead, header, address + copied, range - Requests.pair(copied, 0));
         }
-        ids[slot] = id;
-        int next = position + blocks(size);
-        Doorbells.announce(record, next & 0xffff);
-        posted = next;
-        accepted = 1;
-        Doorbells.ring(register, control);
+        return finish(position, wqe, id, header, size);
+    }
+
+    /** Writes the data, or where it is, after {@code lead} bytes of the WQE. Returns the WQE's size. */
+    private int writePayload(int position, long wqe, int lead, long header, long address, long range) {
+        int length = Requests.upper(range);
+        if (length == 0) {
+            // To the device, a length of 0 would mean 2 GiB.
+            return lead;
+        }
+        if (!Requests.isInline(header)) {
+            Wqe.setData(lead < Wqe.BLOCK ? wqe + lead : segments.wrap(wqe + lead), 0, address, range);
+            return lead + Wqe.SEGMENT;
+        }
+        lastInline = position;
+        long segment = lead < Wqe.BLOCK ? wqe + lead : segments.wrap(wqe + lead);
+        segments.copy(address, segment + Integer.BYTES, length);
+        return lead + Wqe.setInlineCount(segment, length);
+    }
+
+    /** Writes the control segment, and returns the position after the request. */
+    private int finish(int position, long wqe, long id, long header, int size) {
+        int opcode = RequestId.opcode(header);
+        int flags = Wqe.flags(header);
+        if (position == afterUmr && (Requests.flags(header) & Requests.FENCE) == 0) {
+            flags |= Wqe.SMALL_FENCE;
+        }
+        int immediate =
+                opcode < Opcode.INVALIDATE ? Requests.upper(header) : Integer.reverseBytes(Requests.upper(header));
+        Wqe.setControl(wqe, position, opcode, number, size, flags, immediate);
+        ids[position & (ids.length - 1)] = id;
+        return position + Wqe.blocks(size);
+    }
+
+    @Override
+    public void signalLast(long id) {
+        Wqe.setSignalled(wqeAt(last));
+        ids[last & (ids.length - 1)] = id;
+    }
+
+    @Override
+    public int submit(int count) {
+        int end = written;
+        long wqe = wqeAt(last);
+        Doorbells.announce(doorbellRecord, end & 0xffff);
+        submitted = end;
+        accepted = count;
+        if (blueFlame == null) {
+            Doorbells.ring(register, Memory.getLong(wqe, 0));
+        } else {
+            blueFlame.ring(wqe, count, lastInline == last);
+        }
         return 0;
     }
 
-    /** Requests in a row tend to differ only in their ranges, so each run of them is decoded once. */
     @Override
     public int post(Requests requests, long firstId) {
-        if (!connected || afterUmr || requests.scattered) {
-            return postAny(requests, firstId);
-        }
         long[] words = requests.words;
-        int end = requests.count * Requests.SEND_WORDS;
-        written = posted;
-        for (int at = 0; at != end; ) {
-            long header = words[at + Requests.HEADER];
-            if (RequestId.opcode(header) > Opcode.READ) {
-                return postAny(requests, firstId);
-            }
-            long id = Requests.sendId(firstId + at * (RequestId.NEXT_TICKET / Requests.SEND_WORDS), header);
-            int next = (Requests.flags(header) & Requests.INLINE) == 0
-                    ? writeRun(words, at, end, id)
-                    : writeInlineRun(words, at, end, id);
-            if (next == at) {
-                return postAny(requests, firstId);
-            }
-            at = next;
-        }
-        Doorbells.announce(record, written & 0xffff);
-        posted = written;
-        accepted = requests.count;
-        Doorbells.ring(register, Memory.getLong(buffer + (long) (lastStart & (ids.length - 1)) * BLOCK, 0));
-        return 0;
-    }
-
-    /** Writes requests of one block each from {@code start} on, and returns the place of the first that differs. */
-    private int writeRun(long[] words, int start, int end, long firstId) {
-        long header = words[start + Requests.HEADER];
-        boolean remote = Opcode.isRdma(RequestId.opcode(header));
-        long template = control(0, usualOpcode(RequestId.opcode(header)), remote ? 3 * SEGMENT : 2 * SEGMENT);
-        long flags = flagsWord(header);
-        long[] slots = ids;
-        long id = firstId;
         int position = written;
-        int at = start;
-        do {
-            long remoteKey = words[at + Requests.REMOTE_KEY];
-            long address = words[at + Requests.ADDRESS];
-            long range = words[at + Requests.RANGE];
-            if ((words[at + Requests.HEADER] ^ header) != 0 || Requests.upper(range) == 0) {
-                break;
-            }
-            int slot = position & (slots.length - 1);
-            long entry = buffer + (long) slot * BLOCK;
-            slots[slot] = id;
-            Memory.putLong(entry, 0, template | counterBits(position));
-            Memory.putLong(entry, Long.BYTES, flags);
-            if (remote) {
-                writeRemote(entry, SEGMENT, words[at + Requests.REMOTE_ADDRESS], remoteKey);
-                writeData(entry, 2 * SEGMENT, address, range);
-            } else {
-                writeData(entry, SEGMENT, address, range);
-            }
-            position++;
-            id += RequestId.NEXT_TICKET;
-            at += Requests.SEND_WORDS;
-        } while (at != end);
-        written = position;
-        lastStart = position - 1;
-        return at;
-    }
-
-    /** As {@link #writeRun}, for inline requests of one length. It stops at one that would pass the ring's end. */
-    private int writeInlineRun(long[] words, int start, int end, long firstId) {
-        long header = words[start + Requests.HEADER];
-        int length = Requests.upper(words[start + Requests.RANGE]);
-        int lead = Opcode.isRdma(RequestId.opcode(header)) ? 2 * SEGMENT : SEGMENT;
-        int size = lead + inlineSize(length);
-        int blocks = blocks(size);
-        long template = control(0, usualOpcode(RequestId.opcode(header)), size);
-        long flags = flagsWord(header);
-        long[] slots = ids;
-        long id = firstId;
-        int position = written;
-        int at = start;
-        do {
-            long remoteKey = words[at + Requests.REMOTE_KEY];
-            long address = words[at + Requests.ADDRESS];
-            int slot = position & (slots.length - 1);
-            if ((words[at + Requests.HEADER] ^ header) != 0
-                    || Requests.upper(words[at + Requests.RANGE]) != length
-                    || length == 0
-                    || slot + blocks > slots.length) {
-                break;
-            }
-            long entry = buffer + (long) slot * BLOCK;
-            slots[slot] = id;
-            Memory.putLong(entry, 0, template | counterBits(position));
-            Memory.putLong(entry, Long.BYTES, flags);
-            if (lead != SEGMENT) {
-                writeRemote(entry, SEGMENT, words[at + Requests.REMOTE_ADDRESS], remoteKey);
-            }
-            writeInline(entry + lead, address, length);
-            position += blocks;
-            id += RequestId.NEXT_TICKET;
-            at += Requests.SEND_WORDS;
-        } while (at != end);
-        written = position;
-        lastStart = position - blocks;
-        return at;
-    }
-
-    private static void writeInline(long segment, long address, int length) {
-        Memory.putInt(segment, 0, Integer.reverseBytes(INLINE_DATA | length));
-        Memory.copy(address, segment + Integer.BYTES, length);
-    }
-
-    private static int inlineSize(int length) {
-        return (Integer.BYTES + length + SEGMENT - 1) & -SEGMENT;
-    }
-
-    private static int blocks(int size) {
-        return (size + BLOCK - 1) >>> Integer.numberOfTrailingZeros(BLOCK);
-    }
-
-    /** As {@link #OPCODES}, up to a read, in a form that the JIT can fold. */
-    private static int usualOpcode(int opcode) {
-        return opcode == Opcode.READ ? 0x10 : 0x08 + opcode;
-    }
-
-    /** The second word of a control segment, for a request that affects no key. */
-    private static long flagsWord(long header) {
-        return Requests.pair(Requests.upper(header), flagByte(header) << 24);
-    }
-
-    /** A position as it stands in the first word of a control segment. */
-    private static long counterBits(int position) {
-        return Integer.reverseBytes((position & 0xffff) << 8);
-    }
-
-    /** Writes any requests, from the first. The device has seen nothing of what {@link #post} had written. */
-    private int postAny(Requests requests, long firstId) {
-        int position = posted;
-        boolean fenced = afterUmr;
-        long control = 0;
+        int start = position;
         int request = 0;
-        for (; request < requests.count && segments.supports(requests, request); request++) {
-            long header = requests.words[request * Requests.SEND_WORDS + Requests.HEADER];
-            int opcode = RequestId.opcode(header);
-            int slot = position & (ids.length - 1);
-            int size = segments.write(requests, request, slot * BLOCK + SEGMENT) - slot * BLOCK;
-            int flags = flagByte(header) | (fenced && (Requests.flags(header) & Requests.FENCE) == 0 ? SMALL_FENCE : 0);
-            long entry = buffer + (long) slot * BLOCK;
-            control = control(position, OPCODES[opcode], size);
-            Memory.putLong(entry, 0, control);
-            Memory.putLong(entry, Long.BYTES, Requests.pair(immediate(requests, request, header), flags << 24));
-            ids[slot] = Requests.sendId(firstId + request * RequestId.NEXT_TICKET, header);
-            position += blocks(size);
-            fenced = opcode == Opcode.BIND || opcode == Opcode.INVALIDATE;
+        for (int count = requests.count; request < count; request++) {
+            int at = request * Requests.SEND_WORDS;
+            long header = words[at + Requests.HEADER];
+            long id = Requests.sendId(firstId + request * RequestId.NEXT_TICKET, header);
+            if (RequestId.opcode(header) <= Opcode.READ && !requests.scattered) {
+                start = position;
+                position = encode(
+                        start,
+                        id,
+                        header,
+                        words[at + Requests.ADDRESS],
+                        words[at + Requests.RANGE],
+                        words[at + Requests.REMOTE_ADDRESS],
+                        words[at + Requests.REMOTE_KEY]);
+            } else if (segments.supports(requests, request)) {
+                start = position;
+                position = encodeFromList(start, id, requests, request);
+            } else {
+                break;
+            }
         }
         if (request > 0) {
-            Doorbells.announce(record, position & 0xffff);
-            posted = position;
-            afterUmr = fenced;
-            accepted = request;
-            Doorbells.ring(register, control);
+            submitList(start, position, request);
         }
         return request == requests.count ? 0 : Errno.EOPNOTSUPP.value();
     }
 
-    /** The first word of a control segment, which is also what rings the doorbell. */
-    private long control(int position, int opcode, int size) {
-        return Long.reverseBytes(Requests.pair(((position & 0xffff) << 8) | opcode, (number << 8) | (size >>> 4)));
+    /** As {@link #encode}, for a request that has more words: an atomic, one that affects a key, or a scattered one. */
+    private int encodeFromList(int position, long id, Requests requests, int request) {
+        long header = requests.words[request * Requests.SEND_WORDS + Requests.HEADER];
+        long wqe = wqeAt(position);
+        lastInline = Requests.isInline(header) ? position : lastInline;
+        int size = (int) (segments.write(requests, request, wqe + Wqe.SEGMENT) - wqe);
+        return finish(position, wqe, id, segments.withKey(header, requests, request), size);
     }
 
-    private static int flagByte(long header) {
-        return (int) (FLAG_BYTES >>> ((Requests.flags(header) & FLAG_BITS) * Byte.SIZE)) & 0xff;
-    }
-
-    /** The last field of a control segment, in the order of the wire: immediate data, or the key that is affected. */
-    private static int immediate(Requests requests, int request, long header) {
-        return switch (RequestId.opcode(header)) {
-            case Opcode.SEND_INVALIDATE, Opcode.INVALIDATE -> Integer.reverseBytes(Requests.upper(header));
-            case Opcode.BIND -> {
-                long window = requests.words[request * Requests.SEND_WORDS + Requests.REMOTE_ADDRESS];
-                yield Integer.reverseBytes(Memory.getInt(window + ibv_mw.rkey$offset()));
+    private void submitList(int start, int end, int count) {
+        int opcode = RequestId.opcode(ids[start & (ids.length - 1)]);
+        last = start;
+        written = end;
+        try {
+            int _ = submit(count);
+        } finally {
+            // A UMR is posted alone, so no request of its own list has to wait for it.
+            if ((opcode == Opcode.BIND || opcode == Opcode.INVALIDATE) && accepted != 0) {
+                afterUmr = end;
             }
-            default -> Requests.upper(header);
-        };
+        }
     }
 
-    /** Writes a {@code struct mlx5_wqe_raddr_seg}. */
-    static void writeRemote(long block, int offset, long address, long key) {
-        Memory.putLong(block, offset, Long.reverseBytes(address));
-        Memory.putLong(block, offset + Long.BYTES, Integer.toUnsignedLong(Integer.reverseBytes((int) key)));
+    private long wqeAt(int position) {
+        return buffer + (long) (position & (ids.length - 1)) * Wqe.BLOCK;
     }
 
+    /** As in libmlx5, the fence that a UMR asks for outlasts a reset. */
     @Override
     public void reset() {
-        posted = 0;
+        afterUmr = afterUmr == submitted ? 0 : NOWHERE;
+        lastInline = NOWHERE;
+        written = 0;
+        submitted = 0;
     }
 
     @Override
@@ -308,10 +203,10 @@ final class SendRing extends Ring {
 
     @Override
     int scatter(int counter, long data, int length) {
-        int start = (counter & (ids.length - 1)) * BLOCK;
-        int size = (Integer.reverseBytes(Memory.getInt(buffer + start, Integer.BYTES)) & 0x3f) * SEGMENT;
+        int start = (counter & (ids.length - 1)) * Wqe.BLOCK;
         // The data segments follow the remote address, and an atomic's operands.
-        int first = RequestId.opcode(take(counter)) == Opcode.READ ? 2 * SEGMENT : 3 * SEGMENT;
-        return scatter(buffer, ids.length * BLOCK - 1, start + first, start + Math.max(first, size), data, length);
+        int first = RequestId.opcode(take(counter)) == Opcode.READ ? 2 * Wqe.SEGMENT : 3 * Wqe.SEGMENT;
+        int end = Math.max(first, Wqe.size(buffer + start));
+        return scatter(buffer, ids.length * Wqe.BLOCK - 1, start + first, start + end, data, length);
     }
 }

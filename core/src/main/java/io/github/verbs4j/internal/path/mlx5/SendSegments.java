@@ -1,10 +1,12 @@
 package io.github.verbs4j.internal.path.mlx5;
 
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RAW_PACKET;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RC;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UD;
 
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.Mlx5;
+import io.github.verbs4j.bindings.generated.ibv_mw;
 import io.github.verbs4j.bindings.generated.mlx5dv_ah;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Opcode;
@@ -13,16 +15,19 @@ import io.github.verbs4j.internal.path.Requests;
 import java.lang.foreign.MemorySegment;
 
 /**
- * Lays out what follows the control segment of any request on a send queue. Places are offsets in bytes, which run on
- * past the ring's end and wrap as they are used. Only inline data can straddle that end.
+ * Lays out the less usual parts of a send {@link Wqe}. The addresses that it is given and returns may run on past the
+ * ring's end, and {@linkplain #wrap wrap} as they are used. Only inline data can straddle that end.
  */
 final class SendSegments {
-    private static final int SEGMENT = Ring.SEGMENT;
+    private static final int SEGMENT = Wqe.SEGMENT;
 
     // struct mlx5_wqe_av, and the bit of its queue pair's number that says that it has all its 48 bytes.
     private static final int VECTOR_SIZE = 48;
     private static final long VECTOR_QUEUE_PAIR = 8;
     private static final int FULL_VECTOR = 1 << 31;
+
+    /** Whether it has one peer, so that a send needs no segment that says where it goes. */
+    final boolean isConnected;
 
     private final Card card;
     private final long buffer;
@@ -44,6 +49,7 @@ final class SendSegments {
         queuePair = queue.handle();
         type = queue.queuePairType();
         number = queue.queuePairNumber();
+        isConnected = type == IBV_QPT_RC() || type == IBV_QPT_UC();
     }
 
     /** Whether the device can carry a request out. */
@@ -56,53 +62,87 @@ final class SendSegments {
         };
     }
 
-    /** Writes a request's segments from {@code start} on, and returns where they end. */
-    int write(Requests requests, int request, int start) {
+    /** Writes the segments that follow a request's control segment, from {@code start} on, and returns their end. */
+    long write(Requests requests, int request, long start) {
         long[] words = requests.words;
         int at = request * Requests.SEND_WORDS;
         long header = words[at + Requests.HEADER];
+        long remoteAddress = words[at + Requests.REMOTE_ADDRESS];
         int opcode = RequestId.opcode(header);
         if (opcode == Opcode.BIND || opcode == Opcode.INVALIDATE) {
             return writeWindow(words, at, opcode, start);
         }
-        int end = start;
-        int skipped = 0;
-        if (type == IBV_QPT_UD()) {
-            writeVector(address(end), words[at + Requests.REMOTE_ADDRESS], words[at + Requests.REMOTE_KEY]);
-            end += VECTOR_SIZE;
-        } else if (type == IBV_QPT_RAW_PACKET()) {
-            if (frameBytesToCopy < 0) {
-                frameBytesToCopy = EthernetSegment.bytesToCopy(card, queuePair, buffer);
-            }
-            skipped = frameBytesToCopy;
-            end += EthernetSegment.write(address(end), words[at + Requests.ADDRESS], skipped);
+        long end = start;
+        if (!isConnected) {
+            end += writeDestination(end, words[at + Requests.ADDRESS], remoteAddress, words[at + Requests.REMOTE_KEY]);
         } else if (!Opcode.isSend(opcode)) {
-            SendRing.writeRemote(address(end), 0, words[at + Requests.REMOTE_ADDRESS], words[at + Requests.REMOTE_KEY]);
+            Wqe.setRemoteAddress(end, 0, remoteAddress, words[at + Requests.REMOTE_KEY]);
             end += SEGMENT;
             if (!Opcode.isRdma(opcode)) {
-                writeOperands(address(end), opcode, words[at + Requests.OPERAND], words[at + Requests.SWAP]);
+                Wqe.setAtomic(end, opcode, words[at + Requests.OPERAND], words[at + Requests.SWAP]);
                 end += SEGMENT;
             }
         }
-        long address = words[at + Requests.ADDRESS] + skipped;
-        long range = words[at + Requests.RANGE] - Requests.pair(skipped, 0);
-        return (Requests.flags(header) & Requests.INLINE) == 0
-                ? writeList(requests, request, address, range, end)
-                : writeInline(requests, request, address, Requests.upper(range), end);
+        long address = words[at + Requests.ADDRESS] + bytesInDestination();
+        long range = words[at + Requests.RANGE] - Requests.pair(bytesInDestination(), 0);
+        return Requests.isInline(header)
+                ? writeInline(requests, request, address, Requests.upper(range), end)
+                : writeList(requests, request, address, range, end);
     }
 
-    private long address(int offset) {
-        return buffer + (offset & (ringSize - 1));
-    }
-
-    private int writeWindow(long[] words, int at, int opcode, int start) {
-        int key = start + WindowSegments.CONTROL_SIZE;
-        if (opcode == Opcode.INVALIDATE) {
-            WindowSegments.writeInvalidate(address(start), address(key));
-            return key + SendRing.BLOCK;
+    /** A header whose upper half is what the control segment ends with. For a bind that is the window's former key. */
+    long withKey(long header, Requests requests, int request) {
+        if (RequestId.opcode(header) != Opcode.BIND) {
+            return header;
         }
-        WindowSegments.writeBind(address(start), address(key), address(key + SendRing.BLOCK), words, at, number);
-        return key + 2 * SendRing.BLOCK;
+        long window = requests.words[request * Requests.SEND_WORDS + Requests.REMOTE_ADDRESS];
+        return Requests.pair(Memory.getInt(window + ibv_mw.rkey$offset()), (int) header);
+    }
+
+    /** Writes a datagram's address vector, or the Ethernet segment of the frame at {@code data}. Returns its size. */
+    int writeDestination(long segment, long data, long addressHandle, long keyAndNumber) {
+        if (type == IBV_QPT_UD()) {
+            writeVector(segment, addressHandle, keyAndNumber);
+            return VECTOR_SIZE;
+        }
+        if (frameBytesToCopy < 0) {
+            frameBytesToCopy = EthernetSegment.bytesToCopy(card, queuePair, buffer);
+        }
+        return EthernetSegment.write(segment, data, frameBytesToCopy);
+    }
+
+    /** How many of a message's first bytes {@link #writeDestination} has taken. */
+    int bytesInDestination() {
+        return Math.max(frameBytesToCopy, 0);
+    }
+
+    long wrap(long address) {
+        return buffer + ((address - buffer) & (ringSize - 1));
+    }
+
+    /** Copies inline data to an address that is within the ring, or at its end. */
+    void copy(long from, long to, int length) {
+        long room = buffer + ringSize - to;
+        if (length <= room) {
+            Memory.copy(from, to, length);
+        } else {
+            copyAroundEnd(from, to, length, (int) room);
+        }
+    }
+
+    private void copyAroundEnd(long from, long to, int length, int room) {
+        Memory.copy(from, to, room);
+        Memory.copy(from + room, buffer, length - room);
+    }
+
+    private long writeWindow(long[] words, int at, int opcode, long start) {
+        long key = start + WindowSegments.CONTROL_SIZE;
+        if (opcode == Opcode.INVALIDATE) {
+            WindowSegments.writeInvalidate(start, wrap(key));
+            return key + Wqe.BLOCK;
+        }
+        WindowSegments.writeBind(start, wrap(key), wrap(key + Wqe.BLOCK), words, at, number);
+        return key + 2 * Wqe.BLOCK;
     }
 
     private void writeVector(long segment, long addressHandle, long keyAndNumber) {
@@ -115,49 +155,29 @@ final class SendSegments {
         Memory.putInt(segment, VECTOR_QUEUE_PAIR, Integer.reverseBytes((int) keyAndNumber | FULL_VECTOR));
     }
 
-    /** Writes a {@code struct mlx5_wqe_atomic_seg}. */
-    private static void writeOperands(long segment, int opcode, long operand, long swap) {
-        if (opcode == Opcode.FETCH_AND_ADD) {
-            Memory.putLong(segment, 0, Long.reverseBytes(operand));
-        } else {
-            Memory.putLong(segment, 0, Long.reverseBytes(swap));
-            Memory.putLong(segment, Long.BYTES, Long.reverseBytes(operand));
-        }
-    }
-
-    private int writeList(Requests requests, int request, long address, long range, int start) {
-        int end = start;
+    private long writeList(Requests requests, int request, long address, long range, long start) {
+        long end = start;
         // To the device, a length of 0 means 2 GiB.
         if (Requests.upper(range) != 0) {
-            Ring.writeData(address(end), 0, address, range);
+            Wqe.setData(wrap(end), 0, address, range);
             end += SEGMENT;
         }
         for (int extra = 0; extra < requests.extraCount(request); extra++) {
-            Ring.writeData(address(end), 0, requests.extraAddress(request, extra), requests.extraRange(request, extra));
+            Wqe.setData(wrap(end), 0, requests.extraAddress(request, extra), requests.extraRange(request, extra));
             end += SEGMENT;
         }
         return end;
     }
 
-    private int writeInline(Requests requests, int request, long address, int length, int start) {
-        int data = start + Integer.BYTES;
-        int end = copy(address, length, data);
+    private long writeInline(Requests requests, int request, long address, int length, long start) {
+        long data = start + Integer.BYTES;
+        copy(address, wrap(data), length);
+        int total = length;
         for (int extra = 0; extra < requests.extraCount(request); extra++) {
-            end = copy(requests.extraAddress(request, extra), Requests.upper(requests.extraRange(request, extra)), end);
+            int part = Requests.upper(requests.extraRange(request, extra));
+            copy(requests.extraAddress(request, extra), wrap(data + total), part);
+            total += part;
         }
-        if (end == data) {
-            return start;
-        }
-        Memory.putInt(address(start), 0, Integer.reverseBytes(SendRing.INLINE_DATA | (end - data)));
-        return (end + SEGMENT - 1) & -SEGMENT;
-    }
-
-    private int copy(long from, int length, int offset) {
-        int beforeEnd = Math.min(length, ringSize - (offset & (ringSize - 1)));
-        Memory.copy(from, address(offset), beforeEnd);
-        if (beforeEnd < length) {
-            Memory.copy(from + beforeEnd, buffer, length - beforeEnd);
-        }
-        return offset + length;
+        return total == 0 ? start : start + Wqe.setInlineCount(wrap(start), total);
     }
 }

@@ -43,6 +43,7 @@ final class SharedReceiveRing extends Ring {
         }
     }
 
+    private static final int SEGMENT = Wqe.SEGMENT;
     private static final int NONE = -1;
 
     private final long buffer;
@@ -80,7 +81,7 @@ final class SharedReceiveRing extends Ring {
         for (int request = 0; request < requests.count; request++) {
             long entry = buffer + (long) next * stride;
             ids[next] = requests.words[request * Requests.RECEIVE_WORDS + Requests.SHARED_ID];
-            writeReceive(requests, request, entry + SEGMENT, stride - SEGMENT);
+            Wqe.setReceiveList(entry + SEGMENT, stride - SEGMENT, requests, request);
             next = successor(entry);
         }
         Doorbells.publish(record, (posted + requests.count) & 0xffff);

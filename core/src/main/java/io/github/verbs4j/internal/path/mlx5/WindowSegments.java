@@ -28,7 +28,7 @@ final class WindowSegments {
     private static final long EXTENT = (1L << 6) | 1L | (0xfL << 18);
 
     /** The size of the range's block, in units of 16 bytes. */
-    private static final int RANGE_UNITS = SendRing.BLOCK / Ring.SEGMENT;
+    private static final int RANGE_UNITS = Wqe.BLOCK / Wqe.SEGMENT;
 
     // The key's fields.
     private static final long FREE = 0;
@@ -53,8 +53,8 @@ final class WindowSegments {
         Memory.putInt(key, QUEUE_PAIR_AND_TAG, Integer.reverseBytes((queuePairNumber << 8) | tag));
         Memory.putLong(key, START, Long.reverseBytes(address));
         Memory.putLong(key, LENGTH, Long.reverseBytes(length));
-        clear(range, SendRing.BLOCK);
-        Ring.writeData(range, 0, address, Requests.pair((int) length, (int) words[at + Requests.RANGE]));
+        clear(range, Wqe.BLOCK);
+        Wqe.setData(range, 0, address, Requests.pair((int) length, (int) words[at + Requests.RANGE]));
     }
 
     static void writeInvalidate(long control, long key) {

@@ -18,7 +18,7 @@ abstract class Chain extends RequestWriter {
     static final long ID = ibv_recv_wr.wr_id$offset();
     static final long ENTRY_COUNT = ibv_recv_wr.num_sge$offset();
 
-    private static final long NEXT = ibv_recv_wr.next$offset();
+    static final long NEXT = ibv_recv_wr.next$offset();
     private static final long ENTRY_SIZE = ibv_sge.sizeof();
 
     final long stride;
@@ -81,7 +81,7 @@ abstract class Chain extends RequestWriter {
     }
 
     /** Adds the scatter entries after each request's first. */
-    private void writeExtras(Requests requests) {
+    final void writeExtras(Requests requests) {
         for (int i = 0; i < requests.count; i++) {
             long request = first + i * stride;
             for (int extra = 0; extra < requests.extraCount(i); extra++) {
@@ -103,10 +103,16 @@ abstract class Chain extends RequestWriter {
     /** The same, for {@code count} work requests that are complete. */
     final int submit(int count, long lastWritten) {
         endAt(lastWritten);
-        int result = FastPath.post(function, queue, first, first - Long.BYTES);
+        return submitFrom(first, count);
+    }
+
+    /** The same, for work requests that have been linked already. */
+    final int submitFrom(long head, int count) {
+        int result = FastPath.post(function, queue, head, first - Long.BYTES);
         accepted = count;
+        written = 0;
         if (result != 0) {
-            accepted = takeAccepted(count);
+            accepted = takeAccepted(head, count);
         }
         return result;
     }
@@ -119,10 +125,14 @@ abstract class Chain extends RequestWriter {
         Memory.putLong(lastWritten, NEXT, 0);
     }
 
-    private int takeAccepted(int count) {
+    private int takeAccepted(long head, int count) {
         long refused = Memory.getLong(first - Long.BYTES);
         Memory.putLong(first - Long.BYTES, 0);
         // When rxe's doorbell fails, it has queued everything and names no request.
-        return refused == 0 ? count : Math.clamp((refused - first) / stride, 0, count);
+        int taken = 0;
+        for (long request = head; taken < count && request != refused; request = Memory.getLong(request, NEXT)) {
+            taken++;
+        }
+        return taken;
     }
 }

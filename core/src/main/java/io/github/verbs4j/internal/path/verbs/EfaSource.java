@@ -7,6 +7,7 @@ import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.RequestWriter;
 import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.path.StagingWriter;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.LongMap;
 import java.util.Arrays;
@@ -100,7 +101,7 @@ public final class EfaSource extends CompletionSource {
     }
 
     /** Signals every request of one queue, and keeps each completion until those before it have been given. */
-    private final class OrderedQueue extends RequestWriter {
+    private final class OrderedQueue extends StagingWriter {
         private final RequestWriter writer;
         private final long key;
         private final boolean sends;
@@ -162,6 +163,7 @@ public final class EfaSource extends CompletionSource {
 
         @Override
         public void admit(int capacity) {
+            super.admit(capacity);
             writer.admit(capacity);
         }
 

@@ -19,9 +19,9 @@ final class FunctionChain extends SendChain {
     }
 
     @Override
-    public int postOne(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
+    public int submit(int count) {
         functions.recover();
-        return super.postOne(id, header, address, range, remoteAddress, remoteKey);
+        return super.submit(count);
     }
 
     @Override

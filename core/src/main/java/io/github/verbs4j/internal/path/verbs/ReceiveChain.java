@@ -20,6 +20,11 @@ final class ReceiveChain extends Chain {
 
     @Override
     public int post(Requests requests, long firstId) {
+        return submit(requests, writeAll(requests, firstId));
+    }
+
+    /** Returns the last work request. */
+    private long writeAll(Requests requests, long firstId) {
         long[] words = requests.words;
         long step = stride;
         long request = first - step;
@@ -33,6 +38,29 @@ final class ReceiveChain extends Chain {
                     writeEntry(request, SIZE, words[at + Requests.ADDRESS], words[at + Requests.RANGE]));
             id += RequestId.NEXT_TICKET;
         }
-        return submit(requests, request);
+        return request;
+    }
+
+    /** Each receive keeps a work request of its own, in which only the id and the link change. */
+    @Override
+    public boolean prepareToRepost(Requests receives) {
+        admit(receives.count);
+        long _ = writeAll(receives, 0);
+        writeExtras(receives);
+        return true;
+    }
+
+    @Override
+    public int repost(Requests receives, int[] indexes, int from, int count, long firstId) {
+        long base = first;
+        long step = stride;
+        long following = 0;
+        for (int i = count - 1; i >= 0; i--) {
+            long request = base + indexes[(from + i) & (indexes.length - 1)] * step;
+            Memory.putLong(request, ID, firstId + i * RequestId.NEXT_TICKET);
+            Memory.putLong(request, NEXT, following);
+            following = request;
+        }
+        return submitFrom(following, count);
     }
 }

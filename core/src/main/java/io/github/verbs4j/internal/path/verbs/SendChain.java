@@ -57,16 +57,16 @@ sealed class SendChain extends Chain permits XrcChain, FunctionChain {
             long header = words[at + Requests.HEADER];
             long range = words[at + Requests.RANGE];
             request += step;
-            write(
+            setRanges(
                     request,
                     Requests.sendId(id, header),
                     words[at + Requests.ADDRESS],
                     range,
                     words[at + Requests.REMOTE_ADDRESS],
                     words[at + Requests.REMOTE_KEY]);
-            if (Memory.getLong(request, WRITTEN_FOR) != header || Requests.upper(range) == 0) {
-                writeHeader(request, header, range, requests.scattered);
-                writeRare(request, words, at, RequestId.opcode(header));
+            if (needsHeader(request, header, range)) {
+                setHeader(request, header, range, requests.scattered);
+                setRare(request, words, at, RequestId.opcode(header));
             }
             id += RequestId.NEXT_TICKET;
         }
@@ -80,17 +80,35 @@ sealed class SendChain extends Chain permits XrcChain, FunctionChain {
     }
 
     @Override
-    public int postOne(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
-        long request = first;
-        write(request, id, address, range, remoteAddress, remoteKey);
-        if (Memory.getLong(request, WRITTEN_FOR) != header || Requests.upper(range) == 0) {
-            writeHeader(request, header, range, false);
+    public final void write(long id, long header, long address, long range, long remoteAddress, long remoteKey) {
+        int index = written;
+        long request = first + index * stride;
+        setRanges(request, id, address, range, remoteAddress, remoteKey);
+        if (needsHeader(request, header, range)) {
+            setHeader(request, header, range, false);
         }
-        return submit(1, request);
+        written = index + 1;
+    }
+
+    @Override
+    public final void signalLast(long id) {
+        long request = first + (written - 1) * stride;
+        Memory.putLong(request, WRITTEN_FOR, NO_HEADER);
+        Memory.putInt(request, FLAGS, Memory.getInt(request, FLAGS) | Requests.SIGNALED);
+        Memory.putLong(request, ID, id);
+    }
+
+    @Override
+    public int submit(int count) {
+        return submit(count, first + (count - 1) * stride);
+    }
+
+    private static boolean needsHeader(long request, long header, long range) {
+        return Memory.getLong(request, WRITTEN_FOR) != header || Requests.upper(range) == 0;
     }
 
     /** A datagram's handle, number and key lie where a write's address and key do. */
-    private static void write(long request, long id, long address, long range, long remoteAddress, long remoteKey) {
+    private static void setRanges(long request, long id, long address, long range, long remoteAddress, long remoteKey) {
         Memory.putLong(request, ID, id);
         Memory.putLong(request, RDMA + ibv_send_wr.wr.rdma.remote_addr$offset(), remoteAddress);
         Memory.putLong(request, RDMA + ibv_send_wr.wr.rdma.rkey$offset(), remoteKey);
@@ -98,7 +116,7 @@ sealed class SendChain extends Chain permits XrcChain, FunctionChain {
     }
 
     /** Neighbouring fields go as one word: {@code opcode} follows {@code num_sge}, and {@code imm_data} the flags. */
-    private void writeHeader(long request, long header, long range, boolean scattered) {
+    private void setHeader(long request, long header, long range, boolean scattered) {
         int opcode = RequestId.opcode(header);
         int entries = Requests.upper(range) == 0 ? 0 : 1;
         int flags = Requests.flags(header);
@@ -114,7 +132,7 @@ sealed class SendChain extends Chain permits XrcChain, FunctionChain {
         }
     }
 
-    private static void writeRare(long request, long[] words, int at, int opcode) {
+    private static void setRare(long request, long[] words, int at, int opcode) {
         long remoteKey = words[at + Requests.REMOTE_KEY];
         if (opcode == Opcode.BIND) {
             long range = BIND + ibv_send_wr.bind_mw.bind_info$offset();

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * the request's counter (16), a signature (8), the entry's own opcode (4), its format (2), and its owner in the lowest
  * bit.
  */
-final class CompletionEntry {
+final class Cqe {
     static final int SIZE = 64;
 
     // Its opcodes.
@@ -84,7 +84,7 @@ final class CompletionEntry {
     private static final int WITH_ROUTE_HEADER = IBV_WC_GRH();
     private static final int WITH_IMMEDIATE = IBV_WC_WITH_IMM();
 
-    private CompletionEntry() {}
+    private Cqe() {}
 
     static long trailer(long entry) {
         return Long.reverseBytes(Memory.getLong(entry, TRAILER));

@@ -1,0 +1,124 @@
+package io.github.verbs4j;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.internal.path.Completions;
+import io.github.verbs4j.internal.queue.CompletionBuffer;
+import io.github.verbs4j.internal.queue.ReceiveQueue;
+import io.github.verbs4j.internal.queue.Recycler;
+import io.github.verbs4j.internal.support.Ranges;
+import java.util.List;
+import java.util.Objects;
+
+/**
+ * The receive buffers of a {@link Worker}'s queue, which are checked and laid out once. Get it from
+ * {@link RequestQueue#receiveInto}.
+ *
+ * <p>A completion's {@linkplain Completion#id id} is the index of its buffer. The buffer is posted again once its
+ * handler has returned or thrown, unless the handler {@linkplain #keep keeps} it. The handler also sees the receives
+ * that fail or are flushed. Those are posted again as soon as the queue has been reset and takes receives. Closing the
+ * region or the queue ends all that.
+ */
+public final class PreparedReceives {
+    /**
+     * One scatter entry of every buffer: that of buffer {@code i} has {@code length} bytes at {@code offset + i *
+     * stride} of the region. With a stride of 0 all buffers share it.
+     */
+    public record Piece(long offset, int stride, int length) {
+        /** Refuses a negative number. */
+        public Piece {
+            if ((offset | stride | length) < 0) {
+                throw new IllegalArgumentException("A piece's offset, stride and length cannot be negative, as in "
+                        + offset + ", " + stride + " and " + length);
+            }
+        }
+
+        private long offsetOf(int index) {
+            return offset + (long) index * stride;
+        }
+    }
+
+    final Recycler recycler;
+
+    private final CompletionHandler handler;
+    private final Piece first;
+    private final int count;
+
+    PreparedReceives(
+            ReceiveQueue queue, MemoryRegion region, int count, List<Piece> pieces, CompletionHandler handler) {
+        this.handler = requireNonNull(handler, "handler");
+        this.count = Ranges.check("The number of buffers", count, 1, queue.limits.depth());
+        Piece[] all = List.copyOf(pieces).toArray(Piece[]::new);
+        Ranges.check(
+                "The number of pieces in a buffer, which maxScatter limits,", all.length, 1, queue.limits.scatter());
+        first = all[0];
+        recycler = new Recycler(queue, region.registration, count, (list, index) -> {
+            list.addReceive(index, region.registration, all[0].offsetOf(index), all[0].length);
+            for (int piece = 1; piece < all.length; piece++) {
+                list.extend(region.registration, all[piece].offsetOf(index), all[piece].length);
+            }
+        });
+    }
+
+    /** How many buffers there are. */
+    public int count() {
+        return count;
+    }
+
+    /** Where in the region a buffer starts. */
+    public long offsetOf(long index) {
+        return first.offsetOf((int) Objects.checkIndex(index, count));
+    }
+
+    /**
+     * In the handler: keeps the completion's buffer from the device until it is {@linkplain #release released}.
+     *
+     * @return the buffer's index
+     * @throws IllegalStateException if the completion is not of one of these buffers, or has been kept already
+     */
+    public int keep(Completion completion) {
+        long index = completion.id();
+        if (!recycler.keep(index)) {
+            throw new IllegalStateException("Only the buffer that is in its handler can be kept, and only once");
+        }
+        return (int) index;
+    }
+
+    /**
+     * Posts a buffer that was kept, from any thread. It does nothing more once the queue has closed.
+     *
+     * @throws IllegalStateException if it is not being kept
+     */
+    public void release(int index) {
+        recycler.release(index);
+    }
+
+    /** As {@link #release(int)} for {@code number} of the indexes, starting at {@code from}, with one doorbell. */
+    public void release(int[] indexes, int from, int number) {
+        recycler.release(indexes, from, number);
+    }
+
+    /** Gives the handler the buffer's next completions while they are of this queue, up to {@code most}. */
+    int handOut(CompletionBuffer buffer, Completion view, int most) {
+        long[] words = buffer.words;
+        Recycler.Indexes handled = recycler.handled;
+        int[] ring = handled.ring;
+        int stride = buffer.stride;
+        int at = buffer.next;
+        int end = buffer.end;
+        int queue = (int) words[at + Completions.ID];
+        int given = 0;
+        do {
+            if ((int) words[at + Completions.STATUS] == Completions.FLUSHED) {
+                recycler.sawFlush = true;
+            }
+            // The buffer is noted first, so that nothing that the handler throws can lose it.
+            ring[handled.end++ & (ring.length - 1)] = (int) words[at + Completions.CALLERS_ID];
+            view.current = at;
+            at += stride;
+            buffer.next = at;
+            handler.onCompletion(view);
+        } while (++given != most && at != end && (int) words[at + Completions.ID] == queue);
+        return given;
+    }
+}

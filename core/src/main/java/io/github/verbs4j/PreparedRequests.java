@@ -1,0 +1,65 @@
+package io.github.verbs4j;
+
+import io.github.verbs4j.internal.memory.Registration;
+import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.queue.SendList;
+import io.github.verbs4j.internal.queue.SendQueue;
+
+/**
+ * Requests of one kind, on one queue pair and from one region, which differ only in their ranges. The domain, rights
+ * and keys were checked as it was made. Each request is written straight to where the device or the provider will read
+ * it, and waits there for {@link #submit}. None of that allocates. It is cheapest on a {@link Worker}.
+ *
+ * <p>Requests are {@linkplain SendFlags#UNSIGNALLED unsignalled}, except as {@code submit} says. They keep their order
+ * with all others of the queue pair: any post or submit there also submits those that were added before it, and a reset
+ * drops them. Closing the region or the queue pair ends its use.
+ */
+public abstract sealed class PreparedRequests permits PreparedSends, PreparedTransfers {
+    final SendQueue queue;
+    final Registration region;
+    final long header;
+
+    private final long address;
+    private final long size;
+    private final int maxLength;
+
+    PreparedRequests(QueuePair pair, MemoryRegion memory, int opcode, SendFlags flags) {
+        queue = pair.sends();
+        region = memory.registration;
+        header = SendBits.header(opcode, flags.with(SendFlags.UNSIGNALLED), 0);
+        address = queue.locate(header, region, 0, 0);
+        size = memory.size();
+        maxLength = queue.maxLength(header);
+        queue.prepareToAdd(region);
+    }
+
+    /**
+     * Gives the device what has been added, with one doorbell. The last request is signalled, and its completion stands
+     * for all of them. It does nothing if none waits.
+     */
+    public final void submit() {
+        queue.submit(true);
+    }
+
+    /** As {@link #submit}, with no completion unless a request fails. */
+    public final void submitUnsignalled() {
+        queue.submit(false);
+    }
+
+    /** Checks a range of the region, and returns its address. */
+    final long locate(long offset, int length) {
+        return (offset | length | (size - offset - length) | (maxLength - length)) >= 0
+                ? address + offset
+                : queue.locate(header, region, offset, length);
+    }
+
+    final long headerWith(int opcode, int immediate) {
+        return SendList.header(opcode, Requests.flags(header), Opcode.immediate(immediate));
+    }
+
+    final int opcode() {
+        return RequestId.opcode(header);
+    }
+}

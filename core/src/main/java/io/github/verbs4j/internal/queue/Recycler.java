@@ -1,0 +1,225 @@
+package io.github.verbs4j.internal.queue;
+
+import io.github.verbs4j.internal.memory.Registration;
+import io.github.verbs4j.internal.support.Latch;
+import java.util.Objects;
+import java.util.function.ObjIntConsumer;
+
+/**
+ * Keeps a receive queue supplied with a fixed set of buffers, which are known by their indexes. Their receives are
+ * checked and laid out once. Each buffer is at the device, in a completion, kept by the user, or waiting here to be
+ * posted, which it does while the queue is stopped.
+ */
+public final class Recycler {
+    /** Indexes in the order in which they came. Positions wrap. */
+    public static final class Indexes {
+        public final int[] ring;
+
+        /** Where the next one goes. */
+        public int end;
+
+        // Under the queue's guard: those from `first` up to `ready` are to be posted.
+        private int first;
+        private int ready;
+
+        Indexes(int most) {
+            ring = new int[Ledger.slotsFor(most)];
+        }
+    }
+
+    private static final int MOST_IN_A_BATCH = 64;
+
+    /** The buffers that handlers have been given. The thread that is handling adds to it with no guard. */
+    public final Indexes handled;
+
+    /** Set by that thread on a flushed receive. Posting to a queue that has failed would only have it flushed again. */
+    public boolean sawFlush;
+
+    private final ReceiveQueue queue;
+    private final Registration region;
+    private final ObjIntConsumer<RequestList> stage;
+    private final int count;
+    private final boolean[] kept;
+
+    // The rest is under the queue's guard.
+    private final Indexes released;
+
+    /** Every receive, if the writer has laid them out. Else it is where a few at a time are staged again. */
+    private RequestList receives;
+
+    private boolean isLaidOut;
+    private int keyLaidOut;
+    private boolean awaitsReset;
+
+    /** {@code stage} adds to a list the receive for an index, which names only {@code region}. */
+    public Recycler(ReceiveQueue queue, Registration region, int count, ObjIntConsumer<RequestList> stage) {
+        this.queue = queue;
+        this.region = region;
+        this.count = count;
+        this.stage = stage;
+        kept = new boolean[count];
+        handled = new Indexes(count);
+        released = new Indexes(count);
+        for (; released.end < count; released.end++) {
+            released.ring[released.end] = released.end;
+        }
+        released.ready = count;
+        receives = stageAll();
+    }
+
+    private RequestList stageAll() {
+        RequestList all = new RequestList(queue, count);
+        for (int index = 0; index < count; index++) {
+            stage.accept(all, index);
+        }
+        return all;
+    }
+
+    /** Under the guard, before the first post. */
+    void layOut() {
+        keyLaidOut = region.localKey;
+        if (queue.ledger instanceof OrderedLedger ledger && queue.writer.prepareToRepost(receives)) {
+            ledger.noteForGood(region);
+            isLaidOut = true;
+        } else {
+            receives = new RequestList(queue, Math.min(count, MOST_IN_A_BATCH));
+            queue.writer.admit(receives.capacity);
+        }
+    }
+
+    /**
+     * In its handler: keeps the buffer from being posted again. Returns false if that is not the one in the handler.
+     */
+    public boolean keep(long index) {
+        if (handled.end == handled.ready || handled.ring[(handled.end - 1) & (handled.ring.length - 1)] != index) {
+            return false;
+        }
+        if (kept[(int) index]) {
+            return false;
+        }
+        kept[(int) index] = true;
+        handled.end--;
+        return true;
+    }
+
+    /** For the thread that is handling, between handlers: posts the buffers that they have finished with. */
+    public void recycle() {
+        Latch latch = queue.enter();
+        try {
+            handled.ready = handled.end;
+            awaitsReset |= sawFlush;
+            sawFlush = false;
+            postWaiting();
+            latch.exit();
+        } catch (Throwable thrown) {
+            latch.held = Latch.FREE;
+            throw thrown;
+        }
+    }
+
+    /** For any thread: posts a buffer that was kept. */
+    public void release(int index) {
+        Latch latch = queue.enter();
+        try {
+            giveBack(index);
+            postWaiting();
+            latch.exit();
+        } catch (Throwable thrown) {
+            latch.held = Latch.FREE;
+            throw thrown;
+        }
+    }
+
+    /** The same for several. Those before one that is refused are released. */
+    public void release(int[] indexes, int from, int number) {
+        Objects.checkFromIndexSize(from, number, indexes.length);
+        Latch latch = queue.enter();
+        try {
+            try {
+                for (int i = from; i < from + number; i++) {
+                    giveBack(indexes[i]);
+                }
+            } finally {
+                postWaiting();
+            }
+            latch.exit();
+        } catch (Throwable thrown) {
+            latch.held = Latch.FREE;
+            throw thrown;
+        }
+    }
+
+    private void giveBack(int index) {
+        if (index < 0 || index >= count || !kept[index]) {
+            throw new IllegalStateException(
+                    "Buffer " + index + " of " + queue.owner + " is not one that is being kept");
+        }
+        kept[index] = false;
+        released.ring[released.end++ & (released.ring.length - 1)] = index;
+        released.ready = released.end;
+    }
+
+    /** Under the guard: posts the buffers that wait, if the queue can take them. */
+    void postWaiting() {
+        if (awaitsReset) {
+            // The failure of one queue pair flushes what it had taken from a shared queue, which goes on working.
+            awaitsReset = queue.ledger instanceof OrderedLedger && queue.ledger.hasFailed();
+        }
+        if (awaitsReset || queue.isRefusing() || region.lentTo == null) {
+            return;
+        }
+        while (handled.first != handled.ready) {
+            post(handled);
+        }
+        while (released.first != released.ready) {
+            post(released);
+        }
+    }
+
+    /** Posts some, and takes out of {@code waiting} as many as the device got, whatever is thrown. */
+    private void post(Indexes waiting) {
+        Ledger ledger = queue.ledger;
+        long before = ledger.head;
+        try {
+            if (isLaidOut) {
+                repost(waiting, (OrderedLedger) ledger);
+            } else {
+                stageAndPost(waiting);
+            }
+        } finally {
+            waiting.first += (int) (ledger.head - before);
+        }
+    }
+
+    private void repost(Indexes waiting, OrderedLedger ledger) {
+        if (region.localKey != keyLaidOut) {
+            // The region has been registered again.
+            receives = stageAll();
+            layOut();
+        }
+        int number = waiting.ready - waiting.first;
+        queue.requireRoom(number);
+        long before = ledger.head;
+        int result = -1;
+        queue.writer.accepted = 0;
+        try {
+            long firstId = ledger.enterReceives(waiting.ring, waiting.first, number);
+            result = queue.writer.repost(receives, waiting.ring, waiting.first, number, firstId);
+        } finally {
+            if (result != 0) {
+                ledger.head = before + queue.writer.accepted;
+            }
+        }
+        if (result != 0) {
+            throw queue.refused(number, result);
+        }
+    }
+
+    private void stageAndPost(Indexes waiting) {
+        receives.clear();
+        for (int at = waiting.first; at != waiting.ready && receives.count < receives.capacity; at++) {
+            stage.accept(receives, waiting.ring[at & (waiting.ring.length - 1)]);
+        }
+        queue.postChecked(receives);
+    }
+}
