@@ -179,9 +179,9 @@ public final class Rotation {
             // A thread that polls a worker, or sweeps, may leave work behind, and gives no signal as it ends.
             boolean rival = work < 0 || metOtherThread;
             retry = rival ? Signal.retryAfter(retry) : Signal.NO_RETRY;
-            boolean goesOn = !rival && activeCount == 0 && news == null
-                    ? channels.await(ticket, deadline)
-                    : channels.pause(ticket, deadline, rival ? retry : 0);
+            boolean allArmed = !rival && activeCount == 0 && news == null;
+            boolean goesOn =
+                    allArmed ? channels.await(ticket, deadline) : channels.pause(ticket, deadline, rival ? retry : 0);
             work = sweep(goesOn && !rival ? Look.NEVER : Look.NOW_AND_THEN, false);
             if (!goesOn) {
                 break;
