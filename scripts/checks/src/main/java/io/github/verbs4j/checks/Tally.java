@@ -7,12 +7,16 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.w3c.dom.Element;
 import org.w3c.dom.NodeList;
 
 /** Adds up the JUnit reports of the rigs. Arguments: [--every-test] REPORTS RIG=STATUS... */
 final class Tally {
+    private static final int CAUSE_LINES = 5;
+    private static final int CAUSE_COLUMNS = 200;
+
     private final Set<String> seen = new TreeSet<>();
     private final Set<String> ran = new HashSet<>();
     private final List<String> failures = new ArrayList<>();
@@ -71,10 +75,22 @@ final class Tally {
         String type = test.getAttribute("classname");
         ran.add(type + "." + type);
         if (has(test, "failure") || has(test, "error")) {
-            failures.add(name + " on " + rig);
+            failures.add(name + " on " + rig + cause(test));
         } else {
             passed++;
         }
+    }
+
+    /** The first lines of a failure's trace, and its causes, for a reader who sees only the end of the log. */
+    private static String cause(Element test) {
+        String trace = test.getElementsByTagName(has(test, "failure") ? "failure" : "error")
+                .item(0)
+                .getTextContent();
+        return trace.lines()
+                .filter(line -> !line.isBlank() && !line.startsWith("\t"))
+                .limit(CAUSE_LINES)
+                .map(line -> "\n    " + line.substring(0, Math.min(line.length(), CAUSE_COLUMNS)))
+                .collect(Collectors.joining());
     }
 
     private static boolean has(Element test, String child) {

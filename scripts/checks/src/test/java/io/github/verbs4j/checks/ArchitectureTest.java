@@ -49,9 +49,7 @@ class ArchitectureTest {
                 new Part("softroce-ci/junit", apis, List.of(SUPPORT, "org.junit..")),
                 new Part("bench", apis, List.of("picocli..", "org.HdrHistogram", "com.google.gson", "jdk.net")),
                 new Part(
-                        "bench/overhead",
-                        apis,
-                        List.of("com.sun.management", "io.netty..", "io.github.verbs4j.netty")),
+                        "bench/overhead", apis, List.of("com.sun.management", "io.netty..", "io.github.verbs4j.netty")),
                 new Part("examples", apis, List.of()));
     }
 

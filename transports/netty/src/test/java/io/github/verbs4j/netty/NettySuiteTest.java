@@ -46,6 +46,19 @@ import org.junit.platform.launcher.core.LauncherFactory;
 class NettySuiteTest extends DeviceFixture {
     private static final boolean EVERY_ALLOCATOR = Boolean.getBoolean("verbs4j.everyAllocator");
 
+    /** It fails unless bytes come at a certain rate by the clock, which other work on the machine can prevent. */
+    private static final String TIMED = "TrafficShapingHandlerTest";
+
+    /** These allow a step only a few seconds, so they do not run beside the classes that keep the CPUs busy. */
+    private static final Set<String> GIVING_SECONDS = Set.of(
+            TIMED,
+            "SocketAutoReadTest",
+            "SocketDataReadInitialStateTest",
+            "SocketExceptionHandlingTest",
+            "SocketHalfClosedTest",
+            "SocketReadPendingTest",
+            "SocketSslSessionReuseTest");
+
     private final Set<String> leftOut = listedInTheManual();
     private final Set<String> leftOutAndFound = new TreeSet<>();
     private final Queue<DynamicTest> outcomes = new ConcurrentLinkedQueue<>();
@@ -59,6 +72,19 @@ class NettySuiteTest extends DeviceFixture {
     @TestFactory
     @Timeout(900)
     Stream<DynamicTest> socketTests() throws InterruptedException {
+        run(suite().stream()
+                .filter(test -> GIVING_SECONDS.contains(test.getSimpleName()))
+                .toList());
+        run(suite().stream()
+                .filter(test -> !GIVING_SECONDS.contains(test.getSimpleName()))
+                .toList());
+        eventually("every stream is freed", Lease::closeIfIdle);
+        assertThat(leftOutAndFound).isEqualTo(leftOut);
+        assertThat(outcomes).hasSizeGreaterThan(100);
+        return outcomes.stream();
+    }
+
+    private void run(List<Class<?>> classes) {
         List<SuiteTransport> transports = new ArrayList<>();
         // Most of the time goes in sleeping, so classes run side by side. Their own time limits allow for no such load.
         LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request()
@@ -69,7 +95,7 @@ class NettySuiteTest extends DeviceFixture {
                 .configurationParameter("junit.jupiter.execution.timeout.mode", "disabled")
                 .filters((PostDiscoveryFilter) this::unlessLeftOut);
         try {
-            for (Class<?> test : suite()) {
+            for (Class<?> test : classes) {
                 transports.add(new SuiteTransport(EVERY_ALLOCATOR));
                 request.selectors(
                         DiscoverySelectors.selectClass(transports.getLast().subclass(test)));
@@ -78,10 +104,6 @@ class NettySuiteTest extends DeviceFixture {
         } finally {
             transports.forEach(SuiteTransport::close);
         }
-        eventually("every stream is freed", Lease::closeIfIdle);
-        assertThat(leftOutAndFound).isEqualTo(leftOut);
-        assertThat(outcomes).hasSizeGreaterThan(100);
-        return outcomes.stream();
     }
 
     private static List<Class<?>> suite() {
@@ -109,7 +131,7 @@ class NettySuiteTest extends DeviceFixture {
             for (String name : List.of(type, type + "." + method.getMethodName())) {
                 if (leftOut.contains(name)) {
                     leftOutAndFound.add(name);
-                    return FilterResult.excluded(name);
+                    return FilterResult.includedIf(name.equals(TIMED) && Rig.isThorough());
                 }
             }
         }
