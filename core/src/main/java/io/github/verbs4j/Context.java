@@ -99,6 +99,17 @@ public final class Context extends Resource {
         return attributes;
     }
 
+    /**
+     * Whether the device has failed or been removed, after which nothing in this context works again. Close it, and
+     * open the device anew once it is back.
+     *
+     * <p>This turns true before any queue or subscription hears of {@link AsyncEvent.Kind#DEVICE_FATAL}, though a verb
+     * may fail a moment sooner. It reads one field, so a loop may ask on every turn, even after closing.
+     */
+    public boolean hasFailed() {
+        return events.hasDeviceFailed();
+    }
+
     /** A port as it is now: {@code ibv_query_port}. Ports are numbered from 1. */
     public Port port(int number) {
         Ranges.check("A port number of " + device, number, 1, attributes.portCount());

@@ -71,6 +71,10 @@ final class EventRouter {
         asyncEvents.catchUp();
     }
 
+    boolean hasDeviceFailed() {
+        return deviceFatal;
+    }
+
     /** Returns whether the event has come, which on a removal the kernel sends once it has destroyed all the queues. */
     boolean awaitDeviceFatal() {
         Deadline deadline = Deadline.after(REMOVAL_TIMEOUT);

@@ -185,6 +185,21 @@ class FaultTest extends DeviceFixture {
         assertThat(region.released()).isDone();
     }
 
+    @Test
+    void contextHasFailedByTheTimeThatItsQueuesHearOfARemoval() throws Exception {
+        EventQueue<AsyncEvent> ofQueue = context.completionQueue(1).create().subscribe();
+        EventQueue<AsyncEvent> ofContext = context.subscribe();
+        Model.setPortActive(false);
+        assertThat(ofContext.await(PATIENCE).orElseThrow().kind()).isEqualTo(AsyncEvent.Kind.PORT_ERROR);
+        assertThat(context.hasFailed()).as("with only its link down").isFalse();
+
+        Model.removeDevice();
+        assertThat(ofQueue.await(PATIENCE).orElseThrow().kind()).isEqualTo(AsyncEvent.Kind.DEVICE_FATAL);
+        assertThat(context.hasFailed()).isTrue();
+        context.close();
+        assertThat(context.hasFailed()).as("after closing").isTrue();
+    }
+
     /** The bytes that malloc has in mappings of their own, as it keeps every block of over 32 MiB. */
     private static long largeAllocations() throws Throwable {
         Linker linker = Linker.nativeLinker();
