@@ -15,6 +15,9 @@ import io.github.verbs4j.internal.queue.SendQueue;
  * <p>Requests are {@linkplain SendFlags#UNSIGNALLED unsignalled}, except as {@code submit} says. They keep their order
  * with all others of the queue pair: any post or submit there also submits those that were added before it, and a reset
  * drops them. Closing the region or the queue pair ends its use.
+ *
+ * <p>{@linkplain SendFlags#INLINE Inline} data is copied at some time from adding to submitting, so leave it alone in
+ * between.
  */
 public abstract sealed class PreparedRequests permits PreparedSends, PreparedTransfers {
     final SendQueue queue;
@@ -50,7 +53,8 @@ public abstract sealed class PreparedRequests permits PreparedSends, PreparedTra
 
     /** Checks a range of the region, and returns its address. */
     final long locate(long offset, int length) {
-        return (offset | length | (size - offset - length) | (maxLength - length)) >= 0
+        long rest = size - offset;
+        return (offset | length | rest | (rest - length) | (maxLength - length)) >= 0
                 ? address + offset
                 : queue.locate(header, region, offset, length);
     }

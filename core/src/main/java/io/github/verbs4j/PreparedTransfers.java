@@ -56,8 +56,7 @@ public final class PreparedTransfers extends PreparedRequests {
 
     /** {@code length} is not negative. */
     private long locateRemote(long offset, int length) {
-        return (offset | (remoteSize - offset - length)) >= 0
-                ? remoteAddress + offset
-                : SendList.locate(remote, offset, length);
+        long rest = remoteSize - offset;
+        return (offset | rest | (rest - length)) >= 0 ? remoteAddress + offset : SendList.locate(remote, offset, length);
     }
 }

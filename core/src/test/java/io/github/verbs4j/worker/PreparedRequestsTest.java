@@ -131,6 +131,14 @@ class PreparedRequestsTest extends WorkerFixture {
     }
 
     @Test
+    void refusesARangeWhoseEndOverflows() {
+        PreparedTransfers fromSmall = near.prepareWrites(blank(8), blank(64).remoteBuffer());
+        PreparedTransfers toSmall = near.prepareWrites(blank(64), blank(8).remoteBuffer());
+        assertThatIndexOutOfBoundsException().isThrownBy(() -> fromSmall.add(1, Long.MAX_VALUE, 0, 64));
+        assertThatIndexOutOfBoundsException().isThrownBy(() -> toSmall.add(1, 0, Long.MAX_VALUE, 64));
+    }
+
+    @Test
     void checksDomainAndRightsAsItIsMade() {
         MemoryRegion foreign = context.createProtectionDomain().allocate(8);
         RemoteBuffer remote = blank(8).remoteBuffer();
