@@ -18,6 +18,8 @@ import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.Model.Quirk;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
@@ -237,5 +239,53 @@ class OtherAdaptersTest extends DeviceFixture {
         Future<Done> waiter = blocked(() -> succeed(pair.receiveCompletions()));
         pair.send(2, memory, 128, 8, pair.createDestination(pair.localAddress()));
         assertThat(waiter.get(PATIENCE.toSeconds() / 2, TimeUnit.SECONDS).id()).isEqualTo(1);
+    }
+
+    /** Waits for the next completion, whose handler is to add it to {@code done}. */
+    private static Done next(Worker worker, Queue<Done> done) throws InterruptedException {
+        assertThat(worker.awaitUntil(
+                        () -> worker.poll() >= 0 && !done.isEmpty(), PATIENCE.toSeconds(), TimeUnit.SECONDS))
+                .isTrue();
+        return done.remove();
+    }
+
+    @Test
+    void efaKeepsPreparedReceivesPostedAndWakesAWorkerWithoutEvents() throws Exception {
+        become(AMAZON, Quirk.DATAGRAMS_ONLY, Quirk.SIGNALLED_SENDS_ONLY, Quirk.NO_CQ_CHANNEL);
+        Worker worker = context.createWorker();
+        UdQueuePair pair = domain.udQueuePair().receiveDepth(4).worker(worker).create();
+        Destination self = pair.createDestination(pair.localAddress());
+        int size = RouteHeader.BYTES + 8;
+        MemoryRegion inbox = blank(3 * size);
+        Queue<Done> done = new ArrayDeque<>();
+        PreparedReceives buffers = pair.receiveInto(inbox, size, completion -> done.add(Done.of(completion)));
+        for (int message = 0; message < 10; message++) {
+            Future<Done> waiter = blocked(() -> next(worker, done));
+            pair.send(1, filled(random(8, message)), 0, 8, self, SendFlags.UNSIGNALLED);
+            assertThat(bytes(inbox, buffers.offsetOf(result(waiter).id()) + RouteHeader.BYTES, 8))
+                    .isEqualTo(random(8, message));
+        }
+    }
+
+    @Test
+    void efaTakesPreparedRequestsAlsoAfterAResetHasDroppedSome() throws Exception {
+        become(AMAZON, Quirk.SIGNALLED_SENDS_ONLY);
+        Worker worker = context.createWorker();
+        RcQueuePair pair = domain.rcQueuePair().worker(worker).create();
+        Queue<Done> done = new ArrayDeque<>();
+        pair.onCompletion(completion -> done.add(Done.of(completion)));
+        MemoryRegion target = blank(9);
+        PreparedTransfers writes = pair.prepareWrites(filled(random(9, 1)), target.remoteBuffer());
+        for (int at = 0; at < 9; at += 3) {
+            pair.connect(pair.localAddress());
+            writes.add(1, at, at, 1);
+            writes.add(2, at + 1, at + 1, 2);
+            writes.submit();
+            assertThat(next(worker, done).id()).isEqualTo(2);
+            writes.add(3, 1, 0, 1);
+            pair.reset();
+        }
+        assertThat(done).isEmpty();
+        assertThat(bytes(target)).isEqualTo(random(9, 1));
     }
 }

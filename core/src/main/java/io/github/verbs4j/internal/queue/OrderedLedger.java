@@ -227,9 +227,10 @@ final class OrderedLedger extends Ledger implements Retirer {
         return RequestId.of(ticket, tag | kind);
     }
 
+    /** A hold can reach past the head, if it was taken for added requests that the provider then refused. */
     @Override
     void collectDue(DueHolds due) {
-        for (Hold first = holds; first != null && first.end <= tail; first = holds) {
+        for (Hold first = holds; first != null && Math.min(first.end, head) <= tail; first = holds) {
             due.add(first);
             holds = merge(first.left, first.right);
         }

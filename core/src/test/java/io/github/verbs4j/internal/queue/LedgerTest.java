@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.verbs4j.error.QueueFullException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.path.NativeQueue.Kind;
+import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.queue.Engine.Ended;
 import io.github.verbs4j.internal.queue.Engine.Region;
@@ -167,5 +168,18 @@ class LedgerTest {
             }
             closed.removeIf(each -> each.freed > 0);
         }
+    }
+
+    @Test
+    void regionThatClosedUnderAddedRequestsIsFreedThoughTheProviderRefusesThem() {
+        SendQueue queue = (SendQueue) engine.queue(Kind.SENDS, 8);
+        queue.prepareToAdd(region.registration);
+        queue.add(1, SendList.header(Opcode.SEND, 0, 0), region.registration, 0, 1, 0, 0);
+        region.close();
+        assertThat(region.freed).isZero();
+        path.room = 0;
+        assertThatExceptionOfType(VerbsException.class).isThrownBy(() -> queue.submit(true));
+        queue.leave();
+        assertThat(region.freed).isOne();
     }
 }

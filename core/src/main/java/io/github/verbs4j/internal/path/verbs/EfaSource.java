@@ -127,6 +127,11 @@ public final class EfaSource extends CompletionSource {
 
         @Override
         public int post(Requests requests, long firstId) {
+            if (RequestId.ticket(firstId) != posted) {
+                // A reset has dropped requests that were never submitted. Nothing is outstanding.
+                next = RequestId.ticket(firstId);
+                posted = next;
+            }
             tag = RequestId.tag(firstId);
             for (int i = 0; sends && i < requests.count; i++) {
                 requests.words[i * Requests.SEND_WORDS + Requests.HEADER] |= Requests.SIGNALED << Requests.FLAGS_SHIFT;
