@@ -85,7 +85,8 @@ public final class PreparedReceives {
     }
 
     /**
-     * Posts a buffer that was kept, from any thread. It does nothing more once the queue has closed.
+     * Posts a buffer that was kept, from any thread. It does nothing more once the queue has closed. If an
+     * {@link Error} cuts it short, call it again: that posts the buffer, even if it is refused as released already.
      *
      * @throws IllegalStateException if it is not being kept
      */

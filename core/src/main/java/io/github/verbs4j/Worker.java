@@ -143,7 +143,7 @@ public final class Worker extends Resource {
     private void recycle(Recycler buffers) {
         try {
             buffers.recycle();
-        } catch (VerbsException refused) {
+        } catch (RuntimeException refused) {
             // They stay in the recycler, which tries again with the next. Every poll must not fail for them.
             unrecycled = null;
             throw refused;
@@ -247,14 +247,12 @@ public final class Worker extends Resource {
      *     or the worker has ended.
      */
     public boolean arm() {
-        events.waiters.endLentSleep();
-        events.channel.readForEachMember();
-        long ticket = events.waiters.ticket();
+        events.loop.rearm();
         if (signalled) {
             signalled = false;
             return false;
         }
-        return armAndPeek() == Poller.EMPTY && events.waiters.lendSleep(ticket);
+        return armAndPeek() == Poller.EMPTY;
     }
 
     /**
@@ -262,7 +260,7 @@ public final class Worker extends Resource {
      * level-triggered, but do not read or close it. It closes with the worker.
      */
     public int descriptor() {
-        return lifetime.call(events.waiters::descriptor);
+        return lifetime.call(events.loop::descriptor);
     }
 
     /**
@@ -279,6 +277,7 @@ public final class Worker extends Resource {
     public void wake() {
         signalled = true;
         events.waiters.wake();
+        events.loop.raise();
     }
 
     @Override

@@ -12,6 +12,7 @@ import io.github.verbs4j.internal.waiting.Rotation;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 
 /**
  * Lets one thread serve many {@link Worker}s, of any devices. A worker can be in several selectors, and can move
@@ -46,7 +47,7 @@ public final class WorkerSelector implements AutoCloseable {
     }
 
     /** The turn of a worker that was added with none. */
-    private static final class DefaultTurn implements IntSupplier {
+    private final class DefaultTurn implements IntSupplier {
         private final Worker worker;
         private boolean ended;
 
@@ -56,7 +57,7 @@ public final class WorkerSelector implements AutoCloseable {
 
         @Override
         public int getAsInt() {
-            int result = ended ? 0 : worker.tryPoll(CompletionSource.MAX_POLL);
+            int result = ended ? 0 : wakeForRoom(worker.tryPoll(CompletionSource.MAX_POLL));
             if (result == Poller.ENDED) {
                 ended = true;
                 if (worker.completionQueue().isOpen()) {
@@ -64,6 +65,18 @@ public final class WorkerSelector implements AutoCloseable {
                 }
             }
             return Math.max(0, result);
+        }
+
+        Rotation.Readiness arm() {
+            return readiness(wakeForRoom(worker.armAndPeek()));
+        }
+
+        /** No handler hears of room in a send queue, and the caller may be waiting for it. */
+        private int wakeForRoom(int found) {
+            if (found == Poller.ONLY_ROOM) {
+                wake();
+            }
+            return found;
         }
     }
 
@@ -77,7 +90,8 @@ public final class WorkerSelector implements AutoCloseable {
      * selector throws its {@link VerbsException}.
      */
     public Key add(Worker worker) {
-        return add(worker, new DefaultTurn(worker));
+        DefaultTurn turn = new DefaultTurn(worker);
+        return join(worker, turn::arm, turn);
     }
 
     /**
@@ -88,8 +102,11 @@ public final class WorkerSelector implements AutoCloseable {
      * @throws ResourceClosedException if the worker or the selector is closed
      */
     public Key add(Worker worker, IntSupplier turn) {
-        Rotation.Member member =
-                rotation.new Member(worker.events, () -> readiness(worker), requireNonNull(turn, "turn"));
+        return join(worker, () -> readiness(worker.armAndPeek()), requireNonNull(turn, "turn"));
+    }
+
+    private Key join(Worker worker, Supplier<Rotation.Readiness> arm, IntSupplier turn) {
+        Rotation.Member member = rotation.new Member(worker.events, arm, turn);
         try (Undo undo = new Undo()) {
             Key key = new Key(member);
             undo.add(member::cancel);
@@ -98,8 +115,8 @@ public final class WorkerSelector implements AutoCloseable {
         }
     }
 
-    private static Rotation.Readiness readiness(Worker worker) {
-        return switch (worker.armAndPeek()) {
+    private static Rotation.Readiness readiness(int found) {
+        return switch (found) {
             case Poller.EMPTY, Poller.ENDED -> Rotation.Readiness.QUIET;
             case Poller.BUSY -> Rotation.Readiness.IN_OTHER_HANDS;
             default -> Rotation.Readiness.HAS_WORK;
@@ -119,7 +136,8 @@ public final class WorkerSelector implements AutoCloseable {
     /**
      * As {@link #poll}, but waits until a turn has done some work.
      *
-     * @return the sum of what the turns returned; 0 after the timeout or a {@link #wake}
+     * @return the sum of what the turns returned; 0 after the timeout, after a {@link #wake}, or when unsignalled
+     *     requests have made room on a worker that was added with no turn
      * @throws ResourceClosedException if the selector is or becomes closed
      */
     public int await(Duration timeout) throws InterruptedException {

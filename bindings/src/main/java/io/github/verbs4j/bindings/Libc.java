@@ -21,6 +21,7 @@ public final class Libc {
     public static final int O_CLOEXEC = 0x80000;
     public static final int F_SETFL = 4;
     public static final int EPOLLIN = 1;
+    public static final int EPOLLERR = 8;
     public static final int EPOLLET = 1 << 31;
     public static final int EPOLL_CTL_ADD = 1;
     public static final int EPOLL_CTL_DEL = 2;

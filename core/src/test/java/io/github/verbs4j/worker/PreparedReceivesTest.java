@@ -2,8 +2,10 @@ package io.github.verbs4j.worker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.github.verbs4j.Access;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.MemoryRegion;
@@ -16,6 +18,8 @@ import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.SharedReceiveQueue;
 import io.github.verbs4j.testing.Done;
 import io.github.verbs4j.testing.Link;
+import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Rig;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -180,5 +184,31 @@ class PreparedReceivesTest extends WorkerFixture {
         far.close();
         result(inbox.released());
         assertThat(next(8)).extracting(Done::status).containsOnly(CompletionStatus.FLUSHED);
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
+    void buffersFollowTheirRegionToANewKey() throws Exception {
+        inbox = domain.allocate(8, Access.LOCAL_WRITE);
+        buffers = far.receiveInto(inbox, 8, completion -> {
+            record(completion);
+            inbox.changeAccess(Access.LOCAL_WRITE, Access.WINDOW_BIND);
+        });
+        int firstKey = inbox.remoteBuffer().key();
+        exchange(near, DEPTH + 2);
+        assertThat(inbox.remoteBuffer().key()).isNotEqualTo(firstKey);
+    }
+
+    @Test
+    @OnRig(Rig.MODEL)
+    void regionThatLosesItsRightFailsOnePollAndNoOtherQueue() throws Exception {
+        inbox = domain.allocate(8, Access.LOCAL_WRITE, Access.WINDOW_BIND);
+        far.receiveInto(inbox, 8, _ -> inbox.changeAccess(Access.REMOTE_READ));
+        near.send(0, blank(1), 0, 1, SendFlags.UNSIGNALLED);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> runUntil(() -> false))
+                .withMessageContaining("LOCAL_WRITE");
+        write(near, 1);
+        assertThat(next(1)).extracting(Done::id).containsExactly(1L);
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.verbs4j.PreparedTransfers;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Worker;
 import io.github.verbs4j.WorkerSelector;
@@ -16,9 +17,12 @@ import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import io.github.verbs4j.testing.Sleeper;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -72,6 +76,34 @@ class WorkerSelectorTest extends WorkerFixture {
         work.set(6);
         key.expectWork();
         assertThat(selector.poll()).isEqualTo(6);
+    }
+
+    @Test
+    void turnThatKeepsExpectingWorkHidesNoEventOfAnother() throws Exception {
+        selector.add(worker);
+        AtomicReference<WorkerSelector.Key> own = new AtomicReference<>();
+        own.set(selector.add(context.createWorker(), () -> {
+            own.get().expectWork();
+            return 0;
+        }));
+        assertThat(selector.await(MOMENT)).isZero();
+        Future<Integer> waiter = inBackground(() -> selector.await(PATIENCE.multipliedBy(2)));
+        Thread.sleep(MOMENT);
+        write(near, 1);
+        assertThat(result(waiter)).isOne();
+    }
+
+    @Test
+    void waitEndsWhenUnsignalledRequestsHaveMadeRoom() throws Exception {
+        selector.add(worker);
+        PreparedTransfers writes = near.prepareWrites(blank(1), blank(1).remoteBuffer());
+        while (near.sendSpace() > 0) {
+            writes.add(1, 0, 0, 1);
+        }
+        Sleeper<Integer> sleeper = Sleeper.start(false, () -> selector.await(Duration.ofDays(1)));
+        writes.submitUnsignalled();
+        assertThat(sleeper.result()).isZero();
+        assertThat(near.sendSpace()).isEqualTo(DEPTH);
     }
 
     @Test
@@ -130,10 +162,15 @@ class WorkerSelectorTest extends WorkerFixture {
 
     @Test
     @OnRig(Rig.MODEL)
-    void failedWorkerIsReportedOnce() throws Exception {
+    void failedWorkerIsReportedOnceAndThenCostsNothing() throws Exception {
         selector.add(worker);
         Model.removeDevice();
         assertThatExceptionOfType(VerbsException.class).isThrownBy(() -> selector.await(PATIENCE));
         assertThat(selector.await(MOMENT)).isZero();
+        long before = ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+        assertThat(selector.await(MOMENT.multipliedBy(4))).isZero();
+        assertThat(ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() - before)
+                .as("nanoseconds of CPU")
+                .isLessThan(MOMENT.toNanos());
     }
 }

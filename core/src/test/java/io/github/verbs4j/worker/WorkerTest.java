@@ -155,6 +155,17 @@ class WorkerTest extends WorkerFixture {
     }
 
     @Test
+    void loopOfOnesOwnHearsOfAnEventThatAnotherWaiterTook() throws Exception {
+        int descriptor = worker.descriptor();
+        assertThat(worker.arm()).isTrue();
+        Sleeper<Integer> sleeper = Sleeper.start(false, () -> worker.await(PATIENCE));
+        write(near, 1);
+        assertThat(sleeper.result()).isOne();
+        write(near, 2);
+        assertThat(Descriptors.isReadable(descriptor, PATIENCE)).isTrue();
+    }
+
+    @Test
     void leavesNoDescriptorBehind() throws Exception {
         assertThat(worker.await(Duration.ofMillis(1))).isZero();
         int before = Descriptors.count();

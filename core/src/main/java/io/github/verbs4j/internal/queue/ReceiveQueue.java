@@ -51,16 +51,18 @@ public final class ReceiveQueue extends SubmissionQueue {
         }
     }
 
-    /** Gives the queue to {@code chosen} for good, and posts its buffers. {@code announce} runs just before that. */
+    /**
+     * Gives the queue to {@code chosen}, and posts its buffers. {@code announce} runs just before that. If it fails
+     * with none posted, another recycler can take the queue.
+     */
     public void handTo(Recycler chosen, Runnable announce) {
         prepareIfRefusing();
         locked(() -> {
-            beginPost();
+            requireReady();
             if (posted() != 0) {
                 throw new IllegalStateException(
-                        "Receives have been posted to " + owner + ". Call receiveInto in place of any.");
+                        "Receives have been posted to " + owner + ". Call receiveInto once, in place of any.");
             }
-            chosen.layOut();
             announce.run();
             recycler = chosen;
             chosen.postWaiting();

@@ -1,5 +1,6 @@
 package io.github.verbs4j.internal.queue;
 
+import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.memory.Registration;
 import io.github.verbs4j.internal.support.Latch;
 import java.util.Objects;
@@ -28,6 +29,7 @@ public final class Recycler {
     }
 
     private static final int MOST_IN_A_BATCH = 64;
+    private static final long NO_KEY = Long.MIN_VALUE;
 
     /** The buffers that handlers have been given. The thread that is handling adds to it with no guard. */
     public final Indexes handled;
@@ -43,12 +45,13 @@ public final class Recycler {
 
     // The rest is under the queue's guard.
     private final Indexes released;
+    private final int[] single = new int[1];
 
     /** Every receive, if the writer has laid them out. Else it is where a few at a time are staged again. */
     private RequestList receives;
 
     private boolean isLaidOut;
-    private int keyLaidOut;
+    private long keyLaidOut = NO_KEY;
     private boolean awaitsReset;
 
     /** {@code stage} adds to a list the receive for an index, which names only {@code region}. */
@@ -75,9 +78,10 @@ public final class Recycler {
         return all;
     }
 
-    /** Under the guard, before the first post. */
-    void layOut() {
-        keyLaidOut = region.localKey;
+    /** Before the first post, and after the region has been registered again. */
+    private void layOut() {
+        int key = region.localKey;
+        receives = stageAll();
         if (queue.ledger instanceof OrderedLedger ledger && queue.writer.prepareToRepost(receives)) {
             ledger.noteForGood(region);
             isLaidOut = true;
@@ -85,6 +89,7 @@ public final class Recycler {
             receives = new RequestList(queue, Math.min(count, MOST_IN_A_BATCH));
             queue.writer.admit(receives.capacity);
         }
+        keyLaidOut = key;
     }
 
     /**
@@ -121,8 +126,8 @@ public final class Recycler {
     public void release(int index) {
         Latch latch = queue.enter();
         try {
-            giveBack(index);
-            postWaiting();
+            single[0] = index;
+            giveBack(single, 0, 1);
             latch.exit();
         } catch (Throwable thrown) {
             latch.held = Latch.FREE;
@@ -135,13 +140,7 @@ public final class Recycler {
         Objects.checkFromIndexSize(from, number, indexes.length);
         Latch latch = queue.enter();
         try {
-            try {
-                for (int i = from; i < from + number; i++) {
-                    giveBack(indexes[i]);
-                }
-            } finally {
-                postWaiting();
-            }
+            giveBack(indexes, from, from + number);
             latch.exit();
         } catch (Throwable thrown) {
             latch.held = Latch.FREE;
@@ -149,14 +148,26 @@ public final class Recycler {
         }
     }
 
-    private void giveBack(int index) {
-        if (index < 0 || index >= count || !kept[index]) {
-            throw new IllegalStateException(
-                    "Buffer " + index + " of " + queue.owner + " is not one that is being kept");
+    /**
+     * The loop makes no call, so an {@link Error} cannot release only some. It posts before it refuses, so repeating a
+     * release that was cut short finishes that.
+     */
+    private void giveBack(int[] indexes, int from, int end) {
+        int at = from;
+        for (; at < end; at++) {
+            int index = indexes[at];
+            if (index < 0 || index >= count || !kept[index]) {
+                break;
+            }
+            kept[index] = false;
+            released.ring[released.end++ & (released.ring.length - 1)] = index;
         }
-        kept[index] = false;
-        released.ring[released.end++ & (released.ring.length - 1)] = index;
         released.ready = released.end;
+        postWaiting();
+        if (at != end) {
+            throw new IllegalStateException(
+                    "Buffer " + indexes[at] + " of " + queue.owner + " is not one that is being kept");
+        }
     }
 
     /** Under the guard: posts the buffers that wait, if the queue can take them. */
@@ -181,22 +192,23 @@ public final class Recycler {
         Ledger ledger = queue.ledger;
         long before = ledger.head;
         try {
+            if (region.localKey != keyLaidOut) {
+                layOut();
+            }
             if (isLaidOut) {
                 repost(waiting, (OrderedLedger) ledger);
             } else {
                 stageAndPost(waiting);
             }
+        } catch (ResourceClosedException regionClosed) {
+            // Another thread has just closed it, which ends all posting.
+            waiting.first = waiting.ready;
         } finally {
             waiting.first += (int) (ledger.head - before);
         }
     }
 
     private void repost(Indexes waiting, OrderedLedger ledger) {
-        if (region.localKey != keyLaidOut) {
-            // The region has been registered again.
-            receives = stageAll();
-            layOut();
-        }
         int number = waiting.ready - waiting.first;
         queue.requireRoom(number);
         long before = ledger.head;

@@ -44,13 +44,10 @@ public final class ChannelSet {
     private final LongMap<NativeChannel> channels = new LongMap<>();
     private final Epoll epoll = new Epoll();
 
-    /** That of the epoll instance once it has every channel, and else -1. */
-    private int descriptor = -1;
+    /** Whether the epoll instance is open, and has every channel. */
+    private boolean isOpen;
 
     private volatile boolean leftToWatcher;
-
-    /** Whether the owner's own event loop may be asleep on the descriptor. */
-    private boolean loopSleeps;
 
     /** Errors name {@code owner}. */
     public ChannelSet(Object owner) {
@@ -61,9 +58,9 @@ public final class ChannelSet {
     public void add(NativeChannel channel) {
         boolean watch;
         synchronized (this) {
-            channels.put(channel.descriptor, channel);
-            if (descriptor >= 0) {
-                epoll.add(channel.descriptor, Libc.EPOLLIN, channel.descriptor, owner);
+            channels.put(channel.token(), channel);
+            if (isOpen) {
+                epoll.add(channel.descriptor, Libc.EPOLLIN, channel.token(), owner);
             }
             watch = leftToWatcher;
             if (channels.size() == 1) {
@@ -77,12 +74,11 @@ public final class ChannelSet {
     }
 
     /** Call it before the channel is closed. It can be repeated. */
-    @SuppressWarnings("ReferenceEquality")
     public void remove(NativeChannel channel) {
         synchronized (this) {
-            if (channels.get(channel.descriptor) == channel) {
+            if (channels.get(channel.token()) != null) {
                 epoll.remove(channel.descriptor);
-                channels.remove(channel.descriptor);
+                channels.remove(channel.token());
             }
         }
         for (int attempt = 0; !closeIfEmpty(); ) {
@@ -99,33 +95,17 @@ public final class ChannelSet {
             epoll.flag.set(true);
             return false;
         }
-        descriptor = -1;
+        isOpen = false;
         epoll.close();
         return true;
     }
 
-    /** One that is readable when a channel has an event, or after a {@link #raise} that follows {@link #lendSleep}. */
-    public synchronized int descriptor() {
-        if (descriptor < 0 && channels.size() > 0) {
-            int opened = epoll.open(owner);
-            for (NativeChannel channel : channels.values()) {
-                epoll.add(channel.descriptor, Libc.EPOLLIN, channel.descriptor, owner);
-            }
-            descriptor = opened;
+    private void openEpoll() {
+        int _ = epoll.open(owner);
+        for (NativeChannel channel : channels.values()) {
+            epoll.add(channel.descriptor, Libc.EPOLLIN, channel.token(), owner);
         }
-        return descriptor;
-    }
-
-    /** The owner's loop is awake, and its descriptor need not be made readable. */
-    public synchronized void endLentSleep() {
-        loopSleeps = false;
-    }
-
-    /** Lets the owner's loop sleep on the {@link #descriptor}. Returns false if there was a raise since the ticket. */
-    public synchronized boolean lendSleep(long ticket) {
-        loopSleeps = true;
-        epoll.flag.set(false);
-        return signal.ticket() == ticket;
+        isOpen = true;
     }
 
     public long ticket() {
@@ -151,7 +131,7 @@ public final class ChannelSet {
     @SuppressWarnings("ReferenceEquality")
     private synchronized void endSleep() {
         Thread asleep = sleeper;
-        if (loopSleeps || (asleep != null && asleep != Thread.currentThread())) {
+        if (asleep != null && asleep != Thread.currentThread()) {
             epoll.flag.set(true);
         }
     }
@@ -233,8 +213,9 @@ public final class ChannelSet {
         if (sleeper != null || channels.size() == 0) {
             return false;
         }
-        int _ = descriptor();
-        loopSleeps = false;
+        if (!isOpen) {
+            openEpoll();
+        }
         epoll.flag.set(false);
         sleeper = self;
         return true;
@@ -256,6 +237,10 @@ public final class ChannelSet {
             NativeChannel channel;
             synchronized (this) {
                 channel = channels.get(epoll.token(i));
+                if (channel != null && epoll.hasFailed(i)) {
+                    // The channel of a removed device stays ready for good, and would end every sleep.
+                    epoll.remove(channel.descriptor);
+                }
             }
             if (channel != null) {
                 readFrom(channel);

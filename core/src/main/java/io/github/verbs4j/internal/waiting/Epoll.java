@@ -1,5 +1,6 @@
 package io.github.verbs4j.internal.waiting;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.github.verbs4j.bindings.Libc;
@@ -11,7 +12,7 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * An epoll instance, with a flag in it that ends a sleep. It can be opened again after closing. Its owner locks around
- * all but {@link #await} and {@link #token}, which are for one thread at a time while it is open.
+ * all but {@link #await} and its results, which are for one thread at a time while it is open.
  */
 public final class Epoll {
     /** The token of the {@link #flag}. */
@@ -61,6 +62,11 @@ public final class Epoll {
     /** Of a member that the last {@link #await} found. */
     long token(int index) {
         return events.get(JAVA_LONG_UNALIGNED, index * Libc.EPOLL_EVENT_SIZE + Libc.EPOLL_DATA_OFFSET);
+    }
+
+    /** Likewise. */
+    boolean hasFailed(int index) {
+        return (events.get(JAVA_INT_UNALIGNED, index * Libc.EPOLL_EVENT_SIZE) & Libc.EPOLLERR) != 0;
     }
 
     /** It can be repeated. */

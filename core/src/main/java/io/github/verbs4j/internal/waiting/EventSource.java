@@ -3,7 +3,7 @@ package io.github.verbs4j.internal.waiting;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import java.util.Arrays;
 
-/** A worker's completion channel, and all who wait for its events: its own waiters, and selectors. */
+/** A worker's completion channel, and all who wait for its events: its own waiters, selectors and a loop. */
 public final class EventSource {
     /** A selector's interest in a worker. Its methods run on any thread, and must bear being repeated. */
     public interface Subscriber {
@@ -15,6 +15,7 @@ public final class EventSource {
 
     public final NativeChannel channel;
     public final ChannelSet waiters;
+    public final LoopDescriptor loop;
 
     /** It is copied as it changes, under this object's lock, so that an event takes no lock and makes no garbage. */
     private volatile Subscriber[] subscribers = {};
@@ -23,6 +24,7 @@ public final class EventSource {
     public EventSource(Lifetime lifetime, long context, Object device) {
         channel = new NativeChannel(lifetime, context, device);
         waiters = new ChannelSet(device);
+        loop = new LoopDescriptor(channel, device);
         lifetime.onClose(this::close);
         waiters.add(channel);
     }
@@ -30,6 +32,7 @@ public final class EventSource {
     /** Makes everybody look again. */
     public void announce() {
         waiters.raise();
+        loop.raise();
         for (Subscriber subscriber : subscribers) {
             subscriber.hasNews();
         }
@@ -53,5 +56,6 @@ public final class EventSource {
             subscriber.losesChannel();
         }
         waiters.remove(channel);
+        loop.close();
     }
 }

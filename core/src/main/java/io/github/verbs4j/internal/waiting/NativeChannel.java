@@ -74,6 +74,11 @@ public final class NativeChannel {
         members.remove(completionQueue);
     }
 
+    /** A number above 0 that no other channel ever has. */
+    long token() {
+        return watch.token;
+    }
+
     /** From now on the {@link Watcher} reads each event as it comes. */
     public void leaveToWatcher() {
         watch.start();

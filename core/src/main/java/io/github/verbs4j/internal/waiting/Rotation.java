@@ -56,8 +56,8 @@ public final class Rotation {
             this.turn = turn;
         }
 
-        /** While the worker cannot close. If it throws, {@link #cancel} it. */
-        public void join() {
+        /** While the worker cannot close. If it throws, {@link #cancel} it. Closing the selector waits for it. */
+        public synchronized void join() {
             synchronized (Rotation.this) {
                 requireOpen();
                 if (members.get(source.channel.handle) != null) {
@@ -70,9 +70,6 @@ public final class Rotation {
             source.subscribe(this);
             channels.add(source.channel);
             hasNews();
-            if (closed) {
-                cancel();
-            }
         }
 
         public void expectWork() {
@@ -182,7 +179,7 @@ public final class Rotation {
             boolean allArmed = !rival && activeCount == 0 && news == null;
             boolean goesOn =
                     allArmed ? channels.await(ticket, deadline) : channels.pause(ticket, deadline, rival ? retry : 0);
-            work = sweep(goesOn && !rival ? Look.NEVER : Look.NOW_AND_THEN, false);
+            work = sweep(goesOn && allArmed ? Look.NEVER : Look.NOW_AND_THEN, false);
             if (!goesOn) {
                 break;
             }

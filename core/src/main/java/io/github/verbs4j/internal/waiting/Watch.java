@@ -10,8 +10,10 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class Watch implements AutoCloseable {
     private static final AtomicLong TOKENS = new AtomicLong();
 
+    /** Unlike the descriptor, it is never used again. */
+    final long token = TOKENS.incrementAndGet();
+
     private final int descriptor;
-    private final long token = TOKENS.incrementAndGet();
     private final Runnable callback;
     private boolean started;
     private boolean closed;
