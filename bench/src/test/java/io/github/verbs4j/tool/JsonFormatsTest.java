@@ -1,6 +1,7 @@
 package io.github.verbs4j.tool;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
@@ -54,6 +55,29 @@ class JsonFormatsTest {
         JsonObject sample = read("docs/samples/v1/overhead.json");
         assertKeeps(actual, sample);
         assertThat(cases(actual)).containsAll(cases(sample));
+    }
+
+    @Test
+    @Tag("benchmarks")
+    void overheadSetsEachCaseBesideItsBaseline() throws IOException {
+        JsonObject actual = read("bench/target/overhead.json");
+        assertThat(cases(actual))
+                .extracting(JsonElement::getAsString)
+                .doesNotHaveDuplicates()
+                .contains("direct-worker-write-1", "worker-receive-16", "direct-stream-64", "netty-paced");
+        assertThat(actual.getAsJsonArray("cases"))
+                .extracting(JsonElement::getAsJsonObject)
+                .allSatisfy(row -> {
+                    // A quick run has one round, whose ratio is the quotient of the two figures.
+                    double quotient = row.get("javaNanos").getAsDouble()
+                            / row.get("cNanos").getAsDouble();
+                    assertThat(row.get("ratio").getAsDouble()).isCloseTo(quotient, within(0.001 + quotient / 100));
+                    assertThat(row.keySet()).contains("javaNanosSpread", "cNanosSpread", "ratioSpread");
+                    if (row.get("name").getAsString().startsWith("netty-")) {
+                        assertThat(row.get("baseline").getAsString()).isIn("nio", "epoll");
+                        assertThat(row.keySet()).contains("cBytesPerMessage");
+                    }
+                });
     }
 
     private static void assertKeeps(JsonObject actual, JsonObject sample) {

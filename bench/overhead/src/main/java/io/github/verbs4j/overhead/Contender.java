@@ -2,6 +2,9 @@ package io.github.verbs4j.overhead;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 /**
  * A process, in Java or in C, that does a task whenever it is given a turn.
@@ -37,6 +40,17 @@ final class Contender implements AutoCloseable {
 
     int thread() {
         return thread;
+    }
+
+    /** The kernel's number for the model's thread that carries out requests. */
+    int modelThread() {
+        try (DirectoryStream<Path> threads = Files.newDirectoryStream(
+                Path.of("/proc/" + process.pid() + "/task"),
+                thread -> Files.readString(thread.resolve("comm")).strip().equals("mlx5-model"))) {
+            return Integer.parseInt(threads.iterator().next().getFileName().toString());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     Turn takeTurn(int millis) {

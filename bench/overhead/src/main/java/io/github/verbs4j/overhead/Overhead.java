@@ -4,7 +4,7 @@ import io.github.verbs4j.rss.RssEngine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
@@ -25,6 +25,10 @@ import java.util.stream.Stream;
 final class Overhead {
     private static final int COMMAND_MICROS = 200;
 
+    // No further round starts after these.
+    private static final long SECONDS_FOR_EVERYTHING = 330;
+    private static final long SECONDS_FOR_A_CASE = 15;
+
     /** Named beside the cases, it runs {@link Allocation}. */
     private static final String GARBAGE = "garbage";
 
@@ -33,20 +37,23 @@ final class Overhead {
             new TreeMap<>(Map.of("unrelated", Overhead::unrelated, "set-up", Overhead::setUp));
 
     private final boolean quick;
+
+    /** Of the ratios of scale. */
     private final int rounds;
+
     private final Programs programs;
     private final Timings timings;
 
     private Overhead(Path folder, boolean quick, Optional<String> otherClassPath, boolean everything) {
         this.quick = quick;
         rounds = quick ? 1 : 3;
-        programs = new Programs(folder, System.getProperty("java.class.path"), quick ? 0 : 6000);
+        programs = new Programs(folder, System.getProperty("java.class.path"), quick);
         Set<Baseline.Column> columns = EnumSet.allOf(Baseline.Column.class);
         if (!everything) {
             columns.remove(Baseline.Column.BARE_CALLS);
         }
         timings = new Timings(
-                new Timings.Plan(rounds, quick ? 0 : 200, columns),
+                quick ? new Timings.Plan(1, 1, 1, columns) : new Timings.Plan(2, 9, Integer.MAX_VALUE, columns),
                 programs,
                 otherClassPath.map(programs::withClassPath));
     }
@@ -75,8 +82,8 @@ final class Overhead {
 
     private void measureNamed(List<Case> cases, List<String> names) {
         if (!cases.isEmpty()) {
-            timings.measure(cases);
-            System.out.print(new Report(cases, timings, Map.of()).table(rounds));
+            timings.measure(cases, Instant.now().plusSeconds(SECONDS_FOR_A_CASE * cases.size()));
+            System.out.print(new Report(cases, timings, Map.of()).table());
         }
         if (names.contains(GARBAGE)) {
             System.out.println("Bytes of garbage for each message, round trip or block");
@@ -92,15 +99,19 @@ final class Overhead {
     }
 
     private void measureEverything(Path results) throws IOException {
-        timings.measure(Case.ALL);
-        Report report = new Report(Case.ALL, timings, allocation());
+        Instant end = Instant.now().plusSeconds(SECONDS_FOR_EVERYTHING);
+        System.err.println("Garbage and scale");
+        Map<Case, Double> allocated = allocation();
+        List<Scale> scales = Stream.of(twoCores(), unrelated(), setUp())
+                .flatMap(List::stream)
+                .toList();
+        timings.measure(Case.ALL, end);
+        Report report = new Report(Case.ALL, timings, allocated);
         Files.writeString(results.resolve("overhead.json"), report.json());
         Files.writeString(results.resolve("overhead.svg"), new Chart(Case.ALL, timings).svg());
-        System.out.println(report.table(rounds));
-        List<Scale> scales = new ArrayList<>(growth());
-        scales.addAll(unrelated());
-        scales.addAll(setUp());
-        System.out.print(Scale.table(scales));
+        System.out.println(report.table());
+        System.out.print(Scale.table(
+                Stream.concat(softwareRss().stream(), scales.stream()).toList()));
     }
 
     /**
@@ -132,13 +143,17 @@ final class Overhead {
                         () -> new TreeMap<>(Comparator.comparingInt(Case.ALL::indexOf))));
     }
 
-    private List<Scale> growth() {
-        int millis = quick ? 10 : 100;
+    private List<Scale> softwareRss() {
         return List.of(
                 new Scale(
                         "software RSS over hardware, a packet",
                         java("software-2").over(java("rss-16"))),
-                new Scale("software RSS, 64 queues over 2", java("software-64").over(java("software-2"))),
+                new Scale("software RSS, 64 queues over 2", java("software-64").over(java("software-2"))));
+    }
+
+    private List<Scale> twoCores() {
+        int millis = quick ? 10 : 100;
+        return List.of(
                 new Scale(
                         "two cores over one, hardware RSS",
                         programs.figure(TwoCores.class, RssEngine.HARDWARE, millis)),

@@ -14,11 +14,13 @@ import java.util.stream.Stream;
  *
  * @param folder where the C programs are
  * @param classPath a build of verbs4j, and the benchmarks
- * @param warmUpMillis the most that a case may take to get its code compiled
+ * @param quick whether to spend no time on compiling, when the figures do not matter
  */
-record Programs(Path folder, String classPath, int warmUpMillis) {
+record Programs(Path folder, String classPath, boolean quick) {
+    private static final int MOST_WARM_UP_MILLIS = 6000;
+
     Programs withClassPath(String other) {
-        return new Programs(folder, other, warmUpMillis);
+        return new Programs(folder, other, quick);
     }
 
     ProcessBuilder c(String program, String... arguments) {
@@ -27,14 +29,20 @@ record Programs(Path folder, String classPath, int warmUpMillis) {
                         .toList());
     }
 
-    /** A cycle is not inlined into the loop that times it, as in C, where it is called through a pointer. */
+    /**
+     * Garbage goes to memory that has been touched before, as in a program that has run for long. A cycle is not
+     * inlined into the loop that times it, as in C, where it is called through a pointer.
+     */
     ProcessBuilder timed(String caseName) {
         List<String> options = List.of(
                 "-XX:+UseG1GC",
+                "-Xms96m",
+                "-Xmn64m",
+                "-XX:+AlwaysPreTouch",
                 "-XX:CompileCommand=quiet",
                 "-XX:CompileCommand=dontinline," + Workload.class.getPackageName() + ".*::run",
                 "-XX:CompileCommand=dontinline," + Workload.class.getPackageName() + ".*::complete");
-        return java(options, CaseTimer.class, caseName, warmUpMillis);
+        return java(options, CaseTimer.class, caseName, quick ? 0 : MOST_WARM_UP_MILLIS);
     }
 
     /** The model intercepts calls of the C library, which must not slow a baseline that has no use for it. */
@@ -52,6 +60,9 @@ record Programs(Path folder, String classPath, int warmUpMillis) {
                 "-Dslf4j.internal.verbosity=ERROR",
                 "-cp",
                 classPath));
+        if (quick) {
+            command.add("-XX:TieredStopAtLevel=1");
+        }
         command.addAll(options);
         command.add(main.getName());
         Stream.of(arguments).map(String::valueOf).forEach(command::add);

@@ -15,17 +15,18 @@ import java.util.stream.Stream;
  * @param mixedBytes the garbage that {@link Allocation} found for a message, of the cases that it has run
  */
 record Report(List<Case> cases, Timings timings, Map<Case, Double> mixedBytes) {
+    private static final String METHOD = """
+            On the mlx5 model, not hardware. Nanoseconds and bytes of garbage for each message, round trip or block.
+            Each is the median of its rounds, in which new processes take short turns; +- is half of the rounds' range.
+            Netty's cases count CPU time, beside loopback TCP. The others count elapsed time, beside C.
+
+            """;
+
     private record Column(String heading, boolean isText, Function<Case, String> cell) {}
 
-    String table(int rounds) {
+    String table() {
         List<Column> columns = columns();
-        return format("""
-                        On the mlx5 model, not hardware. Nanoseconds and bytes of garbage for each message, round trip \
-                        or block; for Netty, CPU time.
-                        Each figure is the median of %d rounds, in which new processes take short turns; +- is half of \
-                        the rounds' range.
-
-                        """, rounds)
+        return METHOD
                 + line(columns, Column::heading)
                 + cases.stream()
                         .map(row -> line(columns, column -> column.cell().apply(row)))
@@ -45,8 +46,10 @@ record Report(List<Case> cases, Timings timings, Map<Case, Double> mixedBytes) {
         }
         columns.add(nanos("beside", timings::ofOtherBuild));
         columns.add(figure("over it", "%.2f", row -> timings.ofOtherBuild(row).map(timings.of(row)::over)));
+        columns.add(new Column(
+                "rounds", false, row -> Integer.toString(timings.of(row).rounds())));
         columns.add(new Column("bytes", false, row -> format("%.2f", bytes(row))));
-        columns.add(new Column("baseline's", false, row -> ifPresent("%.2f", baselineBytes(row))));
+        columns.add(new Column("TCP's bytes", false, row -> ifPresent("%.2f", baselineBytes(row))));
         columns.add(new Column("model", false, row -> ifPresent("%.1f", modelNanos(row))));
         columns.add(new Column("fastest baseline", true, this::variant));
         columns.removeIf(column -> cases.stream().map(column.cell()).allMatch(String::isEmpty));
@@ -103,6 +106,7 @@ record Report(List<Case> cases, Timings timings, Map<Case, Double> mixedBytes) {
                                         .stream())
                         .collect(Collectors.joining())
                 + field("ratio", timings.ratio(row))
+                + format(", \"rounds\": %d", timings.of(row).rounds())
                 + format(", \"bytesPerMessage\": %.3f", bytes(row))
                 + ifPresent(", \"cBytesPerMessage\": %.3f", baselineBytes(row))
                 + format(", \"baseline\": \"%s\"}", variant(row));

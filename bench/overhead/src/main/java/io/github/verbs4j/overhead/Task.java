@@ -33,17 +33,21 @@ enum Task {
     /** What the model does for a task, and so how the task is timed. */
     enum Kind {
         /** It completes the task's own queues between cycles. */
-        QUEUES(4),
+        QUEUES(30, 2),
         /** It carries out all that the process has posted, between cycles. */
-        STEPPED(4),
+        STEPPED(40, 3),
         /** It runs on its own thread, and its copying is part of the time. */
-        CONCURRENT(20),
-        /** It does either of the last two. The figure is the CPU time of the other threads, and not elapsed time. */
-        NETTY(40);
+        CONCURRENT(30, 10),
+        /** It does either of the last two. The figure is not elapsed time, but the CPU time of the JVM's threads. */
+        NETTY(10, 40);
+
+        /** In each round. */
+        final int turns;
 
         final int turnMillis;
 
-        Kind(int turnMillis) {
+        Kind(int turns, int turnMillis) {
+            this.turns = turns;
             this.turnMillis = turnMillis;
         }
     }

@@ -2,6 +2,8 @@ package io.github.verbs4j.overhead;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Instant;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -20,10 +22,15 @@ final class Timings {
     /**
      * How much to measure.
      *
-     * @param roundMillis how long each process is timed for, in all its turns together
+     * @param rounds how many every task has
+     * @param mostRounds how many a task may have if its rounds disagree
+     * @param mostTurns in each round
      * @param columns the baselines to time
      */
-    record Plan(int rounds, int roundMillis, Set<Baseline.Column> columns) {}
+    record Plan(int rounds, int mostRounds, int mostTurns, Set<Baseline.Column> columns) {}
+
+    /** A task needs no further round once its {@link #doubt} is less. */
+    private static final double LEAST_DOUBT = 0.01;
 
     /** Whose turns a series holds. */
     private sealed interface Entrant {}
@@ -45,16 +52,42 @@ final class Timings {
         this.otherBuild = otherBuild;
     }
 
-    void measure(List<Case> cases) {
-        Map<Task, List<Case>> tasks =
-                cases.stream().collect(Collectors.groupingBy(Case::task, LinkedHashMap::new, Collectors.toList()));
-        for (int round = 1; round <= plan.rounds(); round++) {
-            System.err.println("Round " + round + " of " + plan.rounds());
-            tasks.forEach(this::runRound);
+    /** Until {@code end}, further rounds go to the task that needs one most. */
+    void measure(List<Case> cases, Instant end) {
+        Collection<List<Case>> byTask = cases.stream()
+                .collect(Collectors.groupingBy(Case::task, LinkedHashMap::new, Collectors.toList()))
+                .values();
+        for (int round = 0; round < plan.rounds(); round++) {
+            System.err.println("Round " + (round + 1));
+            for (List<Case> ofTask : byTask) {
+                runRound(ofTask, round);
+            }
+        }
+        while (Instant.now().isBefore(end)) {
+            Optional<List<Case>> next = byTask.stream()
+                    .filter(ofTask -> rounds(ofTask) < plan.mostRounds() && doubt(ofTask) >= LEAST_DOUBT)
+                    .max(Comparator.comparingDouble(this::doubt));
+            if (next.isEmpty()) {
+                return;
+            }
+            int round = rounds(next.get());
+            System.err.println("Round " + (round + 1) + " of "
+                    + next.get().getFirst().task().label());
+            runRound(next.get(), round);
         }
     }
 
-    private void runRound(Task task, List<Case> cases) {
+    private int rounds(List<Case> ofTask) {
+        return of(ofTask.getFirst()).rounds();
+    }
+
+    /** Roughly how far the least certain of a task's ratios may be off, as a fraction. */
+    private double doubt(List<Case> ofTask) {
+        return ofTask.stream().mapToDouble(timed -> ratio(timed).spread()).max().orElseThrow() / rounds(ofTask);
+    }
+
+    private void runRound(List<Case> cases, int round) {
+        Task task = cases.getFirst().task();
         Map<Entrant, Contender> contenders = new LinkedHashMap<>();
         try {
             for (Baseline baseline : task.baselines) {
@@ -71,26 +104,29 @@ final class Timings {
             Map<Series, Contender> ready = new LinkedHashMap<>();
             contenders.forEach((entrant, contender) -> {
                 if (contender.awaitWarmUp(!(entrant instanceof OtherBuild))) {
-                    ready.put(series.computeIfAbsent(entrant, _ -> new Series()), contender);
+                    ready.put(series.computeIfAbsent(entrant, _ -> new Series(task.kind)), contender);
                 }
             });
-            takeTurns(task.kind, ready);
+            takeTurns(task.kind, ready, round);
         } finally {
             contenders.values().forEach(Contender::close);
         }
     }
 
-    private void takeTurns(Task.Kind kind, Map<Series, Contender> contenders) {
-        contenders.keySet().forEach(Series::startRound);
-        int turns = Math.max(1, plan.roundMillis() / kind.turnMillis);
-        for (int turn = 0; turn < turns; turn++) {
-            int cpu = turn;
-            contenders.forEach((results, contender) -> {
-                if (kind != Task.Kind.CONCURRENT) {
-                    Affinity.pin(contender.thread(), cpu);
-                }
-                results.add(contender.takeTurn(kind.turnMillis));
-            });
+    /**
+     * The processes share one CPU for the whole round, since a CPU that has just been idle is slower for some
+     * milliseconds. Where the model runs beside them, it has the other, as a card would not take theirs.
+     */
+    private void takeTurns(Task.Kind kind, Map<Series, Contender> contenders, int round) {
+        contenders.forEach((results, contender) -> {
+            results.startRound();
+            Affinity.pin(contender.thread(), round);
+            if (kind == Task.Kind.CONCURRENT) {
+                Affinity.pin(contender.modelThread(), round + 1);
+            }
+        });
+        for (int turn = 0; turn < Math.min(kind.turns, plan.mostTurns()); turn++) {
+            contenders.forEach((results, contender) -> results.add(contender.takeTurn(kind.turnMillis)));
         }
     }
 

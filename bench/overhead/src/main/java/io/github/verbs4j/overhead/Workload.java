@@ -41,6 +41,12 @@ interface Workload {
         return pair;
     }
 
+    static void expectRoom(boolean added) {
+        if (!added) {
+            throw new IllegalStateException("A send queue is full");
+        }
+    }
+
     static void expect(int count, int handled) {
         if (handled != count) {
             throw new IllegalStateException("A poll gave " + handled + " completions, not " + count);
