@@ -192,6 +192,7 @@ class FaultTest extends DeviceFixture {
         Model.setPortActive(false);
         assertThat(ofContext.await(PATIENCE).orElseThrow().kind()).isEqualTo(AsyncEvent.Kind.PORT_ERROR);
         assertThat(context.hasFailed()).as("with only its link down").isFalse();
+        Model.setPortActive(true);
 
         Model.removeDevice();
         assertThat(ofQueue.await(PATIENCE).orElseThrow().kind()).isEqualTo(AsyncEvent.Kind.DEVICE_FATAL);
