@@ -38,9 +38,12 @@ final class Allocation {
                 .toList();
         measure(together, others, cycles);
         // These make the model carry out all that is posted, which would upset any other workload.
-        cases.stream()
-                .filter(measured -> !together.contains(measured))
-                .forEach(alone -> measure(List.of(alone), List.of(), cycles));
+        for (Case alone : cases) {
+            if (!together.contains(alone)) {
+                // Stepped cycles have few messages, so it takes more of them to get the code compiled.
+                measure(List.of(alone), List.of(), alone.task().kind == Task.Kind.STEPPED ? 20 * cycles : cycles);
+            }
+        }
     }
 
     private static void measure(List<Case> cases, List<OtherKinds> others, int cycles) {

@@ -163,7 +163,8 @@ final class Overhead {
     }
 
     private List<Scale> unrelated() {
-        int crowd = quick ? 1000 : 100_000;
+        // Each of the crowd's regions is a mapping, of which Linux by default allows a process 65,530.
+        int crowd = quick ? 1000 : 50_000;
         String suffix = Report.format(", among %,d over none", crowd);
         return Programs.output(programs.java(List.of(), AmongUnrelated.class, crowd, quick ? 101 : 5001))
                 .lines()
