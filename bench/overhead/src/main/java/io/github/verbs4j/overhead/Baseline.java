@@ -7,6 +7,8 @@ enum Baseline {
     THREAD_DOMAIN(Column.THREAD_DOMAIN, (programs, task) -> programs.c("baseline", task.label(), "THREAD_DOMAIN")),
     /** C that writes mlx5's rings, with no check. */
     RINGS(Column.RINGS, (programs, task) -> programs.c("baseline", task.label(), "RINGS")),
+    /** Zcopy puts on UCX's rc_mlx5, which also writes the rings itself. */
+    UCX(Column.UCX, (programs, task) -> programs.c("ucx", task.label())),
     /** The rsockets of rdma-core for streams, and reads that are posted by hand for blocks. */
     LIBRDMACM(Column.MAIN, (programs, task) -> programs.c("transports", task.label())),
     BARE_CALLS(Column.BARE_CALLS, (programs, task) -> programs.timed("bare-" + task.label())),
@@ -19,6 +21,7 @@ enum Baseline {
         MAIN("baseline", "cNanos"),
         THREAD_DOMAIN("C, thread domain", "cThreadDomainNanos"),
         RINGS("C, rings", "cRingsNanos"),
+        UCX("UCX", "ucxNanos"),
         BARE_CALLS("bare calls", "bareCallsNanos");
 
         final String heading;

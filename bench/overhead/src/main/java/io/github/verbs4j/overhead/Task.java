@@ -7,14 +7,15 @@ import static io.github.verbs4j.overhead.Baseline.LIBRDMACM;
 import static io.github.verbs4j.overhead.Baseline.NIO;
 import static io.github.verbs4j.overhead.Baseline.RINGS;
 import static io.github.verbs4j.overhead.Baseline.THREAD_DOMAIN;
+import static io.github.verbs4j.overhead.Baseline.UCX;
 
 import java.util.List;
 import java.util.Locale;
 
 /** A piece of work, and the baselines that do it. They and all its cases are timed by turns. */
 enum Task {
-    WRITE_1(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS, BARE_CALLS),
-    WRITE_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS, BARE_CALLS),
+    WRITE_1(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS, UCX, BARE_CALLS),
+    WRITE_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS, UCX, BARE_CALLS),
     SEND_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS),
     RECEIVE_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS, BARE_CALLS),
     RSS_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS),
