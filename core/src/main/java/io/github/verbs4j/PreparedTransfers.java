@@ -57,6 +57,8 @@ public final class PreparedTransfers extends PreparedRequests {
     /** {@code length} is not negative. */
     private long locateRemote(long offset, int length) {
         long rest = remoteSize - offset;
-        return (offset | rest | (rest - length)) >= 0 ? remoteAddress + offset : SendList.locate(remote, offset, length);
+        return (offset | rest | (rest - length)) >= 0
+                ? remoteAddress + offset
+                : SendList.locate(remote, offset, length);
     }
 }

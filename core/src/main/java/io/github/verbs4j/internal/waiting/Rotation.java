@@ -60,12 +60,12 @@ public final class Rotation {
         public synchronized void join() {
             synchronized (Rotation.this) {
                 requireOpen();
-                if (members.get(source.channel.handle) != null) {
+                if (members.get(source.channel.token()) != null) {
                     throw new IllegalArgumentException("The worker is in this selector already");
                 }
-                members.put(source.channel.handle, this);
-                memberCount = members.size();
                 hasChannel = true;
+                members.put(source.channel.token(), this);
+                memberCount = members.size();
             }
             source.subscribe(this);
             channels.add(source.channel);
@@ -91,7 +91,7 @@ public final class Rotation {
         public synchronized void losesChannel() {
             if (hasChannel) {
                 channels.remove(source.channel);
-                forget(source.channel.handle);
+                forget(source.channel.token());
                 hasChannel = false;
             }
         }
@@ -111,7 +111,7 @@ public final class Rotation {
     private final Guard sweeping = new Guard();
 
     // These change under this object's lock.
-    /** Those whose channels are open, by the channels' addresses. */
+    /** Those whose channels are open, by the channels' tokens. */
     private final LongMap<Member> members = new LongMap<>();
 
     private volatile int memberCount;
