@@ -10,6 +10,7 @@ import io.github.verbs4j.CompletionQueueBuilder;
 import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.DataPath;
 import io.github.verbs4j.Operation;
+import io.github.verbs4j.PreparedReceives;
 import io.github.verbs4j.RequestQueue;
 import io.github.verbs4j.direct.Lane.Shape;
 import io.github.verbs4j.testing.DeviceFixture;
@@ -55,26 +56,44 @@ class CompletionOracleTest extends DeviceFixture {
         private final RandomEntries entries;
         private final Ring ring;
 
-        Side(Shape shape, DataPath path, boolean extended) {
+        Side(Shape shape, DataPath path, boolean extended, boolean onWorker) {
             CompletionQueueBuilder builder =
                     context.completionQueue(2 * shape.depth()).dataPath(path);
             lane = new Lane(
                     shape,
                     extended ? builder.extended(CompletionField.values()).solicitedOnly() : builder,
+                    onWorker,
                     Lane.Targets.in(domain));
             kind = shape.kind();
             requests = new RandomRequests(random, shape);
             entries = new RandomEntries(~SEED, kind, lane.queue);
             ring = Ring.ofCompletions(lane.completions);
+            if (onWorker) {
+                lane.receiveInto(
+                        shape.depth(),
+                        List.of(new PreparedReceives.Piece(0, 5, 5), new PreparedReceives.Piece(1000, 70, 60)));
+            }
         }
 
         void post() {
             for (int posts = random.nextInt(4); posts >= 0; posts--) {
                 boolean sends = !kind.sends().isEmpty() && random.nextBoolean();
                 int room = lane.room(sends);
-                if (room > 0) {
+                if (room > 0 && lane.worker == null) {
                     lane.post(sends ? requests.sends(room) : requests.receives(room));
+                } else if (room > 0 && sends) {
+                    lane.post(requests.mixedSends(room));
                 }
+            }
+        }
+
+        /** A receive that is said to be flushed keeps all prepared buffers from the queue until it is reset. */
+        void restartIfStarved() {
+            if (lane.worker != null && lane.queue.receiveCounters().outstanding() == 0) {
+                Model.completeSends(Lane.numberOf(lane.served.getFirst()));
+                drain();
+                lane.restart();
+                requests.forgetWindow();
             }
         }
 
@@ -104,7 +123,7 @@ class CompletionOracleTest extends DeviceFixture {
             List<String> seen = new ArrayList<>();
             int limit = 1 + random.nextInt(8);
             for (int handled = 1; handled > 0 || isHandedOver(ring.counter()); ) {
-                handled = lane.completions.poll(done -> seen.add(describe(done)), limit);
+                handled = lane.poll(done -> seen.add(describe(done)), limit);
             }
             seen.add("consumed " + ring.counter());
             return seen;
@@ -137,7 +156,9 @@ class CompletionOracleTest extends DeviceFixture {
 
         /** Arms the queue, and returns what that tells the card. */
         int arm() throws InterruptedException {
-            assertThat(lane.completions.await(_ -> {}, 1, Duration.ofNanos(1))).isZero();
+            Duration instant = Duration.ofNanos(1);
+            assertThat(lane.worker == null ? lane.completions.await(_ -> {}, 1, instant) : lane.worker.await(instant))
+                    .isZero();
             return ring.record().get(Ring.BIG_INT, Integer.BYTES);
         }
     }
@@ -168,14 +189,30 @@ class CompletionOracleTest extends DeviceFixture {
     @ParameterizedTest
     @MethodSource("queues")
     void theSameEntriesGiveTheSameCompletionsAndData(QueueKind kind, boolean extended, int slotBytes) throws Throwable {
+        assertThat(compare(kind, extended, slotBytes, false, ROUNDS)).hasSizeGreaterThan(12);
+    }
+
+    @ParameterizedTest
+    @MethodSource("queues")
+    void thatAlsoHoldsOnWorkersWithPreparedRequestsAndReceives(QueueKind kind, boolean extended, int slotBytes)
+            throws Throwable {
+        assertThat(compare(kind, extended, slotBytes, true, Rig.isThorough() ? ROUNDS : ROUNDS / 8))
+                .contains(CompletionStatus.SUCCESS)
+                .hasSizeGreaterThan(6);
+    }
+
+    /** Returns the statuses that came up. */
+    private Set<CompletionStatus> compare(
+            QueueKind kind, boolean extended, int slotBytes, boolean onWorkers, int rounds) throws Throwable {
         Model.setPaused(true);
         Shape shape = new Shape(kind, 12, 4, 100);
         setSlotSize(slotBytes);
-        Side verbs = new Side(shape, DataPath.VERBS, extended);
-        Side direct = new Side(shape, DataPath.DIRECT, extended);
+        Side verbs = new Side(shape, DataPath.VERBS, extended, onWorkers);
+        Side direct = new Side(shape, DataPath.DIRECT, extended, onWorkers);
         assertThat(direct.ring.stride()).isEqualTo(slotBytes);
-        for (int round = 0; round < ROUNDS; round++) {
+        for (int round = 0; round < rounds; round++) {
             for (Side side : List.of(verbs, direct)) {
+                side.restartIfStarved();
                 side.post();
                 side.complete();
             }
@@ -191,6 +228,6 @@ class CompletionOracleTest extends DeviceFixture {
             }
         }
         assertThat(direct.arm()).as("the arming word").isEqualTo(verbs.arm());
-        assertThat(verbs.statuses).hasSizeGreaterThan(12);
+        return verbs.statuses;
     }
 }

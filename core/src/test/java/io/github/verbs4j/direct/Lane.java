@@ -3,6 +3,7 @@ package io.github.verbs4j.direct;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.AddressHandle;
 import io.github.verbs4j.Batch;
+import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.CompletionQueueBuilder;
 import io.github.verbs4j.ConnectedBatch;
@@ -10,6 +11,8 @@ import io.github.verbs4j.ConnectedQueuePair;
 import io.github.verbs4j.Destination;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.MemoryWindow;
+import io.github.verbs4j.PreparedReceives;
+import io.github.verbs4j.PreparedRequests;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.QueuePairBuilder;
@@ -27,6 +30,7 @@ import io.github.verbs4j.UcQueuePair;
 import io.github.verbs4j.UdBatch;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.WorkQueue;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.bindings.generated.ibv_mw;
 import io.github.verbs4j.direct.Request.Range;
@@ -42,7 +46,12 @@ final class Lane {
     static final int REGIONS = 2;
     static final int REGION_BYTES = 1 << 18;
 
-    record Shape(QueueKind kind, int depth, int scatter, int inline) {}
+    /** With {@code ownRegister} a queue pair has a thread domain. */
+    record Shape(QueueKind kind, int depth, int scatter, int inline, boolean ownRegister) {
+        Shape(QueueKind kind, int depth, int scatter, int inline) {
+            this(kind, depth, scatter, inline, false);
+        }
+    }
 
     /** What requests name. Lanes that share them get the same addresses, keys and UDP ports in their rings. */
     record Targets(List<MemoryRegion> regions, List<AddressHandle> handles) {
@@ -63,6 +72,9 @@ final class Lane {
         }
     }
 
+    /** Null unless the lane is on one. */
+    final Worker worker;
+
     final CompletionQueue completions;
     final RequestQueue queue;
 
@@ -79,12 +91,14 @@ final class Lane {
     private final int batchCapacity;
     private ReceiveBatch receiveBatch;
     private SendBatch<?> sendBatch;
+    private CompletionHandler handler;
 
-    Lane(Shape shape, CompletionQueueBuilder builder, Targets targets) {
+    Lane(Shape shape, CompletionQueueBuilder builder, boolean onWorker, Targets targets) {
         regions = targets.regions();
         handles = targets.handles();
         ProtectionDomain domain = regions.getFirst().domain();
-        completions = builder.create();
+        worker = onWorker ? builder.createWorker() : null;
+        completions = onWorker ? worker.completionQueue() : builder.create();
         queue = switch (shape.kind()) {
             case RC -> looped(pair(domain.rcQueuePair(), shape));
             case UC -> looped(pair(domain.ucQueuePair(), shape));
@@ -103,10 +117,14 @@ final class Lane {
             makeWindow(domain);
         }
         batchCapacity = Math.max(1, shape.depth() / 2);
+        if (onWorker) {
+            queue.onCompletion(done -> handler.onCompletion(done));
+        }
     }
 
     private <P extends QueuePair> P pair(QueuePairBuilder<P> builder, Shape shape) {
-        return builder.sendDepth(shape.depth())
+        return (shape.ownRegister() ? builder.threadDomain() : builder)
+                .sendDepth(shape.depth())
                 .receiveDepth(shape.depth())
                 .maxScatter(shape.scatter())
                 .maxInline(shape.inline())
@@ -148,6 +166,40 @@ final class Lane {
                 default ->
                     Stream.of(WorkQueue.State.RESET, WorkQueue.State.READY).forEach(((WorkQueue) each)::modify);
             }
+        }
+    }
+
+    int poll(CompletionHandler taker, int limit) {
+        handler = taker;
+        return worker == null ? completions.poll(taker, limit) : worker.poll(limit);
+    }
+
+    /** On a worker: has the queue kept full of buffers in the first region. */
+    PreparedReceives receiveInto(int count, List<PreparedReceives.Piece> pieces) {
+        return queue.receiveInto(regions.getFirst(), count, pieces, done -> handler.onCompletion(done));
+    }
+
+    /** Where a worker adds prepared requests, any other lane posts them as a batch. */
+    void post(Post post) {
+        if (worker != null) {
+            addPrepared(post);
+        } else if (!post.added().isEmpty()) {
+            post(post.added());
+        }
+        if (!post.rest().isEmpty()) {
+            post(post.rest());
+        }
+    }
+
+    private void addPrepared(Post post) {
+        PreparedRequests last = null;
+        for (Request request : post.added()) {
+            last = request.addTo((ConnectedQueuePair) queue, regions);
+        }
+        if (post.rest().isEmpty() && post.added().getLast().isSignalled()) {
+            last.submit();
+        } else if (post.rest().isEmpty()) {
+            last.submitUnsignalled();
         }
     }
 

@@ -1,5 +1,6 @@
 package io.github.verbs4j.direct;
 
+import io.github.verbs4j.PreparedReceives;
 import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.direct.Request.Range;
@@ -32,6 +33,25 @@ final class RandomRequests {
             return List.of(request(bound ? Verb.BIND : Verb.INVALIDATE, List.of(range), SendFlags.NONE));
         }
         return Stream.generate(this::send).limit(count(most)).toList();
+    }
+
+    /** Up to {@code most} sends in all, of which some or all are prepared if the queue takes such. */
+    Post mixedSends(int most) {
+        if ((kind != QueueKind.RC && kind != QueueKind.UC) || random.nextInt(4) == 0) {
+            return Post.plain(sends(most));
+        }
+        int count = count(most);
+        List<Request> rest = count < most && random.nextBoolean() ? sends(most - count) : List.of();
+        List<Request> added = new ArrayList<>();
+        while (added.size() < count) {
+            Request request = send();
+            boolean maySignal = rest.isEmpty() && added.size() == count - 1;
+            if (request.verb().canBePrepared()) {
+                SendFlags flags = maySignal ? request.flags() : request.flags().with(SendFlags.UNSIGNALLED);
+                added.add(single(request.verb(), request.length(), flags));
+            }
+        }
+        return new Post(added, rest);
     }
 
     /** After a reset, which leaves the window with no binding to invalidate. */
@@ -84,6 +104,26 @@ final class RandomRequests {
     /** One range of exactly this length. */
     Request single(Verb verb, int length, SendFlags flags) {
         return request(verb, List.of(range(length)), flags);
+    }
+
+    /** Up to the queue's most pieces, some of them empty or shared, for {@code count} buffers in one region. */
+    List<PreparedReceives.Piece> pieces(int count) {
+        return Stream.generate(() -> {
+                    int length = random.nextInt(8) == 0 ? 0 : 1 + random.nextInt(40);
+                    int stride = random.nextInt(4) == 0 ? 0 : length + random.nextInt(9);
+                    return new PreparedReceives.Piece(
+                            range(count * stride + length).offset(), stride, length);
+                })
+                .limit(1 + random.nextInt(shape.scatter()))
+                .toList();
+    }
+
+    /** The plain receive that stands for one of those buffers. */
+    Request receive(int index, List<PreparedReceives.Piece> pieces) {
+        List<Range> ranges = pieces.stream()
+                .map(piece -> new Range(0, (int) piece.offset() + index * piece.stride(), piece.length()))
+                .toList();
+        return new Request(Verb.RECEIVE, index, ranges, SendFlags.NONE, null, 0, 0, 0);
     }
 
     private Range range(int length) {

@@ -1,5 +1,13 @@
 package io.github.verbs4j.direct;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.verbs4j.ConnectedQueuePair;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.PreparedRequests;
+import io.github.verbs4j.PreparedSends;
+import io.github.verbs4j.PreparedTransfers;
+import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.address.RemoteBuffer;
 import java.util.List;
@@ -39,6 +47,10 @@ record Request(
             return this == READ || isAtomic();
         }
 
+        boolean canBePrepared() {
+            return this != SEND_INVALIDATE && !isAtomic();
+        }
+
         boolean isForWindow() {
             return this == BIND || this == INVALIDATE;
         }
@@ -54,5 +66,33 @@ record Request(
 
     int length() {
         return ranges.stream().mapToInt(Range::length).sum();
+    }
+
+    boolean isSignalled() {
+        return flags.with(SendFlags.UNSIGNALLED) != flags;
+    }
+
+    /** Prepares requests like this one, and adds it. */
+    PreparedRequests addTo(ConnectedQueuePair pair, List<MemoryRegion> regions) {
+        Range range = ranges.getFirst();
+        MemoryRegion region = regions.get(range.region());
+        if (verb == Verb.SEND || verb == Verb.SEND_IMMEDIATE) {
+            PreparedSends sends = pair.prepareSends(region, flags);
+            boolean added = verb == Verb.SEND
+                    ? sends.add(id, range.offset(), range.length())
+                    : sends.addWithImmediate(id, range.offset(), range.length(), immediate);
+            assertThat(added).isTrue();
+            return sends;
+        }
+        int before = immediate & 0xff;
+        RemoteBuffer wider = new RemoteBuffer(peer.address() - before, peer.size() + before, peer.key());
+        PreparedTransfers transfers = verb == Verb.READ
+                ? ((RcQueuePair) pair).prepareReads(region, wider, flags)
+                : pair.prepareWrites(region, wider, flags);
+        boolean added = verb == Verb.WRITE_IMMEDIATE
+                ? transfers.addWithImmediate(id, range.offset(), before, range.length(), immediate)
+                : transfers.add(id, range.offset(), before, range.length());
+        assertThat(added).isTrue();
+        return transfers;
     }
 }

@@ -33,6 +33,9 @@ import java.nio.ByteOrder;
 record Ring(MemorySegment entries, int stride, MemorySegment record, MemorySegment register) {
     static final ValueLayout.OfInt BIG_INT = JAVA_INT.withOrder(ByteOrder.BIG_ENDIAN);
 
+    /** The size of each half of a BlueFlame register. Any other register is watched for as far. */
+    static final int HALF_REGISTER = 256;
+
     private static Ring of(MemorySegment entries, int count, int stride, MemorySegment record) {
         return new Ring(entries.reinterpret((long) count * stride), stride, record.reinterpret(8), MemorySegment.NULL);
     }
@@ -41,12 +44,13 @@ record Ring(MemorySegment entries, int stride, MemorySegment record, MemorySegme
         MemorySegment found = describe(pair, MLX5DV_OBJ_QP(), mlx5dv_obj.qp$offset(), mlx5dv_qp.sizeof());
         MemorySegment sends = mlx5dv_qp.sq(found);
         MemorySegment register = mlx5dv_qp.bf(found);
+        assertThat(mlx5dv_qp.bf.size(register)).isIn(0, HALF_REGISTER);
         int stride = mlx5dv_qp.sq.stride(sends);
         return new Ring(
                 mlx5dv_qp.sq.buf(sends).reinterpret((long) mlx5dv_qp.sq.wqe_cnt(sends) * stride),
                 stride,
                 mlx5dv_qp.dbrec(found).reinterpret(8).asSlice(Integer.BYTES),
-                mlx5dv_qp.bf.reg(register).reinterpret(mlx5dv_qp.bf.size(register) + Long.BYTES));
+                mlx5dv_qp.bf.reg(register).reinterpret(2 * HALF_REGISTER));
     }
 
     static Ring ofReceives(RequestQueue queue) {

@@ -8,10 +8,16 @@ import io.github.verbs4j.SharedReceiveQueue;
 import io.github.verbs4j.direct.Request.Verb;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** Shows what one post writes to a {@link Lane}'s ring. The card must be done with every earlier request. */
 final class RingWatch {
+    /** What has been written to one half of the doorbell register: so many of the first bytes of a request. */
+    record Doorbell(int half, int request, int bytes) {}
+
+    private static final byte UNWRITTEN_REGISTER = 0x5a;
     private static final int SEGMENT = 16;
     private static final int COUNTER_MASK = 0xffff;
 
@@ -29,6 +35,7 @@ final class RingWatch {
     private final int link;
 
     private int nextShared;
+    private List<Doorbell> doorbells = List.of();
 
     RingWatch(Lane lane, boolean sends) {
         this.lane = lane;
@@ -45,6 +52,11 @@ final class RingWatch {
         return ring.counter();
     }
 
+    /** Those of the last post. */
+    List<Doorbell> doorbells() {
+        return doorbells;
+    }
+
     int entriesToEnd() {
         return ring.count() - (ring.counter() & (ring.count() - 1));
     }
@@ -54,14 +66,15 @@ final class RingWatch {
      *
      * @return those entries, less the numbers that differ between lanes, which it checks itself
      */
-    byte[] post(List<Request> requests, byte background) {
+    byte[] post(Post post, byte background) {
+        List<Request> requests = post.all();
         for (int i = 0; i < ring.count(); i++) {
             ring.entry(i).asSlice(link).fill(background);
         }
-        ring.register().fill(background);
+        ring.register().fill(UNWRITTEN_REGISTER);
         byte[] untouched = ring.entries().toArray(JAVA_BYTE);
         int before = ring.counter();
-        lane.post(requests);
+        lane.post(post);
 
         int count = (ring.counter() - before) & COUNTER_MASK;
         assertThat(count).as("entries posted").isBetween(requests.size(), ring.count());
@@ -84,11 +97,11 @@ final class RingWatch {
 
     private void checkSends(List<Request> requests, ByteBuffer written) {
         int number = Lane.numberOf(lane.queue);
-        long doorbell = 0;
+        List<byte[]> entries = new ArrayList<>();
         int at = 0;
         for (Request request : requests) {
-            doorbell = written.getLong(at);
-            int segments = written.get(at + SEGMENTS);
+            int size = Math.ceilDiv(written.get(at + SEGMENTS) * SEGMENT, ring.stride()) * ring.stride();
+            entries.add(Arrays.copyOfRange(written.array(), at, at + size));
             takeOut(written, at + QUEUE_NUMBER, number, 0);
             if (request.verb().isForWindow()) {
                 takeOut(written, at + WINDOW_KEY, lane.firstWindowKey >>> Byte.SIZE, lane.firstWindowKey);
@@ -96,13 +109,35 @@ final class RingWatch {
             if (request.verb() == Verb.BIND) {
                 takeOut(written, at + BINDING, number, lane.firstWindowKey);
             }
-            at += Math.ceilDiv(segments * SEGMENT, ring.stride()) * ring.stride();
+            at += size;
         }
         assertThat(at).as("the bytes that the requests say they take").isEqualTo(written.capacity());
-        ByteBuffer register = ring.register().asByteBuffer();
-        assertThat(List.of(register.getLong(0), register.getLong(register.capacity() - Long.BYTES)))
-                .as("the doorbell's halves, one of which is rung with the start of the last request")
-                .contains(doorbell);
+        doorbells = new ArrayList<>();
+        readDoorbell(0, entries);
+        readDoorbell(1, entries);
+        assertThat(doorbells.stream().anyMatch(doorbell -> doorbell.request() == requests.size() - 1))
+                .as("the doorbell is rung with the last request")
+                .isTrue();
+    }
+
+    /** A half must be untouched, or hold the first word of a request, or all its entries, and nothing more. */
+    private void readDoorbell(int half, List<byte[]> entries) {
+        byte[] found = ring.register()
+                .asSlice((long) half * Ring.HALF_REGISTER, Ring.HALF_REGISTER)
+                .toArray(JAVA_BYTE);
+        int end = found.length;
+        while (end > 0 && found[end - 1] == UNWRITTEN_REGISTER) {
+            end--;
+        }
+        for (int request = 0; request < entries.size() && end > 0; request++) {
+            byte[] entry = entries.get(request);
+            int bytes = end <= Long.BYTES ? Long.BYTES : Math.min(entry.length, found.length);
+            if (end <= bytes && Arrays.equals(found, 0, bytes, entry, 0, bytes)) {
+                doorbells.add(new Doorbell(half, request, bytes));
+                return;
+            }
+        }
+        assertThat(end).as("bytes in the register that are of no request").isZero();
     }
 
     /** Checks and clears the upper 24 bits of a word, and makes its last byte relative to {@code origin}. */
