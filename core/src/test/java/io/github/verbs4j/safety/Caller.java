@@ -1,5 +1,6 @@
 package io.github.verbs4j.safety;
 
+import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.testing.Probe;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +31,9 @@ final class Caller {
 
     final Reference reference = new Reference();
     final Random random;
+
+    /** What the queues on workers give their completions to. */
+    CompletionHandler handler;
 
     private final ErrorInjector errors;
     private final Map<String, Integer> outcomes;

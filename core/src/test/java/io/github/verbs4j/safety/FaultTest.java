@@ -13,10 +13,13 @@ import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SharedReceiveQueue;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.Verbs;
+import io.github.verbs4j.Worker;
+import io.github.verbs4j.WorkerSelector;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.flow.FlowRule;
@@ -41,6 +44,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Future;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** Every command fails once, and the device is removed. */
@@ -72,6 +76,13 @@ class FaultTest extends DeviceFixture {
                 .near()
                 .query();
         domain.ucQueuePair().create().receive(1, region, 0, 8);
+        Worker worker = context.completionQueue(1).createWorker();
+        new WorkerSelector().add(worker);
+        worker.descriptor();
+        RcQueuePair onWorker =
+                domain.rcQueuePair().threadDomain().worker(worker).create();
+        onWorker.receiveInto(region, 64, _ -> {});
+        onWorker.prepareSends(region);
         UdQueuePair datagrams = domain.udQueuePair().create();
         datagrams.createDestination(datagrams.localAddress());
         datagrams.joinMulticast(InetAddress.ofLiteral("239.1.1.1"));
@@ -146,6 +157,37 @@ class FaultTest extends DeviceFixture {
             assertThat(footprint()).as("after failing destroy %d", nth).isEqualTo(baseline);
         }
         assertThat(failures).isGreaterThan(20);
+    }
+
+    @Test
+    void workerThatFailsToGrowKeepsItsQueuesAndCompletions() throws Exception {
+        Worker worker = context.completionQueue(4).createWorker();
+        QueuePairBuilder<RcQueuePair> pairs =
+                domain.rcQueuePair().sendDepth(2).receiveDepth(2).worker(worker);
+        RcQueuePair first = pairs.create();
+        first.connect(first.localAddress());
+        List<Long> ids = new ArrayList<>();
+        first.onCompletion(done -> ids.add(done.requireSuccess().id()));
+        MemoryRegion region = blank(8);
+        Set<String> verbs = new TreeSet<>();
+        long nth = 0;
+        for (boolean made = false; !made; ) {
+            first.write(++nth, region, 0, 4, region.remoteBuffer(), 4);
+            Model.progress();
+            int objects = Model.liveObjects();
+            Model.failCommand((int) nth, Model.ENOMEM);
+            try {
+                made = pairs.create().isOpen();
+            } catch (VerbsException e) {
+                verbs.add(e.verb());
+                assertThat(Model.liveObjects()).isEqualTo(objects);
+            }
+            Model.failCommand(0, 0);
+            assertThat(worker.await(PATIENCE)).isOne();
+        }
+        assertThat(ids).isEqualTo(LongStream.rangeClosed(1, nth).boxed().toList());
+        assertThat(verbs).contains("ibv_create_qp", "ibv_resize_cq");
+        assertThat(worker.completionQueue().capacity()).isEqualTo(15);
     }
 
     private static List<Number> footprint() {

@@ -64,10 +64,16 @@ final class RandomChanges {
 
     void link() {
         ProtectionDomain domain = caller.any(ProtectionDomain.class);
-        RcQueuePair near = creations.rcPair(domain);
-        RcQueuePair far = creations.rcPair(domain);
+        link(domain, domain);
+    }
+
+    /** They complete on {@code shared} if that is a worker. */
+    Link<RcQueuePair> link(ProtectionDomain domain, Resource shared) {
+        RcQueuePair near = creations.rcPair(domain, shared);
+        RcQueuePair far = creations.rcPair(domain, shared);
         connect(near, far);
         connect(far, near);
+        return new Link<>(near, far);
     }
 
     /** Returns whether it was made. */

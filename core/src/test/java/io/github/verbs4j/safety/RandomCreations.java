@@ -10,12 +10,14 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.RequestQueue;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.RssQueuePair;
 import io.github.verbs4j.SharedReceiveQueue;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.WorkQueue;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.flow.FlowRule;
@@ -56,6 +58,9 @@ final class RandomCreations {
         if (ending != Caller.Ending.RETURNED) {
             throw new Caller.CannotGoOn();
         }
+        if (made.get() instanceof RequestQueue queue && reference.workers.containsKey(queue.receiveCompletions())) {
+            queue.onCompletion(caller.handler);
+        }
         return reference.created(made.get(), List.of(parents));
     }
 
@@ -80,9 +85,10 @@ final class RandomCreations {
 
     void pair() {
         ProtectionDomain domain = caller.any(ProtectionDomain.class);
-        Resource shared = switch (caller.random.nextInt(4)) {
+        Resource shared = switch (caller.random.nextInt(5)) {
             case 0 -> caller.any(CompletionQueue.class);
             case 1 -> caller.any(SharedReceiveQueue.class);
+            case 2 -> caller.any(Worker.class);
             default -> domain;
         };
         switch (caller.random.nextInt(4)) {
@@ -123,6 +129,7 @@ final class RandomCreations {
                     builder.sendDepth(sends).receiveDepth(receives).maxScatter(scatter);
                     return switch (shared) {
                         case CompletionQueue queue -> builder.completions(queue).create();
+                        case Worker worker -> builder.worker(worker).create();
                         case SharedReceiveQueue queue ->
                             builder.sharedReceives(queue).create();
                         default -> builder.create();
@@ -141,8 +148,33 @@ final class RandomCreations {
                 : prediction.inRange(reference.reservedOn(queue) + more, Long.MIN_VALUE, capacity);
     }
 
-    RcQueuePair rcPair(ProtectionDomain domain) {
-        return pair(domain, domain.rcQueuePair(), domain, caller.expect());
+    /** It completes on {@code shared} if that is a worker. */
+    RcQueuePair rcPair(ProtectionDomain domain, Resource shared) {
+        return pair(domain, domain.rcQueuePair(), shared, caller.expect());
+    }
+
+    Worker worker(Context context) {
+        int capacity = caller.size(20);
+        return create(
+                caller.expect().inRange(capacity, 1, context.attributes().maxCompletionQueueCapacity()),
+                () -> context.completionQueue(capacity).createWorker(),
+                context);
+    }
+
+    /** A shared receive queue or a work queue, on a worker. */
+    RequestQueue receiverOnWorker() {
+        ProtectionDomain domain = caller.any(ProtectionDomain.class);
+        Worker worker = caller.any(Worker.class);
+        boolean shared = caller.oneIn(2) || !domain.context().attributes().supportsRss();
+        int depth = 1 + caller.random.nextInt(8);
+        return create(
+                caller.expect().failsIf(worker.context() != domain.context(), IllegalArgumentException.class),
+                () -> (shared ? domain.sharedReceiveQueue() : domain.workQueue())
+                        .depth(depth)
+                        .worker(worker)
+                        .create(),
+                domain,
+                worker);
     }
 
     void other() {

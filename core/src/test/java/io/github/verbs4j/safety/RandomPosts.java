@@ -31,10 +31,7 @@ import java.util.function.LongConsumer;
 
 /** The steps of a {@link RandomProgram} that post requests. */
 final class RandomPosts {
-    /** On a software device, the library collects completions by itself while a request waits behind a fence. */
-    private static final boolean ONLY_POLLS_MAKE_ROOM = Rig.current() == Rig.MODEL;
-
-    private static final List<SendFlags> FLAGS = List.of(
+    static final List<SendFlags> FLAGS = List.of(
             SendFlags.NONE,
             SendFlags.NONE,
             SendFlags.UNSIGNALLED,
@@ -47,9 +44,47 @@ final class RandomPosts {
     private final Set<MemoryWindow> notInvalidated = new HashSet<>();
     private long lastId;
 
+    /** During a bind on a worker. It may look for a peer's invalidation, which retires the worker's other requests. */
+    private boolean mayCollect;
+
     RandomPosts(Caller caller) {
         this.caller = caller;
         reference = caller.reference;
+    }
+
+    /** On a software device, the library collects completions by itself while a request waits behind a fence. */
+    private boolean onlyPollsMakeRoom() {
+        return Rig.current() == Rig.MODEL && !mayCollect;
+    }
+
+    long nextId() {
+        return ++lastId;
+    }
+
+    /** What any way of posting receives can meet. */
+    Prediction receives(RequestQueue queue, MemoryRegion region) {
+        return caller.expect()
+                .together(queue, region)
+                .failsIf(!isWritable(region), IllegalArgumentException.class)
+                .failsIf(shares(queue), IllegalStateException.class)
+                .failsIf(
+                        queue,
+                        () -> queue instanceof WorkQueue work && work.state() == WorkQueue.State.RESET,
+                        IllegalStateException.class)
+                // The first receive takes a queue pair to INIT.
+                .failsIf(queue, () -> false, TransitionException.class);
+    }
+
+    private static boolean shares(RequestQueue queue) {
+        return queue instanceof QueuePair pair && pair.sharedReceives().isPresent();
+    }
+
+    Ending receive(RequestQueue queue, Prediction prediction, Runnable call) {
+        Ending ending = caller.call(prediction, call);
+        if (ending == Ending.CUT_SHORT && queue instanceof QueuePair pair && !reference.sending.contains(pair)) {
+            reference.doubt(pair);
+        }
+        return ending;
     }
 
     void receive() {
@@ -59,33 +94,31 @@ final class RandomPosts {
         int length = (int) caller.number(150);
         long id = ++lastId;
         QueueCounters before = queue.receiveCounters();
-        boolean shares =
-                queue instanceof QueuePair pair && pair.sharedReceives().isPresent();
-        Prediction prediction = caller.expect()
-                .together(queue, region)
+        Boolean recycling = reference.recycling.get(queue);
+        Prediction prediction = receives(queue, region)
                 .inside(region.size(), offset, length)
-                .failsIf(!isWritable(region), IllegalArgumentException.class)
-                .failsIf(shares, IllegalStateException.class)
+                .failsIf(Boolean.TRUE.equals(recycling), IllegalStateException.class)
+                .mayFailIf(recycling != null, IllegalStateException.class)
                 .failsIf(
                         queue,
-                        () -> ONLY_POLLS_MAKE_ROOM && queue.receiveSpace() == 0 && !shares,
+                        () -> onlyPollsMakeRoom() && queue.receiveSpace() == 0 && !shares(queue),
                         QueueFullException.class)
-                .mayFailIf(!ONLY_POLLS_MAKE_ROOM && queue.receiveSpace() == 0, QueueFullException.class)
-                .failsIf(
-                        queue,
-                        () -> queue instanceof WorkQueue work && work.state() == WorkQueue.State.RESET,
-                        IllegalStateException.class)
-                // The first receive takes a queue pair to INIT.
-                .failsIf(queue, () -> false, TransitionException.class);
-        Ending ending = caller.call(prediction, () -> queue.receive(id, region, offset, length));
-        if (ending == Ending.CUT_SHORT && queue instanceof QueuePair pair && !reference.sending.contains(pair)) {
-            reference.doubt(pair);
+                .mayFailIf(!onlyPollsMakeRoom() && queue.receiveSpace() == 0, QueueFullException.class);
+        if (recycling != null) {
+            // The step to INIT may post its buffers, so the counters would not tell what became of this one.
+            Runnable spared = () -> caller.inHandler(() -> queue.receive(id, region, offset, length));
+            if (receive(queue, prediction, spared) == Ending.RETURNED) {
+                reference.recycling.remove(queue);
+                reference.posted(id, queue, Report.ALWAYS);
+            }
+            return;
         }
+        Ending ending = receive(queue, prediction, () -> queue.receive(id, region, offset, length));
         record(id, queue, before, queue.receiveCounters(), ending, Report.ALWAYS);
     }
 
     /** Whatever ended the call, the counters tell whether the requests were posted: all, or none. */
-    private void record(
+    void record(
             long firstId,
             RequestQueue queue,
             QueueCounters before,
@@ -100,7 +133,7 @@ final class RandomPosts {
             assertThat(taken).as("slots taken").isEqualTo(ending == Ending.RETURNED ? count : 0);
         }
         // Any call may finish a reset that was cut short.
-        if (ONLY_POLLS_MAKE_ROOM && !reference.isInDoubt(queue)) {
+        if (onlyPollsMakeRoom() && !reference.isInDoubt(queue)) {
             assertThat(after.outstanding()).isEqualTo(before.outstanding() + taken);
         }
         for (int i = 0; i < taken; i++) {
@@ -109,6 +142,7 @@ final class RandomPosts {
     }
 
     private void recordSends(long firstId, QueuePair pair, QueueCounters before, Ending ending, Report... reports) {
+        reference.submittedQuietly(pair, ending == Ending.RETURNED);
         record(firstId, pair, before, pair.sendCounters(), ending, reports);
         if (ending == Ending.RETURNED && reports[reports.length - 1] == Report.ALWAYS) {
             reference.unsignalled.remove(pair);
@@ -117,16 +151,20 @@ final class RandomPosts {
         }
     }
 
-    private static boolean isWritable(MemoryRegion region) {
+    static boolean isWritable(MemoryRegion region) {
         return region.access().contains(Access.LOCAL_WRITE);
     }
 
-    private Prediction takes(QueuePair pair, int count, DomainResource... named) {
+    Prediction sends(QueuePair pair, DomainResource... named) {
         return caller.expect()
                 .together(pair, named)
-                .failsIf(pair, () -> !reference.sending.contains(pair), IllegalStateException.class)
-                .failsIf(pair, () -> ONLY_POLLS_MAKE_ROOM && pair.sendSpace() < count, QueueFullException.class)
-                .mayFailIf(!ONLY_POLLS_MAKE_ROOM && pair.sendSpace() < count, QueueFullException.class);
+                .failsIf(pair, () -> !reference.sending.contains(pair), IllegalStateException.class);
+    }
+
+    private Prediction takes(QueuePair pair, int count, DomainResource... named) {
+        return sends(pair, named)
+                .failsIf(pair, () -> onlyPollsMakeRoom() && pair.sendSpace() < count, QueueFullException.class)
+                .mayFailIf(!onlyPollsMakeRoom() && pair.sendSpace() < count, QueueFullException.class);
     }
 
     private Prediction carries(QueuePair pair, MemoryRegion region, long offset, int length, SendFlags flags) {
@@ -264,6 +302,7 @@ final class RandomPosts {
             MemoryRegion region = caller.any(MemoryRegion.class);
             long offset = caller.number(99);
             long length = caller.number(99);
+            mayCollect = reference.workers.containsKey(pair.sendCompletions());
             Prediction prediction = takes(pair, 1, window, region)
                     .inside(region.size(), offset, length)
                     .failsIf(window, () -> notInvalidated.contains(window), IllegalStateException.class)
@@ -277,6 +316,7 @@ final class RandomPosts {
                     SendFlags.NONE,
                     prediction,
                     id -> pair.bind(id, window, region, offset, length, Access.REMOTE_READ));
+            mayCollect = false;
             if (ending == Ending.RETURNED) {
                 reference.wasBound(window, region, pair);
                 notInvalidated.add(window);

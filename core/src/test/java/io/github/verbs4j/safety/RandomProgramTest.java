@@ -51,7 +51,11 @@ class RandomProgramTest extends DeviceFixture {
 
     @Test
     void eachCallThrowsWhatIsPredictedAndNoSequenceCrashesLeaksOrLosesARequest() {
-        assertThat(run(Rig.current() == Rig.VM ? 2000 : 60_000, new ErrorInjector(1), () -> {}))
+        Map<String, Integer> outcomes = run(Rig.current() == Rig.VM ? 2000 : 60_000, new ErrorInjector(1), () -> {});
+        if (Rig.current() != Rig.VM) {
+            assertThat(outcomes).containsKeys("buffer SUCCESS", "buffer FLUSHED", "did not fit");
+        }
+        assertThat(outcomes)
                 .containsKeys(
                         "returned",
                         "SUCCESS",

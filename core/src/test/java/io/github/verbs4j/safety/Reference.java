@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.github.verbs4j.Completion;
+import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.MemoryWindow;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.RequestQueue;
 import io.github.verbs4j.Resource;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.testing.DeviceFixture;
 import java.util.HashMap;
@@ -28,7 +30,9 @@ final class Reference {
     enum Report {
         ALWAYS,
         /** It is unsignalled. */
-        IF_FAILED
+        IF_FAILED,
+        /** It was added, and it is not known whether a submit has made it signalled. */
+        PERHAPS
     }
 
     private record Owed(RequestQueue queue, Report report) {}
@@ -45,6 +49,18 @@ final class Reference {
     /** The most scatter entries that each queue pair takes. */
     final Map<QueuePair, Integer> scatter = new HashMap<>();
 
+    /** The workers, by their completion queues. */
+    final Map<CompletionQueue, Worker> workers = new HashMap<>();
+
+    /** The queues that {@code receiveInto} has taken, with true, or may have. */
+    final Map<RequestQueue, Boolean> recycling = new HashMap<>();
+
+    /** For each queue pair, the last request that was added and may not have been submitted. */
+    private final Map<QueuePair, Long> lastAdded = new HashMap<>();
+
+    /** Those of the queue pairs on which a post that failed may have submitted it. */
+    private final Set<QueuePair> maybeSubmitted = new HashSet<>();
+
     private final Map<Resource, List<Resource>> parents = new LinkedHashMap<>();
     private final Map<Resource, List<Resource>> bindings = new HashMap<>();
     private final Set<Resource> closed = new HashSet<>();
@@ -57,6 +73,9 @@ final class Reference {
         parents.put(resource, List.copyOf(madeFrom));
         if (madeFrom.stream().anyMatch(closing::contains)) {
             closing.add(resource);
+        }
+        if (resource instanceof Worker worker) {
+            workers.put(worker.completionQueue(), worker);
         }
         if (resource instanceof RequestQueue queue) {
             completionQueues.add(queue.receiveCompletions());
@@ -98,6 +117,7 @@ final class Reference {
         inDoubt.remove(queue);
         sending.remove(queue);
         unsignalled.remove(queue);
+        lastAdded.remove(queue);
         bound.values().removeIf(queue::equals);
     }
 
@@ -164,6 +184,32 @@ final class Reference {
         owed.put(id, new Owed(queue, report));
     }
 
+    void added(long id, QueuePair pair) {
+        lastAdded.put(pair, id);
+        maybeSubmitted.remove(pair);
+    }
+
+    /** After a post, or a submit that signals nothing. One that failed may not have got as far as what was added. */
+    void submittedQuietly(QueuePair pair, boolean surely) {
+        if (surely) {
+            lastAdded.remove(pair);
+        } else {
+            maybeSubmitted.add(pair);
+        }
+    }
+
+    /** After a submit that signals the last request. */
+    void submitted(QueuePair pair, boolean surely) {
+        Report report = surely && !maybeSubmitted.contains(pair) && !isInDoubt(pair) ? Report.ALWAYS : Report.PERHAPS;
+        owed.computeIfPresent(lastAdded.get(pair), (_, _) -> new Owed(pair, report));
+        submittedQuietly(pair, surely);
+    }
+
+    /** Polls a completion queue, or its worker, whose queues have their own handlers. */
+    int poll(CompletionQueue queue, CompletionHandler handler, int limit) {
+        return workers.containsKey(queue) ? workers.get(queue).poll(limit) : queue.poll(handler, limit);
+    }
+
     void ended(Completion done) {
         Owed request = owed.remove(done.id());
         assertThat(request).as("%s ends once", done).isNotNull();
@@ -179,7 +225,7 @@ final class Reference {
     void assertAllEnd() {
         for (CompletionQueue queue : completionQueues) {
             assertThatExceptionOfType(ResourceClosedException.class).isThrownBy(() -> {
-                while (queue.poll(this::ended, 64) > 0) {
+                while (poll(queue, this::ended, 64) > 0) {
                     Thread.onSpinWait();
                 }
             });

@@ -8,11 +8,13 @@ import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.DataPath;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.PreparedTransfers;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcBatch;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.Verbs;
+import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.testing.Child;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Done;
@@ -94,6 +96,25 @@ class SoftwareFenceTest extends DeviceFixture {
             scene.pair.read(4, scene.local, 0, 8, scene.remote.remoteBuffer(), 0, SendFlags.FENCE);
             assertThat(succeed(scene.completions).id()).isEqualTo(4);
             assertThat(scene.remoteWords()).containsExactly(0L, 0L);
+        }
+    }
+
+    @Test
+    void preparedWriteWaitsBehindItsFenceAndWhatIsAddedMeanwhileWaitsForItsSubmit() throws Exception {
+        try (Scene scene = new Scene(SendFlags.NONE)) {
+            RemoteBuffer remote = scene.remote.remoteBuffer();
+            PreparedTransfers fenced = scene.pair.prepareWrites(scene.local, remote, SendFlags.FENCE);
+            scene.pair.prepareReads(scene.local, remote).add(1, 0, 0, 8);
+            fenced.add(2, 0, 8, 8);
+            fenced.submit();
+            fenced.add(3, 8, 16, 8);
+            Model.setPaused(false);
+            assertThat(take(scene.completions, 1)).extracting(Done::id).containsExactly(2L);
+            assertQuiet(scene.completions);
+            assertThat(scene.remoteWords()).containsExactly(1L, 0L);
+            fenced.submit();
+            assertThat(succeed(scene.completions).id()).isEqualTo(3);
+            assertThat(scene.remoteWords()).containsExactly(1L, 2L);
         }
     }
 

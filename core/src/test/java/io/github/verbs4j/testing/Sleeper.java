@@ -5,7 +5,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 
-/** A thread that has gone to sleep in a call, whether it parks or waits in {@code epoll_wait}. */
+/** A thread that has gone to sleep in a call, whether it parks or waits on descriptors. */
 public record Sleeper<T>(Thread thread, Future<T> task) {
     /** Returns once the call sleeps, or has ended. */
     public static <T> Sleeper<T> start(boolean virtual, Callable<T> call) throws InterruptedException {
@@ -16,14 +16,20 @@ public record Sleeper<T>(Thread thread, Future<T> task) {
     }
 
     public static boolean isAsleep(Thread thread) {
-        return thread.getState() == Thread.State.TIMED_WAITING || isInEpoll(thread);
+        return thread.getState() == Thread.State.TIMED_WAITING
+                || isInEpoll(thread)
+                || isIn(thread, "Descriptors", "isReadable");
     }
 
     /** Java calls a thread runnable while it is in native code. */
     public static boolean isInEpoll(Thread thread) {
+        return isIn(thread, "ChannelSet", "sleep");
+    }
+
+    private static boolean isIn(Thread thread, String type, String method) {
         return Stream.of(thread.getStackTrace())
-                .anyMatch(frame -> frame.getClassName().endsWith(".ChannelSet")
-                        && frame.getMethodName().equals("sleep"));
+                .anyMatch(frame -> frame.getClassName().endsWith("." + type)
+                        && frame.getMethodName().equals(method));
     }
 
     public T result() throws Exception {

@@ -27,7 +27,7 @@ abstract class WorkerFixture extends DeviceFixture {
     RcQueuePair far;
 
     @BeforeEach
-    void connect() {
+    void connect() throws Exception {
         worker = context.createWorker();
         Link<RcQueuePair> link = linkOn(worker);
         near = link.near();

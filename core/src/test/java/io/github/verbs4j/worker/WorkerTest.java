@@ -52,6 +52,15 @@ class WorkerTest extends WorkerFixture {
     }
 
     @Test
+    void sleeperHearsOfACompletionAfterTheWorkerHasGrown() throws Exception {
+        worker = context.completionQueue(4 * DEPTH).createWorker();
+        Sleeper<Integer> sleeper = Sleeper.start(false, () -> worker.await(Duration.ofDays(1)));
+        linkOn(worker);
+        write(linkOn(worker).near(), 1);
+        assertThat(sleeper.result()).isOne();
+    }
+
+    @Test
     void closesItsQueuesAndHandsOutWhatTheyHeld() throws Exception {
         far.receive(7, blank(8), 0, 8);
         worker.close();

@@ -4,7 +4,9 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.ownership.Lifetime.Rank;
+import io.github.verbs4j.internal.support.Biases;
 import io.github.verbs4j.internal.support.Guard;
+import io.github.verbs4j.internal.support.Latch;
 import java.util.List;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -60,6 +62,64 @@ public final class OwnershipStress {
         @Actor
         public void second(II_Result result) {
             result.r2 = guard.guarded(this::increment);
+        }
+    }
+
+    @JCStressTest
+    @State
+    @Outcome(id = "0", expect = ACCEPTABLE, desc = "No increment was lost, so the two were never inside together")
+    public static class BiasedHolderAndAnother {
+        private static final boolean BIASES = Biases.arePossible();
+
+        /**
+         * Stores that miss the cache keep the store to the latch, which follows them, from the other core for longer.
+         */
+        private static final long[] COLD = new long[1 << 21];
+
+        private static int coldPlace;
+
+        private final Guard guard = new Guard(true);
+        private volatile boolean started;
+        private volatile boolean finished;
+        private int entries;
+        private int count;
+
+        private void increment() {
+            Latch latch = guard.enter();
+            count++;
+            latch.exit();
+        }
+
+        @Actor
+        public void biased() {
+            if (BIASES) {
+                Biases.earn(guard);
+            }
+            started = true;
+            while (!finished) {
+                for (int store = 0; store < 4; store++) {
+                    coldPlace = (coldPlace + 40_503) & (COLD.length - 1);
+                    COLD[coldPlace] = store;
+                }
+                increment();
+                if (++entries % 4096 == 0) {
+                    Thread.yield();
+                }
+            }
+        }
+
+        @Actor
+        public void other() {
+            while (!started) {
+                Thread.yield();
+            }
+            increment();
+            finished = true;
+        }
+
+        @Arbiter
+        public void afterwards(I_Result result) {
+            result.r1 = entries + 1 - count;
         }
     }
 

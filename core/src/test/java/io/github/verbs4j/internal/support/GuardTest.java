@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 
 class GuardTest {
@@ -47,5 +48,40 @@ class GuardTest {
         } catch (StackOverflowError full) {
             return guard.guarded(action);
         }
+    }
+
+    private static Guard biased() {
+        Assumptions.assumeTrue(Biases.arePossible(), "The kernel has no membarrier");
+        Guard biased = new Guard(true);
+        assertThat(Biases.earn(biased)).isEqualTo(Biases.STREAK);
+        return biased;
+    }
+
+    @Test
+    void secondThreadTakesABiasAwayAndWaitsForItsHolder() throws Exception {
+        Guard biased = biased();
+        Latch latch = biased.enter();
+        assertThat(latch).isNotSameAs(biased);
+        Future<Boolean> second = blocked(() -> biased.guarded(biased::isBiased));
+        assertThat(second).isNotDone();
+        assertThat(biased.isBiased()).isFalse();
+        latch.exit();
+        assertThat(result(second)).isFalse();
+    }
+
+    @Test
+    void eachBiasThatIsTakenAwayMakesTheNextTwiceAsHardToEarn() throws Exception {
+        Guard biased = biased();
+        assertThat(result(inBackground(() -> Biases.earn(biased)))).isEqualTo(2 * Biases.STREAK);
+        assertThat(Biases.earn(biased)).isEqualTo(4 * Biases.STREAK);
+    }
+
+    @Test
+    void guardThatMayNotBeBiasedNeverIs() {
+        biased();
+        for (int entry = 0; entry < 4 * Biases.STREAK; entry++) {
+            guard.enter().exit();
+        }
+        assertThat(guard.isBiased()).isFalse();
     }
 }
