@@ -38,6 +38,8 @@ public final class PreparedReceives {
         }
     }
 
+    private static final int MAX_COUNT = 1 << 22;
+
     final Recycler recycler;
 
     private final CompletionHandler handler;
@@ -47,7 +49,7 @@ public final class PreparedReceives {
     PreparedReceives(
             ReceiveQueue queue, MemoryRegion region, int count, List<Piece> pieces, CompletionHandler handler) {
         this.handler = requireNonNull(handler, "handler");
-        this.count = Ranges.check("The number of buffers", count, 1, queue.limits.depth());
+        this.count = Ranges.check("The number of buffers", count, 1, MAX_COUNT);
         Piece[] all = List.copyOf(pieces).toArray(Piece[]::new);
         Ranges.check(
                 "The number of pieces in a buffer, which maxScatter limits,", all.length, 1, queue.limits.scatter());
@@ -94,7 +96,10 @@ public final class PreparedReceives {
         recycler.release(index);
     }
 
-    /** As {@link #release(int)} for {@code number} of the indexes, starting at {@code from}, with one doorbell. */
+    /**
+     * As {@link #release(int)} for {@code number} of the indexes, starting at {@code from}, with one doorbell. It
+     * replaces each with -1 as it releases it, and passes over any -1, so a call that has thrown can be repeated.
+     */
     public void release(int[] indexes, int from, int number) {
         recycler.release(indexes, from, number);
     }

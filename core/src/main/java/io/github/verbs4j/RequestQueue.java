@@ -138,7 +138,10 @@ public abstract class RequestQueue extends DomainResource {
         return receiveInto(region, count, List.of(new PreparedReceives.Piece(0, size, size)), handler);
     }
 
-    /** The same, for {@code count} buffers that are each made of these pieces of the region. */
+    /**
+     * The same, for {@code count} buffers, up to 2^22, that are each made of these pieces of the region. Those beyond
+     * the queue's depth are spares, which are posted in place of any that are {@linkplain PreparedReceives#keep kept}.
+     */
     public final PreparedReceives receiveInto(
             MemoryRegion region, int count, List<PreparedReceives.Piece> pieces, CompletionHandler handler) {
         if (!equals(receiver())) {

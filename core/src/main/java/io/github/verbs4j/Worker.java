@@ -152,6 +152,14 @@ public final class Worker extends Resource {
     }
 
     /**
+     * Takes the completions that are there from the device, and leaves them for the next polls. That brings its queues'
+     * {@linkplain QueueCounters counters} up to date, even while a handler is holding up a poll.
+     */
+    public void collect() {
+        poller.collect();
+    }
+
+    /**
      * As {@link #poll()}, but waits for a completion. It waits as {@link #awaitUntil} does.
      *
      * @return how many it gave; 0 after the timeout, after a {@link #wake}, or when unsignalled requests have made room

@@ -82,9 +82,32 @@ class PreparedReceivesTest extends WorkerFixture {
             buffers.release(1);
             return null;
         }));
-        assertThatIllegalStateException().isThrownBy(() -> buffers.release(new int[] {9, 2, 0, 1}, 1, 3));
+        int[] indexes = {9, 2, -1, 0, 1};
+        assertThatIllegalStateException().isThrownBy(() -> buffers.release(indexes, 1, 4));
+        assertThat(indexes).containsExactly(9, -1, -1, -1, 1);
         assertThat(far.receiveCounters().outstanding()).isEqualTo(4);
         exchange(near, 2 * DEPTH);
+    }
+
+    @Test
+    void spareBuffersKeepTheQueueFullWhileOthersAreKept() throws Exception {
+        inbox = blank(8 * (DEPTH + 3));
+        List<Integer> kept = new ArrayList<>();
+        buffers = far.receiveInto(inbox, DEPTH + 3, List.of(new PreparedReceives.Piece(0, 8, 8)), completion -> {
+            record(completion);
+            if (received.size() <= 4) {
+                kept.add(buffers.keep(completion));
+            }
+        });
+        exchange(near, 3);
+        assertThat(far.receiveCounters().outstanding()).isEqualTo(DEPTH);
+        exchange(near, DEPTH);
+        assertThat(far.receiveCounters().outstanding()).isEqualTo(DEPTH - 1);
+        assertThat(kept).allMatch(index -> inbox.segment().get(ValueLayout.JAVA_INT, 8L * index) == index);
+
+        kept.forEach(buffers::release);
+        exchange(near, DEPTH + 5);
+        assertThat(far.receiveCounters().outstanding()).isEqualTo(DEPTH);
     }
 
     @Test

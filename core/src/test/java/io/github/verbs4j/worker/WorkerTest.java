@@ -3,6 +3,7 @@ package io.github.verbs4j.worker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
@@ -139,6 +140,24 @@ class WorkerTest extends WorkerFixture {
         flag.set(true);
         worker.signal();
         assertThat(sleeper.result()).isTrue();
+    }
+
+    @Test
+    void collectingInAHandlerUpdatesTheCountersAndLeavesTheCompletion() throws Exception {
+        near.onCompletion(completion -> {
+            note.onCompletion(completion);
+            if (completion.id() == 1) {
+                write(near, 2);
+                assertThatNoException()
+                        .isThrownBy(() -> eventually("the second write has ended", () -> {
+                            worker.collect();
+                            return near.sendCounters().outstanding() == 0;
+                        }));
+                assertThat(done).hasSize(1);
+            }
+        });
+        write(near, 1);
+        assertThat(next(2)).extracting(Done::id).containsExactly(1L, 2L);
     }
 
     @Test

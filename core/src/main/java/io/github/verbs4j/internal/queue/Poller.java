@@ -397,7 +397,7 @@ public final class Poller extends Guard {
     }
 
     /** Moves what the source has into the backlog. */
-    void collect() {
+    public void collect() {
         exclusively(this::drainSource);
         announce();
     }

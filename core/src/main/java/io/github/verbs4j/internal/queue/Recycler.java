@@ -9,7 +9,7 @@ import java.util.function.ObjIntConsumer;
 /**
  * Keeps a receive queue supplied with a fixed set of buffers, which are known by their indexes. Their receives are
  * checked and laid out once. Each buffer is at the device, in a completion, kept by the user, or waiting here to be
- * posted, which it does while the queue is stopped.
+ * posted, which it does while the queue is stopped or full.
  */
 public final class Recycler {
     /** Indexes in the order in which they came. Positions wrap. */
@@ -30,6 +30,9 @@ public final class Recycler {
 
     private static final int MOST_IN_A_BATCH = 64;
     private static final long NO_KEY = Long.MIN_VALUE;
+
+    /** What an index in a caller's array is replaced with as its buffer is released. */
+    private static final int RELEASED = -1;
 
     /** The buffers that handlers have been given. The thread that is handling adds to it with no guard. */
     public final Indexes handled;
@@ -135,7 +138,7 @@ public final class Recycler {
         }
     }
 
-    /** The same for several. Those before one that is refused are released. */
+    /** The same for several, each of which it replaces with -1. Those before one that is refused are released. */
     public void release(int[] indexes, int from, int number) {
         Objects.checkFromIndexSize(from, number, indexes.length);
         Latch latch = queue.enter();
@@ -156,10 +159,14 @@ public final class Recycler {
         int at = from;
         for (; at < end; at++) {
             int index = indexes[at];
+            if (index == RELEASED && indexes != single) {
+                continue;
+            }
             if (index < 0 || index >= count || !kept[index]) {
                 break;
             }
             kept[index] = false;
+            indexes[at] = RELEASED;
             released.ring[released.end++ & (released.ring.length - 1)] = index;
         }
         released.ready = released.end;
@@ -179,10 +186,10 @@ public final class Recycler {
         if (awaitsReset || queue.isRefusing() || region.lentTo == null) {
             return;
         }
-        while (handled.first != handled.ready) {
+        while (handled.first != handled.ready && queue.space() > 0) {
             post(handled);
         }
-        while (released.first != released.ready) {
+        while (released.first != released.ready && queue.space() > 0) {
             post(released);
         }
     }
@@ -191,14 +198,15 @@ public final class Recycler {
     private void post(Indexes waiting) {
         Ledger ledger = queue.ledger;
         long before = ledger.head;
+        int number = Math.min(waiting.ready - waiting.first, queue.space());
         try {
             if (region.localKey != keyLaidOut) {
                 layOut();
             }
             if (isLaidOut) {
-                repost(waiting, (OrderedLedger) ledger);
+                repost(waiting, number, (OrderedLedger) ledger);
             } else {
-                stageAndPost(waiting);
+                stageAndPost(waiting, Math.min(number, receives.capacity));
             }
         } catch (ResourceClosedException regionClosed) {
             // Another thread has just closed it, which ends all posting.
@@ -208,9 +216,7 @@ public final class Recycler {
         }
     }
 
-    private void repost(Indexes waiting, OrderedLedger ledger) {
-        int number = waiting.ready - waiting.first;
-        queue.requireRoom(number);
+    private void repost(Indexes waiting, int number, OrderedLedger ledger) {
         long before = ledger.head;
         int result = -1;
         queue.writer.accepted = 0;
@@ -227,9 +233,9 @@ public final class Recycler {
         }
     }
 
-    private void stageAndPost(Indexes waiting) {
+    private void stageAndPost(Indexes waiting, int number) {
         receives.clear();
-        for (int at = waiting.first; at != waiting.ready && receives.count < receives.capacity; at++) {
+        for (int at = waiting.first; receives.count < number; at++) {
             stage.accept(receives, waiting.ring[at & (waiting.ring.length - 1)]);
         }
         queue.postChecked(receives);
