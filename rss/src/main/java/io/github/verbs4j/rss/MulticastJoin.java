@@ -7,6 +7,7 @@ import io.github.verbs4j.flow.PortRange;
 import io.github.verbs4j.flow.Protocol;
 import io.github.verbs4j.flow.Subnet;
 import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.rss.internal.SteeringRule;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.util.Optional;
@@ -36,7 +37,7 @@ public final class MulticastJoin {
      */
     public static MulticastJoin of(InetAddress group) {
         FlowRule rule = FlowRule.all().withDestination(Subnet.of(Ranges.checkMulticast(group)));
-        return new MulticastJoin(group, rule, null, Selection.HASHED);
+        return new MulticastJoin(group, rule, null, SteeringRule.HASHED);
     }
 
     /** Only those from one sender, which is also what the switch is asked for. */

@@ -3,13 +3,17 @@ package io.github.verbs4j.rss;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.github.verbs4j.Context;
-import io.github.verbs4j.LinkLayer;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.rss.frame.FrameView;
+import io.github.verbs4j.rss.internal.Buffers;
+import io.github.verbs4j.rss.internal.PacketRef;
+import io.github.verbs4j.rss.internal.Steering;
+import io.github.verbs4j.rss.internal.SteeringRule;
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
@@ -18,17 +22,9 @@ import java.util.stream.IntStream;
  * that it is given to, and throws {@link IllegalStateException} outside it. {@link #keep} gives one that lasts.
  */
 public final class Packet {
-    /** Its slot and length, or {@link Slots#NONE} while it is not valid. */
-    long entry = Slots.NONE;
-
-    /** 0 unless it came from {@link #keep}. */
-    long ticket;
-
     private final RssQueue queue;
-    private final Delivery delivery;
-    private final Routing routing;
     private final Buffers buffers;
-    private final GroupSettings settings;
+    private final PacketRef ref;
     private final FrameView frame = new FrameView();
     private final int[] sizes;
     private final int firstSize;
@@ -36,13 +32,13 @@ public final class Packet {
     /** How far each piece is from the start of the packet. */
     private final int[] positions;
 
-    Packet(RssQueue queue, Delivery delivery, Routing routing) {
+    Packet(RssQueue queue, Buffers buffers, PacketRef ref) {
         this.queue = queue;
-        this.delivery = delivery;
-        this.routing = routing;
-        buffers = delivery.ring.buffers;
-        settings = buffers.settings;
-        sizes = delivery.inbox.options.pieces;
+        this.buffers = buffers;
+        this.ref = ref;
+        sizes = queue.group.settings.queues().get(queue.index()).pieces().stream()
+                .mapToInt(Integer::intValue)
+                .toArray();
         firstSize = sizes[0];
         positions = IntStream.range(0, sizes.length)
                 .map(piece -> IntStream.of(sizes).limit(piece).sum())
@@ -56,7 +52,8 @@ public final class Packet {
 
     /** Its size: a whole frame without its checksum, or a datagram's payload. */
     public int length() {
-        return Slots.length(entry());
+        buffer();
+        return ref.length;
     }
 
     /**
@@ -64,27 +61,29 @@ public final class Packet {
      * object has, and allocates nothing.
      */
     public FrameView frame() {
-        long current = entry();
+        int buffer = buffer();
         if (buffers.header != 0) {
             throw new IllegalStateException("A UD datagram has no Ethernet headers. See source() and destination().");
         }
-        return frame.wrap(
-                buffers.memory, buffers.start(Slots.slot(current)), Math.min(Slots.length(current), firstSize));
+        return frame.wrap(buffers.memory, buffers.start(buffer), Math.min(ref.length, firstSize));
     }
 
     /** The oldest filter now in force that matches it. This allocates nothing, but tries the filters in turn. */
     public Optional<RssFilter> filter() {
-        int slot = slot();
-        return buffers.header == 0 ? routing.steering().filterOf(frame(), buffers, slot) : Optional.empty();
+        int buffer = buffer();
+        SteeringRule rule =
+                buffers.header == 0 ? queue.group.routing.steering().filterOf(frame(), buffers, buffer) : null;
+        return rule == null ? Optional.empty() : ((RssFilter) rule.owner).found;
     }
 
     /** The membership now in force that takes it. This allocates nothing, and costs the same among many. */
     public Optional<RssMembership> membership() {
-        int slot = slot();
-        Selection join = buffers.header == 0
-                ? routing.steering().joinOf(frame(), buffers, slot)
-                : buffers.hasRouteHeader(slot) ? routing.steering().joinOf(buffers.memory, buffers.start(slot)) : null;
-        return join == null ? Optional.empty() : join.membership;
+        int buffer = buffer();
+        Steering steering = queue.group.routing.steering();
+        SteeringRule join = buffers.header == 0
+                ? steering.joinOf(frame(), buffers, buffer)
+                : buffers.hasRouteHeader(buffer) ? steering.joinOf(buffers.memory, buffers.start(buffer)) : null;
+        return join == null ? Optional.empty() : ((RssMembership) join.owner).found;
     }
 
     /** The memory of all the queue's buffers. It is the same for every packet, and is revoked when the group closes. */
@@ -99,7 +98,7 @@ public final class Packet {
 
     /** Where its first piece starts in {@link #memory}. With one piece, that is all of it. */
     public long offset() {
-        return buffers.start(slot()) + buffers.header;
+        return buffers.start(buffer()) + buffers.header;
     }
 
     /** How many pieces its queue's buffers have. */
@@ -109,7 +108,9 @@ public final class Packet {
 
     /** Where a piece starts in {@link #memory}. */
     public long offset(int piece) {
-        return buffers.isScattered() ? buffers.start(slot(), piece) : offset() + positions[piece];
+        return buffers.isScattered
+                ? buffers.start(buffer(), Objects.checkIndex(piece, sizes.length))
+                : offset() + positions[piece];
     }
 
     /** How many of its bytes are in a piece, which for a short packet may be none. */
@@ -150,7 +151,7 @@ public final class Packet {
      */
     public long retain() {
         requireLent();
-        return delivery.retain();
+        return queue.poller.retain();
     }
 
     /**
@@ -159,53 +160,53 @@ public final class Packet {
      */
     public Packet keep() {
         requireLent();
-        return delivery.keep();
+        return queue.keep();
     }
 
     /** Gives back a packet that came from {@link #keep}, from any thread. Do not use it afterwards. */
     public void release() {
-        if (ticket == 0) {
+        if (ref.ticket == 0) {
             throw new IllegalStateException("Only a packet from keep() is released. This one is lent to its handler.");
         }
-        queue.release(ticket);
+        queue.release(ref.ticket);
     }
 
     private void requireLent() {
-        entry();
-        if (ticket != 0) {
+        buffer();
+        if (ref.ticket != 0) {
             throw new IllegalStateException("This packet is retained already");
         }
     }
 
     /** When it arrived, in nanoseconds since 1970 by {@link #timeSource}. Needs {@link PacketField#ARRIVAL_TIME}. */
     public long arrivalNanos() {
-        return buffers.arrivals[slotFor(PacketField.ARRIVAL_TIME)];
+        return buffers.arrivals[bufferFor(PacketField.ARRIVAL_TIME)];
     }
 
     /** Whose clock {@link #arrivalNanos} is from. Needs {@link PacketField#ARRIVAL_TIME}. */
     public TimeSource timeSource() {
-        slotFor(PacketField.ARRIVAL_TIME);
-        return settings.timeSource();
+        bufferFor(PacketField.ARRIVAL_TIME);
+        return queue.group.timeSource();
     }
 
     /** When it arrived, by {@link Context#readClock}. Needs {@link PacketField#TIMESTAMP}. */
     public long timestamp() {
-        return buffers.timestamps[slotFor(PacketField.TIMESTAMP)];
+        return buffers.timestamps[bufferFor(PacketField.TIMESTAMP)];
     }
 
     /** Whether the device found its IPv4 and TCP or UDP checksums right. Needs {@link PacketField#CHECKSUM}. */
     public boolean isChecksumValid() {
-        return buffers.details[slotFor(PacketField.CHECKSUM)] < 0;
+        return buffers.isChecksumValid(bufferFor(PacketField.CHECKSUM));
     }
 
     /** The 16 bits of the VLAN tag that was taken out of it, or 0. Needs {@link PacketField#VLAN}. */
     public int vlanTag() {
-        return (char) buffers.details[slotFor(PacketField.VLAN)];
+        return buffers.vlanTag(bufferFor(PacketField.VLAN));
     }
 
     /** The number of the queue pair that sent a datagram. */
     public int sourceQueuePair() {
-        return buffers.sourceQueuePair(slot());
+        return buffers.sourceQueuePair(buffer());
     }
 
     /**
@@ -213,7 +214,7 @@ public final class Packet {
      * allocates.
      */
     public QueuePairAddress source() {
-        return buffers.source(slot(), settings.queueKey(), settings.linkLayer() == LinkLayer.INFINIBAND);
+        return buffers.source(buffer());
     }
 
     /**
@@ -221,31 +222,28 @@ public final class Packet {
      * datagram may have no route header. This allocates.
      */
     public Optional<Gid> destination() {
-        return buffers.destination(slot());
+        return buffers.destination(buffer());
     }
 
-    private int slotFor(PacketField field) {
-        if (!settings.fields().contains(field)) {
+    private int bufferFor(PacketField field) {
+        if (!queue.group.tells(field)) {
             throw new IllegalStateException("The group was not created with PacketField." + field);
         }
-        return slot();
+        return buffer();
     }
 
-    private int slot() {
-        return Slots.slot(entry());
-    }
-
-    private long entry() {
-        long current = entry;
-        if (current < 0) {
+    /** The index of its buffer. It throws if the packet is not valid. */
+    private int buffer() {
+        int buffer = ref.buffer;
+        if (buffer < 0) {
             throw invalid();
         }
-        return current;
+        return buffer;
     }
 
     private IllegalStateException invalid() {
         return new IllegalStateException(
-                ticket == 0
+                ref.ticket == 0
                         ? "A packet is valid only in its handler. Call keep() there for one that lasts."
                         : "This packet has been released");
     }

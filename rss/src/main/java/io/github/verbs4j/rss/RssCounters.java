@@ -1,5 +1,6 @@
 package io.github.verbs4j.rss;
 
+import io.github.verbs4j.rss.internal.QueuePoller;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.ToLongFunction;
@@ -16,27 +17,19 @@ public final class RssCounters {
     private final int waiting;
 
     /** {@code lost} is what the device dropped before it reached a buffer. */
-    private RssCounters(List<Delivery> queues, OptionalLong lost) {
-        packets = sum(queues, queue -> queue.given);
-        bytes = sum(queues, queue -> queue.bytes);
+    RssCounters(List<RssQueue> queues, OptionalLong lost) {
+        packets = sum(queues, queue -> queue.call.packets);
+        bytes = sum(queues, queue -> queue.call.bytes);
         knownDropped = sum(queues, queue -> queue.inbox.dropped) + lost.orElse(0);
         dropsAreKnown = lost.isPresent();
         oversized = sum(queues, queue -> queue.inbox.oversized);
         malformed = sum(queues, queue -> queue.inbox.malformed);
         retained = (int) sum(queues, queue -> queue.inbox.retentions.size());
-        waiting = (int) sum(queues, queue -> Math.max(0, queue.waiting()));
+        waiting = (int) sum(queues, queue -> Math.max(0, queue.inInbox()) + queue.ring.leftWithWorker());
     }
 
-    static RssCounters of(Delivery queue, OptionalLong lost) {
-        return new RssCounters(List.of(queue), lost);
-    }
-
-    static RssCounters of(List<RssQueue> queues, OptionalLong lost) {
-        return new RssCounters(queues.stream().map(queue -> queue.delivery).toList(), lost);
-    }
-
-    private static long sum(List<Delivery> queues, ToLongFunction<Delivery> count) {
-        return queues.stream().mapToLong(count).sum();
+    private static long sum(List<RssQueue> queues, ToLongFunction<QueuePoller<?>> count) {
+        return queues.stream().map(queue -> queue.poller).mapToLong(count).sum();
     }
 
     /** How many packets its handlers were given. */

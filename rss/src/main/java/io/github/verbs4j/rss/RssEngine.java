@@ -11,7 +11,7 @@ import java.util.Optional;
 public enum RssEngine {
     /** The adapter, through work queues, an indirection table and RSS queue pairs. */
     HARDWARE,
-    /** Whichever queue polls, from one queue pair. It copies no payload and has no thread. */
+    /** Whichever queue polls, from one queue pair. It copies no payload. */
     SOFTWARE;
 
     /** Why this engine cannot steer {@code traffic} on a port; nothing if it can. */

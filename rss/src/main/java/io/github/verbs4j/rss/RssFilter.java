@@ -1,9 +1,14 @@
 package io.github.verbs4j.rss;
 
 import io.github.verbs4j.flow.FlowRule;
+import io.github.verbs4j.rss.internal.Routing;
+import java.util.Optional;
 
 /** A filter in force on an {@link RssGroup}. Closing it gives the frames that nothing else matches back to the host. */
 public final class RssFilter implements AutoCloseable {
+    /** As {@link Packet#filter} returns it, which must allocate nothing. */
+    final Optional<RssFilter> found = Optional.of(this);
+
     private final Routing routing;
     private final FlowRule rule;
 

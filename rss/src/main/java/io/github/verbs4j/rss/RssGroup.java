@@ -1,20 +1,31 @@
 package io.github.verbs4j.rss;
 
 import io.github.verbs4j.Destination;
+import io.github.verbs4j.MulticastMembership;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.IpVersion;
-import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.rss.hash.FlowKey;
 import io.github.verbs4j.rss.hash.RssKey;
 import io.github.verbs4j.rss.hash.RssTable;
+import io.github.verbs4j.rss.internal.Engine;
+import io.github.verbs4j.rss.internal.GroupSettings;
+import io.github.verbs4j.rss.internal.HardwareEngine;
+import io.github.verbs4j.rss.internal.Losses;
+import io.github.verbs4j.rss.internal.ReceiveRing;
+import io.github.verbs4j.rss.internal.Routing;
+import io.github.verbs4j.rss.internal.SoftwareEngine;
+import io.github.verbs4j.rss.internal.Steering;
+import io.github.verbs4j.rss.internal.SteeringRule;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,18 +35,29 @@ import org.jspecify.annotations.Nullable;
  * <p>It closes with its domain. Any thread may call its methods.
  */
 public final class RssGroup implements AutoCloseable {
-    private final GroupSettings settings;
+    final GroupSettings settings;
+    final Routing routing;
+    final Losses losses;
+
     private final RssEngine kind;
+    private final Set<PacketField> fields;
+    private final TimeSource timeSource;
     private final ResourceGroup resources;
     private final Engine engine;
-    private final Routing routing;
-    private final Losses losses;
     private final List<RssQueue> queues;
     private final OptionalLong outOfBufferAtStart;
 
-    RssGroup(GroupSettings settings, RssEngine kind, RssTable table, List<FlowRule> filters) {
+    RssGroup(
+            GroupSettings settings,
+            RssEngine kind,
+            Set<PacketField> fields,
+            TimeSource timeSource,
+            RssTable table,
+            List<FlowRule> filters) {
         this.settings = settings;
         this.kind = kind;
+        this.fields = fields;
+        this.timeSource = timeSource;
         outOfBufferAtStart = readOutOfBuffer();
         Steering steering = new Steering(settings, table);
         try (Undo undo = new Undo()) {
@@ -46,19 +68,18 @@ public final class RssGroup implements AutoCloseable {
             routing = new Routing(settings, resources, engine, steering);
             losses = new Losses(engine.rings(), engine::matched);
             queues = createQueues();
-            // Every buffer is posted before the first rule lets traffic in.
-            engine.rings().forEach(ReceiveRing::start);
-            queues.forEach(queue -> queue.delivery.ring.requireHealthy(queue));
-            routing.add(filters);
+            // Every buffer has been posted before the first rule lets traffic in.
+            addFilters(filters);
             undo.keep(resources);
         }
     }
 
     private List<RssQueue> createQueues() {
         List<@Nullable RssSender> senders = RssSender.forQueues(settings, resources, engine.datagramPair());
-        return engine.rings().stream()
-                .flatMap(ring -> ring.inboxes.stream()
-                        .map(inbox -> new RssQueue(inbox, ring, senders.get(inbox.index), routing, losses)))
+        List<ReceiveRing> rings = engine.rings();
+        return IntStream.range(0, senders.size())
+                .mapToObj(index ->
+                        new RssQueue(this, index, rings.get(rings.size() == 1 ? 0 : index), senders.get(index)))
                 .toList();
     }
 
@@ -74,7 +95,7 @@ public final class RssGroup implements AutoCloseable {
 
     /** What it receives. */
     public RssTraffic traffic() {
-        return settings.traffic();
+        return settings.datagrams() ? RssTraffic.DATAGRAMS : RssTraffic.ETHERNET;
     }
 
     /** The number of the device's port that it is on. */
@@ -84,11 +105,11 @@ public final class RssGroup implements AutoCloseable {
 
     /** Whose clock gives its packets' {@link PacketField#ARRIVAL_TIME}, if it was made with that field. */
     public TimeSource timeSource() {
-        return settings.timeSource();
+        return timeSource;
     }
 
     boolean tells(PacketField field) {
-        return settings.fields().contains(field);
+        return fields.contains(field);
     }
 
     /** The key of its hash. */
@@ -155,8 +176,7 @@ public final class RssGroup implements AutoCloseable {
 
     /** As {@link #join(InetAddress)}, but gives all of them to one queue. */
     public RssMembership join(InetAddress group, int queue) {
-        return join(
-                MulticastJoin.of(group).withQueue(Ranges.check("The index of a queue", queue, 0, queues.size() - 1)));
+        return join(MulticastJoin.of(group).withQueue(routing.checkQueue(queue)));
     }
 
     /**
@@ -165,16 +185,50 @@ public final class RssGroup implements AutoCloseable {
      * @throws IllegalStateException if one of its memberships takes any of those packets already
      */
     public RssMembership join(MulticastJoin join) {
-        return routing.join(join);
+        routing.requireOpen();
+        if (join.queue != SteeringRule.HASHED) {
+            routing.checkQueue(join.queue);
+        }
+        if (settings.datagrams() && join.isNarrowed()) {
+            throw new IllegalArgumentException(
+                    "A UD queue pair joins a whole group, with no source, port, VLAN or interface, unlike " + join);
+        }
+        // If the host missed the queries that are sent to the group, the switch would stop forwarding it.
+        RssMembership membership = new RssMembership(routing, settings.datagrams() ? join : join.udpOnly());
+        SteeringRule rule = SteeringRule.ofJoin(membership, membership.join.rule, join.queue);
+        synchronized (routing) {
+            routing.steering().overlappingJoin(rule).ifPresent(other -> {
+                throw new IllegalStateException("The group is in " + ((RssMembership) other.owner).join + " already");
+            });
+            try (Undo undo = new Undo()) {
+                undo.add(membership::close);
+                routing.add(List.of(rule));
+                // Packets may come as soon as the switch hears of it, so that is last.
+                membership.announcement = resources.adopt(announce(join));
+                return undo.keep(membership);
+            }
+        }
+    }
+
+    private MulticastMembership announce(MulticastJoin join) {
+        return settings.datagrams()
+                ? datagramPair().joinMulticast(join.group)
+                : settings.domain()
+                        .announceMulticast(port(), join.group, join.source().orElse(null), join.link);
     }
 
     /** As {@link RssGroupBuilder#filter}, from now on. The packets of other filters and joins are not disturbed. */
     public RssFilter addFilter(FlowRule rule) {
-        return addFilters(List.of(RssFilter.check(rule, settings.traffic()))).getFirst();
+        return addFilters(List.of(RssFilter.check(rule, traffic()))).getFirst();
     }
 
     List<RssFilter> addFilters(List<FlowRule> rules) {
-        return routing.add(rules);
+        List<RssFilter> filters =
+                rules.stream().map(rule -> new RssFilter(routing, rule)).toList();
+        routing.add(filters.stream()
+                .map(filter -> SteeringRule.ofFilter(filter, filter.rule()))
+                .toList());
+        return filters;
     }
 
     /** Ends every filter and join, so that the host gets their packets again. */
@@ -184,15 +238,19 @@ public final class RssGroup implements AutoCloseable {
 
     /** The memberships that are in force, oldest first. */
     public List<RssMembership> memberships() {
-        return routing.steering().selections.stream()
-                .flatMap(selection -> selection.membership.stream())
-                .toList();
+        return inForce(RssMembership.class);
     }
 
     /** The filters that are in force, oldest first: the builder's in their order, and then those that were added. */
     public List<RssFilter> filters() {
-        return routing.steering().selections.stream()
-                .flatMap(selection -> selection.filter.stream())
+        return inForce(RssFilter.class);
+    }
+
+    private <T> List<T> inForce(Class<T> type) {
+        return routing.steering().rules.stream()
+                .map(rule -> rule.owner)
+                .filter(type::isInstance)
+                .map(type::cast)
                 .toList();
     }
 
@@ -201,7 +259,7 @@ public final class RssGroup implements AutoCloseable {
      * adapter, which takes a while. Drops are exact while no packet arrives, and otherwise may lag.
      */
     public RssCounters counters() {
-        return RssCounters.of(queues, losses.ofGroup());
+        return new RssCounters(queues, losses.ofGroup());
     }
 
     /**
@@ -227,10 +285,7 @@ public final class RssGroup implements AutoCloseable {
         return resources.isOpen();
     }
 
-    /**
-     * Destroys the flows, the parent, the table, the queues and their completion queues, in that order, and wakes
-     * waiters.
-     */
+    /** Destroys the flows, the parent, the table, the queues and their workers, in that order, and wakes waiters. */
     @Override
     public void close() {
         resources.close();

@@ -17,6 +17,8 @@ import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.rss.hash.RssKey;
 import io.github.verbs4j.rss.hash.RssTable;
+import io.github.verbs4j.rss.internal.Buffers;
+import io.github.verbs4j.rss.internal.GroupSettings;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -24,7 +26,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The options of a group. Get it from {@link RssGroup#builder}. */
@@ -173,10 +177,8 @@ public final class RssGroupBuilder {
         int count =
                 Ranges.check("The number of queues on " + context, table.queueCount(), 1, engine.maxQueues(context));
         exceptions.keySet().forEach(index -> Ranges.check("The index of a queue", index, 0, count - 1));
-        Mtu mtu = context.port(local).activeMtu();
-        int bufferSize = traffic == RssTraffic.DATAGRAMS ? mtu.bytes() : longestFrame(mtu);
         List<RssQueueOptions> queues = IntStream.range(0, count)
-                .mapToObj(index -> exceptions.getOrDefault(index, options).orBufferSize(bufferSize))
+                .mapToObj(index -> exceptions.getOrDefault(index, options))
                 .toList();
         boolean canShrink = queues.stream().anyMatch(queue -> queue.depth == 0);
         for (int depth = USUAL_DEPTH; ; depth /= 2) {
@@ -202,31 +204,45 @@ public final class RssGroupBuilder {
 
     private RssGroup create(int local, List<RssQueueOptions> given, int defaultDepth) {
         Context context = domain.context();
-        List<RssQueueOptions> queues =
-                given.stream().map(queue -> queue.orDepth(defaultDepth)).toList();
-        long depths = queues.stream().mapToLong(queue -> queue.depth).sum();
+        Mtu mtu = context.port(local).activeMtu();
+        int bufferSize = traffic == RssTraffic.DATAGRAMS ? mtu.bytes() : longestFrame(mtu);
+        List<GroupSettings.Queue> queues = given.stream()
+                .map(queue -> queue.withDefaults(defaultDepth, bufferSize))
+                .toList();
+        long depths = queues.stream().mapToLong(GroupSettings.Queue::depth).sum();
         int parent = parentDepth != 0 ? parentDepth : Math.clamp(depths, 64, 1024);
         if (engine == RssEngine.SOFTWARE) {
-            Ranges.check("The number of buffers in a group", Math.toIntExact(depths + parent), 1, Slots.MAX);
+            Ranges.check("The number of buffers in a group", Math.toIntExact(depths + parent), 1, Buffers.MAX_COUNT);
         }
-        return new RssGroup(
-                new GroupSettings(
-                        domain,
-                        traffic,
-                        local,
-                        context.port(local).linkLayer(),
-                        queues,
-                        fields,
-                        timeSource != null ? timeSource : bestTimeSource(context),
-                        dataPath,
-                        key,
-                        hashedPorts,
-                        parent,
-                        gidIndex,
-                        queueKey),
-                engine,
-                table,
-                List.copyOf(filters));
+        TimeSource clock = timeSource != null ? timeSource : bestTimeSource(context);
+        GroupSettings settings = new GroupSettings(
+                domain,
+                traffic == RssTraffic.DATAGRAMS,
+                local,
+                context.port(local).linkLayer(),
+                queues,
+                completionFields(clock),
+                fields.contains(PacketField.CHECKSUM),
+                fields.contains(PacketField.ARRIVAL_TIME) && clock == TimeSource.HOST,
+                dataPath,
+                key,
+                hashedPorts,
+                parent,
+                gidIndex,
+                queueKey);
+        return new RssGroup(settings, engine, fields, clock, table, List.copyOf(filters));
+    }
+
+    private Set<CompletionField> completionFields(TimeSource clock) {
+        return fields.stream()
+                .flatMap(field -> switch (field) {
+                    case TIMESTAMP -> Stream.of(CompletionField.TIMESTAMP);
+                    case VLAN -> Stream.of(CompletionField.VLAN);
+                    case ARRIVAL_TIME ->
+                        clock == TimeSource.HARDWARE ? Stream.of(CompletionField.WALL_CLOCK) : Stream.empty();
+                    case CHECKSUM -> Stream.empty();
+                })
+                .collect(Collectors.toSet());
     }
 
     /** No attribute tells whether a provider can turn its timestamps into the time of day, so this tries. */

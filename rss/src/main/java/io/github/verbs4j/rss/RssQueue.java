@@ -6,7 +6,13 @@ import io.github.verbs4j.DataPath;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.rss.internal.Buffers;
+import io.github.verbs4j.rss.internal.HandlerCall;
+import io.github.verbs4j.rss.internal.QueuePoller;
+import io.github.verbs4j.rss.internal.ReceiveRing;
+import io.github.verbs4j.rss.internal.Retentions;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,26 +32,43 @@ public final class RssQueue {
         CLOSED
     }
 
-    final Delivery delivery;
+    private static final class Call extends HandlerCall<PacketHandler> {
+        private final Packet lent;
 
-    private final Inbox inbox;
+        Call(RssQueue queue, Buffers buffers) {
+            lent = new Packet(queue, buffers, this);
+        }
+
+        @Override
+        protected void invoke(PacketHandler handler) {
+            handler.onPacket(lent);
+        }
+    }
+
+    final RssGroup group;
+    final QueuePoller<PacketHandler> poller;
+
+    private final int index;
     private final ReceiveRing ring;
     private final @Nullable RssSender sender;
-    private final Losses losses;
     private final RssSelector alone;
 
-    RssQueue(Inbox inbox, ReceiveRing ring, @Nullable RssSender sender, Routing routing, Losses losses) {
-        this.inbox = inbox;
+    /** What {@link Packet#keep} gives, by the place that it is retained in. Each is made when first needed. */
+    private final @Nullable Packet[] kept;
+
+    RssQueue(RssGroup group, int index, ReceiveRing ring, @Nullable RssSender sender) {
+        this.group = group;
+        this.index = index;
         this.ring = ring;
         this.sender = sender;
-        this.losses = losses;
-        delivery = new Delivery(this, inbox, ring, routing);
+        kept = new Packet[group.settings.queues().get(index).depth()];
+        poller = ring.newPoller(index, new Call(this, ring.buffers));
         alone = new RssSelector(this);
     }
 
     /** Its place in its group. */
     public int index() {
-        return inbox.index;
+        return index;
     }
 
     /**
@@ -57,8 +80,8 @@ public final class RssQueue {
      */
     public int poll(PacketHandler handler, int limit) {
         requireNonNull(handler, "handler");
-        int count = delivery.poll(handler, Math.min(checkLimit(limit), ReceiveRing.BURST));
-        if (count == 0 && delivery.waiting() <= 0) {
+        int count = poller.poll(handler, checkLimit(limit));
+        if (count == 0 && poller.inInbox() <= 0) {
             ring.requireHealthy(this);
         } else if (count == 0) {
             requireOpen();
@@ -87,10 +110,11 @@ public final class RssQueue {
 
     /**
      * A descriptor for an event loop, readable whenever {@link #poll} has work, and now and then when it has none.
-     * Watch it, level-triggered, but do not read or close it. It closes with the group.
+     * Watch it, level-triggered, but do not read or close it. It closes with the group. In the software engine the
+     * first such call starts a thread, which steers the group's packets as they arrive.
      */
     public int descriptor() {
-        return ring.waiters.descriptorOf(delivery, this);
+        return poller.descriptor(this);
     }
 
     /**
@@ -99,15 +123,28 @@ public final class RssQueue {
      * @throws IllegalStateException if the ticket is not this queue's, or has been released
      */
     public void release(long ticket) {
-        ring.release(inbox, ticket);
+        poller.release(ticket);
+    }
+
+    /** Retains the packet that is in the handler, and returns an object for it that stays valid. */
+    Packet keep() {
+        Retentions retentions = poller.inbox.retentions;
+        int place = retentions.nextPlace();
+        Packet packet = kept[place];
+        if (packet == null) {
+            packet = new Packet(this, ring.buffers, retentions.at(place));
+            kept[place] = packet;
+        }
+        poller.retain();
+        return packet;
     }
 
     /** Drops the packets that arrive from now on. Those that came before can still be polled. */
     public void stop() {
         requireOpen();
         boolean hadFailed = ring.hasFailed();
-        ring.exclusively(() -> ring.setStopped(inbox, true));
-        if (!hadFailed && ring instanceof DedicatedRing) {
+        ring.setStopped(poller.inbox, true);
+        if (!hadFailed && group.engine() == RssEngine.HARDWARE) {
             // The device may have refused to stop.
             ring.requireHealthy(this);
         }
@@ -121,14 +158,14 @@ public final class RssQueue {
      */
     public void reset() {
         requireOpen();
-        ring.exclusively(() -> ring.setStopped(inbox, false));
+        ring.setStopped(poller.inbox, false);
         ring.requireHealthy(this);
         if (sender != null) {
             sender.activate();
         }
     }
 
-    void requireOpen() {
+    private void requireOpen() {
         if (!ring.isOpen()) {
             throw new ResourceClosedException(this);
         }
@@ -139,12 +176,12 @@ public final class RssQueue {
         if (!ring.isOpen()) {
             return State.CLOSED;
         }
-        return ring.hasFailed() ? State.FAILED : inbox.stopped ? State.STOPPED : State.RUNNING;
+        return ring.hasFailed() ? State.FAILED : poller.inbox.stopped ? State.STOPPED : State.RUNNING;
     }
 
     /** How its packets come from the device. */
     public DataPath dataPath() {
-        return ring.completions.dataPath();
+        return ring.dataPath();
     }
 
     /** Its sending side, which {@link RssQueueOptions#withSendDepth} gives it. */
@@ -157,7 +194,7 @@ public final class RssQueue {
 
     /** A snapshot, for metrics. Once the queue may have lost packets, this asks the adapter, which takes a while. */
     public RssCounters counters() {
-        return RssCounters.of(delivery, losses.of(ring));
+        return new RssCounters(List.of(this), group.losses.of(ring));
     }
 
     /** The number of the work queue or queue pair that feeds it, for the device's own tools. */
@@ -167,6 +204,7 @@ public final class RssQueue {
 
     @Override
     public String toString() {
-        return "queue " + inbox.index + " of an RSS group on " + ring.resources.context();
+        return "queue " + index + " of an RSS group on "
+                + group.settings.domain().context();
     }
 }

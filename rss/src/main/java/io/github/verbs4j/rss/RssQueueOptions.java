@@ -1,6 +1,8 @@
 package io.github.verbs4j.rss;
 
 import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.rss.internal.GroupSettings;
+import java.util.List;
 import java.util.stream.IntStream;
 
 /** The sizes of one queue of a group. Immutable; each {@code with} gives a copy. */
@@ -14,9 +16,9 @@ public final class RssQueueOptions {
     final int depth;
 
     /** Empty if no size was given: the default depends on the traffic and the port. */
-    final int[] pieces;
+    private final int[] pieces;
 
-    final int sendDepth;
+    private final int sendDepth;
 
     private RssQueueOptions(int depth, int[] pieces, int sendDepth) {
         this.depth = depth;
@@ -65,15 +67,13 @@ public final class RssQueueOptions {
         return new RssQueueOptions(depth, pieces, Ranges.check("A queue's send depth", requests, 0, MAX_DEPTH));
     }
 
-    RssQueueOptions orDepth(int packets) {
-        return depth == 0 ? withDepth(packets) : this;
-    }
-
-    RssQueueOptions orBufferSize(int bytes) {
-        return pieces.length == 0 ? withBufferSize(bytes) : this;
-    }
-
-    int bufferSize() {
-        return IntStream.of(pieces).sum();
+    /** Its sizes, with these in place of any that were not given. */
+    GroupSettings.Queue withDefaults(int defaultDepth, int defaultBufferSize) {
+        return new GroupSettings.Queue(
+                depth == 0 ? defaultDepth : depth,
+                pieces.length == 0
+                        ? List.of(defaultBufferSize)
+                        : IntStream.of(pieces).boxed().toList(),
+                sendDepth);
     }
 }

@@ -5,32 +5,25 @@ import static java.util.Objects.requireNonNull;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.rss.internal.QueueWait;
 import java.time.Duration;
 import java.util.Collection;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 
 /**
  * Lets one thread drain several queues, of any groups and devices. It holds nothing that needs closing, and its queues
  * can still be polled on their own.
  */
 public final class RssSelector {
-    /** How soon a waiter first looks again after meeting another thread's poll, which gives no signal as it ends. */
-    private static final long FIRST_RETRY_NANOS = 50_000;
-
-    private static final long LAST_RETRY_NANOS = 10_000_000;
-
-    /** An {@link Error} can end the thread that should have passed a wake-up on, so no sleep is longer than this. */
-    private static final long LONGEST_SLEEP_NANOS = 1_000_000_000;
-
     private final RssQueue[] queues;
-    private final AtomicBoolean woken = new AtomicBoolean();
+    private final QueueWait wait;
 
     /** The queue that the next poll starts with. A race on it costs only fairness. */
     private int first;
 
     RssSelector(RssQueue... queues) {
         this.queues = queues;
+        wait = new QueueWait(Stream.of(queues).map(queue -> queue.poller).toList());
     }
 
     /** A selector for one or more queues. */
@@ -58,9 +51,7 @@ public final class RssSelector {
         int count = 0;
         for (int i = 0; i < queues.length && count < limit; i++) {
             RssQueue queue = queues[(start + i) % queues.length];
-            count += count == 0
-                    ? queue.poll(handler, limit)
-                    : queue.delivery.poll(handler, Math.min(limit - count, ReceiveRing.BURST));
+            count += count == 0 ? queue.poll(handler, limit) : queue.poller.poll(handler, limit - count);
         }
         return count;
     }
@@ -74,63 +65,14 @@ public final class RssSelector {
     public int await(PacketHandler handler, int limit, Duration timeout) throws InterruptedException {
         long deadline = Deadline.ofWait(timeout);
         int count = poll(handler, limit);
-        long retry = FIRST_RETRY_NANOS;
-        for (long left = deadline - System.nanoTime(); count == 0 && left > 0; left = deadline - System.nanoTime()) {
-            sleep(left, retry);
-            retry = Math.min(2 * retry, LAST_RETRY_NANOS);
-            if (Thread.interrupted()) {
-                throw new InterruptedException();
-            }
-            if (woken.get() && woken.getAndSet(false)) {
-                return 0;
-            }
+        while (count == 0 && wait.await(deadline)) {
             count = poll(handler, limit);
         }
         return count;
     }
 
-    /** Sleeps unless there is a reason to poll. It may return early. */
-    private void sleep(long nanos, long retry) {
-        Thread self = Thread.currentThread();
-        try {
-            for (RssQueue queue : queues) {
-                queue.delivery.ring.waiters.add(self, queue.delivery);
-            }
-            for (RssQueue queue : queues) {
-                queue.delivery.ring.arm();
-            }
-            // Nothing from here to the park may park, which would use up a wake-up.
-            long pause = woken.get() ? 0 : Math.min(nanos, LONGEST_SLEEP_NANOS);
-            for (RssQueue queue : queues) {
-                if (!queue.delivery.ring.waiters.armed) {
-                    pause = 0;
-                } else if (queue.delivery.hasWork()) {
-                    pause = queue.delivery.isPolling() ? Math.min(pause, retry) : 0;
-                }
-            }
-            LockSupport.parkNanos(this, pause);
-        } finally {
-            leave(self);
-        }
-    }
-
-    private void leave(Thread self) {
-        for (RssQueue queue : queues) {
-            queue.delivery.ring.waiters.remove(self);
-        }
-        // An event wakes one thread. If it was this one, the others need the next while this runs its handler.
-        for (RssQueue queue : queues) {
-            ReceiveRing ring = queue.delivery.ring;
-            if (ring.waiters.any && !ring.waiters.armed) {
-                ring.arm();
-            }
-        }
-    }
-
     /** Makes one {@link #await} return: one that is waiting, or else the next that would. */
     public void wake() {
-        woken.set(true);
-        Delivery any = queues[0].delivery;
-        any.ring.waiters.wake(any);
+        wait.wake();
     }
 }

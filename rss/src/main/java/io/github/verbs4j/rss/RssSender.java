@@ -12,6 +12,8 @@ import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.error.QueueFullException;
 import io.github.verbs4j.rss.frame.UdpHeaders;
+import io.github.verbs4j.rss.internal.Engine;
+import io.github.verbs4j.rss.internal.GroupSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -58,20 +60,20 @@ public final class RssSender {
         List<@Nullable RssSender> senders = new ArrayList<>();
         CompletionHandler sorter =
                 done -> requireNonNull(senders.get((int) done.id())).end(done.status());
-        for (RssQueueOptions options : settings.queues()) {
+        for (GroupSettings.Queue options : settings.queues()) {
             int index = senders.size();
             Supplier<QueuePair> own = () -> resources.adopt(
-                    settings.withSendDepth(settings.domain().rawPacketQueuePair(), options.sendDepth, resources)
+                    settings.withSendDepth(settings.domain().rawPacketQueuePair(), options.sendDepth(), resources)
                             .port(settings.port())
                             .receiveDepth(1)
                             .create());
             senders.add(
-                    options.sendDepth == 0
+                    options.sendDepth() == 0
                             ? null
                             : new RssSender(
                                     index,
                                     shared.isPresent() ? shared.get() : GroupSettings.forQueue(index, own),
-                                    options.sendDepth,
+                                    options.sendDepth(),
                                     sorter));
         }
         return senders;
@@ -168,6 +170,6 @@ public final class RssSender {
     }
 
     void activate() {
-        SharedRing.activate(pair);
+        Engine.activate(pair);
     }
 }

@@ -6,6 +6,7 @@ import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Affinity;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.rss.frame.FrameView;
+import io.github.verbs4j.rss.internal.ReceiveRing;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -166,7 +167,7 @@ public final class UdpReceiver implements AutoCloseable {
                 ended &= thread.equals(Thread.currentThread()) || thread.join(deadline.remaining());
             }
             for (RssQueue queue : group.queues()) {
-                ended &= !group.isOpen() || queue.delivery.inbox.retentions.awaitNone(deadline.nanoTime());
+                ended &= !group.isOpen() || queue.poller.inbox.retentions.awaitNone(deadline.nanoTime());
             }
             return ended;
         } catch (InterruptedException e) {

@@ -11,9 +11,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.verbs4j.DataPath;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.rss.hash.RssTable;
 import io.github.verbs4j.testing.Descriptors;
 import io.github.verbs4j.testing.Rig;
+import io.github.verbs4j.testing.Sleeper;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -195,6 +197,84 @@ abstract class ReceiverBehaviour extends Behaviour {
                         Duration.ofMillis(Rig.current() == Rig.MODEL ? 50 : 250).toNanos());
         done.countDown();
         assertThat(result(first) + queue.await(this::note, 1, PATIENCE)).isEqualTo(2);
+    }
+
+    @Test
+    void queueIsCountedStoppedAndResetWhileItsHandlerIsStalled() throws Exception {
+        open(options -> options.queues(1).eachQueue(SMALL.withDepth(4)));
+        RssQueue queue = group.queue(0);
+        send(0, 0);
+        CountDownLatch done = new CountDownLatch(1);
+        Future<Integer> stalled = blocked(() -> queue.await(_ -> hold(done), 1, PATIENCE));
+        eventually("it is in its handler", () -> queue.counters().packets() == 1);
+        for (int sequence = 1; sequence < 9; sequence++) {
+            send(0, sequence);
+        }
+        eventually("five are dropped", () -> queue.counters().dropped().equals(OptionalLong.of(5)));
+        assertThat(queue.counters().inUse()).isEqualTo(3);
+
+        queue.stop();
+        send(0, 9);
+        assertDropped(queue, 6);
+        queue.reset();
+        done.countDown();
+        assertThat(result(stalled)).isEqualTo(1);
+        send(0, 10);
+        assertThat(collect(4, group.queues())).extracting(Got::sequence).containsExactly(1, 2, 3, 10);
+        assertDropped(queue, 6);
+    }
+
+    @Test
+    void handlersOwnVerbsExceptionIsNoFailureOfItsQueue() throws Exception {
+        open(options -> options.queues(1));
+        RssQueue queue = group.queue(0);
+        VerbsException own = new VerbsException("ibv_post_send", 5, "the handler's");
+        send(0, 0);
+        send(0, 1);
+        assertThatThrownBy(() -> queue.await(
+                        _ -> {
+                            throw own;
+                        },
+                        8,
+                        PATIENCE))
+                .isSameAs(own);
+        assertThat(collect(1, group.queues())).extracting(Got::sequence).containsExactly(1);
+        assertThat(queue.state()).isEqualTo(RssQueue.State.RUNNING);
+    }
+
+    @Test
+    void selectorsThatAreDroppedLeaveNoDescriptorsBehind() throws Exception {
+        // The first group opens what the context keeps for good.
+        builder().create().close();
+        int withNoGroup = Descriptors.count();
+        open(options -> options);
+        List<List<RssQueue>> choices = List.of(group.queues(), group.queues().subList(0, 2));
+        int afterFirst = 0;
+        for (int round = 0; round < 20; round++) {
+            assertThat(RssSelector.of(choices.get(round % 2)).await(this::note, 8, Duration.ofMillis(2)))
+                    .isZero();
+            afterFirst = round == 0 ? Descriptors.count() : afterFirst;
+        }
+        assertThat(Descriptors.count()).isLessThanOrEqualTo(afterFirst + 2);
+        group.close();
+        assertThat(Descriptors.count()).isLessThanOrEqualTo(withNoGroup);
+    }
+
+    @Test
+    void virtualThreadsWaitForQueuesAndSelectorsWithoutTheirCarriers() throws Exception {
+        open(options -> options);
+        RssQueue alone = busyQueues().get(0);
+        RssSelector others = RssSelector.of(
+                group.queues().stream().filter(queue -> !queue.equals(alone)).toList());
+        List<Sleeper<Integer>> sleepers = List.of(
+                Sleeper.start(true, () -> alone.await(this::note, 8, PATIENCE)),
+                Sleeper.start(true, () -> others.await(this::note, 8, PATIENCE)));
+        for (int i = 0; i < 2; i++) {
+            assertThat(Sleeper.isInEpoll(sleepers.get(i).thread())).isFalse();
+            send(flowOf(busyQueues().get(i).index()), 0);
+            assertThat(sleepers.get(i).task().get(PROMPTLY.toMillis(), TimeUnit.MILLISECONDS))
+                    .isEqualTo(1);
+        }
     }
 
     @Test

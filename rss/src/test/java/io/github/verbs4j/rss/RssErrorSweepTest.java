@@ -87,7 +87,10 @@ class RssErrorSweepTest {
         InReceiving(RssGroup group) {
             this.group = group;
             queue = group.queue(0);
-            queue.descriptor();
+            if (group.engine() == RssEngine.HARDWARE) {
+                // In the software engine a descriptor's thread would do the steering, out of the errors' reach.
+                queue.descriptor();
+            }
         }
 
         public static void main(String[] arguments) throws Exception {
@@ -104,13 +107,16 @@ class RssErrorSweepTest {
         private void run() throws Exception {
             send(3, 4);
             attempt(() -> queue.poll(packet -> kept.add(note(packet).keep()), 1));
-            attempt(() -> queue.poll(this::note, 1));
+            attempt(() -> queue.poll(packet -> note(packet).queue().counters(), 1));
+            attempt(queue::counters);
+            attempt(() -> queue.poll(packet -> kept.add(note(packet).keep()), 1));
             for (Packet packet : kept) {
                 attempt(packet::release);
             }
             send(1, 200);
             SiteSweep.repeat(() -> queue.await(this::note, DEPTH, Duration.ZERO));
             SiteSweep.repeat(() -> queue.await(this::note, DEPTH, Duration.ofMillis(2)));
+            SiteSweep.repeat(() -> RssSelector.of(group.queues()).await(this::note, DEPTH, Duration.ofMillis(2)));
             attempt(queue::stop);
             send(1, 4);
             repeat(queue::reset);
@@ -136,8 +142,16 @@ class RssErrorSweepTest {
             return packet;
         }
 
+        private static boolean isStillKept(Packet packet) {
+            try {
+                return packet.length() > 0;
+            } catch (IllegalStateException released) {
+                return false;
+            }
+        }
+
         private void assertWhole() {
-            kept.stream().filter(packet -> packet.entry >= 0).forEach(Packet::release);
+            kept.stream().filter(InReceiving::isStillKept).forEach(Packet::release);
             kept.clear();
             RssSelector.of(group.queues()).poll(this::note, 64);
             assertThat(seen).doesNotHaveDuplicates();

@@ -1,10 +1,12 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
 import io.github.verbs4j.Access;
 import io.github.verbs4j.Completion;
+import io.github.verbs4j.CompletionField;
 import io.github.verbs4j.Destination;
+import io.github.verbs4j.LinkLayer;
 import io.github.verbs4j.MemoryRegion;
-import io.github.verbs4j.ReceiveBatch;
+import io.github.verbs4j.PreparedReceives.Piece;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.QueuePairAddress;
@@ -12,44 +14,53 @@ import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.rss.frame.FrameView;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The receive buffers behind one receive queue, by slot number, and what is known of the packet in each. */
-final class Buffers {
+/** The memory of one ring's receive buffers, and what the completion told of the packet in each. */
+public final class Buffers {
     /** More than the longest jumbo frame of any adapter with raw packet queue pairs. */
-    static final int LONGEST_FRAME = 10 << 10;
+    public static final int LONGEST_FRAME = 10 << 10;
+
+    /** The most buffers behind one receive queue of the device. */
+    public static final int MAX_COUNT = 1 << 22;
 
     private static final int CACHE_LINE = 64;
 
-    final MemoryRegion region;
-    final MemorySegment memory;
-    final GroupSettings settings;
-    final int count;
+    public final MemoryRegion region;
+    public final MemorySegment memory;
 
     /** The bytes before a packet's payload. */
-    final int header;
+    public final int header;
+
+    /** Whether a buffer has several pieces. */
+    public final boolean isScattered;
+
+    public final long[] timestamps;
+    public final long[] arrivals;
+
+    final int count;
+
+    /** Whether a completion tells more of its packet than the length. */
+    final boolean detailed;
+
+    /** The scatter entries of each receive. */
+    final List<Piece> pieces = new ArrayList<>();
 
     /** The size of a buffer's first piece, which most have alone. */
     final int firstSize;
 
-    final long[] timestamps;
-    final long[] arrivals;
+    /**
+     * For frames, the VLAN tag, and in the sign the verdict on the checksums. For datagrams, the sender's queue pair
+     * number, above that its LID, and in the sign whether there is a route header.
+     */
+    private final long[] details;
 
-    /** For frames, the VLAN tag and above it the checksum's verdict. For datagrams, see {@link #source}. */
-    final long[] details;
-
-    private final int[] sizes;
-    private final long[] starts;
-    private final int[] strides;
+    private final GroupSettings settings;
     private final long firstStride;
-
-    /** Where the rest of any frame goes that is too long for its buffer; negative if there is no such place. */
-    private final long overflow;
-
-    private final boolean datagrams;
-    private final boolean detailed;
     private final boolean stripsVlan;
     private final @Nullable HostClock clock;
 
@@ -57,157 +68,119 @@ final class Buffers {
     private long now;
 
     /**
-     * {@code sizes} are those of a buffer's scatter entries. With {@code overflows}, every receive has one more, in
-     * memory that they all share, so that no frame is too long for the device's queue.
+     * {@code sizes} are those of a buffer's pieces. With {@code overflows}, every receive has one more scatter entry,
+     * in memory that they all share, so that no frame is too long for the device's queue.
      */
-    Buffers(GroupSettings settings, ResourceGroup resources, int count, int[] sizes, boolean overflows) {
+    Buffers(GroupSettings settings, ResourceGroup resources, int count, List<Integer> sizes, boolean overflows) {
         this.settings = settings;
         this.count = count;
-        this.sizes = sizes;
-        Set<PacketField> fields = settings.fields();
-        datagrams = settings.traffic() == RssTraffic.DATAGRAMS;
-        detailed = datagrams || !fields.isEmpty();
-        stripsVlan = fields.contains(PacketField.VLAN);
-        header = datagrams ? RouteHeader.BYTES : 0;
-        starts = new long[sizes.length];
-        strides = new int[sizes.length];
-        long size = 0;
-        for (int piece = 0; piece < sizes.length; piece++) {
+        Set<CompletionField> fields = settings.fields();
+        detailed = settings.datagrams() || settings.checksums() || settings.hostClock() || !fields.isEmpty();
+        stripsVlan = fields.contains(CompletionField.VLAN);
+        header = settings.datagrams() ? RouteHeader.BYTES : 0;
+        long end = 0;
+        for (int size : sizes) {
             // An odd number of lines spreads the buffers' first lines over all the cache's sets.
-            strides[piece] = (Math.ceilDiv(sizes[piece], CACHE_LINE) | 1) * CACHE_LINE;
-            starts[piece] = size;
-            size += (long) strides[piece] * count;
+            int stride = (Math.ceilDiv(size, CACHE_LINE) | 1) * CACHE_LINE;
+            pieces.add(new Piece(end, stride, size));
+            end += (long) stride * count;
         }
-        firstSize = sizes[0];
-        firstStride = strides[0];
-        overflow = overflows ? size : -1;
-        region =
-                resources.adopt(settings.domain().allocate(size + (overflows ? LONGEST_FRAME : 0), Access.LOCAL_WRITE));
+        if (overflows) {
+            pieces.add(new Piece(end, 0, LONGEST_FRAME));
+            end += LONGEST_FRAME;
+        }
+        isScattered = sizes.size() > 1;
+        firstSize = sizes.getFirst();
+        firstStride = pieces.getFirst().stride();
+        region = resources.adopt(settings.domain().allocate(end, Access.LOCAL_WRITE));
         memory = region.segment();
 
-        boolean timed = fields.contains(PacketField.ARRIVAL_TIME);
-        clock = timed && settings.timeSource() == TimeSource.HOST ? new HostClock() : null;
-        timestamps = new long[fields.contains(PacketField.TIMESTAMP) ? count : 0];
-        arrivals = new long[timed ? count : 0];
+        clock = settings.hostClock() ? new HostClock() : null;
+        timestamps = new long[fields.contains(CompletionField.TIMESTAMP) ? count : 0];
+        arrivals = new long[settings.hostClock() || fields.contains(CompletionField.WALL_CLOCK) ? count : 0];
         details = new long[detailed ? count : 0];
     }
 
-    boolean isScattered() {
-        return sizes.length > 1;
+    public long start(int buffer) {
+        return buffer * firstStride;
     }
 
-    long start(int slot) {
-        return slot * firstStride;
-    }
-
-    long start(int slot, int piece) {
-        return starts[piece] + (long) slot * strides[piece];
-    }
-
-    /** Adds a receive for each of a run of a {@link SlotQueue}'s entries that is not blank. Its id is the slot. */
-    void addReceives(ReceiveBatch batch, long[] entries, int from, int number) {
-        if (sizes.length == 1 && overflow < 0) {
-            addPlainReceives(batch, entries, from, number);
-            return;
-        }
-        for (int i = 0; i < number; i++) {
-            int slot = Slots.slot(entries[(from + i) & (entries.length - 1)]);
-            if (slot >= 0) {
-                batch.receive(slot, region, start(slot), firstSize);
-                addFurtherPieces(batch, slot);
-            }
-        }
-    }
-
-    /** Its fields are read once, since each receive has a barrier that would have them read again. */
-    private void addPlainReceives(ReceiveBatch batch, long[] entries, int from, int number) {
-        MemoryRegion buffers = region;
-        long stride = firstStride;
-        int size = firstSize;
-        for (int i = 0; i < number; i++) {
-            int slot = Slots.slot(entries[(from + i) & (entries.length - 1)]);
-            if (slot >= 0) {
-                batch.receive(slot, buffers, slot * stride, size);
-            }
-        }
-    }
-
-    private void addFurtherPieces(ReceiveBatch batch, int slot) {
-        for (int piece = 1; piece < sizes.length; piece++) {
-            batch.and(region, start(slot, piece), sizes[piece]);
-        }
-        if (overflow >= 0) {
-            batch.and(region, overflow, LONGEST_FRAME);
-        }
+    public long start(int buffer, int piece) {
+        return pieces.get(piece).offset() + (long) buffer * pieces.get(piece).stride();
     }
 
     void beginBurst() {
         now = 0;
     }
 
-    /** Keeps what a completion tells of its packet, and returns the packet's {@linkplain Slots entry}. */
-    long record(Completion received) {
-        int slot = (int) received.id();
+    /** Keeps what a completion tells of its packet, and returns the index of its buffer. */
+    int record(Completion received) {
+        int buffer = (int) received.id();
         if (detailed) {
-            recordDetails(slot, received);
+            recordDetails(buffer, received);
         }
-        return Slots.entry(slot, received.byteCount() - header);
+        return buffer;
     }
 
-    private void recordDetails(int slot, Completion received) {
+    private void recordDetails(int buffer, Completion received) {
         if (timestamps.length > 0) {
-            timestamps[slot] = received.timestamp();
+            timestamps[buffer] = received.timestamp();
         }
         if (clock != null) {
             now = now == 0 ? clock.nanos() : now;
-            arrivals[slot] = now;
+            arrivals[buffer] = now;
         } else if (arrivals.length > 0) {
-            arrivals[slot] = received.wallClockNanos();
+            arrivals[buffer] = received.wallClockNanos();
         }
-        details[slot] = datagrams
+        details[buffer] = header != 0
                 ? (received.hasRouteHeader() ? Long.MIN_VALUE : 0)
                         | ((long) received.sourceLid() << Integer.SIZE)
                         | received.sourceQueuePair()
                 : (stripsVlan ? received.vlanTag() : 0) | (received.isChecksumValid() ? Long.MIN_VALUE : 0);
     }
 
+    public boolean isChecksumValid(int buffer) {
+        return details[buffer] < 0;
+    }
+
+    public int vlanTag(int buffer) {
+        return (char) details[buffer];
+    }
+
     /** The id in a frame's first VLAN tag, whether or not the adapter took that out; or {@link FrameView#ABSENT}. */
-    int vlanId(int slot, FrameView frame) {
-        return stripsVlan && (char) details[slot] != 0 ? (int) details[slot] & 0xfff : frame.vlanId();
+    int vlanId(int buffer, FrameView frame) {
+        return stripsVlan && vlanTag(buffer) != 0 ? vlanTag(buffer) & 0xfff : frame.vlanId();
     }
 
-    boolean hasRouteHeader(int slot) {
-        return datagramDetails(slot) < 0;
+    public boolean hasRouteHeader(int buffer) {
+        return datagramDetails(buffer) < 0;
     }
 
-    private long datagramDetails(int slot) {
-        if (!datagrams) {
+    private long datagramDetails(int buffer) {
+        if (header == 0) {
             throw new IllegalStateException("An Ethernet frame has its addresses in its headers");
         }
-        return details[slot];
+        return details[buffer];
     }
 
-    int sourceQueuePair(int slot) {
-        return (int) datagramDetails(slot) & Destination.MULTICAST;
+    public int sourceQueuePair(int buffer) {
+        return (int) datagramDetails(buffer) & Destination.MULTICAST;
     }
 
-    Optional<Gid> destination(int slot) {
-        return hasRouteHeader(slot) ? Optional.of(RouteHeader.destination(memory, start(slot))) : Optional.empty();
+    public Optional<Gid> destination(int buffer) {
+        return hasRouteHeader(buffer) ? Optional.of(RouteHeader.destination(memory, start(buffer))) : Optional.empty();
     }
 
-    /**
-     * The sender of a datagram. Its detail is the queue pair number, above that the LID, and in the sign whether it has
-     * a route header.
-     */
-    QueuePairAddress source(int slot, int queueKey, boolean infiniBand) {
+    /** The sender of a datagram. */
+    public QueuePairAddress source(int buffer) {
         QueuePairAddress.Builder source =
-                QueuePairAddress.builder(sourceQueuePair(slot)).queueKey(queueKey);
-        if (details[slot] < 0) {
-            source.gid(RouteHeader.source(memory, start(slot)));
+                QueuePairAddress.builder(sourceQueuePair(buffer)).queueKey(settings.queueKey());
+        if (details[buffer] < 0) {
+            source.gid(RouteHeader.source(memory, start(buffer)));
         }
-        return infiniBand
-                ? source.lid((char) (details[slot] >>> Integer.SIZE)).build()
-                : source.transport(RouteHeader.isRoceV2(memory, start(slot)) ? Transport.ROCE_V2 : Transport.ROCE_V1)
+        return settings.linkLayer() == LinkLayer.INFINIBAND
+                ? source.lid((char) (details[buffer] >>> Integer.SIZE)).build()
+                : source.transport(RouteHeader.isRoceV2(memory, start(buffer)) ? Transport.ROCE_V2 : Transport.ROCE_V1)
                         .build();
     }
 }

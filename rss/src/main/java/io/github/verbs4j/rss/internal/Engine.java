@@ -1,14 +1,24 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
-import io.github.verbs4j.MulticastMembership;
+import io.github.verbs4j.QueuePair;
+import io.github.verbs4j.RawPacketQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
 /** What takes a group's packets from the wire to its rings. {@link Routing} makes one change to it at a time. */
-sealed interface Engine permits HardwareEngine, SoftwareEngine {
-    /** Their inboxes, in order, are those of the group's queues. */
+public sealed interface Engine permits HardwareEngine, SoftwareEngine {
+    /** Takes a queue pair of a group to RTS, unless it is there. */
+    static void activate(QueuePair pair) {
+        if (pair instanceof UdQueuePair datagrams) {
+            datagrams.activate();
+        } else {
+            ((RawPacketQueuePair) pair).activate();
+        }
+    }
+
+    /** One for each of the group's queues, in order, or one for all. They have their buffers from the start. */
     List<ReceiveRing> rings();
 
     /** The queue pair that a group for datagrams is known by. */
@@ -19,9 +29,6 @@ sealed interface Engine permits HardwareEngine, SoftwareEngine {
 
     /** Steers the packets that arrive from now on, where that is not the rules' work. */
     void steerBy(Steering steering);
-
-    /** Tells the switch of a multicast group. */
-    MulticastMembership announce(MulticastJoin join);
 
     /** Whether IPv6 frames are hashed. If not, they go to the table's first entry. */
     boolean hashesIpv6();

@@ -1,8 +1,7 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
 import io.github.verbs4j.Flow;
 import io.github.verbs4j.FlowCounters;
-import io.github.verbs4j.MulticastMembership;
 import io.github.verbs4j.RawPacketQueuePair;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
@@ -103,11 +102,6 @@ final class Flows {
         return counters == null
                 ? OptionalLong.empty()
                 : OptionalLong.of(counters.read().packets());
-    }
-
-    MulticastMembership announce(MulticastJoin join) {
-        return settings.domain()
-                .announceMulticast(settings.port(), join.group, join.source().orElse(null), join.link);
     }
 
     /** Makes these the rules, each for its queue pair. If one cannot be made, the old ones stay. */

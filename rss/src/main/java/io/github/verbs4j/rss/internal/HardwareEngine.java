@@ -1,14 +1,14 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
-import io.github.verbs4j.CompletionQueue;
+import io.github.verbs4j.CompletionField;
 import io.github.verbs4j.IndirectionTable;
-import io.github.verbs4j.MulticastMembership;
 import io.github.verbs4j.ReceiveQueueBuilder;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.RssQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.WorkQueue;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.flow.FlowRule;
@@ -34,18 +34,18 @@ import org.jspecify.annotations.Nullable;
  * only one IP version and one protocol in each. A filter becomes a rule for every kind that it could match, the most
  * specific first.
  */
-final class HardwareEngine implements Engine {
+public final class HardwareEngine implements Engine {
     private static final int IPV4 = 0x0800;
     private static final int IPV6 = 0x86dd;
 
     /** A table on the device, and the queue pairs over it, which are made as rules need them. */
-    private final class Spreader {
+    private final class DeviceTable {
         final RssTable table;
         final IndirectionTable onDevice;
 
         private final Map<Set<HashField>, RssQueuePair> pairs = new HashMap<>();
 
-        Spreader(RssTable table) {
+        DeviceTable(RssTable table) {
             this.table = table;
             onDevice = createTable(IntStream.range(0, table.size()).map(table::queueFor));
         }
@@ -72,42 +72,42 @@ final class HardwareEngine implements Engine {
     private final Map<Integer, RssQueuePair> pairsOfOneQueue = new HashMap<>();
     private final Flows flows;
     private final boolean hashesIpv6;
-    private Spreader spreader;
+    private DeviceTable current;
 
-    HardwareEngine(GroupSettings settings, ResourceGroup resources, RssTable table) {
+    public HardwareEngine(GroupSettings settings, ResourceGroup resources, RssTable table) {
         this.settings = settings;
         this.resources = resources;
         // Resources close newest first, and the work queues must go before any of these.
-        List<CompletionQueue> completions = IntStream.range(0, settings.queues().size())
+        List<Worker> workers = IntStream.range(0, settings.queues().size())
                 .mapToObj(index -> GroupSettings.forQueue(
                         index,
-                        () -> resources.adopt(
-                                settings.createCompletionQueue(settings.queues().get(index).depth))))
+                        () -> resources.adopt(settings.createWorker(
+                                settings.queues().get(index).depth()))))
                 .toList();
-        rings = IntStream.range(0, completions.size())
-                .mapToObj(index -> GroupSettings.forQueue(index, () -> createRing(index, completions.get(index))))
+        rings = IntStream.range(0, workers.size())
+                .mapToObj(index -> GroupSettings.forQueue(index, () -> createRing(index, workers.get(index))))
                 .toList();
-        spreader = new Spreader(table);
+        current = new DeviceTable(table);
         flows = new Flows(settings, resources, pairFor(0));
         hashesIpv6 = settings.domain().context().attributes().hashFields().contains(HashField.SOURCE_IPV6)
                 && flows.takesIpv6(pairFor(0));
     }
 
-    private DedicatedRing createRing(int index, CompletionQueue completions) {
-        RssQueueOptions options = settings.queues().get(index);
+    private DedicatedRing createRing(int index, Worker worker) {
+        GroupSettings.Queue sizes = settings.queues().get(index);
         // A frame that does not fit its receive fails the work queue, which then drops the frames behind it.
-        boolean overflows = options.bufferSize() < Buffers.LONGEST_FRAME;
+        boolean overflows = sizes.bufferSize() < Buffers.LONGEST_FRAME;
         ReceiveQueueBuilder<WorkQueue> builder = settings.domain()
                 .workQueue()
-                .depth(options.depth)
-                .maxScatter(options.pieces.length + (overflows ? 1 : 0))
-                .completions(completions);
-        if (settings.fields().contains(PacketField.VLAN)) {
+                .depth(sizes.depth())
+                .maxScatter(sizes.pieces().size() + (overflows ? 1 : 0))
+                .worker(worker);
+        if (settings.fields().contains(CompletionField.VLAN)) {
             builder.stripVlan();
         }
         WorkQueue queue = resources.adopt(builder.create());
-        Buffers buffers = new Buffers(settings, resources, options.depth, options.pieces, overflows);
-        return new DedicatedRing(resources, queue, buffers, new Inbox(index, options));
+        Buffers buffers = new Buffers(settings, resources, sizes.depth(), sizes.pieces(), overflows);
+        return new DedicatedRing(resources, worker, queue, buffers, new Inbox(index, sizes));
     }
 
     private IndirectionTable createTable(IntStream queues) {
@@ -128,35 +128,35 @@ final class HardwareEngine implements Engine {
 
     @Override
     public void setRules(Steering steering) {
-        Spreader old = spreader;
+        DeviceTable old = current;
         if (steering.table.equals(old.table)) {
             flows.set(rulesFor(steering, old));
             return;
         }
         try (Undo undo = new Undo()) {
-            Spreader next = undo.acquire(() -> new Spreader(steering.table), made -> made.onDevice.close());
+            DeviceTable next = undo.acquire(() -> new DeviceTable(steering.table), made -> made.onDevice.close());
             flows.set(rulesFor(steering, next));
-            spreader = undo.keep(next);
+            current = undo.keep(next);
         }
         old.onDevice.close();
     }
 
     /** This makes every queue pair that they need, so that no traffic comes to a group that then fails to start. */
-    private Map<FlowRule, Resource> rulesFor(Steering steering, Spreader over) {
+    private Map<FlowRule, Resource> rulesFor(Steering steering, DeviceTable over) {
         Map<FlowRule, Resource> rules = new LinkedHashMap<>();
-        for (Selection selection : steering.selections) {
-            if (selection.rule.drops()) {
-                rules.put(selection.rule.withPriority(Flows.DROP), pairFor(0));
-            } else if (selection.queue != Selection.HASHED) {
-                rules.put(selection.rule.withPriority(Flows.PINNED), pairFor(selection.queue));
+        for (SteeringRule each : steering.rules) {
+            if (each.rule.drops()) {
+                rules.put(each.rule.withPriority(Flows.DROP), pairFor(0));
+            } else if (each.queue != SteeringRule.HASHED) {
+                rules.put(each.rule.withPriority(Flows.PINNED), pairFor(each.queue));
             } else {
-                addHashing(selection.rule, over, rules);
+                addHashing(each.rule, over, rules);
             }
         }
         return rules;
     }
 
-    private void addHashing(FlowRule filter, Spreader over, Map<FlowRule, Resource> rules) {
+    private void addHashing(FlowRule filter, DeviceTable over, Map<FlowRule, Resource> rules) {
         // Frames that are not IP, or not whole, cannot be hashed.
         boolean someUnhashed = filter.ipVersion().isEmpty() && filter.protocol().isEmpty();
         for (IpVersion version : IpVersion.values()) {
@@ -211,11 +211,6 @@ final class HardwareEngine implements Engine {
 
     @Override
     public void steerBy(Steering steering) {}
-
-    @Override
-    public MulticastMembership announce(MulticastJoin join) {
-        return flows.announce(join);
-    }
 
     @Override
     public boolean hashesIpv6() {

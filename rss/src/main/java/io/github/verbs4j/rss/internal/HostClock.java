@@ -1,4 +1,4 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -1,92 +1,77 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
+import io.github.verbs4j.Completion;
+import io.github.verbs4j.PreparedReceives;
 import io.github.verbs4j.internal.support.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.util.BitSet;
 
 /**
- * One queue's packets, between its receive ring and its handler.
- *
- * <p>A packet's {@linkplain Slots entry} stays in one place of one array, while four positions pass over it in turn:
- * the ring adds it, a poll gives it to the handler, that poll finishes, and the ring takes the buffer again. Retaining
- * a packet blanks its entry, and its buffer comes back through {@link #released}.
+ * The packets that have been taken from the device for one queue, and wait for its handler. It is a circular buffer
+ * with one producer, the holder of the {@link ReceiveRing}'s guard, and one consumer, the {@link QueuePoller}.
+ * Positions count from the first packet, and are masked to index the arrays.
  */
-final class Inbox {
+@SuppressWarnings("UnusedVariable")
+public final class Inbox {
     private static final VarHandle PUBLISHED = Fields.handle(MethodHandles.lookup(), "published", long.class);
+    private static final VarHandle FREED = Fields.handle(MethodHandles.lookup(), "freed", long.class);
+
+    public final Retentions retentions;
 
     final int index;
-    final RssQueueOptions options;
     final int bufferSize;
 
-    /** The entries that polls have finished with. Its array holds the later ones too. */
-    final SlotQueue finished;
+    /** The index of each packet's buffer, or {@link PacketRef#NONE} once that has been retained or released. */
+    final int[] buffers;
 
-    final SlotQueue released;
-    final Retentions retentions;
+    final int[] lengths;
 
-    // Only the holder of the ring's guard writes the rest.
-    volatile boolean stopped;
+    private final int depth;
+
+    // Only the producer writes these.
+    public volatile boolean stopped;
+    public long dropped;
+    public long oversized;
+    public long malformed;
+
+    /** How many packets went straight to the handler, not counting a poll of the worker that is in progress. */
+    long bypassed;
+
     long added;
-    long dropped;
-    long oversized;
-    long malformed;
 
-    /** How much of {@link #added} a poll may see. */
-    @SuppressWarnings("UnusedVariable")
+    /** How much of {@link #added} the consumer may see. */
     private long published;
 
-    /** What {@link #finished} last ended at. Asking again costs a cache miss if the poll is on another core. */
-    private long knownFinished;
+    /** What {@link #added} may grow to. It is cached, since the consumer may be on another core. */
+    private long limit;
 
-    Inbox(int index, RssQueueOptions options) {
+    /** How many packets the handler has finished with, and has not retained. The consumer writes it. */
+    private long freed;
+
+    Inbox(int index, GroupSettings.Queue sizes) {
         this.index = index;
-        this.options = options;
-        bufferSize = options.bufferSize();
-        // A poll's packets can be retained, released and filled again before it finishes.
-        finished = new SlotQueue(options.depth + Math.min(options.depth, ReceiveRing.BURST));
-        released = new SlotQueue(options.depth);
-        retentions = new Retentions(options.depth, released);
+        depth = sizes.depth();
+        bufferSize = sizes.bufferSize();
+        // The packets of one poll can be retained, released and replaced before that poll leaves their places.
+        buffers = new int[Integer.highestOneBit(2 * (depth + Math.min(depth, ReceiveRing.BURST)) - 1)];
+        lengths = new int[buffers.length];
+        retentions = new Retentions(depth);
     }
 
-    void add(long entry) {
-        long[] entries = finished.entries;
-        entries[(int) added++ & (entries.length - 1)] = entry;
-    }
-
-    /**
-     * Adds a packet in exchange for a free buffer, whose entry it returns; or {@link Slots#NONE} if there is none. It
-     * makes no call between the two halves, so an overflow of the stack cannot part them.
-     */
-    long exchange(long entry) {
-        boolean isFinished = hasFinished();
-        if (!isFinished && released.size() == 0) {
-            return Slots.NONE;
-        }
-        SlotQueue from = isFinished ? finished : released;
-        long free = from.at(from.taken);
-        add(entry);
-        from.taken++;
-        return free;
-    }
-
+    /** Whether the queue holds fewer packets than its depth: waiting, in the handler or retained. */
     boolean hasRoom() {
-        return hasFinished() || released.size() > 0;
+        if (added == limit) {
+            limit = depth + (long) FREED.getAcquire(this) + retentions.released;
+        }
+        return added != limit;
     }
 
-    private boolean hasFinished() {
-        while (true) {
-            if (finished.taken == knownFinished) {
-                knownFinished = finished.end();
-                if (finished.taken == knownFinished) {
-                    return false;
-                }
-            }
-            if (finished.at(finished.taken) != Slots.NONE) {
-                return true;
-            }
-            finished.taken++;
-        }
+    /** No call follows the one that keeps the buffer, so an overflow of the stack cannot lose it. */
+    void add(PreparedReceives receives, Completion completion, int length) {
+        int at = (int) added & (buffers.length - 1);
+        buffers[at] = receives.keep(completion);
+        lengths[at] = length;
+        added++;
     }
 
     void publish() {
@@ -97,20 +82,12 @@ final class Inbox {
         return (long) PUBLISHED.getAcquire(this);
     }
 
-    /** Marks every buffer that is with this queue: waiting, in a handler, retained or free. */
-    void markHeld(BitSet slots) {
-        synchronized (retentions) {
-            retentions.markHeld(slots);
-            mark(slots, finished, added);
-            mark(slots, released, released.end());
-        }
+    void setFreed(long total) {
+        FREED.setRelease(this, total);
     }
 
-    private static void mark(BitSet slots, SlotQueue queue, long end) {
-        for (long position = queue.taken; position < end; position++) {
-            if (queue.at(position) != Slots.NONE) {
-                slots.set(Slots.slot(queue.at(position)));
-            }
-        }
+    /** How many packets have reached a buffer and been steered to this queue. */
+    long arrivals() {
+        return bypassed + added + dropped;
     }
 }

@@ -1,4 +1,4 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
@@ -11,31 +11,36 @@ import java.util.function.Supplier;
  * that arrived. No adapter tells which queue they were for. But a ring knows whether it has ever been short of buffers,
  * and one that has not has lost nothing.
  */
-final class Losses {
+public final class Losses {
     private final List<ReceiveRing> rings;
     private final Supplier<OptionalLong> matched;
 
-    /** Frames that arrive during a reading make it too low, never too high. So the highest so far is the best. */
-    private long lost;
+    /**
+     * The most by which the matches have exceeded the successful receives. Frames that arrive during a reading make it
+     * too low, never too high, so the highest so far is the best.
+     */
+    private long missing;
 
-    Losses(List<ReceiveRing> rings, Supplier<OptionalLong> matched) {
+    public Losses(List<ReceiveRing> rings, Supplier<OptionalLong> matched) {
         this.rings = rings;
         this.matched = matched;
     }
 
-    synchronized OptionalLong ofGroup() {
+    public synchronized OptionalLong ofGroup() {
         OptionalLong frames = readMatched();
-        long arrived = rings.stream().mapToLong(Losses::arrivals).sum();
+        long received = rings.stream().mapToLong(ReceiveRing::received).sum();
         if (frames.isEmpty()) {
             return suspects() == 0 ? OptionalLong.of(0) : OptionalLong.empty();
         }
-        lost = Math.max(lost, frames.getAsLong() - arrived);
-        return OptionalLong.of(lost);
+        missing = Math.max(missing, frames.getAsLong() - received);
+        // A queue counts the frames that failed their receives itself.
+        long lengthErrors = rings.stream().mapToLong(ring -> ring.lengthErrors).sum();
+        return OptionalLong.of(Math.max(0, missing - lengthErrors));
     }
 
     /** What one of a ring's queues has lost. */
-    OptionalLong of(ReceiveRing ring) {
-        arrivals(ring);
+    public OptionalLong of(ReceiveRing ring) {
+        long _ = ring.received();
         if (!ring.mayHaveLost) {
             return OptionalLong.of(0);
         }
@@ -57,16 +62,5 @@ final class Losses {
         } catch (VerbsException | ResourceClosedException gone) {
             return OptionalLong.empty();
         }
-    }
-
-    /** Brings a ring's counts up to date, and returns how many packets have reached its buffers. */
-    private static long arrivals(ReceiveRing ring) {
-        long[] count = {0};
-        ring.exclusively(() -> {
-            for (Inbox inbox : ring.inboxes) {
-                count[0] += inbox.added + inbox.dropped;
-            }
-        });
-        return count[0];
     }
 }

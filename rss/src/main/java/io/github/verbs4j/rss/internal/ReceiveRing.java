@@ -1,95 +1,102 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
+import io.github.verbs4j.CloseHook;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionHandler;
-import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.CompletionStatus;
-import io.github.verbs4j.ReceiveBatch;
+import io.github.verbs4j.DataPath;
+import io.github.verbs4j.PreparedReceives;
 import io.github.verbs4j.RequestQueue;
 import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Guard;
-import io.github.verbs4j.internal.support.Wakeups;
-import java.time.Duration;
-import java.util.BitSet;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One receive queue of the device, kept full of buffers: a work queue for each RSS queue in the hardware engine, and
- * one queue pair for all in the software engine. It moves completions to inboxes, and free buffers back to the device.
+ * One receive queue of the device, and the worker that keeps it full of buffers: a work queue for each RSS queue in the
+ * hardware engine, and one queue pair for all in the software engine.
  *
- * <p>All that happens under its guard, where no handler of the user's runs. Every method that does not take the guard
- * itself needs it, unless it says otherwise.
- *
- * <p>A step takes a buffer from one place before it puts it in the next. So an {@link Error} in between can lose a
- * buffer, but never leaves it in two places. Whatever is thrown under the guard asks for a restart, which takes every
- * buffer from the device and counts them anew.
+ * <p>Only the holder of its guard polls the worker. An {@link Error} under the guard may have hidden a completion that
+ * failed, so it makes the next poll restart the device's queue.
  */
-abstract sealed class ReceiveRing extends Guard implements CompletionHandler permits DedicatedRing, SharedRing {
-    /** The most completions that one poll gives. */
-    static final int BURST = 64;
+public abstract sealed class ReceiveRing extends Guard implements CompletionHandler permits DedicatedRing, SharedRing {
+    /** The most packets that one poll gives. */
+    public static final int BURST = 64;
 
     private record Failure(String verb, int errno, String reason) {}
 
-    final ResourceGroup resources;
-    final CompletionQueue completions;
-    final Buffers buffers;
+    public final Buffers buffers;
+
+    final Worker worker;
+    final PreparedReceives receives;
     final List<Inbox> inboxes;
-    final int depth;
     final Waiters waiters = new Waiters(this);
+    final int depth;
 
-    /** Free buffers that belong to no inbox. */
-    final SlotQueue spare;
+    volatile boolean restartDue;
 
-    volatile boolean restartNeeded;
+    /** Whether the device's queue is being reset or stays so, and flushed receives are therefore no failure. */
+    volatile boolean halted;
 
     /** Whether the device may ever have had a packet for this ring and no buffer. */
     volatile boolean mayHaveLost;
 
+    /** Set as the group closes, for a poll whose own handler closes it. Another thread may see it late. */
+    boolean closed;
+
+    // The rest belongs to the holder of the guard.
+    /** Whether what the worker's poll is throwing came from the user's handler. */
+    boolean handlerThrew;
+
+    /** How many receives had been posted when the device last had no completion. It may run short at that many. */
+    long postedWhenEmpty;
+
+    /** How many frames were too long even for the overflow entry, and so failed their receives. */
+    long lengthErrors;
+
+    private final ResourceGroup resources;
     private final RequestQueue source;
-    private final MovableBatch batch;
     private volatile @Nullable Failure failure;
 
-    /** While set, nothing is posted, and flushed receives are no surprise. */
-    private boolean halted;
-
-    /** Receives that have been posted, and not yet seen to complete. */
-    private int outstanding;
-
-    /** What was outstanding when the completion queue was last seen empty, less what has completed since. */
-    private int headroom;
-
-    ReceiveRing(ResourceGroup resources, RequestQueue source, int depth, Buffers buffers, List<Inbox> inboxes) {
+    /** Posts the buffers, of which {@code source} takes {@code depth} at a time. */
+    ReceiveRing(
+            ResourceGroup resources,
+            Worker worker,
+            RequestQueue source,
+            int depth,
+            Buffers buffers,
+            List<Inbox> inboxes) {
         this.resources = resources;
+        this.worker = worker;
         this.source = source;
         this.depth = depth;
         this.buffers = buffers;
         this.inboxes = inboxes;
-        completions = source.receiveCompletions();
-        batch = new MovableBatch(source, Math.min(BURST, depth));
-        spare = new SlotQueue(depth);
+        postedWhenEmpty = depth;
+        receives = source.receiveInto(buffers.region, buffers.count, buffers.pieces, this);
+        CloseHook _ = CloseHook.before(List.of(resources, source), () -> this::beforeClosing);
     }
 
-    /** Takes the guard: brings {@code inbox} what the device has for it, or at least {@code limit} of that. */
-    abstract void receive(Inbox inbox, int limit);
+    void beforeClosing() {
+        closed = true;
+        waiters.close();
+    }
 
-    /** Takes the guard if need be: a poll has finished with buffers. */
-    abstract void afterFreeing();
+    /** Under the guard: how many packets the worker has handed out. */
+    abstract long completed();
 
-    /** Takes the guard if need be: releases a retained packet. */
-    abstract void release(Inbox inbox, long ticket);
+    /** Gives a queue's handler up to {@code limit} packets, and returns how many. */
+    abstract <H> int poll(QueuePoller<H> queue, H handler, int limit);
 
-    /** Lets polls see the packets that have just been taken. */
-    abstract void publish();
+    /** Makes a queue drop, or take, the packets that arrive from now on. */
+    public abstract void setStopped(Inbox inbox, boolean stopped);
 
-    /** Posts every buffer that is free for the device. */
-    abstract void refill();
-
-    /** Makes an inbox drop, or take, the packets that arrive from now on. */
-    abstract void setStopped(Inbox inbox, boolean stopped);
+    /** The number that the device knows the receive queue by. */
+    public abstract int sourceNumber();
 
     /** Whether the device's queue is meant to stay in RESET. */
     abstract boolean isStopped();
@@ -99,226 +106,201 @@ abstract sealed class ReceiveRing extends Guard implements CompletionHandler per
 
     abstract void activateSource();
 
-    /** Needs no guard. */
-    abstract int sourceNumber();
-
-    /** Takes the guard: posts the first buffers. */
-    final void start() {
-        Wakeups.listen(completions, waiters::deviceHasNews);
-        headroom = guarded(() -> {
-            findSpareBuffers();
-            refill();
-            return outstanding;
-        });
+    /** Makes the one poller of the group's queue with this index, which this ring must feed. */
+    public final <H> QueuePoller<H> newPoller(int index, HandlerCall<H> call) {
+        QueuePoller<H> poller = new QueuePoller<>(inboxes.get(index - inboxes.getFirst().index), this, call);
+        waiters.register(poller.interest);
+        return poller;
     }
 
-    /** Takes the guard: runs {@code action} once all that has arrived so far is in the inboxes. */
-    final void exclusively(Runnable action) {
-        enter();
-        try {
-            collect();
-            action.run();
-            settle();
-            exit();
-        } catch (Throwable thrown) {
-            restartNeeded = true;
-            held = FREE;
-            throw thrown;
-        }
+    /** Whether the holder of the guard is calling the user's handler, which may take any time. */
+    boolean isInHandler() {
+        return false;
     }
 
-    /** Takes the guard: makes sure that the next completion tells the waiters. */
-    final void arm() {
-        enter();
-        try {
-            boolean changed = !waiters.armed || restartNeeded;
-            for (int left = depth; !waiters.armed && left >= 0; left -= BURST) {
-                waiters.armed = true;
-                // A poll that finds completions may not have asked for an event.
-                if (take(BURST, true) > 0) {
-                    waiters.armed = false;
-                    refill();
-                }
+    /** Waits while another thread holds the guard. Returns false, at once, if that one is in the user's handler. */
+    final boolean awaitGuard() {
+        for (int attempt = 0; held != FREE; attempt = backOff(attempt)) {
+            if (isInHandler()) {
+                return false;
             }
-            // Otherwise two threads that wait while a third is in the handler would keep waking each other.
-            if (changed) {
+        }
+        return true;
+    }
+
+    /** Moves the packets that have arrived to the inboxes, unless a handler is in the way. */
+    final void collect() {
+        collectThen(null);
+    }
+
+    /** As {@link #collect}, and then runs {@code action} under the guard. Returns false if it did neither. */
+    final boolean collectThen(@Nullable Runnable action) {
+        while (!tryCollectThen(action)) {
+            if (!awaitGuard()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** The same, unless any other thread holds the guard. */
+    final boolean tryCollectThen(@Nullable Runnable action) {
+        if (!tryEnter()) {
+            return false;
+        }
+        try {
+            boolean found = takeAll();
+            if (action != null) {
+                action.run();
+            }
+            if (found || action != null || restartDue) {
                 settle();
             }
             exit();
+            return true;
         } catch (Throwable thrown) {
-            waiters.armed = false;
-            restartNeeded = true;
+            restartDue = true;
             held = FREE;
             throw thrown;
         }
-        if (!waiters.armed) {
-            waiters.deviceHasNews();
-        }
     }
 
-    /** Takes the completions that are there. It does not keep up with more that come meanwhile. */
-    final void collect() {
-        for (int left = depth + BURST; left > 0; ) {
-            int taken = take(BURST, false);
-            if (taken == 0) {
-                return;
-            }
-            refill();
-            left -= taken;
+    /** Takes the completions that are there, and tells whether there were any. It does not keep up with later ones. */
+    private boolean takeAll() {
+        int total = 0;
+        for (int taken = 1; taken > 0 && total <= depth; total += taken) {
+            taken = take(BURST);
         }
+        return total > 0;
     }
 
-    /** Polls once, and returns the number of completions. */
-    final int take(int limit, boolean arm) {
-        int count;
+    /** Polls the worker once, and returns the number of completions. */
+    final int take(int limit) {
+        int posted = depth - source.receiveSpace();
         buffers.beginBurst();
         try {
-            count = arm ? pollArmed() : completions.poll(this, limit);
+            int count = worker.poll(limit);
+            long total = completed();
+            if (total >= postedWhenEmpty && !mayHaveLost) {
+                mayHaveLost = true;
+            }
+            if (count == 0) {
+                // With none posted, it has been found short already, or is closing.
+                postedWhenEmpty = total + Math.max(1, posted);
+            }
+            return count;
         } catch (VerbsException | ResourceClosedException ended) {
+            if (handlerThrew) {
+                throw ended;
+            }
             fail(ended);
             return 0;
-        } catch (IllegalStateException revoked) {
-            if (isOpen()) {
-                throw revoked;
-            }
-            // A close has taken the buffers away while this was steering their packets.
-            mayHaveLost = true;
-            return 0;
-        }
-        outstanding -= count;
-        headroom -= count;
-        if (headroom <= 0 && !mayHaveLost) {
-            mayHaveLost = true;
-        }
-        if (count < limit) {
-            headroom = outstanding;
-        }
-        publish();
-        return count;
-    }
-
-    /** A wait that takes no time asks for an event. An interrupt is left for the caller's own wait to find. */
-    private int pollArmed() {
-        try {
-            return completions.await(this, BURST, Duration.ZERO);
-        } catch (InterruptedException interrupt) {
-            try {
-                return pollArmed();
-            } finally {
-                Thread.currentThread().interrupt();
-            }
         }
     }
 
-    /** Takes note of a receive that failed. Returns whether it was for a packet that was too long. */
-    final boolean noteFailure(Completion failed) {
+    /** Takes note of a receive that failed. If its frame was too long, that counts against {@code inbox}. */
+    final void noteFailure(Completion completion, Inbox inbox) {
         if (!isOpen()) {
-            // Closing flushes the buffers that were never needed. They must not count as used up.
-            outstanding++;
-            headroom++;
-            return false;
+            // Closing flushes the buffers that were never needed.
+            return;
         }
-        CompletionStatus status = failed.status();
+        CompletionStatus status = completion.status();
         mayHaveLost = true;
         if (status == CompletionStatus.LOCAL_LENGTH_ERROR) {
             // The device fails the whole queue for it. A peer must not be able to do that for good.
-            restartNeeded = true;
-            return true;
-        }
-        if (!halted && !restartNeeded && failure == null) {
+            restartDue = true;
+            lengthErrors++;
+            inbox.dropped++;
+            inbox.oversized++;
+        } else if (!halted && !restartDue && failure == null) {
             failure = new Failure(
                     "ibv_poll_cq",
                     Errno.EIO.value(),
                     "a receive on " + source + " ended with " + status + ". Call reset() to restart it.");
         }
-        return false;
     }
 
-    final void post(SlotQueue slots) {
-        if (halted || failure != null) {
-            return;
-        }
-        try {
-            for (int left = slots.size(); left > 0; left -= batch.capacity) {
-                int count = Math.min(left, batch.capacity);
-                long from = slots.taken;
-                slots.taken = from + count;
-                ReceiveBatch receives = batch.begin();
-                buffers.addReceives(receives, slots.entries, (int) from, count);
-                outstanding += receives.size();
-                batch.post();
-            }
-        } catch (VerbsException | IllegalStateException refused) {
-            fail(refused);
-        }
-    }
-
-    /** Restarts the device's queue if need be, posts what is free, and wakes those that have a reason to poll. */
+    /** Under the guard: restarts the device's queue if that is due, and wakes those that have a reason to poll. */
     final void settle() {
-        if (restartNeeded && failure == null) {
-            restart();
+        if (restartDue) {
+            inboxes.forEach(Inbox::publish);
+            if (failure == null) {
+                restart();
+            }
         }
-        refill();
         waiters.wakeThoseWithWork();
     }
 
-    /** Leaves the ring running, stopped or failed, as {@link #isStopped} and the device have it. */
-    final void restart() {
-        restartNeeded = true;
+    /** Under the guard: leaves the ring running, stopped or failed, as {@link #isStopped} and the device have it. */
+    final synchronized void restart() {
+        restartDue = true;
         mayHaveLost = true;
         halted = true;
         try {
             resetSource();
             failure = null;
-            int taken;
-            do {
-                taken = take(BURST, false);
-            } while (taken > 0);
-            outstanding = 0;
-            inboxes.forEach(Inbox::publish);
+            // The worker posts a flushed buffer again only after it has handed out its completion.
+            boolean _ = takeAll();
             if (!isStopped()) {
-                findSpareBuffers();
                 activateSource();
                 halted = false;
             }
         } catch (VerbsException | ResourceClosedException refused) {
             fail(refused);
         }
-        restartNeeded = false;
+        restartDue = false;
     }
 
-    /** The device must have no buffer. */
-    private void findSpareBuffers() {
-        BitSet taken = new BitSet(buffers.count);
-        inboxes.forEach(inbox -> inbox.markHeld(taken));
-        spare.taken = spare.end();
-        for (int slot = taken.nextClearBit(0); slot < buffers.count; slot = taken.nextClearBit(slot + 1)) {
-            spare.add(slot);
+    /** For any thread: as {@link PreparedReceives#release(int[], int, int)}. */
+    final void release(int[] indexes, int from, int count) {
+        try {
+            receives.release(indexes, from, count);
+        } catch (VerbsException refused) {
+            fail(refused);
+        } catch (Error cutShort) {
+            // The buffers may be released and not posted, and a restart posts them.
+            restartDue = true;
+            throw cutShort;
         }
     }
 
-    private void fail(RuntimeException cause) {
+    final void fail(RuntimeException cause) {
         if (isOpen()) {
             String reason = String.valueOf(cause.getMessage());
             mayHaveLost = true;
             failure = cause instanceof VerbsException refused
                     ? new Failure(refused.verb(), refused.errno(), reason)
                     : new Failure("ibv_post_recv", Errno.EIO.value(), reason);
+            waiters.wakeThoseWithWork();
         }
     }
 
-    /** Needs no guard. A context that closes may take these queues before their group. */
-    final boolean isOpen() {
-        return resources.isOpen() && source.isOpen() && completions.isOpen();
+    /** Runs before a retained packet is released. */
+    void beforeMakingRoom() {}
+
+    /** Brings the counts up to date, and returns how many receives have succeeded; or -1 if a handler is in the way. */
+    long received() {
+        long[] count = {-1};
+        collectThen(() -> count[0] = inboxes.stream().mapToLong(Inbox::arrivals).sum() - lengthErrors);
+        return count[0];
     }
 
-    /** Needs no guard. */
-    final boolean hasFailed() {
+    /** How many packets the last count had to leave with the worker, since a handler was running. */
+    public int leftWithWorker() {
+        return 0;
+    }
+
+    /** A context that closes may take the worker and its queue before their group. */
+    public final boolean isOpen() {
+        return resources.isOpen() && source.isOpen() && worker.isOpen();
+    }
+
+    public final boolean hasFailed() {
         return failure != null;
     }
 
-    /** Needs no guard. */
-    final void requireHealthy(RssQueue queue) {
+    /** Throws, in the name of {@code queue}, if it is closed or has failed. */
+    public final void requireHealthy(Object queue) {
         Failure failed = failure;
         if (!isOpen()) {
             throw new ResourceClosedException(queue);
@@ -326,5 +308,9 @@ abstract sealed class ReceiveRing extends Guard implements CompletionHandler per
         if (failed != null) {
             throw new VerbsException(failed.verb(), failed.errno(), queue + " has failed: " + failed.reason());
         }
+    }
+
+    public final DataPath dataPath() {
+        return worker.completionQueue().dataPath();
     }
 }

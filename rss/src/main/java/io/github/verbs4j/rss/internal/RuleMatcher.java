@@ -1,4 +1,4 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
 import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.flow.FlowRule;

@@ -1,21 +1,21 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.QueuePairState;
-import io.github.verbs4j.RawPacketQueuePair;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.rss.frame.FrameView;
 import java.util.List;
 
 /**
- * One queue pair for all queues. Each queue owns as many buffers as its depth, and gets a packet only in exchange for a
- * free one. So the queue pair never runs short while any queue is polled, and a stalled queue drops only its own
- * packets.
+ * One queue pair for all RSS queues, whose packets it steers to their inboxes. A queue keeps at most its depth of
+ * buffers, and the pool has that many spares for each. So the queue pair never runs short while any queue is polled,
+ * and a stalled queue drops only its own packets.
  *
  * <p>An adapter decides a packet's fate as it arrives. To decide alike, whatever gives a queue room or changes its
- * state first dispatches the packets that came before.
+ * state first steers the packets that came before.
  */
 final class SharedRing extends ReceiveRing {
     private final QueuePair pair;
@@ -25,111 +25,90 @@ final class SharedRing extends ReceiveRing {
     /** Set under the guard. */
     Steering steering;
 
+    private long completed;
+
     SharedRing(
-            ResourceGroup resources, QueuePair pair, int depth, Buffers buffers, List<Inbox> inboxes, Steering first) {
-        super(resources, pair, depth, buffers, inboxes);
+            ResourceGroup resources,
+            Worker worker,
+            QueuePair pair,
+            Buffers buffers,
+            List<Inbox> inboxes,
+            Steering first) {
+        super(resources, worker, pair, pair.receiveCounters().depth(), buffers, inboxes);
         this.pair = pair;
         steering = first;
         byIndex = inboxes.toArray(Inbox[]::new);
-        int slot = depth;
-        for (Inbox inbox : inboxes) {
-            for (int i = 0; i < inbox.options.depth; i++) {
-                inbox.released.add(slot++);
-            }
-        }
     }
 
     @Override
     public void onCompletion(Completion completion) {
-        if (completion.isSuccess()) {
-            if (waiters.closed) {
-                return;
-            }
-            long entry = buffers.record(completion);
-            int queue = buffers.header == 0
-                    ? steerFrame(entry)
-                    : steering.queueForDatagram(buffers.memory, buffers.start(Slots.slot(entry)), completion);
-            spare.add(admit(byIndex[queue], entry));
-        } else if (noteFailure(completion)) {
+        if (!completion.isSuccess()) {
             // The device kept none of the frame, so its queue is not known.
-            Inbox first = byIndex[steering.table.queueFor(0)];
-            first.dropped++;
-            first.oversized++;
-        }
-    }
-
-    private int steerFrame(long entry) {
-        int slot = Slots.slot(entry);
-        int length = Slots.length(entry);
-        frame.wrap(buffers.memory, buffers.start(slot), Math.min(length, buffers.firstSize));
-        int queue = steering.queueFor(frame, buffers, slot);
-        if ((frame.isMalformed() || frame.isTruncated()) && length <= buffers.firstSize) {
-            byIndex[queue].malformed++;
-        }
-        return queue;
-    }
-
-    /** Returns the buffer that the device gets in this one's place. */
-    private long admit(Inbox inbox, long entry) {
-        boolean fits = Slots.length(entry) <= inbox.bufferSize;
-        long free = fits && !inbox.stopped ? inbox.exchange(entry) : Slots.NONE;
-        if (free != Slots.NONE) {
-            inbox.publish();
-            return free;
-        }
-        // An adapter finds a packet too long only if it has a buffer to try.
-        inbox.oversized += !fits && !inbox.stopped && inbox.hasRoom() ? 1 : 0;
-        inbox.dropped++;
-        return entry;
-    }
-
-    /** If another thread is dispatching, this one need not. */
-    @Override
-    void receive(Inbox inbox, int limit) {
-        if (!tryEnter()) {
+            noteFailure(completion, byIndex[steering.table.queueFor(0)]);
             return;
         }
+        completed++;
+        int buffer = buffers.record(completion);
+        int length = completion.byteCount() - buffers.header;
+        Inbox inbox;
         try {
-            int taken = take(BURST, false);
-            if (taken > 0) {
-                refill();
-                collect();
+            inbox = buffers.header == 0
+                    ? steerFrame(buffer, length)
+                    : byIndex[steering.queueForDatagram(buffers.memory, buffers.start(buffer), completion)];
+        } catch (IllegalStateException revoked) {
+            if (isOpen()) {
+                throw revoked;
             }
-            if (taken > 0 || restartNeeded || hasFailed()) {
-                settle();
-            }
-            exit();
-        } catch (Throwable thrown) {
-            restartNeeded = true;
-            held = FREE;
-            throw thrown;
+            // The group has closed, and taken the buffer's memory with it.
+            return;
+        }
+        boolean hasRoom = !inbox.stopped && inbox.hasRoom();
+        if (hasRoom && length <= inbox.bufferSize) {
+            inbox.add(receives, completion, length);
+            inbox.publish();
+        } else {
+            inbox.dropped++;
+            // An adapter finds a packet too long only if it has a buffer to try.
+            inbox.oversized += hasRoom ? 1 : 0;
         }
     }
 
-    @Override
-    void publish() {}
-
-    @Override
-    void afterFreeing() {}
-
-    @Override
-    void release(Inbox inbox, long ticket) {
-        receive(inbox, BURST);
-        inbox.retentions.remove(ticket);
-    }
-
-    @Override
-    void refill() {
-        post(spare);
-    }
-
-    @Override
-    void setStopped(Inbox inbox, boolean stopped) {
-        // A failed send can end a UD queue pair. A raw one sends nothing, and ConnectX refuses to query it once failed.
-        if (!stopped && (hasFailed() || (pair instanceof UdQueuePair && pair.state() == QueuePairState.ERROR))) {
-            restart();
+    private Inbox steerFrame(int buffer, int length) {
+        frame.wrap(buffers.memory, buffers.start(buffer), Math.min(length, buffers.firstSize));
+        Inbox inbox = byIndex[steering.queueFor(frame, buffers, buffer)];
+        if ((frame.isMalformed() || frame.isTruncated()) && length <= buffers.firstSize) {
+            inbox.malformed++;
         }
-        inbox.stopped = stopped;
+        return inbox;
+    }
+
+    @Override
+    <H> int poll(QueuePoller<H> queue, H handler, int limit) {
+        beforeMakingRoom();
+        return queue.pollInbox(handler, limit);
+    }
+
+    /** If another thread is steering, this one need not. */
+    @Override
+    void beforeMakingRoom() {
+        tryCollectThen(null);
+    }
+
+    @Override
+    public void setStopped(Inbox inbox, boolean stopped) {
+        collectThen(() -> {
+            // A failed send can end a UD queue pair. A raw one sends nothing, and ConnectX refuses to query it once
+            // failed.
+            if (!stopped && (hasFailed() || (pair instanceof UdQueuePair && pair.state() == QueuePairState.ERROR))) {
+                restart();
+            }
+            inbox.stopped = stopped;
+        });
+    }
+
+    @Override
+    long completed() {
+        return completed;
     }
 
     @Override
@@ -144,19 +123,11 @@ final class SharedRing extends ReceiveRing {
 
     @Override
     void activateSource() {
-        activate(pair);
-    }
-
-    static void activate(QueuePair pair) {
-        if (pair instanceof UdQueuePair datagrams) {
-            datagrams.activate();
-        } else {
-            ((RawPacketQueuePair) pair).activate();
-        }
+        Engine.activate(pair);
     }
 
     @Override
-    int sourceNumber() {
+    public int sourceNumber() {
         return pair.number();
     }
 }

@@ -1,13 +1,13 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
-import io.github.verbs4j.CompletionQueue;
-import io.github.verbs4j.MulticastMembership;
+import io.github.verbs4j.CompletionField;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RawPacketQueuePair;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.flow.FlowRule;
 import java.util.LinkedHashMap;
@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One raw packet or UD queue pair, and one pool of buffers, for all queues. */
-final class SoftwareEngine implements Engine {
+public final class SoftwareEngine implements Engine {
     /** Room for Ethernet, two VLAN tags, IPv4 with every option, and TCP: all that steering reads. */
     private static final int HEADERS = 128;
 
@@ -29,11 +29,11 @@ final class SoftwareEngine implements Engine {
     /** Null for datagrams, which need no rules. */
     private final @Nullable Flows flows;
 
-    SoftwareEngine(GroupSettings settings, ResourceGroup resources, Steering steering) {
+    public SoftwareEngine(GroupSettings settings, ResourceGroup resources, Steering steering) {
         List<Inbox> inboxes = IntStream.range(0, settings.queues().size())
                 .mapToObj(index -> new Inbox(index, settings.queues().get(index)))
                 .toList();
-        boolean datagrams = settings.traffic() == RssTraffic.DATAGRAMS;
+        boolean datagrams = settings.datagrams();
         int depth = settings.parentDepth();
         // No datagram is over the MTU. A frame can be of any length, and one that did not fit would fail every queue.
         int size = datagrams
@@ -44,22 +44,25 @@ final class SoftwareEngine implements Engine {
                                 .activeMtu()
                                 .bytes()
                 : inboxes.stream().mapToInt(inbox -> inbox.bufferSize).reduce(HEADERS, Math::max);
-        int count =
-                depth + inboxes.stream().mapToInt(inbox -> inbox.options.depth).sum();
-        Buffers buffers = new Buffers(settings, resources, count, new int[] {size}, !datagrams);
-        CompletionQueue completions = resources.adopt(settings.createCompletionQueue(depth));
+        int count = depth
+                + settings.queues().stream()
+                        .mapToInt(GroupSettings.Queue::depth)
+                        .sum();
+        Buffers buffers = new Buffers(settings, resources, count, List.of(size), !datagrams);
+        Worker worker = resources.adopt(settings.createWorker(depth));
         pair = resources.adopt((datagrams ? datagramPair(settings, resources) : rawPair(settings))
                 .port(settings.port())
                 .receiveDepth(depth)
-                .receiveCompletions(completions)
+                .receiveCompletions(worker.completionQueue())
                 .create());
-        ring = new SharedRing(resources, pair, depth, buffers, inboxes, steering);
+        ring = new SharedRing(resources, worker, pair, buffers, inboxes, steering);
         flows = datagrams ? null : new Flows(settings, resources, pair);
     }
 
     private static QueuePairBuilder<UdQueuePair> datagramPair(GroupSettings settings, ResourceGroup resources) {
-        int sends =
-                settings.queues().stream().mapToInt(queue -> queue.sendDepth).sum();
+        int sends = settings.queues().stream()
+                .mapToInt(GroupSettings.Queue::sendDepth)
+                .sum();
         QueuePairBuilder<UdQueuePair> builder = settings.withSendDepth(
                 settings.domain().udQueuePair().queueKey(settings.queueKey()), Math.max(1, sends), resources);
         return settings.gidIndex() < 0 ? builder : builder.gidIndex(settings.gidIndex());
@@ -68,7 +71,7 @@ final class SoftwareEngine implements Engine {
     private static QueuePairBuilder<RawPacketQueuePair> rawPair(GroupSettings settings) {
         QueuePairBuilder<RawPacketQueuePair> builder =
                 settings.domain().rawPacketQueuePair().sendDepth(1).maxScatter(2);
-        return settings.fields().contains(PacketField.VLAN) ? builder.stripVlan() : builder;
+        return settings.fields().contains(CompletionField.VLAN) ? builder.stripVlan() : builder;
     }
 
     @Override
@@ -84,22 +87,17 @@ final class SoftwareEngine implements Engine {
     @Override
     public void setRules(Steering steering) {
         if (flows != null) {
-            Map<FlowRule, Resource> rules = new LinkedHashMap<>();
-            for (Selection selection : steering.selections) {
-                rules.put(selection.rule.withPriority(selection.rule.drops() ? Flows.DROP : Flows.UNHASHED), pair);
+            Map<FlowRule, Resource> wanted = new LinkedHashMap<>();
+            for (SteeringRule each : steering.rules) {
+                wanted.put(each.rule.withPriority(each.rule.drops() ? Flows.DROP : Flows.UNHASHED), pair);
             }
-            flows.set(rules);
+            flows.set(wanted);
         }
     }
 
     @Override
     public void steerBy(Steering steering) {
-        ring.exclusively(() -> ring.steering = steering);
-    }
-
-    @Override
-    public MulticastMembership announce(MulticastJoin join) {
-        return flows != null ? flows.announce(join) : ((UdQueuePair) pair).joinMulticast(join.group);
+        ring.collectThen(() -> ring.steering = steering);
     }
 
     @Override

@@ -1,4 +1,4 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
@@ -21,59 +21,59 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A group's table, filters and joins at one moment. It works out a packet's queue as the adapter would. Immutable. */
-final class Steering {
+public final class Steering {
     private static final ValueLayout.OfInt INT = JAVA_INT_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
     private static final ValueLayout.OfLong LONG = JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
     private static final long IPV4_MAPPED = 0xffffL << Integer.SIZE;
     private static final int TCP = 6;
 
-    final RssTable table;
+    public final RssTable table;
 
     /** Oldest first. */
-    final List<Selection> selections;
+    public final List<SteeringRule> rules;
 
     private final Toeplitz toeplitz;
     private final Set<Protocol> hashedPorts;
     private final boolean hashesTcp;
     private final boolean hashesUdp;
     private final boolean hasPins;
-    private final Selection[] filters;
+    private final SteeringRule[] filters;
 
     /** A hash table by destination, with open addressing, and at least half empty. */
-    private final @Nullable Selection[] joins;
+    private final @Nullable SteeringRule[] joins;
 
-    Steering(GroupSettings settings, RssTable table) {
+    public Steering(GroupSettings settings, RssTable table) {
         this(new Toeplitz(settings.key()), settings.hashedPorts(), table, List.of());
     }
 
-    private Steering(Toeplitz toeplitz, Set<Protocol> hashedPorts, RssTable table, List<Selection> selections) {
+    private Steering(Toeplitz toeplitz, Set<Protocol> hashedPorts, RssTable table, List<SteeringRule> rules) {
         this.toeplitz = toeplitz;
         this.hashedPorts = hashedPorts;
         this.table = table;
-        this.selections = selections;
+        this.rules = rules;
         hashesTcp = hashedPorts.contains(Protocol.TCP);
         hashesUdp = hashedPorts.contains(Protocol.UDP);
-        hasPins = selections.stream().anyMatch(selection -> selection.queue != Selection.HASHED);
-        filters = selections.stream()
-                .filter(selection -> selection.filter.isPresent() && !selection.rule.drops())
-                .toArray(Selection[]::new);
-        joins = new Selection[Integer.highestOneBit(4 * selections.size() + 1)];
-        for (Selection selection : selections) {
-            if (selection.membership.isPresent()) {
-                int place = firstPlace(selection.matcher.destination.low());
+        hasPins = rules.stream().anyMatch(each -> each.queue != SteeringRule.HASHED);
+        filters = rules.stream()
+                .filter(each -> !each.isJoin && !each.rule.drops())
+                .toArray(SteeringRule[]::new);
+        joins = new SteeringRule[Integer.highestOneBit(4 * rules.size() + 1)];
+        for (SteeringRule each : rules) {
+            if (each.isJoin) {
+                int place = firstPlace(each.matcher.destination.low());
                 while (joins[place] != null) {
                     place = nextPlace(place);
                 }
-                joins[place] = selection;
+                joins[place] = each;
             }
         }
     }
 
     Steering with(RssTable other) {
-        return new Steering(toeplitz, hashedPorts, other, selections);
+        return new Steering(toeplitz, hashedPorts, other, rules);
     }
 
-    Steering with(List<Selection> others) {
+    Steering with(List<SteeringRule> others) {
         return new Steering(toeplitz, hashedPorts, table, others);
     }
 
@@ -86,22 +86,22 @@ final class Steering {
         return (place + 1) & (joins.length - 1);
     }
 
-    Optional<RssFilter> filterOf(FrameView frame, Buffers buffers, int slot) {
-        int vlan = buffers.vlanId(slot, frame);
-        for (Selection selection : filters) {
-            if (selection.matcher.matches(frame, vlan)) {
-                return selection.filter;
+    /** The oldest filter that takes a frame. */
+    public @Nullable SteeringRule filterOf(FrameView frame, Buffers buffers, int buffer) {
+        int vlan = buffers.vlanId(buffer, frame);
+        for (SteeringRule each : filters) {
+            if (each.matcher.matches(frame, vlan)) {
+                return each;
             }
         }
-        return Optional.empty();
+        return null;
     }
 
     /** Joins never overlap, so at most one matches. */
-    @Nullable
-    Selection joinOf(FrameView frame, Buffers buffers, int slot) {
+    public @Nullable SteeringRule joinOf(FrameView frame, Buffers buffers, int buffer) {
         for (int place = firstPlace(frame.destinationLow()); joins[place] != null; place = nextPlace(place)) {
-            Selection join = requireNonNull(joins[place]);
-            if (join.matcher.matches(frame, buffers.vlanId(slot, frame))) {
+            SteeringRule join = requireNonNull(joins[place]);
+            if (join.matcher.matches(frame, buffers.vlanId(buffer, frame))) {
                 return join;
             }
         }
@@ -109,15 +109,14 @@ final class Steering {
     }
 
     /** For the datagram whose route header is at {@code start}. Either kind of header ends with its destination. */
-    @Nullable
-    Selection joinOf(MemorySegment memory, long start) {
+    public @Nullable SteeringRule joinOf(MemorySegment memory, long start) {
         long end = start + RouteHeader.BYTES;
         boolean ipv4 = RouteHeader.isIpv4(memory, start);
         long high = ipv4 ? 0 : memory.get(LONG, end - Gid.BYTES);
         long last = memory.get(LONG, end - Long.BYTES);
         long low = ipv4 ? IPV4_MAPPED | Integer.toUnsignedLong((int) last) : last;
         for (int place = firstPlace(low); joins[place] != null; place = nextPlace(place)) {
-            Selection join = requireNonNull(joins[place]);
+            SteeringRule join = requireNonNull(joins[place]);
             if (join.matcher.destination.contains(high, low)) {
                 return join;
             }
@@ -125,20 +124,27 @@ final class Steering {
         return null;
     }
 
+    /** A join that takes some of the packets that another would. */
+    public Optional<SteeringRule> overlappingJoin(SteeringRule wanted) {
+        return rules.stream()
+                .filter(other -> other.isJoin && other.matcher.overlaps(wanted.matcher))
+                .findFirst();
+    }
+
     /** With {@code hashed} false, the adapter takes this kind of flow but cannot hash it. */
-    int queueFor(FlowKey flow, boolean hashed) {
-        for (Selection selection : selections) {
-            if (selection.queue != Selection.HASHED && selection.matcher.matches(flow)) {
-                return selection.queue;
+    public int queueFor(FlowKey flow, boolean hashed) {
+        for (SteeringRule each : rules) {
+            if (each.queue != SteeringRule.HASHED && each.matcher.matches(flow)) {
+                return each.queue;
             }
         }
         boolean whole = flow.protocol().map(hashedPorts::contains).orElse(true);
         return table.queueFor(hashed ? toeplitz.hash(whole ? flow : flow.addressesOnly()) : 0);
     }
 
-    int queueFor(FrameView frame, Buffers buffers, int slot) {
-        Selection join = hasPins ? joinOf(frame, buffers, slot) : null;
-        if (join != null && join.queue != Selection.HASHED) {
+    int queueFor(FrameView frame, Buffers buffers, int buffer) {
+        SteeringRule join = hasPins ? joinOf(frame, buffers, buffer) : null;
+        if (join != null && join.queue != SteeringRule.HASHED) {
             return join.queue;
         }
         boolean byPorts = frame.protocol() == TCP ? hashesTcp : hashesUdp;
@@ -151,8 +157,8 @@ final class Steering {
             return table.queueFor(toeplitz.share(0, received.sourceLid())
                     ^ toeplitz.share(2 * Integer.BYTES, received.sourceQueuePair()));
         }
-        Selection join = hasPins ? joinOf(memory, start) : null;
-        if (join != null && join.queue != Selection.HASHED) {
+        SteeringRule join = hasPins ? joinOf(memory, start) : null;
+        if (join != null && join.queue != SteeringRule.HASHED) {
             return join.queue;
         }
         int size = 2 * (RouteHeader.isIpv4(memory, start) ? Integer.BYTES : Gid.BYTES);

@@ -1,39 +1,34 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
 import io.github.verbs4j.flow.FlowRule;
-import java.util.Optional;
 
-/** What a filter or a membership takes from the wire, and where that goes. Immutable. */
-final class Selection {
+/** What a filter or a multicast join takes from the wire, and which queue that goes to. Immutable. */
+public final class SteeringRule {
     /** In place of a queue's index: packets go by their hash. */
-    static final int HASHED = -1;
+    public static final int HASHED = -1;
+
+    /** The API's object for the filter or the membership. */
+    public final Object owner;
+
+    public final boolean isJoin;
 
     final FlowRule rule;
     final RuleMatcher matcher;
     final int queue;
 
-    // One is present. They are kept as Packet returns them, so that it allocates nothing.
-    final Optional<RssFilter> filter;
-    final Optional<RssMembership> membership;
-
-    private Selection(FlowRule rule, int queue, Optional<RssFilter> filter, Optional<RssMembership> membership) {
+    private SteeringRule(Object owner, boolean isJoin, FlowRule rule, int queue) {
+        this.owner = owner;
+        this.isJoin = isJoin;
         this.rule = rule;
         this.queue = queue;
-        this.filter = filter;
-        this.membership = membership;
         matcher = new RuleMatcher(rule);
     }
 
-    static Selection of(RssFilter filter) {
-        return new Selection(filter.rule(), HASHED, Optional.of(filter), Optional.empty());
+    public static SteeringRule ofFilter(Object filter, FlowRule rule) {
+        return new SteeringRule(filter, false, rule, HASHED);
     }
 
-    static Selection of(RssMembership membership, int queue) {
-        return new Selection(membership.join.rule, queue, Optional.empty(), Optional.of(membership));
-    }
-
-    /** Its filter or its membership. */
-    AutoCloseable owner() {
-        return filter.isPresent() ? filter.get() : membership.orElseThrow();
+    public static SteeringRule ofJoin(Object membership, FlowRule rule, int queue) {
+        return new SteeringRule(membership, true, rule, queue);
     }
 }

@@ -1,122 +1,165 @@
-package io.github.verbs4j.rss;
+package io.github.verbs4j.rss.internal;
 
-import static java.util.Objects.requireNonNull;
-
+import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.ReadyFlag;
+import io.github.verbs4j.internal.support.Signal;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The threads and event loops that wait for one ring's queues. An event of the device wakes one thread, which takes the
- * completions to their inboxes and so wakes those that have packets. Its monitor may be taken under the ring's guard.
+ * Tells the threads, selectors and event loops that wait for one ring's queues when their own queue has work. Its
+ * monitor may be taken under the ring's guard.
+ *
+ * <p>A worker wakes all its waiters for each event, and a shared ring can have a thousand. So only one thread, the
+ * leader, sleeps on the worker. It steers the packets, which wakes those of the followers that got any.
+ *
+ * <p>A dedicated ring's queue has its worker's descriptor. The queues of a shared ring have an eventfd each, and a
+ * thread steers the packets for them, since only steering tells whose a packet is.
  */
 final class Waiters {
-    private record Descriptor(Delivery queue, ReadyFlag flag) {}
+    /** Who waits for one queue. The monitor of its {@link Waiters} guards it. */
+    static final class Interest {
+        /** What followers sleep on. */
+        final Signal signal = new Signal();
 
-    /** Whether the next completion will cause an event. */
-    volatile boolean armed;
+        /** The selector that last slept with this as its first queue, while no thread is using it. */
+        final AtomicReference<@Nullable QueueSelector> idleSelector = new AtomicReference<>();
 
-    /** Whether there is a thread or a descriptor. */
-    volatile boolean any;
+        volatile boolean hasDescriptor;
 
-    /** Set as the group closes, for a poll whose own handler closes it. Another thread may see it late. */
-    boolean closed;
+        private final QueuePoller<?> queue;
+
+        /** Its descriptor on a shared ring. Until that is opened, setting it does nothing. */
+        private final ReadyFlag flag = new ReadyFlag();
+
+        private int threads;
+        private int selectors;
+
+        Interest(QueuePoller<?> queue) {
+            this.queue = queue;
+        }
+    }
 
     private final ReceiveRing ring;
-    private final List<Descriptor> descriptors = new ArrayList<>();
+    private final List<Interest> all = new ArrayList<>();
 
-    // Each sleeping thread, and beside it a queue that it waits for.
-    private @Nullable Thread[] threads = {};
-    private @Nullable Delivery[] queues = {};
-    private int count;
+    /** Has a queue once for each of its threads and selectors, and once for its descriptor. */
+    private final List<Interest> watched = new ArrayList<>();
+
+    private volatile boolean anyWatched;
+
+    /** The queue that the leader waits for. The leader clears this with a store, which cannot fail. */
+    private volatile @Nullable Interest leader;
+
+    private boolean hasSteeringThread;
 
     Waiters(ReceiveRing ring) {
         this.ring = ring;
     }
 
-    synchronized void add(Thread thread, Delivery queue) {
-        if (count == queues.length) {
-            threads = Arrays.copyOf(threads, 2 * count + 1);
-            queues = Arrays.copyOf(queues, 2 * count + 1);
-        }
-        threads[count] = thread;
-        queues[count++] = queue;
-        any = true;
+    synchronized void register(Interest queue) {
+        all.add(queue);
     }
 
-    /** Removes a thread for all its queues. */
-    @SuppressWarnings("ReferenceEquality")
-    synchronized void remove(Thread thread) {
-        for (int i = count - 1; i >= 0; i--) {
-            if (threads[i] == thread) {
-                threads[i] = threads[--count];
-                queues[i] = queues[count];
-                threads[count] = null;
+    /** Sleeps unless {@code ready}, which must collect the ring's packets, holds. It may return early. */
+    void await(Interest queue, BooleanSupplier ready, long nanos) throws InterruptedException {
+        long ticket = queue.signal.ticket();
+        boolean leads = join(queue);
+        try {
+            if (leads) {
+                ring.worker.awaitUntil(ready, nanos, TimeUnit.NANOSECONDS);
+            } else if (!ready.getAsBoolean()) {
+                queue.signal.await(ticket, System.nanoTime() + nanos);
             }
+        } finally {
+            if (leads) {
+                leader = null;
+            }
+            leave(queue);
         }
-        any = count > 0 || !descriptors.isEmpty();
     }
 
-    /** The completion queue has had an event, has failed or has closed. */
-    synchronized void deviceHasNews() {
-        armed = false;
-        boolean open = ring.isOpen();
-        closed = !open;
-        for (int i = 0; i < (open ? Math.min(count, 1) : count); i++) {
-            LockSupport.unpark(threads[i]);
+    /** Returns whether this thread is now the leader. */
+    private synchronized boolean join(Interest queue) {
+        watch(queue);
+        queue.threads++;
+        if (leader != null) {
+            return false;
         }
-        // An event loop may be busy for long, so each is told.
-        for (int i = 0; i < descriptors.size(); i++) {
-            if (open) {
-                descriptors.get(i).flag().set(true);
-            } else {
-                descriptors.get(i).flag().close();
+        leader = queue;
+        return true;
+    }
+
+    private synchronized void leave(Interest queue) {
+        queue.threads--;
+        unwatch(queue);
+        for (int i = 0; leader == null && i < watched.size(); i++) {
+            if (watched.get(i).threads > 0) {
+                // This follower takes the lead, or passes it on as it leaves.
+                watched.get(i).signal.raise();
+                return;
             }
         }
+    }
+
+    synchronized void addSelector(Interest queue) {
+        watch(queue);
+        queue.selectors++;
+    }
+
+    synchronized void removeSelector(Interest queue) {
+        queue.selectors--;
+        unwatch(queue);
+    }
+
+    private void watch(Interest queue) {
+        watched.add(queue);
+        anyWatched = true;
+    }
+
+    private void unwatch(Interest queue) {
+        watched.remove(queue);
+        anyWatched = !watched.isEmpty();
     }
 
     void wakeThoseWithWork() {
-        if (any) {
+        if (anyWatched) {
             synchronized (this) {
-                for (int i = 0; i < count; i++) {
-                    if (requireNonNull(queues[i]).hasWork()) {
-                        LockSupport.unpark(threads[i]);
-                    }
-                }
-                for (int i = 0; i < descriptors.size(); i++) {
-                    if (descriptors.get(i).queue().hasWork()) {
-                        descriptors.get(i).flag().set(true);
-                    }
+                for (int i = 0; i < watched.size(); i++) {
+                    wakeIfItHasWork(watched.get(i));
                 }
             }
         }
     }
 
-    /** Wakes the threads that wait for a queue. */
-    synchronized void wake(Delivery queue) {
-        for (int i = 0; i < count; i++) {
-            if (queue.equals(queues[i])) {
-                LockSupport.unpark(threads[i]);
-            }
+    void wakeIfItHasWork(Interest queue) {
+        if (anyWatched && queue.queue.hasWork()) {
+            wake(queue);
         }
     }
 
-    /** Opens a queue's descriptor, unless it has one. It starts out readable, and the first poll arms the ring. */
-    synchronized int descriptorOf(Delivery queue, RssQueue owner) {
-        owner.requireOpen();
-        ReadyFlag flag = queue.flag;
-        if (flag == null) {
-            flag = new ReadyFlag();
-            descriptors.add(new Descriptor(queue, flag));
-            queue.flag = flag;
-            any = true;
+    /** Makes all who wait for a queue look again. */
+    synchronized void wake(Interest queue) {
+        queue.signal.raise();
+        queue.flag.set(true);
+        if (queue.selectors > 0 || queue.equals(leader) || (queue.hasDescriptor && ring instanceof DedicatedRing)) {
+            ring.worker.signal();
         }
-        int descriptor = flag.open();
+    }
+
+    /** Opens a queue's descriptor, unless it has one. */
+    synchronized int descriptor(Interest queue, Object owner) {
+        if (!ring.isOpen()) {
+            throw new ResourceClosedException(owner);
+        }
+        int descriptor = ring instanceof DedicatedRing ? ring.worker.descriptor() : queue.flag.open();
         if (descriptor < 0) {
             throw new VerbsException(
                     "eventfd",
@@ -124,12 +167,60 @@ final class Waiters {
                     "eventfd for " + owner + " failed with " + Errno.nameOf(-descriptor)
                             + ". If too many files are open, raise the limit with `ulimit -n`.");
         }
-        flag.set(queue.hasWork() || !armed);
+        if (ring instanceof SharedRing && !hasSteeringThread) {
+            Background.onOwnThread("verbs4j-rss-steering", this::steerUntilClosed);
+            hasSteeringThread = true;
+        }
+        if (!queue.hasDescriptor) {
+            watch(queue);
+            queue.hasDescriptor = true;
+        }
+        updateDescriptor(queue);
         return descriptor;
     }
 
-    /** Leaves a descriptor readable only if a poll of its queue would do something. */
-    synchronized void update(Delivery queue, ReadyFlag flag) {
-        flag.set(queue.hasWork() || !armed);
+    /** Leaves a queue's descriptor readable only if a poll would do something. */
+    synchronized void updateDescriptor(Interest queue) {
+        if (ring instanceof SharedRing) {
+            queue.flag.set(queue.queue.hasWork());
+            return;
+        }
+        boolean quiet = false;
+        try {
+            // The first call may only take note of an earlier signal.
+            for (int call = 0; call < 2 && !quiet; call++) {
+                quiet = ring.worker.arm() && !queue.queue.hasWork();
+            }
+        } catch (VerbsException refused) {
+            ring.fail(refused);
+        } finally {
+            if (!quiet) {
+                ring.worker.signal();
+            }
+        }
+    }
+
+    private void steerUntilClosed() {
+        BooleanSupplier closed = () -> {
+            ring.collect();
+            return !ring.isOpen();
+        };
+        while (ring.isOpen()) {
+            try {
+                ring.worker.awaitUntil(closed, 1, TimeUnit.DAYS);
+            } catch (InterruptedException | RuntimeException | Error thrown) {
+                // The queues' polls report a failure of the device, and a shortage of memory passes.
+                Background.pause();
+            }
+        }
+    }
+
+    /** The group is closing. */
+    synchronized void close() {
+        for (Interest queue : all) {
+            wake(queue);
+            queue.flag.close();
+            QueueSelector.closeIdle(queue);
+        }
     }
 }
