@@ -10,7 +10,7 @@ import java.util.concurrent.Semaphore;
  */
 final class Capacity {
     /** How many connections may wait to be accepted, and how many may be being turned away. */
-    static final int UNPLACED = 8;
+    static final int BACKLOG = 8;
 
     private static final int SMALL_PART = 128 << 10;
     private static final int LARGEST_PART = 32 << 20;
@@ -21,16 +21,17 @@ final class Capacity {
     private static final long PLACE_BYTES = SMALL_PART + (128 << 10);
 
     /** How long a client may take over a request, if others want its place and if none does. */
-    private static final Duration PATIENCE_IN_DEMAND = Duration.ofSeconds(1);
+    private static final Duration TIMEOUT_WHILE_BUSY = Duration.ofSeconds(1);
 
-    private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
+    /** A permit for each client that can be served at once. */
     final Semaphore places;
 
     private final int placeCount;
     private final int spareBytes;
     private final Semaphore spare;
-    private volatile long lastTurnedAway = System.nanoTime() - PATIENCE_IN_DEMAND.toNanos();
+    private volatile long lastTurnedAway = System.nanoTime() - TIMEOUT_WHILE_BUSY.toNanos();
 
     Capacity(long lockedMemoryLimit) {
         placeCount = Math.clamp(lockedMemoryLimit / 2 / PLACE_BYTES, 1, MOST_PLACES);
@@ -55,7 +56,7 @@ final class Capacity {
     }
 
     /** How long the server should now wait for a client before it drops it. */
-    Duration patience() {
-        return System.nanoTime() - lastTurnedAway < PATIENCE_IN_DEMAND.toNanos() ? PATIENCE_IN_DEMAND : PATIENCE;
+    Duration requestTimeout() {
+        return System.nanoTime() - lastTurnedAway < TIMEOUT_WHILE_BUSY.toNanos() ? TIMEOUT_WHILE_BUSY : TIMEOUT;
     }
 }

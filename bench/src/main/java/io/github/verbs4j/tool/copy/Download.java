@@ -47,7 +47,12 @@ final class Download {
     private final @Nullable Token token;
     private final FileChannel file;
 
-    private volatile @Nullable Offer first;
+    /** It outlives a connection, so that the copy is hashed once however often the server is asked for its hash. */
+    private @Nullable FutureTask<byte[]> ownChecksum;
+
+    /** Each later connection must offer the same version of the file. */
+    private volatile @Nullable Offer firstOffer;
+
     private volatile long received;
 
     Download(InetSocketAddress address, String name, @Nullable Token token, FileChannel file) {
@@ -59,7 +64,7 @@ final class Download {
 
     /** The file's size, or 0 until the server has told it. Any thread may ask. */
     long size() {
-        Offer offer = first;
+        Offer offer = firstOffer;
         return offer == null ? 0 : offer.version().size();
     }
 
@@ -70,7 +75,7 @@ final class Download {
 
     /** The mode of the server's file, once {@link #run} has returned. */
     int mode() {
-        return requireNonNull(first).mode();
+        return requireNonNull(firstOffer).mode();
     }
 
     /** Returns the checksum of a copy that the server has confirmed. */
@@ -98,8 +103,8 @@ final class Download {
 
     private byte[] exchange(RdmaChannel server) throws IOException, InterruptedException {
         Offer offer = askForOffer(server, name, token);
-        Offer earliest = requireNonNullElse(first, offer);
-        first = earliest;
+        Offer earliest = requireNonNullElse(firstOffer, offer);
+        firstOffer = earliest;
         Version version = offer.version();
         if (!version.equals(earliest.version())) {
             throw new Failure(Protocol.changed(name));
@@ -147,18 +152,20 @@ final class Download {
         } catch (ExecutionException failure) {
             throw unchecked(failure);
         } finally {
-            // What came before a failure is kept. The checksum decides whether it is right.
+            // Bytes reach the file in order, so those that came before a failure need not be fetched again.
             received = offset + transfer.transferredBytes();
         }
     }
 
     /** Both ends hash at the same time. */
     private byte[] confirm(RdmaChannel server) throws IOException, InterruptedException {
-        FutureTask<byte[]> own = new FutureTask<>(() -> Checksum.of(file, size(), () -> {}));
-        Thread.ofPlatform().daemon().start(own);
+        if (ownChecksum == null) {
+            ownChecksum = new FutureTask<>(() -> Checksum.of(file, size(), () -> {}));
+            Thread.ofPlatform().name("verbs4j-checksum").daemon().start(ownChecksum);
+        }
         byte[] servers = askForChecksum(server, size());
         try {
-            if (!Arrays.equals(own.get(), servers)) {
+            if (!Arrays.equals(ownChecksum.get(), servers)) {
                 throw new Failure("The copy's checksum is not the server's. " + Protocol.changed(name));
             }
         } catch (ExecutionException failure) {
@@ -167,7 +174,7 @@ final class Download {
         return servers;
     }
 
-    /** A failure of the local file becomes one that is not tried again. */
+    /** A failure of the connection is tried again. One of the local file becomes a {@link Failure}, which is not. */
     private static RuntimeException unchecked(ExecutionException failure) {
         Throwable cause = requireNonNullElse(failure.getCause(), failure);
         return cause instanceof BlockException remote ? remote : Failure.of(cause);

@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 final class FileServer {
     /** The stream carries only short messages, so it has the least buffers. */
     static final StreamOptions STREAM =
-            StreamOptions.defaults().withBuffers(4096, 4096).withBacklog(Capacity.UNPLACED);
+            StreamOptions.defaults().withBuffers(4096, 4096).withBacklog(Capacity.BACKLOG);
 
-    /** How long a client may leave an answer untaken. The device takes them, also for a process that is stopped. */
+    /** Answers are short, and arrive even if the client is stopped. So a write waits only if it never reads. */
     private static final Duration WRITE_TIMEOUT = Duration.ofMillis(500);
 
     private final ServedFolder folder;
@@ -31,7 +31,9 @@ final class FileServer {
     private final Capacity capacity;
     private final Consumer<String> log;
     private final Consumer<String> warnings;
-    private final Semaphore turningAway = new Semaphore(Capacity.UNPLACED);
+
+    /** Bounds the connections that have no place. A permit is taken before each accept, since that may bring one. */
+    private final Semaphore turningAway = new Semaphore(Capacity.BACKLOG);
 
     FileServer(
             ServedFolder folder,
@@ -73,8 +75,9 @@ final class FileServer {
         while (true) {
             try {
                 return listener.accept();
-            } catch (SocketException passing) {
-                warnings.accept(String.valueOf(passing.getMessage()));
+            } catch (SocketException refused) {
+                // The listener has had to refuse a peer, and goes on.
+                warnings.accept(String.valueOf(refused.getMessage()));
             }
         }
     }

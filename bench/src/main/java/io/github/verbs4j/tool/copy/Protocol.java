@@ -1,6 +1,7 @@
 package io.github.verbs4j.tool.copy;
 
 import io.github.verbs4j.stream.RdmaChannel;
+import io.github.verbs4j.tool.cli.Failure;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInput;
 import java.io.DataOutput;
@@ -49,8 +50,12 @@ final class Protocol {
     @SuppressWarnings("ArrayRecordComponent")
     record Offer(Version version, int mode, int port, byte[] credential) implements Message {
         static Offer readFrom(DataInput in) throws IOException {
+            long size = in.readLong();
+            if (size < 0) {
+                throw new Failure("The server gave a size of " + size + " bytes. Is it `verbs4j serve`?");
+            }
             return new Offer(
-                    new Version(in.readLong(), in.readLong()),
+                    new Version(size, in.readLong()),
                     in.readUnsignedShort(),
                     in.readUnsignedShort(),
                     readBytes(in, SECRET_BYTES));

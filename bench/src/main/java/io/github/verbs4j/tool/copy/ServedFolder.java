@@ -37,12 +37,12 @@ record ServedFolder(Path root) {
     }
 
     /**
-     * A leading slash means the top of the directory. What is outside it is treated as absent, which tells nothing. So
-     * is, unless the client {@code hasToken}, what some local user could not reach from there and read.
+     * A leading slash means the top of the directory. What is outside it is treated as absent, which tells nothing.
+     * Unless the client {@code hasToken}, so is a file that some local user could not reach from there and read.
      */
     Inode find(String name, boolean hasToken) {
         try (Lookup lookup = new Lookup(hasToken)) {
-            return lookup.find(Path.of(root.toString(), name));
+            return lookup.find(Path.of("/", name));
         } catch (NoSuchFileException | InvalidPathException absent) {
             throw new Failure("There is no file '" + name + "' in the directory that is served"
                     + (hasToken ? "." : ", or it is private and needs --token-file at both ends."));
@@ -57,6 +57,8 @@ record ServedFolder(Path root) {
      */
     private final class Lookup implements AutoCloseable {
         private final boolean hasToken;
+
+        /** Those that are still to be walked. */
         private final Deque<Path> names = new ArrayDeque<>();
 
         /** What has been opened for each name of {@link #reached}, and for the top. */
@@ -69,12 +71,25 @@ record ServedFolder(Path root) {
             this.hasToken = hasToken;
         }
 
+        /** Each of the client's names must start within the root, or it could probe for what lies outside. */
         Inode find(Path path) throws IOException {
             opened.add(new Inode(TOP));
-            follow(path);
+            walk(root);
+            for (Path name : path) {
+                require(reached.startsWith(root));
+                walk(name);
+            }
+            Inode file = opened.getLast();
+            require(reached.startsWith(root) && file.attributes().isRegularFile() && allows(file, Inode.READ));
+            return opened.removeLast();
+        }
+
+        /** Follows a path to its end, with all the links in it. */
+        private void walk(Path path) throws IOException {
+            putFirst(path);
             while (!names.isEmpty()) {
                 Inode directory = opened.getLast();
-                // Whoever named the root has vouched for the way to it.
+                // The user chose to serve the root, so the modes of the directories above it do not count.
                 boolean isAboveRoot = root.startsWith(reached) && !root.equals(reached);
                 require(directory.attributes().isDirectory() && (isAboveRoot || allows(directory, Inode.SEARCH)));
                 Path name = names.removeFirst();
@@ -84,9 +99,6 @@ record ServedFolder(Path root) {
                     default -> enter(directory, name);
                 }
             }
-            Inode file = opened.getLast();
-            require(reached.startsWith(root) && file.attributes().isRegularFile() && allows(file, Inode.READ));
-            return opened.removeLast();
         }
 
         private void enter(Inode directory, Path name) throws IOException {
@@ -97,14 +109,15 @@ record ServedFolder(Path root) {
                 require(++links <= MOST_LINKS);
                 goUp();
                 try {
-                    follow(Files.readSymbolicLink(entry));
+                    putFirst(Files.readSymbolicLink(entry));
                 } catch (NotLinkException replaced) {
                     names.addFirst(name);
                 }
             }
         }
 
-        private void follow(Path path) {
+        /** Makes the names of a path the next to be walked. */
+        private void putFirst(Path path) {
             while (path.isAbsolute() && !reached.equals(TOP)) {
                 goUp();
             }

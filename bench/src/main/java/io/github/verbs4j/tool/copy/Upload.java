@@ -28,9 +28,10 @@ import org.jspecify.annotations.Nullable;
 final class Upload {
     private static final SecureRandom RANDOM = new SecureRandom();
 
-    /** How often a wait for the client looks whether its place is in demand. */
-    private static final Duration LOOK_INTERVAL = Duration.ofMillis(200);
+    /** How often a wait for the client checks its time limit, which is shorter while other clients wait. */
+    private static final Duration RECHECK_INTERVAL = Duration.ofMillis(200);
 
+    /** How often the client is told that its file is still being hashed. */
     private static final Duration WORKING_INTERVAL = Duration.ofSeconds(1);
 
     /** Each connection to the block server takes locked memory. A client needs one, and another if that breaks. */
@@ -57,7 +58,7 @@ final class Upload {
      * @throws RuntimeException if the client is refused. It has been told why.
      */
     String run() throws IOException, InterruptedException {
-        client.setReadTimeout(LOOK_INTERVAL);
+        client.setReadTimeout(RECHECK_INTERVAL);
         try {
             if (!requests.readUTF().equals(Protocol.NAME)) {
                 throw new Failure("This server speaks " + Protocol.NAME + ". Use one release of verbs4j at both ends.");
@@ -71,15 +72,21 @@ final class Upload {
                 throw new Failure("A name has at most " + Protocol.LONGEST_NAME + " characters.");
             }
             try (Inode file = folder.find(name, hasToken)) {
-                give(name, file);
+                serveFile(name, file);
             }
             return name;
         } catch (RuntimeException refusal) {
-            answer(out -> out.writeUTF(requireNonNullElse(refusal.getMessage(), refusal.toString())));
+            try {
+                answer(out -> out.writeUTF(requireNonNullElse(refusal.getMessage(), refusal.toString())));
+            } catch (IOException gone) {
+                // The server's log should give the cause, also when the client did not wait for it.
+                refusal.addSuppressed(gone);
+            }
             throw refusal;
         }
     }
 
+    /** A server that has no token takes the client for one that has none either. */
     private boolean accepts(byte[] proof, byte[] challenge) {
         if (token != null && !MessageDigest.isEqual(proof, token.proofFor(challenge))) {
             throw new Failure("The token in --token-file is not the one that this server has.");
@@ -87,7 +94,7 @@ final class Upload {
         return token != null;
     }
 
-    private void give(String name, Inode file) throws IOException, InterruptedException {
+    private void serveFile(String name, Inode file) throws IOException, InterruptedException {
         if (!Files.isReadable(file.path())) {
             throw new Failure("The user that runs this server may not read '" + name + "'.");
         }
@@ -144,7 +151,7 @@ final class Upload {
         }
     }
 
-    /** It keeps the client waiting, and fails if the client has gone. */
+    /** Keeps the client from timing out. It fails if the client has gone, which ends the hashing. */
     private void sayWorking() throws IOException {
         if (System.nanoTime() - lastAnswer > WORKING_INTERVAL.toNanos()) {
             answer(out -> out.writeUTF(Protocol.WORKING));
@@ -186,11 +193,12 @@ final class Upload {
         @Override
         public int read(byte[] target, int offset, int length) throws IOException {
             while (bytes.available() > 0
-                    || System.nanoTime() - lastAnswer < capacity.patience().toNanos()) {
+                    || System.nanoTime() - lastAnswer
+                            < capacity.requestTimeout().toNanos()) {
                 try {
                     return bytes.read(target, offset, length);
                 } catch (SocketTimeoutException nothingYet) {
-                    // The patience may have changed.
+                    // The time limit may have changed.
                 }
             }
             throw new SocketTimeoutException("It has stalled, and is dropped. A fetch goes on when it wakes.");

@@ -69,17 +69,17 @@ class DownloadTest {
     }
 
     private void offer(long modified) throws IOException {
+        offer(new Version(BYTES.length, modified));
+    }
+
+    private void offer(Version version) throws IOException {
         client = listener.accept(DeviceFixture.PATIENCE);
         requests = new DataInputStream(client.inputStream());
         assertThat(requests.readUTF()).isEqualTo(Protocol.NAME);
         grant(out -> out.write(new byte[Protocol.SECRET_BYTES]));
         assertThat(requests.readUTF()).isEqualTo("a");
         assertThat(requests.readBoolean()).isFalse();
-        grant(new Offer(
-                new Version(BYTES.length, modified),
-                0,
-                blocks.localAddress().getPort(),
-                new byte[Protocol.SECRET_BYTES]));
+        grant(new Offer(version, 0, blocks.localAddress().getPort(), new byte[Protocol.SECRET_BYTES]));
     }
 
     /** Returns once the client has read the part, and has asked for what follows. */
@@ -127,6 +127,12 @@ class DownloadTest {
         givePart(0, 1000);
         grant(out -> out.write(new byte[Checksum.BYTES]));
         assertFails("checksum is not the server's");
+    }
+
+    @Test
+    void negativeSizeIsRefused() throws Exception {
+        offer(new Version(-1, 1));
+        assertFails("a size of -1 bytes");
     }
 
     @Test

@@ -82,6 +82,15 @@ class ServedFolderTest {
         assertAbsent(name, true);
     }
 
+    /** If they worked, a client could tell which directories exist outside. */
+    @ParameterizedTest
+    @ValueSource(strings = {"../served/open", "../alias/open", "up/served/open"})
+    void nameThatGoesOutsideAndComesBackIsAbsent(String name) throws IOException {
+        Files.createSymbolicLink(folder.root().resolve("up"), Path.of(".."));
+        assertAbsent(name, false);
+        assertAbsent(name, true);
+    }
+
     @Test
     void closedRootMakesEveryFilePrivate() throws Exception {
         Program.shell("chmod 750 " + folder.root());
