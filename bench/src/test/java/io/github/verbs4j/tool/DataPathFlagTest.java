@@ -54,9 +54,12 @@ class DataPathFlagTest {
         assertThat(Invocation.of("selftest").succeed())
                 .containsPattern("rc-inline +verbs +passed")
                 .containsPattern("rc-inline +direct +passed")
+                .containsPattern("worker +verbs +passed")
+                .containsPattern("worker +direct +passed")
+                .containsPattern("thread-domain +direct +passed")
                 .containsPattern("hardware-rss +direct +passed");
         assertThat(Invocation.of("doctor mlx5_0").succeed())
-                .contains("the same data and completions on both paths in 16");
+                .contains("the same data and completions on both paths in 18");
     }
 
     @Test

@@ -16,7 +16,7 @@ class SelftestCommandTest {
     @OnRig
     void deviceOfTheRigPasses() {
         String table = Invocation.of("selftest -d " + Rig.deviceName()).succeed();
-        assertPassed(table, "rc-send", "rc-read", "rc-batch", "protection", "events");
+        assertPassed(table, "rc-send", "rc-read", "rc-batch", "protection", "events", "worker");
         if (Rig.current() != Rig.HOST) {
             assertPassed(
                     table, "rc-inline", "uc-send", "ud-send", "atomics", "memory-window", "shared-receives", "reset");
@@ -33,7 +33,7 @@ class SelftestCommandTest {
     @OnRig(value = Rig.VM, mainVmOnly = true)
     void iwarpPassesWhatItOffers() {
         String table = Invocation.of("selftest -d siw0").succeed();
-        assertPassed(table, "rc-send", "rc-write", "rc-read", "shared-receives", "connection-manager");
+        assertPassed(table, "rc-send", "rc-write", "rc-read", "shared-receives", "worker", "connection-manager");
         assertThat(table).containsPattern("ud-send .*not offered");
     }
 

@@ -16,13 +16,10 @@ import io.github.verbs4j.tool.measure.SelfConnection;
 import io.github.verbs4j.tool.selftest.Testbed.Link;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
 /** What queues do besides carrying messages: sharing, waking, resizing, timing, flushing and connecting. */
 final class QueueChecks {
-    private static final Duration DOZE = Duration.ofMillis(100);
     private static final int INTEL = 0x8086;
 
     static final List<Check> ALL = List.of(
@@ -69,15 +66,9 @@ final class QueueChecks {
         MemoryRegion source = bed.filled(100);
         MemoryRegion target = bed.blank(256);
         link.far().receive(1, target, 0, 256);
-        long start = System.nanoTime();
-        CompletableFuture<?> _ = CompletableFuture.runAsync(
+        bed.wakesFor(
                 () -> link.near().send(1, source, 0, 100),
-                CompletableFuture.delayedExecutor(DOZE.toMillis(), TimeUnit.MILLISECONDS));
-        bed.succeed(link.far().receiveCompletions(), 1);
-        // A waiter looks once more as it gives up, so a lost event shows only as a wait of the full time.
-        if (System.nanoTime() - start >= bed.patience.toNanos()) {
-            throw new Failure("the message arrived, but no event woke its receiver");
-        }
+                () -> bed.succeed(link.far().receiveCompletions(), 1));
         expectOnly(source.segment(), target.segment());
         return "a message wakes a receiver that sleeps";
     }

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** Runs every check on one port, within a time that holds even if the device completes nothing. */
 public final class Selftest {
     private static final List<Check> CHECKS = Stream.of(
-                    TransferChecks.ALL, RemoteAccessChecks.ALL, QueueChecks.ALL, EthernetChecks.ALL)
+                    TransferChecks.ALL, RemoteAccessChecks.ALL, QueueChecks.ALL, WorkerChecks.ALL, EthernetChecks.ALL)
             .flatMap(List::stream)
             .toList();
 

@@ -18,6 +18,7 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.tool.cli.Failure;
@@ -27,12 +28,21 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** What one check works with. It has a context of its own, so that a failure leaves nothing for the next check. */
 final class Testbed implements AutoCloseable {
     static final int DEPTH = 32;
+
+    /** Long enough for a waiter to have gone to sleep. */
+    private static final long SEND_DELAY_MILLIS = 100;
+
+    interface Wait {
+        void run() throws InterruptedException, TimeoutException;
+    }
 
     /** Two queue pairs that are connected to each other. On iWARP the near one must send first. */
     record Link<P extends ConnectedQueuePair>(P near, P far) {}
@@ -150,6 +160,33 @@ final class Testbed implements AutoCloseable {
         Ended ended = next(queue, Completion::requireSuccess);
         expect("the request that completed", ended.id(), id);
         return ended;
+    }
+
+    /** A handler for a worker's queue. It requires success, and adds the completion to {@code taken}. */
+    CompletionHandler recordIn(List<Ended> taken) {
+        return completion -> {
+            taken.add(Ended.of(completion.requireSuccess()));
+            completions.add(taken.getLast());
+        };
+    }
+
+    /** Waits until a worker has given its handlers one completion. */
+    void next(Worker worker) throws InterruptedException, TimeoutException {
+        if (!worker.awaitUntil(() -> worker.poll(1) > 0, patience.toNanos(), TimeUnit.NANOSECONDS)) {
+            throw new TimeoutException("nothing completed on a worker in " + patience.toMillis() + " ms");
+        }
+    }
+
+    /** Has another thread {@code send} a little later, and requires that to end {@code wait}. */
+    void wakesFor(Runnable send, Wait wait) throws InterruptedException, TimeoutException {
+        long start = System.nanoTime();
+        CompletableFuture<?> _ = CompletableFuture.runAsync(
+                send, CompletableFuture.delayedExecutor(SEND_DELAY_MILLIS, TimeUnit.MILLISECONDS));
+        wait.run();
+        // A waiter looks once more as it gives up, so a lost event shows only as a wait of the full time.
+        if (System.nanoTime() - start >= patience.toNanos()) {
+            throw new Failure("the message arrived, but no event woke its receiver");
+        }
     }
 
     static void expect(String what, Object actual, Object wanted) {
