@@ -38,6 +38,9 @@ class JavaPeersTest {
             send_bw -n 300 -s 64 --recv_post_list 8, 300
             write_bw -n 300 -s 1K --write_with_imm,  32
             write_lat -n 20 --write_with_imm,        40
+            send_bw -n 96 -s 64 -l 8 -Q 2 -e,        96
+            write_bw -n 96 -s 64 -l 8 -Q 2 -I 64,    32
+            read_bw -n 96 -s 64 -l 8 -Q 2,           96
             read_bw -n 20 -u 0 --no_lock,            20
             """)
     void everyPayloadIsChecked(String test, int payloads) throws Exception {

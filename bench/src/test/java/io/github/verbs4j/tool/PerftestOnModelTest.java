@@ -35,6 +35,14 @@ class PerftestOnModelTest {
         assertThat(Perftest.HOST.call(test + " -c XRC", "").c()).containsPattern("Connection type +: XRC");
     }
 
+    /** The client's first datagram, which tells the server where to answer, is longer than the test's. */
+    @ParameterizedTest
+    @ValueSource(strings = {"send_lat -n 20 -s 2", "send_bw -n 20 -s 2 -b --recv_post_list 5"})
+    void datagramsThroughTheConnectionManagerInBothRoles(String test) throws Exception {
+        assertThat(Perftest.HOST.serve(test + " -c UD -R", "").java()).containsPattern("Connection type +: UD");
+        assertThat(Perftest.HOST.call(test + " -c UD -R", "").c()).containsPattern("Connection type +: UD");
+    }
+
     static List<String> rawTests() {
         return List.of(
                 "raw_ethernet_bw -n 100 -s 200",

@@ -15,6 +15,7 @@ class UsageTest {
             write_bw -E 0:0:0:0:0:1     | -E does not apply to write_bw
             write_bw -D 4 -f 2          | -f is from 0 to 1
             write_bw -c XRC -R          | connects no XRC
+            write_bw -c XRC --no_lock   | --no_lock needs RC, UC or UD
             write_bw --output latency   | --output is latency in a latency test
             write_bw --rate_limit NaN   | --rate_limit is from
             send_bw -g -M 10.0.0.1      | not a multicast address

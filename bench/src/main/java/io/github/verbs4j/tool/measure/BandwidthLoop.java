@@ -1,42 +1,32 @@
 package io.github.verbs4j.tool.measure;
 
-import java.time.Duration;
-
 /** Keeps the send queues full, the receive queues full, or both. */
 final class BandwidthLoop extends Loop {
     private final Peak peak;
     private final boolean countsReceives;
     private final boolean leads;
-    private boolean begun;
     private long seen;
     private long counted;
     private long last;
 
-    BandwidthLoop(Station station, int size, Extent extent) {
-        super(station, size, extent);
-        Workload workload = station.workload;
-        boolean posts = workload.posts(station.client);
+    BandwidthLoop(BenchmarkEnd end, int size, Extent extent) {
+        super(end, size, extent);
+        Workload workload = end.workload;
+        boolean posts = workload.posts(end.client);
         boolean raw = workload.benchmark().isRaw();
         // The ends of a timed two-way send_bw swap no results, so each counts both directions.
         countsReceives = !posts || extent.isTimed();
         // A raw server knows of its client only by the first frame, and on iWARP the end that accepted may not speak
         // first.
-        leads = posts && (station.client || (!raw && station.credits == null));
-        peak = Peak.of(extent, workload.queuePairs(), posts && station.tuning.keepSamples());
+        leads = posts && (end.client || (!raw && end.credits == null));
+        peak = Peak.of(extent, workload.queuePairs(), posts && end.tuning.keepSamples());
     }
 
     @Override
-    void step(Duration nap) throws InterruptedException {
-        if (!begun && leads) {
-            begun = true;
-            post(System.nanoTime());
+    boolean advance() {
+        if (!leads && receiver.received() == 0) {
+            return true;
         }
-        // No completion tells that a pace or a credit allows more.
-        boolean restless = begun && sender.isRestrained();
-        if ((poll(restless ? Duration.ZERO : nap) == 0 && !restless) || (!begun && receiver.received() == 0)) {
-            return;
-        }
-        begun = true;
         long now = System.nanoTime();
         span.start(now);
         long total = sender.completed() + (countsReceives ? receiver.received() : 0);
@@ -49,16 +39,13 @@ final class BandwidthLoop extends Loop {
         if (span.isOver(now)) {
             expire();
         }
-        post(now);
-    }
-
-    private void post(long now) {
-        span.start(now);
         long before = sender.posted();
         sender.fill(now);
         if (sender.posted() > before) {
             peak.posted(now, before);
         }
+        // No completion tells that a pace or a credit allows more.
+        return !sender.isRestrained();
     }
 
     @Override
@@ -69,7 +56,7 @@ final class BandwidthLoop extends Loop {
     /** Where messages need receives they are not waited for, since the peer has stopped posting those. */
     @Override
     void expire() {
-        if (station.workload.isTwoSided() || extent.endless()) {
+        if (end.workload.isTwoSided() || extent.endless()) {
             stop();
         } else {
             sender.windDown();

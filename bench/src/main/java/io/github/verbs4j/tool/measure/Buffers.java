@@ -2,6 +2,7 @@ package io.github.verbs4j.tool.measure;
 
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.PreparedReceives;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.address.Transport;
@@ -25,6 +26,7 @@ public final class Buffers {
     private final int verifiedPlaces;
     private final long sourceBytes;
     private final long sinkBytes;
+    private final int receiveStride;
 
     Buffers(ProtectionDomain domain, Site site, Workload workload, Tuning tuning) {
         this.workload = workload;
@@ -36,8 +38,10 @@ public final class Buffers {
         };
         verifiedPlaces = Integer.highestOneBit(2 * inFlight - 1);
         sourceBytes = Math.max(site.page(), stride(workload.largest() + (workload.verify() ? Payloads.VARIANTS : 0)));
-        Rotation largest = inSink(workload.largest());
-        sinkBytes = Math.max(site.page(), Math.max(receiveRoom(), largest.count() * largest.step()));
+        Offsets largest = inSink(workload.largest());
+        receiveStride = receiveStride(largest, tuning.receiveDepth());
+        long receiveBytes = (tuning.receiveDepth() - 1L) * receiveStride + receiveRoom();
+        sinkBytes = Math.max(site.page(), Math.max(receiveBytes, largest.count() * largest.step()));
         region = site.placement()
                 .backing()
                 .register(domain, (sourceBytes + sinkBytes) * workload.queuePairs(), access(workload.verb(), site));
@@ -61,48 +65,68 @@ public final class Buffers {
         return new Access[] {answered ? Access.REMOTE_WRITE : Access.LOCAL_WRITE, remote};
     }
 
-    /** The length of each receive. One that is too short for a stranger's frame would fail its queue. */
-    int receiveRoom() {
-        return workload.benchmark().isRaw() ? Frames.LONGEST : workload.largest() + workload.header();
+    /**
+     * Prepared receives lie at even steps, and cannot cycle through a page as perftest's small ones do. Those overlap
+     * instead, a cache line apart, which also keeps successive messages from starting on one line.
+     */
+    private int receiveStride(Offsets places, int depth) {
+        if (workload.verb() != Verb.SEND || places.count() == 1) {
+            return 0;
+        }
+        return places.count() >= depth ? (int) places.step() : site.cacheLine();
     }
 
-    long source(int lane) {
-        return lane * (sourceBytes + sinkBytes);
+    private int receiveRoom() {
+        if (workload.benchmark().isRaw()) {
+            // A receive that is too short for a stranger's frame would fail its queue.
+            return Frames.LONGEST;
+        }
+        // With -R, a client's first datagram is 4 bytes long whatever the test's size.
+        return workload.header() + Math.max(workload.largest(), workload.service() == Service.UD ? Integer.BYTES : 0);
     }
 
-    long sink(int lane) {
-        return source(lane) + sourceBytes;
+    /** Where the buffers of a receive queue lie. Each has room for the largest size. */
+    PreparedReceives.Piece receives(int index) {
+        return new PreparedReceives.Piece(sink(index), receiveStride, receiveRoom());
+    }
+
+    long source(int index) {
+        return index * (sourceBytes + sinkBytes);
+    }
+
+    long sink(int index) {
+        return source(index) + sourceBytes;
     }
 
     /** The part that the peer's requests name. */
-    RemoteBuffer exposed(int lane) {
+    RemoteBuffer exposed(int index) {
         return workload.verb().fetches()
-                ? region.remoteBuffer().slice(source(lane), sourceBytes)
-                : region.remoteBuffer().slice(sink(lane), sinkBytes);
+                ? region.remoteBuffer().slice(source(index), sourceBytes)
+                : region.remoteBuffer().slice(sink(index), sinkBytes);
     }
 
-    Rotation inSource(int size) {
+    Offsets inSource(int size) {
         if (!workload.verify()) {
             return throughPage(size);
         }
         boolean fixed = workload.verb() == Verb.ATOMIC || workload.benchmark() == Benchmark.WRITE_LAT;
-        return fixed ? Rotation.FIXED : new Rotation(Payloads.VARIANTS, 1);
+        return fixed ? Offsets.FIXED : new Offsets(Payloads.VARIANTS, 1);
     }
 
-    Rotation inSink(int size) {
+    Offsets inSink(int size) {
         int length = size + workload.header();
         if (workload.benchmark().isRaw()) {
-            return Rotation.FIXED;
+            return Offsets.FIXED;
         }
         // An echo is known by its header, so the answer that follows must not land on it.
         return (workload.verify() && workload.benchmark() != Benchmark.WRITE_LAT) || workload.echoes()
-                ? new Rotation(verifiedPlaces, stride(length))
+                ? new Offsets(verifiedPlaces, stride(length))
                 : throughPage(length);
     }
 
-    private Rotation throughPage(int length) {
+    private Offsets throughPage(int length) {
         int fit = workload.benchmark().isLatency() ? 1 : (int) (site.page() / stride(length));
-        return new Rotation(Math.max(1, Integer.highestOneBit(fit)), stride(length));
+        return new Offsets(Math.max(1, Integer.highestOneBit(fit)), stride(length));
     }
 
     long stride(int length) {

@@ -1,6 +1,5 @@
 package io.github.verbs4j.tool.measure;
 
-import java.time.Duration;
 import java.util.Arrays;
 
 /** Latency under load. The client streams frames, the server answers some, and each answer ends a round trip. */
@@ -13,42 +12,33 @@ final class BurstLoop extends Loop {
     private int asked;
     private int answered;
 
-    BurstLoop(Station station, int size, int period) {
-        super(
-                station,
-                size,
-                station.workload.extent(),
-                share(station, period, station.client),
-                share(station, period, !station.client));
+    BurstLoop(BenchmarkEnd end, int size, int period) {
+        super(end, size, end.workload.extent(), share(end, period, end.client), share(end, period, !end.client));
         this.period = period;
-        times = new long[station.client ? station.workload.iterations() / period : 0];
+        times = new long[end.client ? end.workload.iterations() / period : 0];
     }
 
-    private static long share(Station station, int period, boolean client) {
-        return station.workload.iterations() / (client ? 1 : period);
+    private static long share(BenchmarkEnd end, int period, boolean client) {
+        return end.workload.iterations() / (client ? 1 : period);
     }
 
     @Override
-    void step(Duration nap) throws InterruptedException {
-        if (!station.client) {
-            poll(nap);
+    boolean advance() {
+        if (!end.client) {
             while (sender.posted() < receiver.received() / period && sender.hasRoom(0)) {
                 sender.post(0);
             }
-            return;
+            return true;
         }
         long now = System.nanoTime();
-        if (sender.postIfAllowed(0, now)) {
-            while (asked < sender.posted() / period) {
-                times[asked++] = now;
-            }
+        for (; answered < Math.min(asked, receiver.received()); answered++) {
+            times[answered] = now - times[answered];
         }
-        if (poll(nap) > 0) {
-            now = System.nanoTime();
-            for (; answered < Math.min(asked, receiver.received()); answered++) {
-                times[answered] = now - times[answered];
-            }
+        boolean posted = sender.postIfAllowed(0, now);
+        while (asked < sender.posted() / period) {
+            times[asked++] = now;
         }
+        return !posted && !sender.isRestrained();
     }
 
     @Override
@@ -64,6 +54,6 @@ final class BurstLoop extends Loop {
     @Override
     public Latency result() {
         requireMeasured(answered);
-        return Latency.of(size, station.workload.iterations(), Arrays.copyOf(times, answered), true);
+        return Latency.of(size, end.workload.iterations(), Arrays.copyOf(times, answered), true);
     }
 }

@@ -16,6 +16,9 @@ import java.lang.invoke.VarHandle;
  * receiver writes its count of messages into the sender's memory, and the sender stays less than a queue ahead of it.
  */
 public final class Credits {
+    /** The id of a write of a count. No message has this number. */
+    static final long REQUEST_ID = -1;
+
     private static final VarHandle COUNT = JAVA_INT.varHandle();
 
     /** For each queue pair there are two counts: the peer's, and after it the one that is being written to the peer. */
@@ -30,16 +33,16 @@ public final class Credits {
     private final long[] received;
     private final long[] reported;
 
-    Credits(ProtectionDomain domain, int lanes, Tuning tuning) {
-        region = domain.allocate(theirs(lanes), Access.REMOTE_WRITE);
+    Credits(ProtectionDomain domain, int queuePairs, Tuning tuning) {
+        region = domain.allocate(theirs(queuePairs), Access.REMOTE_WRITE);
         counts = region.segment();
         window = tuning.receiveDepth();
         period = period(tuning);
-        pairs = new RcQueuePair[lanes];
-        peers = new RemoteBuffer[lanes];
-        writing = new boolean[lanes];
-        received = new long[lanes];
-        reported = new long[lanes];
+        pairs = new RcQueuePair[queuePairs];
+        peers = new RemoteBuffer[queuePairs];
+        writing = new boolean[queuePairs];
+        received = new long[queuePairs];
+        reported = new long[queuePairs];
     }
 
     public static boolean areNeeded(Site site, Workload workload) {
@@ -48,61 +51,61 @@ public final class Credits {
 
     /** Whether a post fits beside the messages that the receiver has yet to report. If not, both wait for ever. */
     public static boolean canFlow(Tuning tuning) {
-        return tuning.postList() + period(tuning) <= tuning.receiveDepth();
+        return tuning.postList() + period(tuning) + tuning.receivePostList() - 1 <= tuning.receiveDepth();
     }
 
     private static int period(Tuning tuning) {
         return Math.max(1, tuning.receiveDepth() / 3);
     }
 
-    private static long theirs(int lane) {
-        return 2L * Integer.BYTES * lane;
+    private static long theirs(int index) {
+        return 2L * Integer.BYTES * index;
     }
 
-    RemoteBuffer exposed(int lane) {
-        return region.remoteBuffer().slice(theirs(lane), Integer.BYTES);
+    RemoteBuffer exposed(int index) {
+        return region.remoteBuffer().slice(theirs(index), Integer.BYTES);
     }
 
-    void aim(int lane, RcQueuePair pair, RemoteBuffer peer) {
-        pairs[lane] = pair;
-        peers[lane] = peer;
+    void setTarget(int index, RcQueuePair pair, RemoteBuffer peer) {
+        pairs[index] = pair;
+        peers[index] = peer;
     }
 
     /** Each size counts from nothing. */
     void reset() {
-        for (int lane = 0; lane < pairs.length; lane++) {
-            COUNT.setVolatile(counts, theirs(lane), 0);
-            received[lane] = 0;
-            reported[lane] = 0;
+        for (int index = 0; index < pairs.length; index++) {
+            COUNT.setVolatile(counts, theirs(index), 0);
+            received[index] = 0;
+            reported[index] = 0;
         }
     }
 
     /** Whether the peer has receives for {@code more} messages after those that were posted. */
-    boolean allow(int lane, long posted, int more) {
-        int unreported = (int) posted - (int) COUNT.getAcquire(counts, theirs(lane));
-        // A count that is ahead of the sends is the size before's, which came late.
+    boolean allow(int index, long posted, int more) {
+        int unreported = (int) posted - (int) COUNT.getAcquire(counts, theirs(index));
+        // A count that is ahead of the sends came late, and belongs to the previous size.
         return (unreported < 0 ? posted : unreported) + more < window;
     }
 
-    /** A receive has been used and replaced. */
-    void count(int lane) {
-        received[lane]++;
-        report(lane);
+    /** So many receives have been used and posted again. */
+    void count(int index, int receives) {
+        received[index] += receives;
+        report(index);
     }
 
     /** The write of a count has completed. */
-    void complete(int lane) {
-        writing[lane] = false;
-        report(lane);
+    void complete(int index) {
+        writing[index] = false;
+        report(index);
     }
 
-    private void report(int lane) {
-        if (!writing[lane] && received[lane] - reported[lane] >= period) {
-            long ours = theirs(lane) + Integer.BYTES;
-            reported[lane] = received[lane];
-            writing[lane] = true;
-            counts.set(JAVA_INT, ours, (int) received[lane]);
-            pairs[lane].write(Ids.ofCredit(lane), region, ours, Integer.BYTES, peers[lane], 0);
+    private void report(int index) {
+        if (!writing[index] && received[index] - reported[index] >= period) {
+            long ours = theirs(index) + Integer.BYTES;
+            reported[index] = received[index];
+            writing[index] = true;
+            counts.set(JAVA_INT, ours, (int) received[index]);
+            pairs[index].write(REQUEST_ID, region, ours, Integer.BYTES, peers[index], 0);
         }
     }
 }

@@ -8,14 +8,14 @@ import java.util.function.BooleanSupplier;
 /** Steps loops until they are done, and ends one that has stalled. It reads the clock only between bursts of steps. */
 public final class Driver {
     private static final int BURST = 1024;
-    private static final Duration NAP = Duration.ofMillis(100);
+    private static final Duration LONGEST_SLEEP = Duration.ofMillis(100);
     private static final long SUSPICIOUS_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final Duration patience;
     private final BooleanSupplier peerHasGone;
     private volatile double fraction;
 
-    /** The peer is asked after only once a second has passed with nothing completed. */
+    /** {@code peerHasGone} is called only after a second in which nothing has completed. */
     public Driver(Duration patience, BooleanSupplier peerHasGone) {
         this.patience = patience;
         this.peerHasGone = peerHasGone;
@@ -28,27 +28,26 @@ public final class Driver {
 
     public void run(Loop loop) throws InterruptedException {
         try {
-            run(loop, loop, NAP);
+            run(loop, loop, LONGEST_SLEEP);
         } catch (PeerFailure failure) {
             // At the end of a timed write_lat, perftest destroys its queue pair without a word.
-            if (loop.station.workload.benchmark() != Benchmark.WRITE_LAT
-                    || !loop.span.isNearlyOver(System.nanoTime())) {
+            if (loop.end.workload.benchmark() != Benchmark.WRITE_LAT || !loop.span.isNearlyOver(System.nanoTime())) {
                 throw failure;
             }
         }
     }
 
     /** Runs two ends in turn. A lone end is given as both, so that warming up compiles the code that is measured. */
-    void run(Loop one, Loop other, Duration nap) throws InterruptedException {
-        int burst = one.station.tuning.events() ? 1 : BURST;
+    void run(Loop one, Loop other, Duration longestSleep) throws InterruptedException {
+        int burst = one.end.tuning.events() ? 1 : BURST;
         long activity = one.activity() + other.activity();
         long lastActive = System.nanoTime();
-        Pace pace = one.station.tuning.pace();
+        Pace pace = one.end.tuning.pace();
         long pause = pace.nanos(pace.burst(), one.size);
         while (!one.isDone() || !other.isDone()) {
             for (int i = 0; i < burst; i++) {
-                step(one, nap);
-                step(other, nap);
+                step(one, longestSleep);
+                step(other, longestSleep);
             }
             long now = System.nanoTime();
             fraction = one.fraction(now);
@@ -64,9 +63,9 @@ public final class Driver {
         }
     }
 
-    private static void step(Loop loop, Duration nap) throws InterruptedException {
+    private static void step(Loop loop, Duration longestSleep) {
         if (!loop.isDone()) {
-            loop.step(nap);
+            loop.step(longestSleep);
         }
     }
 
@@ -80,7 +79,7 @@ public final class Driver {
             throw PeerFailure.gone();
         }
         // A raw server waits for its first frame as any other does for its client: without limit.
-        boolean waiting = loop.station.workload.benchmark().isRaw() && loop.activity() == 0;
+        boolean waiting = loop.end.workload.benchmark().isRaw() && loop.activity() == 0;
         if (nanos - pause > patience.toNanos() && !waiting) {
             throw new PeerFailure("Nothing has completed for " + patience.toSeconds() + " s. " + advice(loop)
                     + "Check that both ends run the same test with the same flags, or raise --timeout.");
@@ -90,7 +89,7 @@ public final class Driver {
     }
 
     private static String advice(Loop loop) {
-        Service service = loop.station.workload.service();
+        Service service = loop.end.workload.service();
         return switch (service) {
             case RC, XRC -> "";
             case UC, UD -> service + " does not resend what is lost, so try a larger -r. ";

@@ -1,6 +1,5 @@
 package io.github.verbs4j.tool.measure;
 
-import java.time.Duration;
 import org.HdrHistogram.Histogram;
 
 /** Keeps one message in flight, and times each round trip from one post to the next. */
@@ -18,29 +17,27 @@ final class LatencyLoop extends Loop {
     private final long gap;
     private long lastPost;
 
-    LatencyLoop(Station station, int size) {
-        super(station, size, station.workload.extent());
-        verb = station.workload.verb();
+    LatencyLoop(BenchmarkEnd end, int size) {
+        super(end, size, end.workload.extent());
+        verb = end.workload.verb();
         limit = extent.limit();
-        twoSided = station.workload.isTwoSided();
-        gap = station.tuning.pace().nanos(1, size);
-        marker = new Marker(station, size);
-        samples = new long[station.tuning.keepSamples() ? station.workload.iterations() - UNTIMED_POSTS : 0];
+        twoSided = end.workload.isTwoSided();
+        gap = end.tuning.pace().nanos(1, size);
+        marker = new Marker(end, size);
+        samples = new long[end.tuning.keepSamples() ? end.workload.iterations() - UNTIMED_POSTS : 0];
         // In perftest the client goes first, except in write_lat.
-        lead = station.client == (verb == Verb.WRITE) ? 0 : 1;
+        lead = end.client == (verb == Verb.WRITE) ? 0 : 1;
     }
 
     @Override
-    void step(Duration nap) throws InterruptedException {
-        if (sender.posted() < answers() + lead && sender.hasRoom(0)) {
-            post();
-        } else if (verb != Verb.WRITE || twoSided || sender.completed() < sender.posted()) {
-            poll(nap);
-        }
-        // After the poll, so that a write whose completion ends the run is checked too.
+    boolean advance() {
         if (verb == Verb.WRITE) {
             marker.look();
         }
+        if (sender.posted() < answers() + lead && sender.hasRoom(0)) {
+            post();
+        }
+        return verb != Verb.WRITE || twoSided;
     }
 
     private long answers() {
@@ -53,7 +50,7 @@ final class LatencyLoop extends Loop {
 
     private void post() {
         long now = System.nanoTime();
-        for (long end = now + gap; now - end < 0; now = System.nanoTime()) {
+        for (long due = now + gap; now - due < 0; now = System.nanoTime()) {
             Thread.onSpinWait();
         }
         long message = sender.posted();
@@ -86,7 +83,7 @@ final class LatencyLoop extends Loop {
     @Override
     public Latency result() {
         requireMeasured(roundTrips.getTotalCount());
-        Workload workload = station.workload;
+        Workload workload = end.workload;
         return new Latency(
                 size,
                 workload.isTimed() ? roundTrips.getTotalCount() : limit,

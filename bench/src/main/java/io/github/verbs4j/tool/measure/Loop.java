@@ -1,47 +1,67 @@
 package io.github.verbs4j.tool.measure;
 
 import io.github.verbs4j.Completion;
-import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.tool.cli.Failure;
 import io.github.verbs4j.tool.exchange.PeerFailure;
 import java.time.Duration;
 
-/** One end's run of one size. It moves in steps that do not block, so that one thread can run both ends. */
+/**
+ * One end's run of one size. Every test takes the same {@link #step}, and differs only in what it posts and times. A
+ * step need not block, so one thread can run both ends.
+ */
 public abstract sealed class Loop permits LatencyLoop, BandwidthLoop, BurstLoop {
     private static final int POLL_LIMIT = 16;
 
-    final Station station;
+    final BenchmarkEnd end;
     final int size;
     final Extent extent;
     final Sender sender;
     final Receiver receiver;
     final Span span;
 
-    private final CompletionHandler handler = this::complete;
+    private final boolean receives;
+
+    /** Whether only a completion can give it more to do. */
+    private boolean waiting;
+
     private boolean stopped;
 
-    Loop(Station station, int size, Extent extent) {
+    Loop(BenchmarkEnd end, int size, Extent extent) {
         this(
-                station,
+                end,
                 size,
                 extent,
-                station.workload.posts(station.client) ? extent.limit() : 0,
-                station.workload.receives(station.client) ? extent.limit() : 0);
+                end.workload.posts(end.client) ? extent.limit() : 0,
+                end.workload.receives(end.client) ? extent.limit() : 0);
     }
 
-    /** It posts {@code sends} messages on each queue pair, and expects {@code receives}. */
-    Loop(Station station, int size, Extent extent, long sends, long receives) {
-        this.station = station;
+    /** It posts {@code sends} messages on each queue pair, and receives {@code expected}. */
+    Loop(BenchmarkEnd end, int size, Extent extent, long sends, long expected) {
+        this.end = end;
         this.size = size;
         this.extent = extent;
-        sender = new Sender(station, size, sends);
-        receiver = new Receiver(station, size, receives);
+        sender = new Sender(end, size, sends);
+        receiver = new Receiver(end, size, expected);
+        receives = end.workload.receives(end.client);
         span = new Span(extent);
     }
 
-    /** Posts what it can and takes what has completed. Only with events does it wait, for up to {@code nap}. */
-    abstract void step(Duration nap) throws InterruptedException;
+    /** Takes what has completed, and posts what it can. Only with events does it sleep, for up to {@code timeout}. */
+    final void step(Duration timeout) {
+        // write_lat watches memory, and a needless poll would add to its times.
+        int completions = receives || sender.completed() < sender.posted() ? end.worker.poll(POLL_LIMIT) : 0;
+        if (completions == 0 && waiting && end.events != null) {
+            end.events.sleep(timeout);
+            completions = end.worker.poll(POLL_LIMIT);
+        }
+        if (completions > 0 || !waiting) {
+            waiting = advance();
+        }
+    }
+
+    /** Times what has completed, and posts what it can. Returns whether only a completion can give it more to do. */
+    abstract boolean advance();
 
     /** Whether it has moved every message that it had to. */
     abstract boolean hasFinished();
@@ -59,26 +79,12 @@ public abstract sealed class Loop permits LatencyLoop, BandwidthLoop, BurstLoop 
 
     /** How many requests each queue pair has posted. */
     public final long postedOnEach() {
-        return sender.posted() / station.lanes.length;
+        return sender.posted() / end.workload.queuePairs();
     }
 
-    final int poll(Duration nap) throws InterruptedException {
-        return station.tuning.events()
-                ? station.completions.await(handler, POLL_LIMIT, nap)
-                : station.completions.poll(handler, POLL_LIMIT);
-    }
-
-    private void complete(Completion completion) {
+    static void requireSuccess(Completion completion) {
         if (!completion.isSuccess()) {
             throw failure(completion);
-        }
-        long id = completion.id();
-        if (Ids.isReceive(id)) {
-            receiver.complete(completion);
-        } else if (station.credits != null && Ids.isCredit(id)) {
-            station.credits.complete(Ids.lane(id));
-        } else {
-            sender.complete(id);
         }
     }
 
@@ -110,7 +116,9 @@ public abstract sealed class Loop permits LatencyLoop, BandwidthLoop, BurstLoop 
     final double fraction(long now) {
         return extent.isTimed()
                 ? span.fraction(now)
-                : (double) Math.max(sender.completed(), receiver.received()) / extent.limit() / station.lanes.length;
+                : (double) Math.max(sender.completed(), receiver.received())
+                        / extent.limit()
+                        / end.workload.queuePairs();
     }
 
     static void requireMeasured(long messages) {

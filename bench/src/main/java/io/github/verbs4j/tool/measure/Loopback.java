@@ -13,39 +13,39 @@ public final class Loopback implements AutoCloseable {
     private static final int WARM_UP_ITERATIONS = 200;
     private static final int WARM_UP_SIZE = 256;
 
-    private final Station client;
-    private final Station server;
+    private final BenchmarkEnd client;
+    private final BenchmarkEnd server;
     private final Driver driver;
     private @Nullable ConnectionManager manager;
 
     public Loopback(Site site, Workload workload, Tuning tuning, Duration patience) throws InterruptedException {
-        client = new Station(site, workload, tuning, true);
-        server = new Station(site, workload, tuning, false);
+        client = new BenchmarkEnd(site, workload, tuning, true);
+        server = new BenchmarkEnd(site, workload, tuning, false);
         driver = new Driver(patience, () -> false);
         if (site.transport() == Transport.IWARP) {
             manager = ConnectionManager.open();
         }
-        for (int lane = 0; lane < client.pairs().size(); lane++) {
+        for (int index = 0; index < client.pairs().size(); index++) {
             if (manager != null) {
-                SelfConnection.make(manager, (RcQueuePair) client.pairs().get(lane), (RcQueuePair)
-                        server.pairs().get(lane));
+                SelfConnection.make(manager, (RcQueuePair) client.pairs().get(index), (RcQueuePair)
+                        server.pairs().get(index));
             }
-            join(client, server, lane);
-            join(server, client, lane);
+            join(client, server, index);
+            join(server, client, index);
         }
         client.postReceives();
         server.postReceives();
     }
 
-    private void join(Station from, Station to, int lane) {
-        if (from.pairs().get(lane) instanceof UdQueuePair datagrams) {
-            from.aim(lane, datagrams.createDestination(to.address(lane)));
+    private void join(BenchmarkEnd from, BenchmarkEnd to, int index) {
+        if (from.pairs().get(index) instanceof UdQueuePair datagrams) {
+            from.setTarget(index, datagrams.createDestination(to.address(index)));
             return;
         }
         if (manager == null) {
-            from.connect(lane, to.address(from.partner(lane)), ConnectOptions.defaults());
+            from.connect(index, to.address(from.partner(index)), ConnectOptions.defaults());
         }
-        from.aim(lane, to.exposed(from.partner(lane)), to.xrcNumber());
+        from.setTarget(index, to.exposed(from.partner(index)), to.xrcNumber());
     }
 
     /** Runs a small version of a workload for a while, so that the JIT has compiled its loop before it is measured. */
@@ -56,7 +56,7 @@ public final class Loopback implements AutoCloseable {
         // A file or a few huge pages may not have room for two more ends.
         Site ordinary = site.with(Placement.on(site.placement().dataPath()));
         try (Loopback loopback = new Loopback(ordinary, small, tuning.forWarmUp(iterations), patience)) {
-            for (long end = System.nanoTime() + time.toNanos(); System.nanoTime() - end < 0; ) {
+            for (long deadline = System.nanoTime() + time.toNanos(); System.nanoTime() - deadline < 0; ) {
                 loopback.run(small.largest());
             }
         }
@@ -79,18 +79,18 @@ public final class Loopback implements AutoCloseable {
         return client.verified() + server.verified();
     }
 
-    Station client() {
+    BenchmarkEnd client() {
         return client;
     }
 
-    Station server() {
+    BenchmarkEnd server() {
         return server;
     }
 
     @Override
     public void close() {
-        try (Station _ = client;
-                Station _ = server) {
+        try (BenchmarkEnd _ = client;
+                BenchmarkEnd _ = server) {
             if (manager != null) {
                 manager.close();
             }

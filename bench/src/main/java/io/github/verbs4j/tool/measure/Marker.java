@@ -17,11 +17,11 @@ final class Marker {
     private final int last;
     private long arrivals;
 
-    Marker(Station station, int size) {
-        memory = station.buffers.memory;
-        payloads = station.payloads;
-        source = station.buffers.source(0);
-        sink = station.buffers.sink(0);
+    Marker(BenchmarkEnd end, int size) {
+        memory = end.buffers.memory;
+        payloads = end.payloads;
+        source = end.buffers.source(0);
+        sink = end.buffers.sink(0);
         last = size - 1;
     }
 

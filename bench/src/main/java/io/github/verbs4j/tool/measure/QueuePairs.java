@@ -1,8 +1,8 @@
 package io.github.verbs4j.tool.measure;
 
-import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.ConnectOptions;
 import io.github.verbs4j.ConnectedQueuePair;
+import io.github.verbs4j.DataPath;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.QueuePairBuilder;
@@ -10,6 +10,7 @@ import io.github.verbs4j.ReceiveQueueBuilder;
 import io.github.verbs4j.RequestQueue;
 import io.github.verbs4j.SharedReceiveQueue;
 import io.github.verbs4j.UdQueuePair;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.XrcDomain;
 import io.github.verbs4j.XrcQueuePair;
 import io.github.verbs4j.XrcReceiveQueuePair;
@@ -35,13 +36,7 @@ final class QueuePairs {
     private int xrcNumber;
     private int inline;
 
-    QueuePairs(
-            Site site,
-            ProtectionDomain domain,
-            CompletionQueue completions,
-            Workload workload,
-            Tuning tuning,
-            boolean client) {
+    QueuePairs(Site site, ProtectionDomain domain, Worker worker, Workload workload, Tuning tuning, boolean client) {
         this.site = site;
         this.tuning = tuning;
         this.domain = domain;
@@ -54,9 +49,12 @@ final class QueuePairs {
             case XRC -> domain.xrcSendQueuePair().maxMtu(site.mtu()).readDepth(tuning.readDepth());
             case RAW_PACKET -> domain.rawPacketQueuePair();
         };
-        builder.sendDepth(sendDepth(site, workload, tuning)).sendCompletions(completions);
+        builder.sendDepth(sendDepth(site, workload, tuning)).worker(worker);
+        if (site.placement().threadDomains() || usesBlueFlame(workload, worker)) {
+            builder.threadDomain();
+        }
         ReceiveQueueBuilder<SharedReceiveQueue> shared =
-                domain.sharedReceiveQueue().depth(receives).completions(completions);
+                domain.sharedReceiveQueue().depth(receives).worker(worker);
         if (workload.service() == Service.XRC) {
             // perftest gives every latency test both kinds of end, even one in which only the client posts.
             boolean bothKinds = workload.duplex() || workload.benchmark().isLatency();
@@ -66,7 +64,6 @@ final class QueuePairs {
             return;
         }
         senders = workload.queuePairs();
-        builder.receiveCompletions(completions);
         if (tuning.sharedReceives()) {
             SharedReceiveQueue queue = shared.create();
             builder.sharedReceives(queue);
@@ -76,6 +73,16 @@ final class QueuePairs {
             receiveQueues = all;
         }
         addSenders(builder);
+    }
+
+    /**
+     * libmlx5 copies a lone request into the doorbell register, which shortens its latency. The direct path does so
+     * only for a queue pair with a thread domain, which a raw packet queue pair cannot have.
+     */
+    private static boolean usesBlueFlame(Workload workload, Worker worker) {
+        return workload.benchmark().isLatency()
+                && workload.service() != Service.RAW_PACKET
+                && worker.completionQueue().dataPath() == DataPath.DIRECT;
     }
 
     private SharedReceiveQueue addXrcReceivers(ReceiveQueueBuilder<SharedReceiveQueue> shared, int count) {
@@ -114,9 +121,6 @@ final class QueuePairs {
 
     private void addSenders(QueuePairBuilder<? extends QueuePair> builder) {
         place(builder);
-        if (site.placement().threadDomains()) {
-            builder.threadDomain();
-        }
         while (all.size() < senders) {
             try {
                 all.add(builder.maxInline(inline).create());

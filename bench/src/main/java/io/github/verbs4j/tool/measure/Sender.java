@@ -1,21 +1,24 @@
 package io.github.verbs4j.tool.measure;
 
+import io.github.verbs4j.Completion;
 import io.github.verbs4j.SendFlags;
 import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /** Posts one size's requests, and counts them off as they complete. */
 final class Sender {
-    private final Station station;
+    private final BenchmarkEnd end;
     private final int length;
     private final Throttle throttle;
     private final int depth;
     private final int postList;
     private final int signalPeriod;
     private final boolean fetches;
-    private final Rotation local;
-    private final Rotation remote;
+    private final Offsets local;
+    private final Offsets remote;
     private final SendFlags signalled;
     private final SendFlags unsignalled;
+    private final Poster[] posters;
     private final long[] posted;
     private final long[] completed;
     private final long[] nextSignal;
@@ -26,28 +29,32 @@ final class Sender {
     private long totalCompleted;
 
     /** It posts {@code limit} messages on each queue pair. */
-    Sender(Station station, int size, long limit) {
-        this.station = station;
+    Sender(BenchmarkEnd end, int size, long limit) {
+        this.end = end;
         this.limit = limit;
-        length = station.workload.length(size);
-        throttle = new Throttle(station.tuning.pace(), size);
-        restrained = limit > 0 && (throttle.isLimiting() || station.credits != null);
-        depth = station.tuning.sendDepth();
-        postList = station.tuning.postList();
-        signalPeriod = station.tuning.signalPeriod();
-        fetches = station.workload.verb().fetches();
-        local = fetches ? station.buffers.inSink(size) : station.buffers.inSource(size);
-        remote = fetches ? station.buffers.inSource(size) : station.buffers.inSink(size);
-        signalled = !fetches && length <= station.inline() ? SendFlags.INLINE : SendFlags.NONE;
+        length = end.workload.length(size);
+        throttle = new Throttle(end.tuning.pace(), size);
+        restrained = limit > 0 && (throttle.isLimiting() || end.credits != null);
+        depth = end.tuning.sendDepth();
+        postList = end.tuning.postList();
+        signalPeriod = end.tuning.signalPeriod();
+        fetches = end.workload.verb().fetches();
+        local = fetches ? end.buffers.inSink(size) : end.buffers.inSource(size);
+        remote = fetches ? end.buffers.inSource(size) : end.buffers.inSink(size);
+        signalled = !fetches && length <= end.inline() ? SendFlags.INLINE : SendFlags.NONE;
         unsignalled = signalled.with(SendFlags.UNSIGNALLED);
-        posted = new long[station.lanes.length];
+        posted = new long[end.workload.queuePairs()];
         completed = new long[posted.length];
         nextSignal = new long[posted.length];
         Arrays.fill(nextSignal, signalPeriod);
+        posters = new Poster[limit > 0 ? posted.length : 0];
+        Arrays.setAll(posters, index -> end.posters[index].create(signalled));
+        IntStream.range(0, end.pairs.senders)
+                .forEach(index -> end.pairs.all.get(index).onCompletion(done -> complete(index, done)));
     }
 
-    boolean hasRoom(int lane) {
-        return posted[lane] < limit && posted[lane] - completed[lane] + postList <= depth;
+    boolean hasRoom(int index) {
+        return posted[index] < limit && posted[index] - completed[index] + postList <= depth;
     }
 
     /** Whether anything but its queues' depth holds it back. */
@@ -60,9 +67,9 @@ final class Sender {
             fillInTurn(now);
             return;
         }
-        for (int lane = 0; lane < posted.length; lane++) {
-            while (hasRoom(lane)) {
-                post(lane);
+        for (int index = 0; index < posted.length; index++) {
+            while (hasRoom(index)) {
+                post(index);
             }
         }
     }
@@ -75,54 +82,53 @@ final class Sender {
         }
     }
 
-    boolean postIfAllowed(int lane, long now) {
-        boolean allowed = hasRoom(lane)
-                && (station.credits == null || station.credits.allow(lane, posted[lane], postList))
+    boolean postIfAllowed(int index, long now) {
+        boolean allowed = hasRoom(index)
+                && (end.credits == null || end.credits.allow(index, posted[index], postList))
                 && throttle.allows(totalPosted, now);
         if (allowed) {
-            post(lane);
+            post(index);
         }
         return allowed;
     }
 
+    /** Posts one list of requests on a queue pair that {@linkplain #hasRoom has room}. */
     void post(int index) {
-        Lane lane = station.lanes[index];
-        long base = fetches ? station.buffers.sink(index) : station.buffers.source(index);
+        Poster poster = posters[index];
+        long base = fetches ? end.buffers.sink(index) : end.buffers.source(index);
+        boolean signal = false;
         for (int i = 0; i < postList; i++) {
             long message = posted[index]++;
-            SendFlags flags = unsignalled;
-            if (posted[index] == nextSignal[index] || posted[index] == limit) {
-                nextSignal[index] += signalPeriod;
-                flags = signalled;
+            signal = posted[index] == nextSignal[index] || posted[index] == limit;
+            nextSignal[index] += signal ? signalPeriod : 0;
+            SendFlags flags = signal ? signalled : unsignalled;
+            if (!poster.request().add(message, base + local.offset(message), remote.offset(message), length, flags)) {
+                throw new IllegalStateException("The send queue is full before its depth of " + depth);
             }
-            lane.request()
-                    .add(
-                            Ids.ofSend(index, message),
-                            message,
-                            base + local.offset(message),
-                            remote.offset(message),
-                            length,
-                            flags);
         }
-        lane.batch().post();
+        poster.doorbell().ring(signal);
         totalPosted += postList;
     }
 
     /** A completion also stands for the unsignalled requests before it. */
-    void complete(long id) {
-        int lane = Ids.lane(id);
-        long through = Ids.number(id) + 1;
-        if (fetches && station.payloads != null) {
-            check(station.payloads, lane, through);
+    private void complete(int index, Completion completion) {
+        Loop.requireSuccess(completion);
+        if (end.credits != null && completion.id() == Credits.REQUEST_ID) {
+            end.credits.complete(index);
+            return;
         }
-        totalCompleted += through - completed[lane];
-        completed[lane] = through;
+        long through = completion.id() + 1;
+        if (fetches && end.payloads != null) {
+            check(end.payloads, index, through);
+        }
+        totalCompleted += through - completed[index];
+        completed[index] = through;
     }
 
-    private void check(Payloads payloads, int lane, long through) {
-        for (long message = completed[lane]; message < through; message++) {
-            long offset = station.buffers.sink(lane) + local.offset(message);
-            if (station.workload.verb() == Verb.ATOMIC) {
+    private void check(Payloads payloads, int index, long through) {
+        for (long message = completed[index]; message < through; message++) {
+            long offset = end.buffers.sink(index) + local.offset(message);
+            if (end.workload.verb() == Verb.ATOMIC) {
                 payloads.checkFetched(offset, message);
             } else {
                 payloads.check(offset, length, message);

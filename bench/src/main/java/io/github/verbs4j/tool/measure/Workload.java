@@ -14,7 +14,7 @@ public record Workload(
         Benchmark benchmark,
         Service service,
         Atomic atomic,
-        Delivery delivery,
+        MessageKind messageKind,
         List<Integer> sizes,
         Extent extent,
         int queuePairs,
@@ -29,7 +29,7 @@ public record Workload(
                 benchmark,
                 service,
                 Atomic.FETCH_AND_ADD,
-                Delivery.PLAIN,
+                MessageKind.PLAIN,
                 List.of(size),
                 Extent.of(iterations),
                 1,
@@ -39,7 +39,7 @@ public record Workload(
 
     /** A short run of the same loop, which no group hears. */
     Workload forWarmUp(int size, int iterations) {
-        Delivery quiet = delivery == Delivery.MULTICAST ? Delivery.PLAIN : delivery;
+        MessageKind quiet = messageKind == MessageKind.MULTICAST ? MessageKind.PLAIN : messageKind;
         return new Workload(
                 benchmark, service, atomic, quiet, List.of(size), Extent.of(iterations), 1, direction, false);
     }
@@ -66,7 +66,7 @@ public record Workload(
 
     /** Whether each message uses up a receive. */
     public boolean isTwoSided() {
-        return verb() == Verb.SEND || delivery == Delivery.IMMEDIATE;
+        return verb() == Verb.SEND || messageKind == MessageKind.IMMEDIATE;
     }
 
     public boolean posts(boolean client) {
@@ -88,7 +88,7 @@ public record Workload(
 
     /** Whether an end may be in the group that it sends to, and so get its own datagrams back. */
     boolean echoes() {
-        return delivery == Delivery.MULTICAST && benchmark.isPingPong();
+        return messageKind == MessageKind.MULTICAST && benchmark.isPingPong();
     }
 
     /** The room that a receive needs before its payload. */
@@ -104,8 +104,8 @@ public record Workload(
     /** The workload as flags, always as many and in the same order, so that any two releases can compare them. */
     public List<String> terms() {
         return List.of(
-                benchmark.command() + (delivery == Delivery.IMMEDIATE ? " --write_with_imm" : ""),
-                delivery == Delivery.MULTICAST ? "-g" : "-c " + service,
+                benchmark.command() + (messageKind == MessageKind.IMMEDIATE ? " --write_with_imm" : ""),
+                messageKind == MessageKind.MULTICAST ? "-g" : "-c " + service,
                 "-A " + atomic,
                 sizes.size() > 1 ? "-a" : "-s " + largest(),
                 extent.term(),

@@ -10,7 +10,7 @@ import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.cli.ByteSize;
 import io.github.verbs4j.tool.cli.DeviceOptions;
 import io.github.verbs4j.tool.cli.Failure;
-import io.github.verbs4j.tool.measure.Delivery;
+import io.github.verbs4j.tool.measure.MessageKind;
 import io.github.verbs4j.tool.measure.Service;
 import io.github.verbs4j.tool.measure.Workload;
 import java.net.Inet4Address;
@@ -98,7 +98,8 @@ final class PeerOptions {
             BadUsage.unless(
                     workload.service() == Service.RC || workload.service() == Service.UD,
                     "The connection manager connects no " + workload.service() + ", so leave out -R.");
-            BadUsage.unless(workload.delivery() != Delivery.MULTICAST, "-g joins its group by hand, so leave out -R.");
+            BadUsage.unless(
+                    workload.messageKind() != MessageKind.MULTICAST, "-g joins its group by hand, so leave out -R.");
             BadUsage.unless(
                     workload.service() != Service.UD || workload.queuePairs() == 1,
                     "With -R and -c UD there can be only one queue pair, so leave out -q.");

@@ -8,13 +8,13 @@ import io.github.verbs4j.tool.cli.Failure;
 import io.github.verbs4j.tool.exchange.Exchange;
 import io.github.verbs4j.tool.exchange.Greeting;
 import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.measure.BenchmarkEnd;
 import io.github.verbs4j.tool.measure.Credits;
 import io.github.verbs4j.tool.measure.Direction;
 import io.github.verbs4j.tool.measure.Loopback;
 import io.github.verbs4j.tool.measure.Placement;
 import io.github.verbs4j.tool.measure.Service;
 import io.github.verbs4j.tool.measure.Site;
-import io.github.verbs4j.tool.measure.Station;
 import io.github.verbs4j.tool.measure.Tuning;
 import io.github.verbs4j.tool.measure.Verb;
 import io.github.verbs4j.tool.measure.Workload;
@@ -25,7 +25,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.UsageMessageSpec;
 import picocli.CommandLine.Option;
 
-/** Any of the eight tests whose ends meet and swap keys. */
+/** Any of the eight tests whose ends connect and swap keys. */
 final class PerftestCommand extends BenchmarkCommand {
     @Mixin
     private PeerOptions peer = new PeerOptions(this::patience);
@@ -81,25 +81,25 @@ final class PerftestCommand extends BenchmarkCommand {
         }
         path.limitTo(pace.staticRate());
         Runnable listening = output.console(out())::waiting;
-        try (Meeting meeting = peer.managed
-                ? ManagedMeeting.open(peer, path, listening, this::warn)
-                : DirectMeeting.open(peer, path, workload.group(peer.isClient()), listening)) {
-            Exchange exchange = new Exchange(meeting.channel(), peer.isClient(), patience());
-            Greeting greeting = exchange.greet(peer.mtu(meeting.port()));
+        try (Connector connector = peer.managed
+                ? CmConnector.open(peer, path, listening, this::warn)
+                : TcpConnector.open(peer, path, workload.group(peer.isClient()), listening)) {
+            Exchange exchange = new Exchange(connector.channel(), peer.isClient(), patience());
+            Greeting greeting = exchange.greet(peer.mtu(connector.port()));
             Workload agreed = agree(exchange, greeting);
-            Site met = meeting.site(greeting);
-            Site site = met.with(placement.on(met.context()));
+            Site reached = connector.site(greeting);
+            Site site = reached.with(placement.on(reached.context()));
             Tuning local = tuning(agreed, site.context());
             requireSupport(site, agreed, local);
             boolean client = peer.isClient() != (agreed.direction() == Direction.REVERSED);
             if (warmUp > 0 && (agreed.posts(client) || agreed.receives(client))) {
                 Loopback.warmUp(site, agreed, local, Duration.ofMillis(warmUp), patience());
             }
-            try (Station station = new Station(site, agreed, local, client)) {
-                Setup setup = Setup.of(site, station, site.mtu().bytes(), peer.managed, greeting.program());
-                Runner runner =
-                        new Runner(patience(), meeting.channel()::hasEnded, output.reporter(out(), site.port()), err());
-                new Session(station, meeting, exchange, runner, output.unit(), primes).run(setup, greeting);
+            try (BenchmarkEnd end = new BenchmarkEnd(site, agreed, local, client)) {
+                Setup setup = Setup.of(site, end, site.mtu().bytes(), peer.managed, greeting.program());
+                Runner runner = new Runner(
+                        patience(), connector.channel()::hasEnded, output.reporter(out(), site.port()), err());
+                new Session(end, connector, exchange, runner, output.unit(), primes).run(setup, greeting);
                 linger();
             }
         }
@@ -119,7 +119,8 @@ final class PerftestCommand extends BenchmarkCommand {
     private void requireSupport(Site site, Workload agreed, Tuning local) {
         DeviceAttributes device = site.context().attributes();
         if (Credits.areNeeded(site, agreed) && !Credits.canFlow(local)) {
-            throw new Failure("On iWARP a post must fit in two thirds of the receive queue. Raise -r or lower -l.");
+            throw new Failure("On iWARP -l and --recv_post_list together must fit in two thirds of the receive queue. "
+                    + "Raise -r, or lower them.");
         }
         if (benchmark.verb() == Verb.ATOMIC && !device.supportsAtomics()) {
             throw new Failure(site.context() + " has no atomics. Choose another device with -d.");

@@ -68,6 +68,9 @@ final class PlacementOptions {
         BadUsage.unless(
                 workload.service() != Service.XRC || !dataPath.insistsOnDirect(),
                 "XRC runs on the verbs path only. Use --data-path auto or verbs.");
+        BadUsage.unless(
+                !threadDomains || (workload.service() != Service.XRC && workload.service() != Service.RAW_PACKET),
+                "--no_lock needs RC, UC or UD queue pairs. Leave it out.");
     }
 
     Placement on(Context context) {

@@ -9,11 +9,11 @@ import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.cli.ByteSize;
 import io.github.verbs4j.tool.cli.DeviceOptions;
 import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.measure.BenchmarkEnd;
 import io.github.verbs4j.tool.measure.Frames;
 import io.github.verbs4j.tool.measure.Latency;
 import io.github.verbs4j.tool.measure.Loop;
 import io.github.verbs4j.tool.measure.Site;
-import io.github.verbs4j.tool.measure.Station;
 import io.github.verbs4j.tool.measure.Workload;
 import io.github.verbs4j.tool.report.Run;
 import io.github.verbs4j.tool.report.Setup;
@@ -85,55 +85,54 @@ final class RawEthernetCommand extends BenchmarkCommand {
             Site site = Site.of(context, port, Optional.empty()).with(placement.on(context));
             FrameHeader header = frames.header(port.macAddress().orElse(new MacAddress(0)));
             Runner runner = new Runner(patience(), () -> false, output.reporter(out(), port), err());
-            try (Station station = new Station(site, asked, tuning(asked, context), frames.isClient())) {
-                Setup setup = Setup.of(site, station, mtu, false, "unknown");
+            try (BenchmarkEnd end = new BenchmarkEnd(site, asked, tuning(asked, context), frames.isClient())) {
+                Setup setup = Setup.of(site, end, mtu, false, "unknown");
                 if (benchmark != Benchmark.RAW_ETHERNET_FS_RATE) {
-                    prepare(station, header);
+                    prepare(end, header);
                 }
-                runner.reporter.begin(setup, station.inline(), List.of(), List.of());
-                measure(station, header, runner);
-                runner.reporter.end(new Run(setup, station.inline(), runner.results(), 0));
+                runner.reporter.begin(setup, end.inline(), List.of(), List.of());
+                measure(end, header, runner);
+                runner.reporter.end(new Run(setup, end.inline(), runner.results(), 0));
                 linger();
             }
         }
     }
 
-    private void prepare(Station station, FrameHeader header) {
-        Workload asked = station.workload();
+    private void prepare(BenchmarkEnd end, FrameHeader header) {
+        Workload asked = end.workload();
         int length = asked.length(asked.largest());
-        station.aim(new Frames(
+        end.setFrames(new Frames(
                 IntStream.range(0, frames.flows)
                         .mapToObj(flow -> header.bytes(flow, length))
                         .toList(),
                 frames.run));
-        station.pairs().forEach(pace::applyTo);
-        station.postReceives();
-        if (asked.receives(station.isClient())) {
+        end.pairs().forEach(pace::applyTo);
+        end.postReceives();
+        if (asked.receives(end.isClient())) {
             Stream<FlowRule> rules = frames.promiscuous
                     ? Stream.of(FlowRule.all())
                     : IntStream.range(0, frames.flows).mapToObj(header::rule);
-            rules.forEach(receiver(station)::createFlow);
+            rules.forEach(receiver(end)::createFlow);
         }
     }
 
-    private static RawPacketQueuePair receiver(Station station) {
-        return (RawPacketQueuePair) station.pairs().getFirst();
+    private static RawPacketQueuePair receiver(BenchmarkEnd end) {
+        return (RawPacketQueuePair) end.pairs().getFirst();
     }
 
-    private void measure(Station station, FrameHeader header, Runner runner) throws InterruptedException {
-        Workload asked = station.workload();
+    private void measure(BenchmarkEnd end, FrameHeader header, Runner runner) throws InterruptedException {
+        Workload asked = end.workload();
         int size = asked.largest();
         if (benchmark == Benchmark.RAW_ETHERNET_FS_RATE) {
-            runner.report(timeRules(receiver(station), header, asked.iterations()));
+            runner.report(timeRules(receiver(end), header, asked.iterations()));
             return;
         }
-        Loop loop =
-                benchmark == Benchmark.RAW_ETHERNET_BURST_LAT ? station.burstLoop(size, period) : station.loop(size);
+        Loop loop = benchmark == Benchmark.RAW_ETHERNET_BURST_LAT ? end.burstLoop(size, period) : end.loop(size);
         if (asked.extent().endless()) {
             runner.runEndlessly(loop, size);
         }
         runner.run(loop, size);
-        if (!benchmark.isLatency() || asked.timesAt(station.isClient())) {
+        if (!benchmark.isLatency() || asked.timesAt(end.isClient())) {
             runner.report(loop.result());
         }
     }

@@ -10,9 +10,9 @@ import io.github.verbs4j.tool.exchange.Keys;
 import io.github.verbs4j.tool.exchange.PeerFailure;
 import io.github.verbs4j.tool.measure.Bandwidth;
 import io.github.verbs4j.tool.measure.Benchmark;
+import io.github.verbs4j.tool.measure.BenchmarkEnd;
 import io.github.verbs4j.tool.measure.Loop;
 import io.github.verbs4j.tool.measure.Service;
-import io.github.verbs4j.tool.measure.Station;
 import io.github.verbs4j.tool.measure.Unit;
 import io.github.verbs4j.tool.measure.Verb;
 import io.github.verbs4j.tool.measure.Workload;
@@ -28,8 +28,8 @@ import java.util.Optional;
  */
 final class Session {
     private final Workload workload;
-    private final Station station;
-    private final Meeting meeting;
+    private final BenchmarkEnd end;
+    private final Connector connector;
     private final Exchange exchange;
     private final Exchange afterRun;
     private final Runner runner;
@@ -45,22 +45,22 @@ final class Session {
     private long verifiedByPeer;
 
     /** If it {@code primes}, each size begins with a run that is not measured. */
-    Session(Station station, Meeting meeting, Exchange exchange, Runner runner, Unit unit, boolean primes) {
-        this.station = station;
-        this.meeting = meeting;
+    Session(BenchmarkEnd end, Connector connector, Exchange exchange, Runner runner, Unit unit, boolean primes) {
+        this.end = end;
+        this.connector = connector;
         this.exchange = exchange;
         this.runner = runner;
         this.unit = unit;
         this.primes = primes;
-        workload = station.workload();
+        workload = end.workload();
         sends = workload.verb() == Verb.SEND;
-        active = workload.posts(station.isClient()) || workload.receives(station.isClient());
-        afterRun = exchange.allowing(workload.longestRun(station.tuning().pace()));
+        active = workload.posts(end.isClient()) || workload.receives(end.isClient());
+        afterRun = exchange.allowing(workload.longestRun(end.tuning().pace()));
     }
 
     void run(Setup setup, Greeting greeting) throws InterruptedException {
         connect();
-        runner.reporter.begin(setup, station.inline(), local, remote);
+        runner.reporter.begin(setup, end.inline(), local, remote);
         if (workload.extent().endless()) {
             measureEndlessly();
         } else {
@@ -70,16 +70,16 @@ final class Session {
             if (!workload.benchmark().isLatency() && !workload.isTwoSided() && !workload.duplex()) {
                 reportToServer();
             }
-            part(greeting);
+            finish(greeting);
         }
-        runner.reporter.end(new Run(setup, station.inline(), runner.results(), station.verified() + verifiedByPeer));
+        runner.reporter.end(new Run(setup, end.inline(), runner.results(), end.verified() + verifiedByPeer));
     }
 
     private void connect() throws InterruptedException {
-        meeting.beforeKeys(station, exchange);
-        int pairs = station.pairs().size();
+        connector.beforeKeys(end, exchange);
+        int pairs = end.pairs().size();
         for (int index = 0; index < pairs; index++) {
-            local.add(meeting.announce(keys(index)));
+            local.add(connector.announce(keys(index)));
         }
         if (workload.benchmark().isLatency() && !sends) {
             exchange.swap(local.getFirst());
@@ -89,15 +89,15 @@ final class Session {
             throw outOfStep();
         }
         for (int index = 0; index < pairs; index++) {
-            Keys peer = remote.get(station.partner(index));
-            meeting.afterKeys(station, index, peer);
+            Keys peer = remote.get(end.partner(index));
+            connector.afterKeys(end, index, peer);
             if (workload.service() != Service.UD) {
                 RemoteBuffer buffer =
-                        new RemoteBuffer(peer.address(), station.exposed(index).size(), peer.key());
-                station.aim(index, buffer, peer.xrcNumber());
+                        new RemoteBuffer(peer.address(), end.exposed(index).size(), peer.key());
+                end.setTarget(index, buffer, peer.xrcNumber());
             }
         }
-        station.postReceives();
+        end.postReceives();
         if (sends) {
             barrier(exchange, 0);
         }
@@ -110,17 +110,17 @@ final class Session {
     }
 
     private Keys keys(int index) {
-        QueuePairAddress address = station.address(index);
-        RemoteBuffer buffer = station.exposed(index);
+        QueuePairAddress address = end.address(index);
+        RemoteBuffer buffer = end.exposed(index);
         return new Keys(
                 address.lid(),
-                station.tuning().readDepth(),
+                end.tuning().readDepth(),
                 address.number(),
                 address.sequenceNumber(),
                 buffer.key(),
                 buffer.address(),
                 Optional.of(address.gid()),
-                station.xrcNumber());
+                end.xrcNumber());
     }
 
     /** Swaps keys that both ends know already. Any others show that the peer is at another step. */
@@ -135,10 +135,10 @@ final class Session {
     }
 
     private Loop prepare(int size) throws InterruptedException {
-        if (primes && workload.posts(station.isClient())) {
-            runner.run(station.warmUpLoop(size), size);
+        if (primes && workload.posts(end.isClient())) {
+            runner.run(end.warmUpLoop(size), size);
         }
-        return station.loop(size);
+        return end.loop(size);
     }
 
     private void measure(int size) throws InterruptedException {
@@ -150,13 +150,13 @@ final class Session {
             runner.run(loop, size);
         }
         if (workload.verify()) {
-            station.checkWrites(size, afterRun.swap(loop.postedOnEach()));
-            verifiedByPeer = Math.max(0, exchange.swap(station.verified()));
+            end.checkWrites(size, afterRun.swap(loop.postedOnEach()));
+            verifiedByPeer = Math.max(0, exchange.swap(end.verified()));
         }
         if (active && workload.benchmark().isLatency()) {
             runner.report(loop.result());
         } else if (active) {
-            settle((Bandwidth) loop.result());
+            reportBandwidth((Bandwidth) loop.result());
         }
     }
 
@@ -173,14 +173,14 @@ final class Session {
                 barrier(afterRun, 0);
             }
         } catch (PeerFailure failure) {
-            if (station.isClient() || !meeting.channel().hasEnded()) {
+            if (end.isClient() || !connector.channel().hasEnded()) {
                 throw failure;
             }
         }
     }
 
     /** The swaps that follow each size of a bandwidth test. */
-    private void settle(Bandwidth own) {
+    private void reportBandwidth(Bandwidth own) {
         boolean all = workload.sizes().size() > 1;
         if (all && !sends && (workload.duplex() || workload.isTwoSided())) {
             barrier(afterRun, 0);
@@ -200,21 +200,21 @@ final class Session {
     /** The server has seen nothing of the traffic, and is told the last size's figures. */
     private void reportToServer() {
         barrier(afterRun, 0);
-        if (station.isClient()) {
+        if (end.isClient()) {
             exchange.tell(((Bandwidth) runner.results().getLast()).in(unit));
         } else {
             runner.report(Bandwidth.of(exchange.swap(Figures.NONE)));
         }
     }
 
-    private void part(Greeting greeting) throws InterruptedException {
-        Channel channel = meeting.channel();
+    private void finish(Greeting greeting) throws InterruptedException {
+        Channel channel = connector.channel();
         if (workload.benchmark() != Benchmark.WRITE_LAT || greeting.verbs4j()) {
             barrier(afterRun, 0);
             channel.signOff(runner.patience);
             return;
         }
-        // ib_write_lat takes no leave, and fails if our queue pair goes before its last write is acknowledged.
+        // ib_write_lat ends with no swap, and fails if our queue pair goes before its last write is acknowledged.
         long deadline = System.nanoTime() + runner.patience.toNanos();
         while (!channel.hasEnded() && System.nanoTime() - deadline < 0) {
             Thread.sleep(10);

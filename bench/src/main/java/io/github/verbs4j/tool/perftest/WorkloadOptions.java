@@ -6,10 +6,10 @@ import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.cli.ByteSize;
 import io.github.verbs4j.tool.measure.Atomic;
 import io.github.verbs4j.tool.measure.Benchmark;
-import io.github.verbs4j.tool.measure.Delivery;
 import io.github.verbs4j.tool.measure.Direction;
 import io.github.verbs4j.tool.measure.Extent;
 import io.github.verbs4j.tool.measure.Frames;
+import io.github.verbs4j.tool.measure.MessageKind;
 import io.github.verbs4j.tool.measure.Service;
 import io.github.verbs4j.tool.measure.Verb;
 import io.github.verbs4j.tool.measure.Workload;
@@ -145,7 +145,7 @@ final class WorkloadOptions {
                 benchmark,
                 used,
                 atomic,
-                multicast ? Delivery.MULTICAST : immediate ? Delivery.IMMEDIATE : Delivery.PLAIN,
+                multicast ? MessageKind.MULTICAST : immediate ? MessageKind.IMMEDIATE : MessageKind.PLAIN,
                 sizes(benchmark, used == Service.UD || benchmark.isRaw() ? mtu : Integer.MAX_VALUE),
                 extent(benchmark),
                 BadUsage.unlessWithin("-q", queuePairs, 1, MOST_QUEUE_PAIRS),

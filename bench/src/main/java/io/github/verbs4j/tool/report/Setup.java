@@ -4,9 +4,9 @@ import io.github.verbs4j.DataPath;
 import io.github.verbs4j.GidEntry;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.tool.measure.Benchmark;
-import io.github.verbs4j.tool.measure.Delivery;
+import io.github.verbs4j.tool.measure.BenchmarkEnd;
+import io.github.verbs4j.tool.measure.MessageKind;
 import io.github.verbs4j.tool.measure.Site;
-import io.github.verbs4j.tool.measure.Station;
 import io.github.verbs4j.tool.measure.Tuning;
 import io.github.verbs4j.tool.measure.Workload;
 import java.util.LinkedHashMap;
@@ -33,17 +33,17 @@ public record Setup(
         String peer) {
 
     /** For an end whose largest packet has {@code mtu} bytes. */
-    public static Setup of(Site site, Station station, int mtu, boolean managed, String peer) {
+    public static Setup of(Site site, BenchmarkEnd end, int mtu, boolean managed, String peer) {
         return new Setup(
-                station.workload(),
-                station.tuning(),
+                end.workload(),
+                end.tuning(),
                 site.context().device().name(),
                 site.port().number(),
                 site.gid().stream().mapToInt(GidEntry::index).findFirst(),
                 site.transport(),
                 mtu,
-                station.dataPath(),
-                station.isClient(),
+                end.dataPath(),
+                end.isClient(),
                 managed,
                 peer);
     }
@@ -63,7 +63,7 @@ public record Setup(
                 + (workload.duplex() ? " Bidirectional" : "")
                 + (tuning.postList() > 1 ? " Post List" : "")
                 + (workload.benchmark().isLatency() ? " Latency" : " BW")
-                + (workload.delivery() == Delivery.MULTICAST ? " Multicast Test" : " Test");
+                + (workload.messageKind() == MessageKind.MULTICAST ? " Multicast Test" : " Test");
     }
 
     /** The service under perftest's name. */

@@ -9,9 +9,9 @@ import io.github.verbs4j.tool.cli.JsonDocument;
 import io.github.verbs4j.tool.measure.Atomic;
 import io.github.verbs4j.tool.measure.Bandwidth;
 import io.github.verbs4j.tool.measure.Benchmark;
-import io.github.verbs4j.tool.measure.Delivery;
 import io.github.verbs4j.tool.measure.Direction;
 import io.github.verbs4j.tool.measure.Extent;
+import io.github.verbs4j.tool.measure.MessageKind;
 import io.github.verbs4j.tool.measure.Service;
 import io.github.verbs4j.tool.measure.Tuning;
 import io.github.verbs4j.tool.measure.Unit;
@@ -30,7 +30,7 @@ class ReportTest {
                             Benchmark.WRITE_BW,
                             Service.RC,
                             Atomic.FETCH_AND_ADD,
-                            Delivery.PLAIN,
+                            MessageKind.PLAIN,
                             List.of(1024, 2048),
                             Extent.of(8),
                             1,

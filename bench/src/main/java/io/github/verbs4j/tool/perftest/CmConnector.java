@@ -21,9 +21,9 @@ import io.github.verbs4j.tool.exchange.Greeting;
 import io.github.verbs4j.tool.exchange.Keys;
 import io.github.verbs4j.tool.exchange.PeerFailure;
 import io.github.verbs4j.tool.exchange.QueuePairChannel;
+import io.github.verbs4j.tool.measure.BenchmarkEnd;
 import io.github.verbs4j.tool.measure.Direction;
 import io.github.verbs4j.tool.measure.Site;
-import io.github.verbs4j.tool.measure.Station;
 import io.github.verbs4j.tool.measure.Workload;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -32,8 +32,8 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Meets through the connection manager: one connection for the exchange, then one for each queue pair. */
-final class ManagedMeeting implements Meeting {
+/** Connects through the connection manager: one connection for the exchange, then one for each queue pair. */
+final class CmConnector implements Connector {
     private final PeerOptions options;
     private final ConnectionManager manager;
     private final PathOptions flags;
@@ -43,7 +43,7 @@ final class ManagedMeeting implements Meeting {
     private final Port port;
     private @Nullable InetAddress calledAt;
 
-    private ManagedMeeting(
+    private CmConnector(
             PeerOptions options,
             PathOptions flags,
             ConnectionManager manager,
@@ -81,13 +81,13 @@ final class ManagedMeeting implements Meeting {
         }
     }
 
-    static Meeting open(PeerOptions options, PathOptions flags, Runnable listening, Consumer<String> warn)
+    static Connector open(PeerOptions options, PathOptions flags, Runnable listening, Consumer<String> warn)
             throws InterruptedException {
         // The address will choose the device, but one that is missing is best reported now.
         options.device.open().close();
         ConnectionManager manager = ConnectionManager.open();
         try {
-            return new ManagedMeeting(options, flags, manager, listening, warn);
+            return new CmConnector(options, flags, manager, listening, warn);
         } catch (RuntimeException | InterruptedException e) {
             manager.close();
             throw e;
@@ -150,13 +150,13 @@ final class ManagedMeeting implements Meeting {
     }
 
     @Override
-    public void beforeKeys(Station station, Exchange exchange) throws InterruptedException {
-        Workload workload = station.workload();
-        if (station.pairs().getFirst() instanceof UdQueuePair pair) {
-            meetByDatagram(station, pair, workload.posts(workload.direction() == Direction.REVERSED), exchange);
+    public void beforeKeys(BenchmarkEnd end, Exchange exchange) throws InterruptedException {
+        Workload workload = end.workload();
+        if (end.pairs().getFirst() instanceof UdQueuePair pair) {
+            findDatagramPeer(end, pair, workload.posts(workload.direction() == Direction.REVERSED), exchange);
         } else {
             exchange.swap(Keys.NONE);
-            for (QueuePair pair : station.pairs()) {
+            for (QueuePair pair : end.pairs()) {
                 connect((RcQueuePair) pair);
             }
         }
@@ -180,32 +180,29 @@ final class ManagedMeeting implements Meeting {
     }
 
     /** A look-up tells only the client where to send. If the server sends too, the client introduces itself. */
-    private void meetByDatagram(Station station, UdQueuePair pair, boolean serverSends, Exchange exchange)
+    private void findDatagramPeer(BenchmarkEnd end, UdQueuePair pair, boolean serverSends, Exchange exchange)
             throws InterruptedException {
-        Introduction introduction = new Introduction(pair, options.patience());
         if (options.isClient()) {
             exchange.swap(Keys.NONE);
             Destination server =
                     options.reach(() -> ifListening(() -> manager.lookUp(options.serverAddress(), pair, path)));
-            station.aim(0, flags.applyTo(server, pair, 0));
+            end.setTarget(0, flags.applyTo(server, pair, 0));
             if (serverSends) {
-                introduction.make(server);
+                end.introduceTo(server, options.patience());
             }
             return;
         }
-        if (serverSends) {
-            introduction.expect();
-        }
+        end.postReceives();
         // On every address it would clash with the listener on any iWARP device, where both take the TCP port.
         manager.publish(new InetSocketAddress(calledAt, options.port), pair, path);
         exchange.swap(Keys.NONE);
         if (serverSends) {
-            station.aim(0, flags.applyTo(introduction.take(), pair, 0));
+            end.setTarget(0, flags.applyTo(end.awaitIntroduction(options.patience()), pair, 0));
         }
     }
 
     @Override
-    public void afterKeys(Station station, int index, Keys peer) {
+    public void afterKeys(BenchmarkEnd end, int index, Keys peer) {
         // The queue pairs are connected already.
     }
 

@@ -1,7 +1,7 @@
 package io.github.verbs4j.tool.measure;
 
 /** How a message arrives. */
-public enum Delivery {
+public enum MessageKind {
     PLAIN,
     /** A write that has immediate data, and so uses up a receive. */
     IMMEDIATE,

@@ -1,8 +1,8 @@
 package io.github.verbs4j.tool.measure;
 
 /** Places that successive messages take in turn. Their count is a power of two, which spares a division. */
-record Rotation(int count, long step) {
-    static final Rotation FIXED = new Rotation(1, 0);
+record Offsets(int count, long step) {
+    static final Offsets FIXED = new Offsets(1, 0);
 
     long offset(long message) {
         return (message & (count - 1)) * step;

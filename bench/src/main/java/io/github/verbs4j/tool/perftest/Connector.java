@@ -5,11 +5,11 @@ import io.github.verbs4j.tool.exchange.Channel;
 import io.github.verbs4j.tool.exchange.Exchange;
 import io.github.verbs4j.tool.exchange.Greeting;
 import io.github.verbs4j.tool.exchange.Keys;
+import io.github.verbs4j.tool.measure.BenchmarkEnd;
 import io.github.verbs4j.tool.measure.Site;
-import io.github.verbs4j.tool.measure.Station;
 
 /** How the two ends find each other and join their queue pairs. It owns the device. */
-interface Meeting extends AutoCloseable {
+interface Connector extends AutoCloseable {
     Channel channel();
 
     Port port();
@@ -17,13 +17,13 @@ interface Meeting extends AutoCloseable {
     Site site(Greeting greeting);
 
     /** The step before the ends swap keys. */
-    void beforeKeys(Station station, Exchange exchange) throws InterruptedException;
+    void beforeKeys(BenchmarkEnd end, Exchange exchange) throws InterruptedException;
 
     /** What to tell the peer of a queue pair that has these keys. */
     Keys announce(Keys own);
 
-    /** The step after, for each queue pair. It leaves a datagram queue pair aimed at its peer. */
-    void afterKeys(Station station, int index, Keys peer);
+    /** The step after, for each queue pair. By its end a datagram queue pair has its target. */
+    void afterKeys(BenchmarkEnd end, int index, Keys peer);
 
     @Override
     void close();

@@ -17,13 +17,13 @@ import io.github.verbs4j.tool.exchange.Greeting;
 import io.github.verbs4j.tool.exchange.Keys;
 import io.github.verbs4j.tool.exchange.PeerFailure;
 import io.github.verbs4j.tool.exchange.TcpChannel;
+import io.github.verbs4j.tool.measure.BenchmarkEnd;
 import io.github.verbs4j.tool.measure.Site;
-import io.github.verbs4j.tool.measure.Station;
 import java.net.InetAddress;
 import java.util.Optional;
 
-/** Meets over TCP, and connects each queue pair with the keys that the peer sends. */
-final class DirectMeeting implements Meeting {
+/** Reaches the peer over TCP, and connects each queue pair with the keys that the peer sends. */
+final class TcpConnector implements Connector {
     private static final int PERFTEST_QUEUE_KEY = 0x11111111;
 
     private final PeerOptions options;
@@ -35,7 +35,7 @@ final class DirectMeeting implements Meeting {
     private final Channel channel;
     private boolean joined;
 
-    private DirectMeeting(
+    private TcpConnector(
             PeerOptions options, PathOptions path, Optional<InetAddress> group, Context context, Runnable listening)
             throws InterruptedException {
         this.options = options;
@@ -63,11 +63,11 @@ final class DirectMeeting implements Meeting {
     }
 
     /** If this end receives, it joins {@code group}. */
-    static Meeting open(PeerOptions options, PathOptions path, Optional<InetAddress> group, Runnable listening)
+    static Connector open(PeerOptions options, PathOptions path, Optional<InetAddress> group, Runnable listening)
             throws InterruptedException {
         Context context = options.device.open();
         try {
-            return new DirectMeeting(options, path, group, context, listening);
+            return new TcpConnector(options, path, group, context, listening);
         } catch (RuntimeException | InterruptedException e) {
             context.close();
             throw e;
@@ -95,10 +95,10 @@ final class DirectMeeting implements Meeting {
     }
 
     @Override
-    public void beforeKeys(Station station, Exchange exchange) {
-        joined = group.isPresent() && station.workload().receives(station.isClient());
+    public void beforeKeys(BenchmarkEnd end, Exchange exchange) {
+        joined = group.isPresent() && end.workload().receives(end.isClient());
         if (joined) {
-            ((UdQueuePair) station.pairs().getFirst()).joinMulticast(group.orElseThrow());
+            ((UdQueuePair) end.pairs().getFirst()).joinMulticast(group.orElseThrow());
         }
     }
 
@@ -111,7 +111,7 @@ final class DirectMeeting implements Meeting {
     }
 
     @Override
-    public void afterKeys(Station station, int index, Keys peer) {
+    public void afterKeys(BenchmarkEnd end, int index, Keys peer) {
         if (peer.gid().isPresent() != isGlobal()) {
             throw new PeerFailure("Only one end uses a GID. Use one link layer, and give -x to both ends or neither.");
         }
@@ -119,14 +119,13 @@ final class DirectMeeting implements Meeting {
             throw new PeerFailure("One end's GID is IPv4 and the other's is not. Choose with -x; devinfo lists them.");
         }
         Gid theirs = peer.gid().orElse(Gid.ZERO);
-        if (station.pairs().get(index) instanceof UdQueuePair pair) {
+        if (end.pairs().get(index) instanceof UdQueuePair pair) {
             Destination destination = theirs.isMulticast()
                     ? pair.createDestination(theirs.toInetAddress())
-                    : pair.createDestination(
-                            address(peer, station.address(index).mtu()));
-            station.aim(index, path.applyTo(destination, pair, index));
+                    : pair.createDestination(address(peer, end.address(index).mtu()));
+            end.setTarget(index, path.applyTo(destination, pair, index));
         } else {
-            station.connect(index, address(peer, station.address(index).mtu()), path.connection(index));
+            end.connect(index, address(peer, end.address(index).mtu()), path.connection(index));
         }
     }
 
