@@ -1,13 +1,11 @@
 package io.github.verbs4j.cm;
 
-import io.github.verbs4j.AsyncEvent;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.Device;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Roots;
@@ -22,16 +20,16 @@ import java.util.Map;
  * another context once its own has failed, so connections work again when the device does.
  */
 final class Domains {
+    /** A context that the manager opened for itself, with its one domain. */
+    private record Opened(BoundDevice bound, Context context, ProtectionDomain domain) {}
+
     private final Map<Device, ProtectionDomain> given = new HashMap<>();
 
-    /** By {@link BoundDevice#pointer}, which a rename leaves as it was. */
-    private final Map<Long, ProtectionDomain> own = new HashMap<>();
+    /** The manager's own domains that are in use, by {@link BoundDevice#pointer}, which a rename does not change. */
+    private final Map<Long, ProtectionDomain> current = new HashMap<>();
 
     private final Map<BoundDevice, Device> listed = new HashMap<>();
-    private final List<Context> opened = new ArrayList<>();
-
-    /** Those of {@link #opened} that have failed. Each stays open while its users may have memory in it. */
-    private final List<Context> failed = new ArrayList<>();
+    private final List<Opened> opened = new ArrayList<>();
 
     private boolean closed;
 
@@ -51,6 +49,7 @@ final class Domains {
     }
 
     private Device find(BoundDevice bound) {
+        retireFailures();
         return listed.computeIfAbsent(
                 bound,
                 _ -> Verbs.devices().stream()
@@ -70,59 +69,48 @@ final class Domains {
             // The caller's regions would be of no use in any other.
             throw new ResourceClosedException(domain + ", which the connection manager was given,");
         }
-        domain = domain == null ? own.get(bound.pointer()) : domain;
+        domain = domain == null ? current.get(bound.pointer()) : domain;
         if (domain == null || !domain.isOpen()) {
             closeUnusedFailures();
             try (Undo undo = new Undo()) {
                 Context context = Roots.unwatched(() -> undo.acquire(device::open, Context::close));
                 domain = context.createProtectionDomain();
-                replaceOnFailure(context, bound);
-                opened.add(context);
-                own.put(bound.pointer(), undo.keep(domain));
+                opened.add(new Opened(bound, context, domain));
+                current.put(bound.pointer(), undo.keep(domain));
             }
         }
         return domain;
     }
 
-    private void replaceOnFailure(Context context, BoundDevice bound) {
-        Runnable retire = () -> retire(context, bound);
-        context.subscribe()
-                .listen(
-                        event -> {
-                            if (event.kind() == AsyncEvent.Kind.DEVICE_FATAL) {
-                                Background.persist(retire);
-                            }
-                        },
-                        Background.commands());
-    }
-
-    private synchronized void retire(Context context, BoundDevice bound) {
-        listed.remove(bound);
-        own.values().removeIf(domain -> domain.context().equals(context));
-        if (!failed.contains(context)) {
-            failed.add(context);
+    /** Stops using each context whose device has failed. The device may come back as another {@link Device}. */
+    private void retireFailures() {
+        for (Opened own : opened) {
+            if (own.context().hasFailed() && current.containsValue(own.domain())) {
+                listed.remove(own.bound());
+                current.remove(own.bound().pointer());
+            }
         }
     }
 
+    /** A context that has failed stays open for as long as its users have resources in it. */
     private void closeUnusedFailures() {
-        for (Context context : List.copyOf(failed)) {
+        for (Opened own : List.copyOf(opened)) {
             // The one resource that is left is the manager's own domain.
-            if (context.liveResources().size() <= 1) {
-                failed.remove(context);
-                context.close();
-                opened.remove(context);
+            if (own.context().hasFailed() && own.context().liveResources().size() <= 1) {
+                own.context().close();
+                opened.remove(own);
             }
         }
     }
 
     void close() {
-        List<Context> contexts;
+        List<Opened> contexts;
         synchronized (this) {
             closed = true;
             contexts = List.copyOf(opened);
         }
         Failures failures = new Failures();
-        contexts.forEach(context -> failures.run(context::close));
+        contexts.forEach(own -> failures.run(own.context()::close));
         failures.throwIfAny();
     }
 }
