@@ -1,6 +1,15 @@
 package io.github.verbs4j;
 
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_LOCAL_WRITE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_MW_BIND;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_ON_DEMAND;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_RELAXED_ORDERING;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_ATOMIC;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_READ;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_WRITE;
+
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumSet;
@@ -38,6 +47,33 @@ public enum Access {
     REMOTE_FLUSH,
     /** Peers may {@link RcQueuePair#persist} it. As for {@link #REMOTE_FLUSH}, and it needs persistent memory. */
     REMOTE_PERSIST;
+
+    // These came after the headers that the bindings are generated from.
+    private static final int FLUSH_GLOBAL = 1 << 8;
+    private static final int FLUSH_PERSISTENT = 1 << 9;
+
+    /** Its bit in C. */
+    int code() {
+        return switch (this) {
+            case LOCAL_WRITE -> IBV_ACCESS_LOCAL_WRITE();
+            case REMOTE_WRITE -> IBV_ACCESS_REMOTE_WRITE();
+            case REMOTE_READ -> IBV_ACCESS_REMOTE_READ();
+            case REMOTE_ATOMIC -> IBV_ACCESS_REMOTE_ATOMIC();
+            case WINDOW_BIND -> IBV_ACCESS_MW_BIND();
+            case RELAXED_ORDERING -> IBV_ACCESS_RELAXED_ORDERING();
+            case ON_DEMAND -> IBV_ACCESS_ON_DEMAND();
+            case REMOTE_FLUSH -> FLUSH_GLOBAL;
+            case REMOTE_PERSIST -> FLUSH_PERSISTENT;
+        };
+    }
+
+    static int flags(Collection<Access> rights) {
+        int flags = 0;
+        for (Access right : rights) {
+            flags |= right.code();
+        }
+        return flags;
+    }
 
     boolean writes() {
         return this == LOCAL_WRITE || this == REMOTE_WRITE || this == REMOTE_ATOMIC;
@@ -85,6 +121,6 @@ public enum Access {
                 throw new IllegalArgumentException(right + " is not a right that a peer can be given");
             }
         }
-        return Codes.ofAccess(Arrays.asList(rights));
+        return flags(Arrays.asList(rights));
     }
 }

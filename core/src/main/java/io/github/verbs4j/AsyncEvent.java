@@ -1,5 +1,26 @@
 package io.github.verbs4j;
 
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_CLIENT_REREGISTER;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_COMM_EST;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_CQ_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_DEVICE_FATAL;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_GID_CHANGE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_LID_CHANGE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_PATH_MIG;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_PATH_MIG_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_PKEY_CHANGE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_PORT_ACTIVE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_PORT_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_QP_ACCESS_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_QP_FATAL;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_QP_LAST_WQE_REACHED;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_QP_REQ_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_SM_CHANGE;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_SQ_DRAINED;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_SRQ_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_SRQ_LIMIT_REACHED;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_WQ_FATAL;
+
 import java.util.OptionalInt;
 
 /** Something that happened outside any request: {@code struct ibv_async_event}. See {@link Resource#subscribe}. */
@@ -65,6 +86,42 @@ public final class AsyncEvent {
 
         Subject subject() {
             return subject;
+        }
+
+        static Kind ofCode(int code) {
+            for (Kind kind : values()) {
+                if (kind.code() == code) {
+                    return kind;
+                }
+            }
+            return UNKNOWN;
+        }
+
+        /** Its number in C. */
+        int code() {
+            return switch (this) {
+                case COMPLETION_QUEUE_ERROR -> IBV_EVENT_CQ_ERR();
+                case QUEUE_PAIR_FATAL -> IBV_EVENT_QP_FATAL();
+                case QUEUE_PAIR_REQUEST_ERROR -> IBV_EVENT_QP_REQ_ERR();
+                case QUEUE_PAIR_ACCESS_ERROR -> IBV_EVENT_QP_ACCESS_ERR();
+                case COMMUNICATION_ESTABLISHED -> IBV_EVENT_COMM_EST();
+                case SEND_QUEUE_DRAINED -> IBV_EVENT_SQ_DRAINED();
+                case PATH_MIGRATED -> IBV_EVENT_PATH_MIG();
+                case PATH_MIGRATION_ERROR -> IBV_EVENT_PATH_MIG_ERR();
+                case LAST_REQUEST_REACHED -> IBV_EVENT_QP_LAST_WQE_REACHED();
+                case SHARED_RECEIVE_QUEUE_ERROR -> IBV_EVENT_SRQ_ERR();
+                case SHARED_RECEIVE_QUEUE_LIMIT -> IBV_EVENT_SRQ_LIMIT_REACHED();
+                case WORK_QUEUE_FATAL -> IBV_EVENT_WQ_FATAL();
+                case PORT_ACTIVE -> IBV_EVENT_PORT_ACTIVE();
+                case PORT_ERROR -> IBV_EVENT_PORT_ERR();
+                case LID_CHANGE -> IBV_EVENT_LID_CHANGE();
+                case PARTITION_KEY_CHANGE -> IBV_EVENT_PKEY_CHANGE();
+                case GID_CHANGE -> IBV_EVENT_GID_CHANGE();
+                case SUBNET_MANAGER_CHANGE -> IBV_EVENT_SM_CHANGE();
+                case CLIENT_REREGISTER -> IBV_EVENT_CLIENT_REREGISTER();
+                case DEVICE_FATAL -> IBV_EVENT_DEVICE_FATAL();
+                case UNKNOWN, EVENTS_LOST -> -1;
+            };
         }
     }
 

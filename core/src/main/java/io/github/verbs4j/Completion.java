@@ -53,7 +53,7 @@ public final class Completion {
 
     /** How it ended. */
     public CompletionStatus status() {
-        return Codes.completionStatus(lower(Completions.STATUS));
+        return CompletionStatus.ofCode(lower(Completions.STATUS));
     }
 
     /**
@@ -70,7 +70,7 @@ public final class Completion {
 
     /** What the request was. */
     public Operation operation() {
-        Operation operation = Codes.operation(RequestId.opcode(word(Completions.ID)));
+        Operation operation = Operation.ofOpcode(RequestId.opcode(word(Completions.ID)));
         return operation == Operation.RECEIVE && upper(Completions.STATUS) == IBV_WC_RECV_RDMA_WITH_IMM()
                 ? Operation.RECEIVE_OF_WRITE
                 : operation;

@@ -54,7 +54,7 @@ public final class CompletionQueue extends Resource {
         public void requestFailed(Object queue, long callersId, int opcode, int status, int vendorError) {
             if (status != IBV_WC_WR_FLUSH_ERR() && FlightEvents.isStarted()) {
                 FlightEvents.requestFailed(
-                        queue, callersId, Codes.operation(opcode), Codes.completionStatus(status), vendorError);
+                        queue, callersId, Operation.ofOpcode(opcode), CompletionStatus.ofCode(status), vendorError);
             }
         }
 

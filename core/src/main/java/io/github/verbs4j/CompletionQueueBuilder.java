@@ -242,7 +242,7 @@ public final class CompletionQueueBuilder {
         try (Arena arena = Arena.ofConfined()) {
             long flags = IBV_WC_STANDARD_FLAGS();
             for (CompletionField field : optional) {
-                flags |= Codes.of(field);
+                flags |= field.code();
             }
             MemorySegment attributes = ibv_cq_init_attr_ex.allocate(arena);
             ibv_cq_init_attr_ex.cqe(attributes, capacity);

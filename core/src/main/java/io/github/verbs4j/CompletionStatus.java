@@ -1,5 +1,23 @@
 package io.github.verbs4j;
 
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_BAD_RESP_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_FATAL_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_GENERAL_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_LOC_ACCESS_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_LOC_LEN_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_LOC_PROT_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_LOC_QP_OP_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_MW_BIND_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_REM_ABORT_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_REM_ACCESS_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_REM_INV_REQ_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_REM_OP_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_RESP_TIMEOUT_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_RETRY_EXC_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_RNR_RETRY_EXC_ERR;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_SUCCESS;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WR_FLUSH_ERR;
+
 /**
  * How a request ended: {@code enum ibv_wc_status}. On a connected queue pair, any failure flushes all later requests.
  */
@@ -42,6 +60,8 @@ public enum CompletionStatus {
     /** The provider gave a status that this release does not know. */
     UNKNOWN("The provider gave a status that this release does not know.");
 
+    private static final CompletionStatus[] ALL = values();
+
     private final String meaning;
 
     CompletionStatus(String meaning) {
@@ -50,5 +70,39 @@ public enum CompletionStatus {
 
     String meaning() {
         return meaning;
+    }
+
+    /** Allocates nothing. */
+    static CompletionStatus ofCode(int code) {
+        for (CompletionStatus status : ALL) {
+            if (status.code() == code) {
+                return status;
+            }
+        }
+        return UNKNOWN;
+    }
+
+    /** Its number in C. */
+    int code() {
+        return switch (this) {
+            case SUCCESS -> IBV_WC_SUCCESS();
+            case FLUSHED -> IBV_WC_WR_FLUSH_ERR();
+            case LOCAL_LENGTH_ERROR -> IBV_WC_LOC_LEN_ERR();
+            case LOCAL_OPERATION_ERROR -> IBV_WC_LOC_QP_OP_ERR();
+            case LOCAL_PROTECTION_ERROR -> IBV_WC_LOC_PROT_ERR();
+            case LOCAL_ACCESS_ERROR -> IBV_WC_LOC_ACCESS_ERR();
+            case WINDOW_BIND_ERROR -> IBV_WC_MW_BIND_ERR();
+            case BAD_RESPONSE -> IBV_WC_BAD_RESP_ERR();
+            case REMOTE_INVALID_REQUEST -> IBV_WC_REM_INV_REQ_ERR();
+            case REMOTE_ACCESS_ERROR -> IBV_WC_REM_ACCESS_ERR();
+            case REMOTE_OPERATION_ERROR -> IBV_WC_REM_OP_ERR();
+            case REMOTE_ABORT -> IBV_WC_REM_ABORT_ERR();
+            case RETRY_EXCEEDED -> IBV_WC_RETRY_EXC_ERR();
+            case RNR_RETRY_EXCEEDED -> IBV_WC_RNR_RETRY_EXC_ERR();
+            case RESPONSE_TIMEOUT -> IBV_WC_RESP_TIMEOUT_ERR();
+            case FATAL_ERROR -> IBV_WC_FATAL_ERR();
+            case GENERAL_ERROR -> IBV_WC_GENERAL_ERR();
+            case UNKNOWN -> -1;
+        };
     }
 }

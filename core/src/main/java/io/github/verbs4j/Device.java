@@ -68,10 +68,7 @@ public final class Device {
 
     /** What kind of node it is. */
     public NodeType nodeType() {
-        return Codes.decode(
-                nodeType,
-                NodeType.UNKNOWN,
-                Map.of(
+        return Map.of(
                         IBV_NODE_CA(),
                         NodeType.CHANNEL_ADAPTER,
                         IBV_NODE_SWITCH(),
@@ -83,7 +80,8 @@ public final class Device {
                         IBV_NODE_USNIC(),
                         NodeType.USNIC,
                         IBV_NODE_USNIC_UDP(),
-                        NodeType.USNIC));
+                        NodeType.USNIC)
+                .getOrDefault(nodeType, NodeType.UNKNOWN);
     }
 
     /** Opens it, even if it has been renamed since: {@code ibv_open_device}. */
@@ -105,16 +103,14 @@ public final class Device {
         if (linkLayer != LinkLayer.ETHERNET) {
             return Transport.INFINIBAND;
         }
-        return Codes.decode(
-                gidType,
-                Transport.UNKNOWN,
-                Map.of(
+        return Map.of(
                         IBV_GID_TYPE_IB(),
                         Transport.ROCE_V1,
                         IBV_GID_TYPE_ROCE_V1(),
                         Transport.ROCE_V1,
                         IBV_GID_TYPE_ROCE_V2(),
-                        Transport.ROCE_V2));
+                        Transport.ROCE_V2)
+                .getOrDefault(gidType, Transport.UNKNOWN);
     }
 
     /** Its folder in sysfs now. */

@@ -22,6 +22,7 @@ import io.github.verbs4j.bindings.generated.ibv_rss_caps;
 import io.github.verbs4j.bindings.generated.ibv_tso_caps;
 import io.github.verbs4j.flow.HashField;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.structs.HashFields;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -284,7 +285,7 @@ public final class DeviceAttributes {
     private Set<OnDemandOperation> onDemandOperations(ToIntFunction<MemorySegment> field) {
         int bits = field.applyAsInt(ibv_odp_caps.per_transport_caps(ibv_device_attr_ex.odp_caps(extended)));
         Set<OnDemandOperation> operations = EnumSet.allOf(OnDemandOperation.class);
-        operations.removeIf(operation -> (bits & Codes.of(operation)) == 0);
+        operations.removeIf(operation -> (bits & operation.code()) == 0);
         return Collections.unmodifiableSet(operations);
     }
 
@@ -329,7 +330,7 @@ public final class DeviceAttributes {
     /** The fields that it can hash. */
     public Set<HashField> hashFields() {
         Set<HashField> fields = EnumSet.allOf(HashField.class);
-        fields.removeIf(field -> (ibv_rss_caps.rx_hash_fields_mask(rss()) & Codes.of(field)) == 0);
+        fields.removeIf(field -> (ibv_rss_caps.rx_hash_fields_mask(rss()) & HashFields.bit(field)) == 0);
         return Collections.unmodifiableSet(fields);
     }
 

@@ -115,7 +115,7 @@ final class EventRouter {
     }
 
     private @Nullable AsyncEvent decode() {
-        AsyncEvent.Kind kind = Codes.eventKind(Memory.getInt(raw + ibv_async_event.event_type$offset()));
+        AsyncEvent.Kind kind = AsyncEvent.Kind.ofCode(Memory.getInt(raw + ibv_async_event.event_type$offset()));
         long element = raw + ibv_async_event.element$offset();
         return switch (kind.subject()) {
             case DEVICE -> new AsyncEvent(kind, context, 0);

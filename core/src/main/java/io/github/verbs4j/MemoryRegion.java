@@ -107,7 +107,7 @@ public final class MemoryRegion extends DomainResource {
                     context,
                     backing.size(),
                     access,
-                    () -> storage.register(lifetime, domain.handle, Codes.ofAccess(access), context::afterClosing));
+                    () -> storage.register(lifetime, domain.handle, Access.flags(access), context::afterClosing));
             if (handle < 0) {
                 throw Errors.failure(handle, backing.verb(), context, cause(handle, backing, paged, context));
             }
@@ -273,7 +273,7 @@ public final class MemoryRegion extends DomainResource {
             // Pages that were taken for reading may be shared, as the zero page is, so to write they are taken anew.
             boolean repins = Access.needsWritablePages(wanted) && !Access.needsWritablePages(access);
             int changes = IBV_REREG_MR_CHANGE_ACCESS() | (repins ? IBV_REREG_MR_CHANGE_TRANSLATION() : 0);
-            int result = Ibv.reregMr(handle, changes, storage.backing.address(), size(), Codes.ofAccess(wanted));
+            int result = Ibv.reregMr(handle, changes, storage.backing.address(), size(), Access.flags(wanted));
             if (result == 0) {
                 registration.change(Memory.getInt(handle + ibv_mr.lkey$offset()), refusedUses(wanted));
                 remoteKey = Memory.getInt(handle + ibv_mr.rkey$offset());

@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.path.Opcode;
+
 /** What a request did. Unlike C's {@code ibv_wc_opcode}, it is known when the request failed too. */
 public enum Operation {
     /** A receive, for a send by the peer. */
@@ -23,5 +25,20 @@ public enum Operation {
     /** An atomic write. */
     ATOMIC_WRITE,
     /** A flush of the peer's memory, to make it visible or persistent. */
-    FLUSH
+    FLUSH;
+
+    static Operation ofOpcode(int opcode) {
+        return switch (opcode) {
+            case Opcode.WRITE, Opcode.WRITE_IMMEDIATE -> WRITE;
+            case Opcode.SEND, Opcode.SEND_IMMEDIATE, Opcode.SEND_INVALIDATE, Opcode.SEND_SEGMENTED -> SEND;
+            case Opcode.READ -> READ;
+            case Opcode.COMPARE_AND_SWAP -> COMPARE_AND_SWAP;
+            case Opcode.FETCH_AND_ADD -> FETCH_AND_ADD;
+            case Opcode.INVALIDATE -> INVALIDATE;
+            case Opcode.BIND -> BIND;
+            case Opcode.ATOMIC_WRITE -> ATOMIC_WRITE;
+            case Opcode.FLUSH -> FLUSH;
+            default -> RECEIVE;
+        };
+    }
 }

@@ -23,6 +23,7 @@ import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.flow.MacAddress;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Sysfs;
+import io.github.verbs4j.internal.structs.Mtus;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.Arena;
@@ -91,10 +92,7 @@ public final class Port {
 
     /** The state of the link. */
     public State state() {
-        return Codes.decode(
-                ibv_port_attr.state(attributes),
-                State.UNKNOWN,
-                Map.of(
+        return Map.of(
                         IBV_PORT_DOWN(),
                         State.DOWN,
                         IBV_PORT_INIT(),
@@ -104,7 +102,7 @@ public final class Port {
                         IBV_PORT_ACTIVE(),
                         State.ACTIVE,
                         IBV_PORT_ACTIVE_DEFER(),
-                        State.ACTIVE_DEFER));
+                        State.ACTIVE_DEFER).getOrDefault(ibv_port_attr.state(attributes), State.UNKNOWN);
     }
 
     /** Whether it can carry traffic. */
@@ -114,26 +112,23 @@ public final class Port {
 
     /** What it is plugged into. */
     public LinkLayer linkLayer() {
-        return Codes.decode(
-                ibv_port_attr.link_layer(attributes),
-                LinkLayer.UNKNOWN,
-                Map.of(
+        return Map.of(
                         IBV_LINK_LAYER_UNSPECIFIED(),
                         LinkLayer.INFINIBAND,
                         IBV_LINK_LAYER_INFINIBAND(),
                         LinkLayer.INFINIBAND,
                         IBV_LINK_LAYER_ETHERNET(),
-                        LinkLayer.ETHERNET));
+                        LinkLayer.ETHERNET).getOrDefault(Byte.toUnsignedInt(ibv_port_attr.link_layer(attributes)), LinkLayer.UNKNOWN);
     }
 
     /** The MTU in use. */
     public Mtu activeMtu() {
-        return Codes.mtu(ibv_port_attr.active_mtu(attributes));
+        return Mtus.ofCode(ibv_port_attr.active_mtu(attributes));
     }
 
     /** The largest MTU that it could use. */
     public Mtu maxMtu() {
-        return Codes.mtu(ibv_port_attr.max_mtu(attributes));
+        return Mtus.ofCode(ibv_port_attr.max_mtu(attributes));
     }
 
     /** The size of the largest message: {@code max_msg_sz}. */

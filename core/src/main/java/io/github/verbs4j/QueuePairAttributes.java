@@ -9,6 +9,7 @@ import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.generated.ibv_qp_attr;
 import io.github.verbs4j.internal.structs.AddressVectors;
+import io.github.verbs4j.internal.structs.Mtus;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Collections;
@@ -60,7 +61,7 @@ public final class QueuePairAttributes {
 
     /** With the path's MTU. */
     public QueuePairAttributes withPathMtu(Mtu mtu) {
-        return with(QueuePairAttribute.PATH_MTU, Codes.of(mtu));
+        return with(QueuePairAttribute.PATH_MTU, Mtus.code(mtu));
     }
 
     /** With what the peer may do, as far as a region allows it too. */
@@ -97,7 +98,7 @@ public final class QueuePairAttributes {
 
     /** The path's MTU, or 4096 for Omni-Path's larger ones. */
     public Optional<Mtu> pathMtu() {
-        return Optional.ofNullable(values.get(QueuePairAttribute.PATH_MTU)).map(Codes::mtu);
+        return Optional.ofNullable(values.get(QueuePairAttribute.PATH_MTU)).map(Mtus::ofCode);
     }
 
     /** Calls {@code ibv_modify_qp}. */
@@ -110,7 +111,7 @@ public final class QueuePairAttributes {
 
     /** Fills in a zeroed struct, and returns its mask. */
     private int write(MemorySegment struct) {
-        ibv_qp_attr.qp_state(struct, Codes.of(state));
+        ibv_qp_attr.qp_state(struct, state.code());
         if (path != null) {
             AddressVectors.write(path, ibv_qp_attr.ah_attr(struct));
         }
@@ -143,7 +144,7 @@ public final class QueuePairAttributes {
         if (path == null) {
             values.remove(QueuePairAttribute.PATH);
         }
-        return new QueuePairAttributes(Codes.queuePairState(ibv_qp_attr.qp_state(struct)), values, path);
+        return new QueuePairAttributes(QueuePairState.ofCode(ibv_qp_attr.qp_state(struct)), values, path);
     }
 
     @Override

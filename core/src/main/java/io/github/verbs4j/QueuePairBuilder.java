@@ -302,7 +302,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
                     gidIndex >= 0,
                     partitionKeyIndex,
                     queueKey,
-                    remoteAccess | (flushes ? Codes.ACCESS_FLUSH_GLOBAL | Codes.ACCESS_FLUSH_PERSISTENT : 0),
+                    remoteAccess | (flushes ? Access.REMOTE_FLUSH.code() | Access.REMOTE_PERSIST.code() : 0),
                     readDepth,
                     mtu,
                     features);

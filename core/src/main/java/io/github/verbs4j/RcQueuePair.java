@@ -7,6 +7,10 @@ import io.github.verbs4j.internal.path.Opcode;
 
 /** A reliable connection: every request is carried out once and in order, or the queue pair fails. */
 public final class RcQueuePair extends ConnectedQueuePair {
+    // enum ibv_placement_type, which came after the headers that the bindings are generated from.
+    private static final int FLUSH_GLOBAL = 1;
+    private static final int FLUSH_PERSISTENT = 2;
+
     final BoundWindows windows = new BoundWindows(this);
 
     /** Polls look for the peer's invalidations only from the first binding on. */
@@ -119,12 +123,12 @@ public final class RcQueuePair extends ConnectedQueuePair {
      * needs {@link QueuePairBuilder#flushes} at both ends, and {@link Access#REMOTE_FLUSH} at the peer.
      */
     public void flush(long id, RemoteBuffer target, long targetOffset, int length, SendFlags flags) {
-        postFlush(id, SendBits.header(Opcode.FLUSH, flags, Codes.FLUSH_GLOBAL), target, targetOffset, length);
+        postFlush(id, SendBits.header(Opcode.FLUSH, flags, FLUSH_GLOBAL), target, targetOffset, length);
     }
 
     /** As {@link #flush}, but once they would survive a loss of power. The peer gives {@link Access#REMOTE_PERSIST}. */
     public void persist(long id, RemoteBuffer target, long targetOffset, int length, SendFlags flags) {
-        postFlush(id, SendBits.header(Opcode.FLUSH, flags, Codes.FLUSH_PERSISTENT), target, targetOffset, length);
+        postFlush(id, SendBits.header(Opcode.FLUSH, flags, FLUSH_PERSISTENT), target, targetOffset, length);
     }
 
     private void postFlush(long id, long header, RemoteBuffer target, long targetOffset, int length) {

@@ -16,6 +16,7 @@ import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.HashField;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.structs.HashFields;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.Arena;
@@ -87,7 +88,7 @@ public final class RssQueuePair extends DomainResource {
             ibv_rx_hash_conf.rx_hash_key_len(hash, (byte) key.length);
             ibv_rx_hash_conf.rx_hash_key(hash, arena.allocateFrom(JAVA_BYTE, key));
             ibv_rx_hash_conf.rx_hash_fields_mask(
-                    hash, fields.stream().mapToLong(Codes::of).sum());
+                    hash, fields.stream().mapToLong(HashFields::bit).sum());
             return lifetime.own(
                     () -> InlineVerbs.createQpEx(table.context().handle, attributes), "ibv_destroy_qp", Ibv::destroyQp);
         }

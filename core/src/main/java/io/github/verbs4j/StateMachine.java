@@ -12,6 +12,7 @@ import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Quirks;
 import io.github.verbs4j.internal.structs.AddressVectors;
+import io.github.verbs4j.internal.structs.Mtus;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Guard;
@@ -247,7 +248,7 @@ final class StateMachine {
                 case PATH_MTU ->
                     local.linkLayer() == LinkLayer.INFINIBAND && local.maxMtu() == Mtu.MTU_4096
                             ? Integer.MAX_VALUE
-                            : Codes.of(local.maxMtu());
+                            : Mtus.code(local.maxMtu());
                 case RESPONDER_READ_DEPTH -> device.maxResponderReadDepth();
                 case INITIATOR_READ_DEPTH -> device.maxInitiatorReadDepth();
                 default -> Integer.MAX_VALUE;

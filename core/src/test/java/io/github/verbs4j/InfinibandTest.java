@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.internal.structs.Mtus;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
@@ -43,7 +44,7 @@ class InfinibandTest extends DeviceFixture {
     void pathThatIsReadBackKeepsItsBitsAndRate() {
         Model.setInfinibandPort(LID, 2, false);
         AddressVector path = AddressVector.local(1, LID).withSourcePathBits(3).withRateCode(RATE_10_GBPS);
-        assertThat(receiving(path, Codes.of(Mtu.MTU_1024)).query().path()).contains(path);
+        assertThat(receiving(path, Mtus.code(Mtu.MTU_1024)).query().path()).contains(path);
     }
 
     private UcQueuePair receiving(AddressVector path, int mtuCode) {

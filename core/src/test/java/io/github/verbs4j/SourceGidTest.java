@@ -8,6 +8,7 @@ import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.structs.Mtus;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Link;
 import io.github.verbs4j.testing.Model;
@@ -132,7 +133,7 @@ class SourceGidTest extends DeviceFixture {
     @Test
     void newAndResetPairsTakeTheMtuThatThePortHasNow() {
         RcQueuePair old = domain.rcQueuePair().create();
-        Model.setActiveMtu(0, Codes.of(Mtu.MTU_1024));
+        Model.setActiveMtu(0, Mtus.code(Mtu.MTU_1024));
         old.reset();
         assertThat(List.of(old, domain.rcQueuePair().create()))
                 .allMatch(pair -> pair.localAddress().mtu() == Mtu.MTU_1024);
