@@ -13,6 +13,7 @@ import io.github.verbs4j.internal.path.verbs.TimedSource;
 import io.github.verbs4j.internal.queue.CompletionBuffer;
 import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.queue.PollerOwner;
+import io.github.verbs4j.internal.structs.Moderation;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
@@ -290,7 +291,10 @@ public final class CompletionQueue extends Resource {
      * @param period rounded up to microseconds, and at most {@link DeviceAttributes#maxModerationPeriod}
      */
     public void moderate(int count, Duration period) {
-        lifetime.run(() -> Moderation.of(context, count, period).applyTo(this));
+        DeviceAttributes device = context.attributes();
+        lifetime.run(
+                () -> Moderation.of(count, period, device.maxModerationCount(), device.maxModerationPeriod(), context)
+                        .applyTo(context.handle, handle, this));
     }
 
     static int checkLimit(int limit) {

@@ -13,6 +13,7 @@ import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.memory.Backing;
+import io.github.verbs4j.internal.memory.BoundWindows;
 import io.github.verbs4j.internal.memory.DeviceMemory;
 import io.github.verbs4j.internal.memory.DmaBuf;
 import io.github.verbs4j.internal.memory.Mapping;

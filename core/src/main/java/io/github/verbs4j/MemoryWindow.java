@@ -8,6 +8,7 @@ import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_mw;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.memory.BoundWindows;
 import io.github.verbs4j.internal.memory.Loan;
 import io.github.verbs4j.internal.memory.Registration;
 import io.github.verbs4j.internal.ownership.Lifetime;
@@ -25,11 +26,11 @@ import org.jspecify.annotations.Nullable;
 public final class MemoryWindow extends DomainResource {
     private static final int KEY_TAG = 0xff;
 
-    /** No key, which is an {@code int}, equals it. */
+    /** Keys are {@code int}s, so this equals none of them. */
     private static final long NO_KEY = Long.MAX_VALUE;
 
     private record Binding(MemoryRegion region, RcQueuePair pair, Receipt request) {
-        boolean names(Resource resource) {
+        boolean names(Object resource) {
             return resource.equals(region) || resource.equals(pair);
         }
     }
@@ -37,11 +38,34 @@ public final class MemoryWindow extends DomainResource {
     /** A binding that was replaced while its invalidation was outstanding. If that fails, the device keeps it. */
     private record Replaced(Binding binding, Receipt invalidation) {}
 
-    /** The part of its key that stays the same from one binding to the next. */
-    final int index;
+    /** What the regions and queue pairs that it is bound to see of this window. */
+    private final class Entry implements BoundWindows.Window {
+        @Override
+        public int index() {
+            return index;
+        }
+
+        @Override
+        public void invalidatedByPeer(int invalidated) {
+            keyInvalidatedByPeer = invalidated;
+        }
+
+        @Override
+        public boolean mayBeBoundTo(Object resource) {
+            return names(resource, Receipt::hasFailed);
+        }
+
+        @Override
+        public void close() {
+            MemoryWindow.this.close();
+        }
+    }
+
+    private final Entry entry = new Entry();
+    private final int index;
 
     /** Set by a poll, which must not wait for the lock. */
-    volatile long keyInvalidatedByPeer = NO_KEY;
+    private volatile long keyInvalidatedByPeer = NO_KEY;
 
     private final Loan loan;
 
@@ -61,7 +85,7 @@ public final class MemoryWindow extends DomainResource {
     private MemoryWindow(Lifetime lifetime, ProtectionDomain domain, long handle) {
         super(lifetime, domain, handle);
         key = Memory.getInt(handle + ibv_mw.rkey$offset());
-        index = indexOf(key);
+        index = BoundWindows.indexOf(key);
         loan = new Loan(this, domain, lifetime.deferred(domain.lifetime));
         lifetime.onCloseLast(this::forgetBindings);
         lifetime.onClose(loan::recall);
@@ -74,10 +98,6 @@ public final class MemoryWindow extends DomainResource {
                 "ibv_dealloc_mw",
                 window -> InlineVerbs.deallocMw(context.handle, window));
         return new MemoryWindow(lifetime, domain, Errors.check(handle, "ibv_alloc_mw", context));
-    }
-
-    static int indexOf(int key) {
-        return key >>> Byte.SIZE;
     }
 
     /** Posts a binding, under the guard of the pair's send queue. */
@@ -102,8 +122,8 @@ public final class MemoryWindow extends DomainResource {
             }
             // Each binding gets a new key, so that one that was revoked stays useless: ibv_inc_rkey.
             int nextKey = (key & ~KEY_TAG) | ((key + 1) & KEY_TAG);
-            region.windows.add(this);
-            pair.windows.add(this);
+            region.windows.add(entry);
+            pair.windows.add(entry);
             attempt = next;
             try {
                 pair.sends().postBind(id, loan, handle, nextKey, region.registration, address, length, rights);
@@ -116,7 +136,7 @@ public final class MemoryWindow extends DomainResource {
             binding = next;
             attempt = null;
             invalidation = null;
-            // Keys come round again, so the peer's invalidation of an earlier one must not stay on record.
+            // A key repeats after 256 bindings, so the peer's invalidation of an earlier one must be forgotten.
             keyInvalidatedByPeer = NO_KEY;
             key = nextKey;
             // Providers take the key of the next bind's target from the struct.
@@ -172,12 +192,8 @@ public final class MemoryWindow extends DomainResource {
         }
     }
 
-    boolean mayBeBoundTo(Resource resource) {
-        return names(resource, Receipt::hasFailed);
-    }
-
     /** Whether its last binding names {@code resource}, or a replaced one whose invalidation passes a test. */
-    private boolean names(Resource resource, Predicate<Receipt> counts) {
+    private boolean names(Object resource, Predicate<Receipt> counts) {
         synchronized (lock) {
             if ((binding != null && binding.names(resource)) || (attempt != null && attempt.names(resource))) {
                 return true;
@@ -191,13 +207,13 @@ public final class MemoryWindow extends DomainResource {
         }
     }
 
-    /** Leaves the lists of a region and a queue pair that it can no longer turn out to be bound to. */
+    /** Removes this window from a former binding's region and queue pair, unless another binding names them. */
     private void leave(@Nullable Binding former) {
         if (former != null && !names(former.region, _ -> true)) {
-            former.region.windows.remove(this);
+            former.region.windows.remove(entry);
         }
         if (former != null && !names(former.pair, _ -> true)) {
-            former.pair.windows.remove(this);
+            former.pair.windows.remove(entry);
         }
     }
 

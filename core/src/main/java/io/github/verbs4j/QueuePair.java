@@ -7,9 +7,12 @@ import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_qp;
 import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.queue.SubmissionQueue;
 import io.github.verbs4j.internal.structs.Eces;
+import io.github.verbs4j.internal.structs.RateLimit;
+import io.github.verbs4j.internal.support.Ranges;
 import java.util.Optional;
 
 /** A send queue and a receive queue: {@code struct ibv_qp}. Its builder comes from a {@link ProtectionDomain}. */
@@ -129,7 +132,20 @@ public abstract class QueuePair extends RequestQueue {
      */
     public final void limitRate(int kilobitsPerSecond, int maxBurstBytes, int typicalPacketBytes) {
         RateLimit limit = new RateLimit(kilobitsPerSecond, maxBurstBytes, typicalPacketBytes);
-        states.change(() -> limit.applyTo(this));
+        DeviceAttributes device = context().attributes();
+        states.change(() -> {
+            if (!device.paces(setup.type())) {
+                throw Errors.lacks(context(), "packet pacing on " + setup.type() + " queue pairs", RateLimit.VERB);
+            }
+            if (kilobitsPerSecond != 0) {
+                String what = "A rate limit on " + context() + ", in kbit/s,";
+                Ranges.check(what, kilobitsPerSecond, device.minRateLimit(), device.maxRateLimit());
+            }
+            if (states.last() != QueuePairState.RTS) {
+                throw notReady();
+            }
+            limit.applyTo(context().handle, handle, this);
+        });
     }
 
     /**

@@ -2,6 +2,7 @@ package io.github.verbs4j;
 
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.internal.Quirks;
+import io.github.verbs4j.internal.memory.BoundWindows;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.Opcode;
 

@@ -1,4 +1,4 @@
-/** Writes addresses and flow rules as C structs, and reads them back. Not exported. */
+/** Writes values as C's structs and enums, and reads them back. Not exported. */
 @NullMarked
 package io.github.verbs4j.internal.structs;
 

@@ -1,4 +1,4 @@
-package io.github.verbs4j;
+package io.github.verbs4j.internal.structs;
 
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_qp_rate_limit_attr;
@@ -9,10 +9,10 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** How a device is to pace a queue pair's packets: {@code struct ibv_qp_rate_limit_attr}. */
-record RateLimit(int kilobitsPerSecond, int maxBurstBytes, int typicalPacketBytes) {
-    private static final String VERB = "ibv_modify_qp_rate_limit";
+public record RateLimit(int kilobitsPerSecond, int maxBurstBytes, int typicalPacketBytes) {
+    public static final String VERB = "ibv_modify_qp_rate_limit";
 
-    RateLimit {
+    public RateLimit {
         Ranges.check("The size of a burst", maxBurstBytes, 0, Integer.MAX_VALUE);
         Ranges.check("The size of a typical packet", typicalPacketBytes, 0, 0xffff);
         if (kilobitsPerSecond == 0 && (maxBurstBytes != 0 || typicalPacketBytes != 0)) {
@@ -20,31 +20,16 @@ record RateLimit(int kilobitsPerSecond, int maxBurstBytes, int typicalPacketByte
         }
     }
 
-    /** Within a change of the pair's state. */
-    void applyTo(QueuePair pair) {
-        Context context = pair.context();
-        DeviceAttributes device = context.attributes();
-        if (!device.paces(pair.setup.type())) {
-            throw Errors.lacks(context, "packet pacing on " + pair.setup.type() + " queue pairs", VERB);
-        }
-        if (kilobitsPerSecond != 0) {
-            Ranges.check(
-                    "A rate limit on " + context + ", in kbit/s,",
-                    kilobitsPerSecond,
-                    device.minRateLimit(),
-                    device.maxRateLimit());
-        }
-        if (pair.states.last() != QueuePairState.RTS) {
-            throw pair.notReady();
-        }
+    /** Calls {@code ibv_modify_qp_rate_limit}. The caller keeps the queue pair in RTS meanwhile. */
+    public void applyTo(long context, long queuePair, Object subject) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment attributes = ibv_qp_rate_limit_attr.allocate(arena);
             ibv_qp_rate_limit_attr.rate_limit(attributes, kilobitsPerSecond);
             ibv_qp_rate_limit_attr.max_burst_sz(attributes, maxBurstBytes);
             ibv_qp_rate_limit_attr.typical_pkt_sz(attributes, (short) typicalPacketBytes);
-            int result = InlineVerbs.modifyQpRateLimit(context.handle, pair.handle, attributes);
+            int result = InlineVerbs.modifyQpRateLimit(context, queuePair, attributes);
             if (result < 0) {
-                throw Errors.failure(result, VERB, pair, cause(result));
+                throw Errors.failure(result, VERB, subject, cause(result));
             }
         }
     }
