@@ -22,10 +22,11 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_SRQ_LIMIT
 import static io.github.verbs4j.bindings.generated.Constants.IBV_EVENT_WQ_FATAL;
 
 import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /** Something that happened outside any request: {@code struct ibv_async_event}. See {@link Resource#subscribe}. */
 public final class AsyncEvent {
-    enum Subject {
+    private enum Subject {
         QUEUE,
         PORT,
         DEVICE
@@ -84,10 +85,6 @@ public final class AsyncEvent {
             this.subject = subject;
         }
 
-        Subject subject() {
-            return subject;
-        }
-
         static Kind ofCode(int code) {
             for (Kind kind : values()) {
                 if (kind.code() == code) {
@@ -133,6 +130,16 @@ public final class AsyncEvent {
         this.kind = kind;
         this.resource = resource;
         this.port = port;
+    }
+
+    /** The event of an {@code enum ibv_event_type}, or null if it is about a queue that has closed. */
+    static @Nullable AsyncEvent of(int type, Context context, int port, @Nullable Resource queue) {
+        Kind kind = Kind.ofCode(type);
+        return switch (kind.subject) {
+            case DEVICE -> new AsyncEvent(kind, context, 0);
+            case PORT -> new AsyncEvent(kind, context, port);
+            case QUEUE -> queue == null ? null : new AsyncEvent(kind, queue, 0);
+        };
     }
 
     /** What happened. */

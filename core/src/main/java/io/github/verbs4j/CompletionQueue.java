@@ -118,7 +118,7 @@ public final class CompletionQueue extends Resource {
         lifetime.onClose(() -> events.remove(handle));
         lifetime.onClose(poller::end);
         events.add(handle, poller.member);
-        context.events.register(this);
+        context.events.register(this, lifetime, handle);
         if (channel != null) {
             poller.arm();
         }

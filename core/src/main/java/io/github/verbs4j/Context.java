@@ -11,12 +11,14 @@ import io.github.verbs4j.bindings.generated.timespec;
 import io.github.verbs4j.internal.Diagnosis;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Quirks;
+import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.ownership.StrandedObjects;
 import io.github.verbs4j.internal.path.mlx5.Card;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
+import io.github.verbs4j.internal.waiting.EventRouter;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -37,7 +39,29 @@ public final class Context extends Resource {
     /** Room for 15 default queue pairs, on a device that cannot resize a completion queue. */
     private static final int WORKER_CAPACITY = 4095;
 
-    final EventRouter events;
+    /** Gives each asynchronous event to the resources that it concerns. */
+    private final class Events implements EventRouter.Receiver<Resource, AsyncEvent> {
+        @Override
+        public @Nullable AsyncEvent decode(int type, int port, @Nullable Resource queue) {
+            return AsyncEvent.of(type, Context.this, port, queue);
+        }
+
+        @Override
+        public void deliver(AsyncEvent event) {
+            Context context = Context.this;
+            FlightEvents.asyncEvent(
+                    event.kind(), context, event.resource(), event.port().orElse(0));
+            event.port().ifPresent(knownPorts::remove);
+            if (event.kind() == AsyncEvent.Kind.DEVICE_FATAL) {
+                events.queues().forEach(queue -> queue.deliver(event));
+            } else if (!context.equals(event.resource())) {
+                event.resource().deliver(event);
+            }
+            context.deliver(event);
+        }
+    }
+
+    final EventRouter<Resource, AsyncEvent> events;
     final Quirks quirks;
 
     /** The path of a completion queue whose builder names none. */
@@ -63,7 +87,7 @@ public final class Context extends Resource {
                         && card().whyUnavailable().isEmpty()
                 ? DataPath.DIRECT
                 : DataPath.VERBS;
-        events = new EventRouter(this);
+        events = new EventRouter<>(lifetime, handle, this, new Events());
         StrandedObjects stranded = lifetime.collectStranded();
         lifetime.onClose(() -> {
             if (!stranded.isEmpty() && events.awaitDeviceFatal()) {
@@ -279,10 +303,6 @@ public final class Context extends Resource {
             }
         }
         return active != null ? active : knownPorts.computeIfAbsent(1, this::port);
-    }
-
-    void forgetPort(int number) {
-        knownPorts.remove(number);
     }
 
     @Override

@@ -225,7 +225,7 @@ public abstract class RequestQueue extends DomainResource {
         for (SubmissionQueue queue : queues) {
             lifetime.onCloseLast(queue::leave);
         }
-        context().events.register(this);
+        context().events.register(this, lifetime, handle);
         lifetime.onClose(this::beforeDestroying);
         lifetime.onClose(() -> {
             for (SubmissionQueue queue : queues) {
