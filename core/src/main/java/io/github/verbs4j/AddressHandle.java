@@ -37,7 +37,7 @@ public final class AddressHandle extends DomainResource {
     }
 
     static AddressHandle open(ProtectionDomain domain, AddressVector path) {
-        Transport transport = LocalPath.transportOf(domain.context(), path);
+        Transport transport = domain.context().transportOf(path);
         return create(Lifetime.Rank.LENT, List.of(domain), lifetime -> {
             Lifetime deferred = lifetime.deferred(domain.lifetime);
             try (Arena arena = Arena.ofConfined()) {

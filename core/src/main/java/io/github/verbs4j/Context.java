@@ -3,6 +3,7 @@ package io.github.verbs4j;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_VALUES_MASK_RAW_CLOCK;
 import static java.util.Objects.requireNonNull;
 
+import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
@@ -303,6 +304,11 @@ public final class Context extends Resource {
             }
         }
         return active != null ? active : knownPorts.computeIfAbsent(1, this::port);
+    }
+
+    /** The transport of a path. It checks that the path's port and source GID exist. */
+    Transport transportOf(AddressVector path) {
+        return knownPort(path.port(), null).gidTable.transportOf(path);
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_gid;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.gid.LocalPath;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
@@ -35,8 +36,8 @@ public final class MulticastMembership extends DomainResource {
         return Gid.of(Ranges.checkMulticast(group));
     }
 
-    /** Attaches a queue pair, and if given a GID announces the group on its interface. */
-    static MulticastMembership open(UdQueuePair pair, Gid group, int lid, @Nullable GidEntry announcer) {
+    /** Attaches a queue pair, and if given a path announces the group on the interface of its source. */
+    static MulticastMembership open(UdQueuePair pair, Gid group, int lid, @Nullable LocalPath announcer) {
         if (!group.isMulticast()) {
             throw new IllegalArgumentException(group + " is not a multicast GID");
         }
@@ -46,7 +47,7 @@ public final class MulticastMembership extends DomainResource {
                 throw new IllegalStateException(pair + " is in " + group + " already");
             }
             if (announcer != null) {
-                announce(lifetime, announcer.networkInterface(), pair.setup.port(), group.toInetAddress(), null);
+                announce(lifetime, announcer.interfaceName(), pair.setup.port(), group.toInetAddress(), null);
             }
             long gid = lifetime.own(() -> Libc.allocate(ibv_gid.sizeof()), "free", Libc::free);
             Memory.at(gid, ibv_gid.sizeof()).copyFrom(MemorySegment.ofArray(group.toBytes()));

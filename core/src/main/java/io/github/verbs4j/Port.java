@@ -9,6 +9,7 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_PORT_ARMED;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_PORT_DOWN;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_PORT_INIT;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPF_GRH_REQUIRED;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.util.Objects.requireNonNull;
 
@@ -17,14 +18,16 @@ import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
+import io.github.verbs4j.bindings.generated.ibv_gid_entry;
 import io.github.verbs4j.bindings.generated.ibv_port_attr;
 import io.github.verbs4j.error.UnsupportedVerbException;
-import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.flow.MacAddress;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Sysfs;
+import io.github.verbs4j.internal.gid.GidRanking;
+import io.github.verbs4j.internal.gid.GidTable;
+import io.github.verbs4j.internal.gid.LocalGid;
 import io.github.verbs4j.internal.structs.Mtus;
-import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -32,7 +35,6 @@ import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -59,29 +61,89 @@ public final class Port {
         UNKNOWN
     }
 
+    /** What its GID table sees of this port. */
+    private final class TableOwner implements GidTable.Owner {
+        @Override
+        public int number() {
+            return number;
+        }
+
+        @Override
+        public boolean isEthernet() {
+            return linkLayer() == LinkLayer.ETHERNET;
+        }
+
+        @Override
+        public boolean requiresGlobalRoute() {
+            return Port.this.requiresGlobalRoute();
+        }
+
+        @Override
+        public Optional<String> interfaceName(int index) {
+            return Port.this.interfaceName(index);
+        }
+
+        @Override
+        public String toString() {
+            return Port.this.toString();
+        }
+    }
+
+    final GidTable gidTable;
+
     private final Context context;
     private final int number;
     private final MemorySegment attributes;
     private final List<GidEntry> gids;
-    private volatile @Nullable SourceChoice sources;
 
     private Port(Context context, int number, @Nullable Port earlier) {
         this.context = context;
         this.number = number;
         attributes = ibv_port_attr.allocate(Arena.ofAuto());
         Errors.check(InlineVerbs.queryPort(context.handle, number, attributes), "ibv_query_port", context);
-        gids = earlier == null ? GidEntry.query(context, number, linkLayer(), gidTableLength()) : earlier.gids;
-        sources = earlier == null ? null : earlier.sources;
+        gidTable = earlier == null ? new GidTable(new TableOwner(), queryGids()) : earlier.gidTable;
+        gids = earlier == null ? publicEntries() : earlier.gids;
     }
 
-    /** The context must be pinned. */
+    /** Call it within a call on the context's lifetime. */
     static Port query(Context context, int number) {
         return new Port(context, number, null);
     }
 
-    /** With the same GID table, and the other attributes as they are now. No event tells of a change of MTU. */
+    private List<LocalGid> queryGids() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment table = ibv_gid_entry.allocateArray(
+                    Math.max(1L, gidTableLength()) * context.attributes().portCount(), arena);
+            long count = Errors.check(Ibv.queryGidTable(context.handle, table), "ibv_query_gid_table", context);
+            List<LocalGid> entries = new ArrayList<>();
+            for (long i = 0; i < count; i++) {
+                MemorySegment entry = ibv_gid_entry.asSlice(table, i);
+                if (ibv_gid_entry.port_num(entry) == number) {
+                    entries.add(new LocalGid(
+                            ibv_gid_entry.gid_index(entry),
+                            Gid.of(ibv_gid_entry.gid(entry).toArray(JAVA_BYTE)),
+                            context.device().transport(ibv_gid_entry.gid_type(entry), linkLayer()),
+                            ibv_gid_entry.ndev_ifindex(entry)));
+                }
+            }
+            return entries;
+        }
+    }
+
+    private List<GidEntry> publicEntries() {
+        List<GidEntry> entries = new ArrayList<>();
+        for (LocalGid entry : gidTable.entries()) {
+            entries.add(new GidEntry(this, entry));
+        }
+        return List.copyOf(entries);
+    }
+
+    private GidEntry publicEntry(LocalGid entry) {
+        return gids.get(gidTable.entries().indexOf(entry));
+    }
+
+    /** Queries the attributes again, since no event tells of a change of MTU. It keeps the same GID table. */
     Port refreshed() {
-        SourceChoice _ = sources();
         return context.lifetime.call(() -> new Port(context, number, this));
     }
 
@@ -102,7 +164,8 @@ public final class Port {
                         IBV_PORT_ACTIVE(),
                         State.ACTIVE,
                         IBV_PORT_ACTIVE_DEFER(),
-                        State.ACTIVE_DEFER).getOrDefault(ibv_port_attr.state(attributes), State.UNKNOWN);
+                        State.ACTIVE_DEFER)
+                .getOrDefault(ibv_port_attr.state(attributes), State.UNKNOWN);
     }
 
     /** Whether it can carry traffic. */
@@ -118,7 +181,8 @@ public final class Port {
                         IBV_LINK_LAYER_INFINIBAND(),
                         LinkLayer.INFINIBAND,
                         IBV_LINK_LAYER_ETHERNET(),
-                        LinkLayer.ETHERNET).getOrDefault(Byte.toUnsignedInt(ibv_port_attr.link_layer(attributes)), LinkLayer.UNKNOWN);
+                        LinkLayer.ETHERNET)
+                .getOrDefault(Byte.toUnsignedInt(ibv_port_attr.link_layer(attributes)), LinkLayer.UNKNOWN);
     }
 
     /** The MTU in use. */
@@ -213,11 +277,7 @@ public final class Port {
 
     /** The transports that its GIDs offer. */
     public Set<Transport> transports() {
-        Set<Transport> transports = EnumSet.noneOf(Transport.class);
-        for (GidEntry entry : gids) {
-            transports.add(entry.transport());
-        }
-        return Collections.unmodifiableSet(transports);
+        return gidTable.transports();
     }
 
     /**
@@ -225,7 +285,7 @@ public final class Port {
      * before v1, routable before link-local, and IPv4 before IPv6.
      */
     public Optional<GidEntry> defaultGid() {
-        return sources().best(null);
+        return gidTable.ranking().best(null).map(this::publicEntry);
     }
 
     /**
@@ -233,7 +293,7 @@ public final class Port {
      * else the best of its IP version. Give its index to {@link QueuePairBuilder#gidIndex}.
      */
     public Optional<GidEntry> gidFor(InetAddress peer) {
-        return sources().bestFor(Gid.of(peer), null);
+        return gidTable.ranking().bestFor(Gid.of(peer), null).map(this::publicEntry);
     }
 
     /** Reads the name of its network interface: that of the default GID or, with RoCE off, the adapter's own. */
@@ -262,8 +322,8 @@ public final class Port {
     /** Its IP addresses in this network namespace: those of its RoCE GIDs, or with none those of its interface. */
     public List<InetAddress> ipAddresses() {
         return Collections.disjoint(transports(), Set.of(Transport.ROCE_V1, Transport.ROCE_V2))
-                ? networkInterface().map(SourceChoice::addressesOf).orElse(List.of())
-                : sources().ownAddresses();
+                ? networkInterface().map(GidRanking::addressesOf).orElse(List.of())
+                : gidTable.ranking().ownAddresses();
     }
 
     /** In switchdev mode an adapter also lists a representor for each virtual function, named like {@code pf0vf1}. */
@@ -278,12 +338,12 @@ public final class Port {
      * @throws UnsupportedVerbException if there is none, naming what is on offer
      */
     public GidEntry gid(Transport transport) {
-        return choose(-1, requireNonNull(transport, "transport"));
+        return publicEntry(gidTable.choose(-1, requireNonNull(transport, "transport")));
     }
 
     /** The GID at an index of the table. */
     public GidEntry gid(int index) {
-        return choose(Ranges.check("A GID index", index, 0, Integer.MAX_VALUE), null);
+        return publicEntry(gidTable.choose(Ranges.check("A GID index", index, 0, Integer.MAX_VALUE), null));
     }
 
     /** Reads the P_Key table now: {@code ibv_query_pkey}. */
@@ -307,7 +367,7 @@ public final class Port {
     public Map<String, Long> counters() {
         Map<String, Long> counters = new TreeMap<>();
         for (String group : List.of("counters", "hw_counters")) {
-            Path folder = sysfs(context.device(), number).resolve(group);
+            Path folder = sysfs().resolve(group);
             for (String name : Sysfs.list(folder)) {
                 Sysfs.read(folder.resolve(name))
                         .filter(text -> text.matches("\\d{1,20}") && !name.equals("lifespan"))
@@ -317,62 +377,21 @@ public final class Port {
         return Collections.unmodifiableMap(counters);
     }
 
-    static Path sysfs(Device device, int number) {
-        return device.sysfs().resolve("ports", Integer.toString(number));
+    private Path sysfs() {
+        return context.device().sysfs().resolve("ports", Integer.toString(number));
     }
 
     /** Whether it is active and has a GID of this network namespace, without which it carries only raw frames. */
     boolean isAddressed() {
-        return isActive() && sources().hasOwn();
+        return isActive() && gidTable.ranking().hasOwn();
     }
 
-    /** Listing the host's interfaces is slow, so it waits until a GID has to be chosen. */
-    SourceChoice sources() {
-        SourceChoice known = sources;
-        if (known == null) {
-            known = new SourceChoice(gids);
-            sources = known;
-        }
-        return known;
+    Optional<String> interfaceName(int gidIndex) {
+        return Sysfs.read(sysfs().resolve("gid_attrs", "ndevs", Integer.toString(gidIndex)));
     }
 
     boolean requiresGlobalRoute() {
         return linkLayer() != LinkLayer.INFINIBAND || (ibv_port_attr.flags(attributes) & IBV_QPF_GRH_REQUIRED()) != 0;
-    }
-
-    /** The entry at {@code index}, or if that is negative the best; of {@code transport}, if one is given. */
-    GidEntry choose(int index, @Nullable Transport transport) {
-        if (transport != null && !transports().contains(transport)) {
-            throw new UnsupportedVerbException(
-                    "ibv_query_gid_table", this + " does not offer " + transport + ". It offers " + transports() + ".");
-        }
-        if (index < 0) {
-            return sources()
-                    .best(transport)
-                    .orElseThrow(() -> noGid("the port has no GID. Bring its network interface up, give it an IP "
-                            + "address, and see that RoCE is on."));
-        }
-        for (GidEntry entry : gids) {
-            if (entry.index() == index && (transport == null || entry.transport() == transport)) {
-                return entry;
-            }
-        }
-        throw new IllegalArgumentException(this + " has no " + (transport == null ? "" : transport + " ")
-                + "GID at index " + index + ". Choose one of: " + gids + ".");
-    }
-
-    /** The entry that stands for one of an older table. InfiniBand's keep their places, though not their prefixes. */
-    Optional<GidEntry> successorOf(GidEntry old) {
-        if (gids.contains(old)) {
-            return Optional.of(old);
-        }
-        return old.transport() == Transport.ROCE_V1 || old.transport() == Transport.ROCE_V2
-                ? sources().successorOf(old)
-                : gids.stream().filter(entry -> entry.index() == old.index()).findFirst();
-    }
-
-    VerbsException noGid(String cause) {
-        return Errors.failure(-Errno.EADDRNOTAVAIL.value(), "ibv_query_gid_table", this, cause);
     }
 
     @Override

@@ -11,6 +11,7 @@ import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.generated.ibv_qp_cap;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.MappingLimit;
+import io.github.verbs4j.internal.gid.LocalGid;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.QueueLimits;
 import io.github.verbs4j.internal.support.Errno;
@@ -262,7 +263,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
     public P create() {
         MappingLimit.requireRoom(MappingLimit.Use.QUEUE, "ibv_create_qp", domain.context());
         Port local = context.knownPort(port, transport).refreshed();
-        GidEntry source = type == QueuePairType.RAW_PACKET ? null : local.choose(gidIndex, transport);
+        LocalGid source = type == QueuePairType.RAW_PACKET ? null : local.gidTable.choose(gidIndex, transport);
         SharedReceiveQueue shared = sharedReceives;
         if (shared != null && receiveCompletions != null && !receiveCompletions.equals(shared.receiveCompletions())) {
             throw new IllegalArgumentException("Shared receives complete on the shared queue's completion queue. "

@@ -9,6 +9,8 @@ import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.generated.ibv_qp_cap;
 import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
+import io.github.verbs4j.internal.gid.LocalGid;
+import io.github.verbs4j.internal.gid.LocalPath;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.QueueLimits;
@@ -36,7 +38,7 @@ record QueuePairSetup(
         @Nullable CompletionQueue receiveCompletions,
         @Nullable SharedReceiveQueue sharedReceives,
         Port port,
-        @Nullable GidEntry source,
+        @Nullable LocalGid source,
         boolean sourceChosen,
         int partitionKeyIndex,
         int queueKey,
@@ -55,7 +57,11 @@ record QueuePairSetup(
 
     /** The port as it was at its last event, with the source GID as it was at first. */
     LocalPath path() {
-        return new LocalPath(domain.context().knownPort(port.number(), null), requireNonNull(source));
+        return new LocalPath(currentPort().gidTable, requireNonNull(source));
+    }
+
+    Port currentPort() {
+        return domain.context().knownPort(port.number(), null);
     }
 
     /** What its source GID speaks. */
@@ -170,7 +176,7 @@ record QueuePairSetup(
 
     /** {@code now} is its port. */
     QueuePairAddress address(Port now, int number, int sequenceNumber) {
-        GidEntry gid = now.successorOf(requireNonNull(source)).orElse(source);
+        LocalGid gid = now.gidTable.findAgain(requireNonNull(source)).orElse(source);
         QueuePairAddress.Builder address = QueuePairAddress.builder(number)
                 .sequenceNumber(sequenceNumber)
                 .lid(now.lid())

@@ -11,6 +11,7 @@ import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.Quirks;
+import io.github.verbs4j.internal.gid.LocalGid;
 import io.github.verbs4j.internal.structs.AddressVectors;
 import io.github.verbs4j.internal.structs.Mtus;
 import io.github.verbs4j.internal.support.Deadline;
@@ -193,7 +194,7 @@ final class StateMachine {
             return;
         }
         apply(change);
-        change.path().ifPresent(path -> pathTransport = LocalPath.transportOf(pair.context(), path));
+        change.path().ifPresent(path -> pathTransport = pair.context().transportOf(path));
         if (next == QueuePairState.INIT) {
             pair.refuseReceives(null);
         } else if (next == QueuePairState.RTR) {
@@ -228,12 +229,12 @@ final class StateMachine {
         failureEvent = false;
         failuresAtReset = pair.failures();
         if (!isRaw()) {
-            port = pair.setup.path().port().refreshed();
+            port = pair.setup.currentPort().refreshed();
         }
     }
 
     private boolean isIwarp() {
-        GidEntry source = pair.setup.source();
+        LocalGid source = pair.setup.source();
         return source != null && source.transport() == Transport.IWARP;
     }
 
@@ -259,7 +260,7 @@ final class StateMachine {
             }
         }
         try {
-            change.path().ifPresent(path -> LocalPath.transportOf(pair.context(), path));
+            change.path().ifPresent(path -> pair.context().transportOf(path));
             return Optional.empty();
         } catch (IllegalArgumentException e) {
             return Optional.of("PATH is not one of this device. " + e.getMessage());

@@ -6,6 +6,7 @@ import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.RouteHeader;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.gid.LocalPath;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.support.Ranges;
@@ -77,7 +78,7 @@ public final class UdQueuePair extends QueuePair {
             throw new IllegalArgumentException("Only a received datagram has a sender, unlike " + received);
         }
         // EFA has no LIDs, and puts a number of its own in the completion's.
-        if (!received.hasRouteHeader() && setup.path().port().lid() == 0) {
+        if (!received.hasRouteHeader() && setup.currentPort().lid() == 0) {
             throw new UnsupportedVerbException(
                     "ibv_create_ah_from_wc",
                     context() + " does not tell who sent a datagram. Have the sender put its localAddress() in it.");
@@ -105,7 +106,7 @@ public final class UdQueuePair extends QueuePair {
     public MulticastMembership joinMulticast(InetAddress group) {
         Gid gid = MulticastMembership.gidOf(group);
         return MulticastMembership.open(
-                this, gid, 0, pathFor(gid, Transport.ROCE_V2).source());
+                this, gid, 0, pathFor(gid, Transport.ROCE_V2));
     }
 
     /** Only attaches it to a group that has been joined by other means: {@code ibv_attach_mcast}. */

@@ -1,4 +1,4 @@
-package io.github.verbs4j;
+package io.github.verbs4j.internal.gid;
 
 import static java.util.Comparator.comparing;
 
@@ -18,14 +18,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses the GID that a port sends from. A RoCE port's table holds the addresses of every network namespace that has
- * an interface on it, and the kernel lets a process send from any of them, so each is compared with this process's own.
+ * Ranks a port's GIDs as sources. A RoCE port's table holds the addresses of every network namespace that has an
+ * interface on the port, and the kernel lets a process send from any of them. So each entry is compared with the
+ * interfaces of this process's namespace, and those that match come first.
  */
-final class SourceChoice {
+public final class GidRanking {
     private static final int GID_BITS = Gid.BYTES * Byte.SIZE;
     private static final int IPV4_BITS = Integer.SIZE;
 
-    /** How sure it is that an entry is this namespace's, least first. Interface names and numbers repeat in each. */
+    /**
+     * The evidence that an entry belongs to this namespace, weakest first. A matching interface is no proof, since
+     * another namespace can have one of the same name and number.
+     */
     private enum Evidence {
         NO_SUCH_INTERFACE,
         SAME_INTERFACE,
@@ -33,7 +37,7 @@ final class SourceChoice {
     }
 
     /** An entry, with the number of leading bits that it shares with the rest of its subnet. */
-    private record Candidate(GidEntry entry, Evidence evidence, int prefixLength) implements Comparable<Candidate> {
+    private record Candidate(LocalGid entry, Evidence evidence, int prefixLength) implements Comparable<Candidate> {
         /** The better default comes first. */
         @Override
         public int compareTo(Candidate other) {
@@ -53,22 +57,23 @@ final class SourceChoice {
     /** Best first, and among equals in the table's order. */
     private final List<Candidate> candidates = new ArrayList<>();
 
-    SourceChoice(List<GidEntry> entries) {
+    GidRanking(GidTable table) {
+        List<LocalGid> entries = table.entries();
         boolean onInterfaces = !entries.isEmpty() && entries.getFirst().transport() != Transport.INFINIBAND;
         List<NetworkInterface> interfaces = onInterfaces ? ownInterfaces() : List.of();
-        for (GidEntry entry : entries) {
-            candidates.add(judge(entry, interfaces));
+        for (LocalGid entry : entries) {
+            candidates.add(judge(entry, table.port, interfaces));
         }
         Collections.sort(candidates);
     }
 
     /** Whether any entry is this namespace's. */
-    boolean hasOwn() {
+    public boolean hasOwn() {
         return !candidates.isEmpty() && candidates.getFirst().isOwn();
     }
 
     /** The IP addresses of the RoCE entries that are this namespace's. */
-    List<InetAddress> ownAddresses() {
+    public List<InetAddress> ownAddresses() {
         return candidates.stream()
                 .filter(Candidate::isOwn)
                 .map(Candidate::entry)
@@ -78,7 +83,7 @@ final class SourceChoice {
                 .toList();
     }
 
-    static List<InetAddress> addressesOf(String interfaceName) {
+    public static List<InetAddress> addressesOf(String interfaceName) {
         return ownInterfaces().stream()
                 .filter(link -> link.getName().equals(interfaceName))
                 .flatMap(NetworkInterface::inetAddresses)
@@ -86,7 +91,7 @@ final class SourceChoice {
     }
 
     /** The best entry, of {@code transport} if one is given. */
-    Optional<GidEntry> best(@Nullable Transport transport) {
+    public Optional<LocalGid> best(@Nullable Transport transport) {
         for (Candidate candidate : candidates) {
             if (transport == null || candidate.entry.transport() == transport) {
                 return Optional.of(candidate.entry);
@@ -96,22 +101,22 @@ final class SourceChoice {
     }
 
     /** The best entry for reaching {@code peer}, of {@code transport} if one is given. */
-    Optional<GidEntry> bestFor(Gid peer, @Nullable Transport transport) {
+    public Optional<LocalGid> bestFor(Gid peer, @Nullable Transport transport) {
         return offering(transport)
                 .max(comparing(Candidate::isOwn)
-                        .thenComparingInt(candidate -> likeness(candidate.entry, peer))
+                        .thenComparingInt(candidate -> suitability(candidate.entry, peer))
                         .thenComparing(candidate -> candidate.sharesSubnetWith(peer))
                         .thenComparingInt(candidate -> -candidates.indexOf(candidate)))
                 .map(Candidate::entry);
     }
 
-    boolean sharesSubnet(GidEntry entry, Gid peer) {
+    boolean sharesSubnet(LocalGid entry, Gid peer) {
         return candidates.stream()
                 .anyMatch(candidate -> candidate.entry.index() == entry.index() && candidate.sharesSubnetWith(peer));
     }
 
-    /** The entry that has the address of one from an older table. An address that comes back may get another index. */
-    Optional<GidEntry> successorOf(GidEntry old) {
+    /** The entry with the same address as {@code old}. An address that is removed and added may get another index. */
+    Optional<LocalGid> findAgain(LocalGid old) {
         return offering(old.transport())
                 .filter(candidate -> candidate.entry.gid().equals(old.gid()))
                 .filter(candidate -> candidate.isOwn() || candidate.entry.interfaceIndex() == old.interfaceIndex())
@@ -121,7 +126,7 @@ final class SourceChoice {
     }
 
     /** How well an entry suits a peer: first by IP version, and then by whether routers forward it. */
-    static int likeness(GidEntry entry, Gid peer) {
+    static int suitability(LocalGid entry, Gid peer) {
         if (entry.transport() == Transport.INFINIBAND) {
             return 0;
         }
@@ -129,7 +134,7 @@ final class SourceChoice {
                 + (entry.gid().isLinkLocal() == peer.isLinkLocal() ? 1 : 0);
     }
 
-    private static int merit(GidEntry entry) {
+    private static int merit(LocalGid entry) {
         if (entry.transport() == Transport.INFINIBAND) {
             return 0;
         }
@@ -142,7 +147,7 @@ final class SourceChoice {
         return candidates.stream().filter(candidate -> transport == null || candidate.entry.transport() == transport);
     }
 
-    private static Candidate judge(GidEntry entry, List<NetworkInterface> interfaces) {
+    private static Candidate judge(LocalGid entry, GidTable.Owner port, List<NetworkInterface> interfaces) {
         Evidence evidence = entry.interfaceIndex() == 0 ? Evidence.SAME_INTERFACE : Evidence.NO_SUCH_INTERFACE;
         for (NetworkInterface link : interfaces) {
             if (link.getIndex() != entry.interfaceIndex()) {
@@ -155,7 +160,7 @@ final class SourceChoice {
                     return new Candidate(entry, Evidence.SAME_ADDRESS, mappedBits + address.getNetworkPrefixLength());
                 }
             }
-            if (entry.networkInterface().orElse(link.getName()).equals(link.getName())) {
+            if (port.interfaceName(entry.index()).orElse(link.getName()).equals(link.getName())) {
                 evidence = Evidence.SAME_INTERFACE;
             }
         }
