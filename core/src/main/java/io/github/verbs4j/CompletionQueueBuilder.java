@@ -24,6 +24,7 @@ import io.github.verbs4j.internal.path.verbs.TimedSource;
 import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Membarrier;
 import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.internal.waiting.EventSource;
 import io.github.verbs4j.internal.waiting.NativeChannel;
 import java.lang.foreign.Arena;
@@ -126,10 +127,34 @@ public final class CompletionQueueBuilder {
         return this;
     }
 
-    /** mlx5 refuses a queue pair whose two completion queues are on different clocks. */
-    CompletionQueueBuilder onClockOf(@Nullable CompletionQueue other) {
-        matchesRealTime = other != null && other.realTime;
-        return this;
+    /**
+     * The completion queue for a queue that is being created: {@code given}, or else a new one of {@code depth} that
+     * {@code undo} closes.
+     *
+     * @param otherSide the completion queue that the caller gave for the other side of a queue pair, if any
+     * @param verbsOnly a feature that keeps this side off the direct path, if any
+     */
+    static CompletionQueue givenOrNew(
+            Context context,
+            @Nullable CompletionQueue given,
+            int depth,
+            @Nullable CompletionQueue otherSide,
+            @Nullable String verbsOnly,
+            Undo undo) {
+        if (given == null) {
+            CompletionQueueBuilder builder = context.completionQueue(depth);
+            // mlx5 refuses a queue pair whose two completion queues are on different clocks.
+            builder.matchesRealTime = otherSide != null && otherSide.realTime;
+            if (verbsOnly != null) {
+                builder.dataPath(DataPath.VERBS);
+            }
+            return undo.acquire(builder::create, Resource::close);
+        }
+        if (verbsOnly != null && given.dataPath() != DataPath.VERBS) {
+            throw new IllegalArgumentException(verbsOnly + " is not on the direct path, which " + given
+                    + " has. Build that with dataPath(DataPath.VERBS).");
+        }
+        return given;
     }
 
     /** libmlx5 chooses the real-time clock for a queue that asks for the time of day, and not for cycles as well. */

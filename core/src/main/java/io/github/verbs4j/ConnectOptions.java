@@ -5,6 +5,7 @@ import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.internal.Timers;
 import io.github.verbs4j.internal.flight.FlightEvents;
+import io.github.verbs4j.internal.queuepair.QueuePairType;
 import java.time.Duration;
 import java.util.function.UnaryOperator;
 
@@ -95,12 +96,12 @@ public final class ConnectOptions {
 
     /** Takes a queue pair to RTS. {@code local} is the address that the peer was given. */
     void connect(QueuePair pair, QueuePairAddress local, QueuePairAddress peer) {
-        QueuePairAttributes receiving = receiving(pair.setup, local.mtu(), peer);
-        QueuePairAttributes sending = sending(pair.setup, peer, local.sequenceNumber());
+        QueuePairAttributes receiving = receiving(pair, local.mtu(), peer);
+        QueuePairAttributes sending = sending(pair, peer, local.sequenceNumber());
         Runnable steps = () -> {
             pair.states.initialize();
-            pair.states.step(receiving);
-            pair.states.step(sending);
+            pair.states.step(receiving.values);
+            pair.states.step(sending.values);
         };
         FlightEvents.connecting("ibv_modify_qp", pair, peer, () -> {
             pair.states.change(steps);
@@ -108,29 +109,29 @@ public final class ConnectOptions {
     }
 
     /** The step to RTR. */
-    private QueuePairAttributes receiving(QueuePairSetup local, Mtu mtu, QueuePairAddress peer) {
+    private QueuePairAttributes receiving(QueuePair local, Mtu mtu, QueuePairAddress peer) {
         QueuePairAttributes step = QueuePairAttributes.of(QueuePairState.RTR)
-                .withPath(path.apply(local.path().current().to(peer, peer.transport())))
+                .withPath(path.apply(local.localPath().current().to(peer, peer.transport())))
                 .withPathMtu(mtu.min(peer.mtu()))
                 .with(QueuePairAttribute.DESTINATION_QUEUE_PAIR, peer.number())
                 .with(QueuePairAttribute.RECEIVE_SEQUENCE_NUMBER, peer.sequenceNumber());
-        return !local.type().respondsReliably()
+        return !local.type.respondsReliably()
                 ? step
-                : step.with(QueuePairAttribute.RESPONDER_READ_DEPTH, local.readDepth())
+                : step.with(QueuePairAttribute.RESPONDER_READ_DEPTH, local.settings.readDepth())
                         .with(QueuePairAttribute.RNR_TIMER, rnrDelay);
     }
 
     /** The step to RTS. */
-    private QueuePairAttributes sending(QueuePairSetup local, QueuePairAddress peer, int sequenceNumber) {
+    private QueuePairAttributes sending(QueuePair local, QueuePairAddress peer, int sequenceNumber) {
         QueuePairAttributes step = QueuePairAttributes.of(QueuePairState.RTS)
                 .with(QueuePairAttribute.SEND_SEQUENCE_NUMBER, sequenceNumber);
         int reads = Math.min(
-                Math.min(local.readDepth(), peer.readDepth()),
-                local.domain().context().attributes().maxInitiatorReadDepth());
-        if (local.type() == QueuePairType.XRC_RECEIVE) {
+                Math.min(local.settings.readDepth(), peer.readDepth()),
+                local.context().attributes().maxInitiatorReadDepth());
+        if (local.type == QueuePairType.XRC_RECEIVE) {
             return step.with(QueuePairAttribute.ACK_TIMEOUT, ackTimeout);
         }
-        return !local.type().requestsReliably()
+        return !local.type.requestsReliably()
                 ? step
                 : step.with(QueuePairAttribute.ACK_TIMEOUT, ackTimeout)
                         .with(QueuePairAttribute.RETRY_COUNT, retries)

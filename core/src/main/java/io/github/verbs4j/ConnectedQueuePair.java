@@ -23,18 +23,18 @@ import org.jspecify.annotations.Nullable;
 public abstract class ConnectedQueuePair extends QueuePair {
     private final int sequenceNumber = ThreadLocalRandom.current().nextInt() & Ranges.MAX_24_BITS;
 
-    ConnectedQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
-        super(lifetime, setup, handle);
+    ConnectedQueuePair(Lifetime lifetime, QueuePairBuilder.Setup setup) {
+        super(lifetime, setup);
     }
 
     /** What the peer needs to connect to this queue pair. Get it there by any means. */
     public final QueuePairAddress localAddress() {
-        return setup.address(states.port(), number(), sequenceNumber);
+        return address(sequenceNumber);
     }
 
     /** What it speaks, which the source GID of its path decides. */
     public final Transport transport() {
-        return states.transport();
+        return currentTransport();
     }
 
     /** Connects with the {@linkplain ConnectOptions#defaults default options}. */

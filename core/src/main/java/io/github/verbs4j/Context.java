@@ -16,6 +16,7 @@ import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.ownership.StrandedObjects;
 import io.github.verbs4j.internal.path.mlx5.Card;
+import io.github.verbs4j.internal.queuepair.ThreadDomain;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
@@ -249,15 +250,15 @@ public final class Context extends Resource {
     }
 
     /**
-     * The thread domain of every queue pair that sends on the direct path. Those ring with one store, and so can share
-     * a register with no lock. They cannot share libmlx5's, into which it copies whole requests under a lock of its
-     * own.
+     * The thread domain that all queue pairs on the direct path share, for its doorbell register. They ring with a
+     * single store, so they need no lock among themselves. They cannot use libmlx5's default registers, because it
+     * copies whole requests into those under a lock of its own.
      */
     ThreadDomain directDoorbells() {
         synchronized (directDoorbellsLock) {
             if (directDoorbells == null) {
                 directDoorbells = Lifetime.create(
-                        Lifetime.Rank.DEFERRED, List.of(lifetime), created -> new ThreadDomain(created, this));
+                        Lifetime.Rank.DEFERRED, List.of(lifetime), created -> new ThreadDomain(created, handle, this));
             }
             return directDoorbells;
         }

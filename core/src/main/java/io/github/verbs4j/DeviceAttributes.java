@@ -22,6 +22,7 @@ import io.github.verbs4j.bindings.generated.ibv_rss_caps;
 import io.github.verbs4j.bindings.generated.ibv_tso_caps;
 import io.github.verbs4j.flow.HashField;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.queuepair.QueuePairType;
 import io.github.verbs4j.internal.structs.HashFields;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -4,6 +4,7 @@ import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.queuepair.QueuePairType;
 import io.github.verbs4j.internal.structs.FlowSpecs;
 import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.Arena;

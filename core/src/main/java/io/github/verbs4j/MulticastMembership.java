@@ -47,7 +47,7 @@ public final class MulticastMembership extends DomainResource {
                 throw new IllegalStateException(pair + " is in " + group + " already");
             }
             if (announcer != null) {
-                announce(lifetime, announcer.interfaceName(), pair.setup.port(), group.toInetAddress(), null);
+                announce(lifetime, announcer.interfaceName(), pair.currentPort(), group.toInetAddress(), null);
             }
             long gid = lifetime.own(() -> Libc.allocate(ibv_gid.sizeof()), "free", Libc::free);
             Memory.at(gid, ibv_gid.sizeof()).copyFrom(MemorySegment.ofArray(group.toBytes()));

@@ -5,6 +5,7 @@ import io.github.verbs4j.internal.memory.DeviceMemory;
 import io.github.verbs4j.internal.memory.DmaBuf;
 import io.github.verbs4j.internal.memory.Mapping;
 import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.queuepair.QueuePairType;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.NetworkInterface;

@@ -16,8 +16,9 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_RQ_PSN;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_SQ_PSN;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_TIMEOUT;
 
-import io.github.verbs4j.bindings.generated.ibv_qp_attr;
 import io.github.verbs4j.internal.support.Ranges;
+import java.util.EnumSet;
+import java.util.Set;
 
 /** What a state change can set: {@code enum ibv_qp_attr_mask}. Numbers have the meanings of {@code ibv_modify_qp}. */
 public enum QueuePairAttribute {
@@ -52,9 +53,6 @@ public enum QueuePairAttribute {
     /** {@code rnr_retry}, in which 7 is for ever. */
     RNR_RETRY_COUNT(0, 7);
 
-    /** An attribute's bit in the mask, and its place in {@code struct ibv_qp_attr}. */
-    record Slot(int bit, long offset, int bytes) {}
-
     private final int least;
     private final int most;
 
@@ -68,24 +66,31 @@ public enum QueuePairAttribute {
         return Ranges.check(name(), value, least, most);
     }
 
-    Slot slot() {
+    /** The attributes of a mask. */
+    static Set<QueuePairAttribute> inMask(int mask) {
+        Set<QueuePairAttribute> attributes = EnumSet.allOf(QueuePairAttribute.class);
+        attributes.removeIf(attribute -> (mask & attribute.code()) == 0);
+        return attributes;
+    }
+
+    /** Its bit in C. */
+    int code() {
         return switch (this) {
-            case ACCESS_FLAGS -> new Slot(IBV_QP_ACCESS_FLAGS(), ibv_qp_attr.qp_access_flags$offset(), 4);
-            case PARTITION_KEY_INDEX -> new Slot(IBV_QP_PKEY_INDEX(), ibv_qp_attr.pkey_index$offset(), 2);
-            case PORT -> new Slot(IBV_QP_PORT(), ibv_qp_attr.port_num$offset(), 1);
-            case QUEUE_KEY -> new Slot(IBV_QP_QKEY(), ibv_qp_attr.qkey$offset(), 4);
-            case PATH -> new Slot(IBV_QP_AV(), ibv_qp_attr.ah_attr$offset(), 0);
-            case PATH_MTU -> new Slot(IBV_QP_PATH_MTU(), ibv_qp_attr.path_mtu$offset(), 4);
-            case DESTINATION_QUEUE_PAIR -> new Slot(IBV_QP_DEST_QPN(), ibv_qp_attr.dest_qp_num$offset(), 4);
-            case RECEIVE_SEQUENCE_NUMBER -> new Slot(IBV_QP_RQ_PSN(), ibv_qp_attr.rq_psn$offset(), 4);
-            case SEND_SEQUENCE_NUMBER -> new Slot(IBV_QP_SQ_PSN(), ibv_qp_attr.sq_psn$offset(), 4);
-            case RESPONDER_READ_DEPTH ->
-                new Slot(IBV_QP_MAX_DEST_RD_ATOMIC(), ibv_qp_attr.max_dest_rd_atomic$offset(), 1);
-            case INITIATOR_READ_DEPTH -> new Slot(IBV_QP_MAX_QP_RD_ATOMIC(), ibv_qp_attr.max_rd_atomic$offset(), 1);
-            case RNR_TIMER -> new Slot(IBV_QP_MIN_RNR_TIMER(), ibv_qp_attr.min_rnr_timer$offset(), 1);
-            case ACK_TIMEOUT -> new Slot(IBV_QP_TIMEOUT(), ibv_qp_attr.timeout$offset(), 1);
-            case RETRY_COUNT -> new Slot(IBV_QP_RETRY_CNT(), ibv_qp_attr.retry_cnt$offset(), 1);
-            case RNR_RETRY_COUNT -> new Slot(IBV_QP_RNR_RETRY(), ibv_qp_attr.rnr_retry$offset(), 1);
+            case ACCESS_FLAGS -> IBV_QP_ACCESS_FLAGS();
+            case PARTITION_KEY_INDEX -> IBV_QP_PKEY_INDEX();
+            case PORT -> IBV_QP_PORT();
+            case QUEUE_KEY -> IBV_QP_QKEY();
+            case PATH -> IBV_QP_AV();
+            case PATH_MTU -> IBV_QP_PATH_MTU();
+            case DESTINATION_QUEUE_PAIR -> IBV_QP_DEST_QPN();
+            case RECEIVE_SEQUENCE_NUMBER -> IBV_QP_RQ_PSN();
+            case SEND_SEQUENCE_NUMBER -> IBV_QP_SQ_PSN();
+            case RESPONDER_READ_DEPTH -> IBV_QP_MAX_DEST_RD_ATOMIC();
+            case INITIATOR_READ_DEPTH -> IBV_QP_MAX_QP_RD_ATOMIC();
+            case RNR_TIMER -> IBV_QP_MIN_RNR_TIMER();
+            case ACK_TIMEOUT -> IBV_QP_TIMEOUT();
+            case RETRY_COUNT -> IBV_QP_RETRY_CNT();
+            case RNR_RETRY_COUNT -> IBV_QP_RNR_RETRY();
         };
     }
 }

@@ -1,20 +1,15 @@
 package io.github.verbs4j;
 
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_STATE;
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Mtu;
-import io.github.verbs4j.bindings.Ibv;
-import io.github.verbs4j.bindings.generated.ibv_qp_attr;
-import io.github.verbs4j.internal.structs.AddressVectors;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.internal.queuepair.Attributes;
+import io.github.verbs4j.internal.queuepair.QueuePairType;
+import io.github.verbs4j.internal.queuepair.Transition;
 import io.github.verbs4j.internal.structs.Mtus;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.util.Collections;
-import java.util.EnumMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -26,20 +21,16 @@ import org.jspecify.annotations.Nullable;
  * its mask. Immutable; each {@code with} gives a copy.
  */
 public final class QueuePairAttributes {
-    private final QueuePairState state;
-    private final EnumMap<QueuePairAttribute, Integer> values;
-    private final @Nullable AddressVector path;
+    final Attributes values;
 
-    private QueuePairAttributes(
-            QueuePairState state, EnumMap<QueuePairAttribute, Integer> values, @Nullable AddressVector path) {
-        this.state = state;
+    QueuePairAttributes(Attributes values) {
         this.values = values;
-        this.path = path;
     }
 
     /** A state, with no attributes yet. */
     public static QueuePairAttributes of(QueuePairState state) {
-        return new QueuePairAttributes(requireNonNull(state, "state"), new EnumMap<>(QueuePairAttribute.class), null);
+        return new QueuePairAttributes(
+                Attributes.of(requireNonNull(state, "state").code()));
     }
 
     /**
@@ -51,12 +42,12 @@ public final class QueuePairAttributes {
         if (attribute == QueuePairAttribute.PATH) {
             throw new IllegalArgumentException("PATH is not a number. Use withPath.");
         }
-        return with(attribute, attribute.check(value), path);
+        return new QueuePairAttributes(values.with(attribute.code(), attribute.check(value)));
     }
 
     /** With the way to the peer. */
     public QueuePairAttributes withPath(AddressVector value) {
-        return with(QueuePairAttribute.PATH, 0, requireNonNull(value, "path"));
+        return new QueuePairAttributes(values.withPath(requireNonNull(value, "path")));
     }
 
     /** With the path's MTU. */
@@ -69,89 +60,97 @@ public final class QueuePairAttributes {
         return with(QueuePairAttribute.ACCESS_FLAGS, Access.remoteFlags(rights));
     }
 
-    private QueuePairAttributes with(QueuePairAttribute attribute, int value, @Nullable AddressVector newPath) {
-        EnumMap<QueuePairAttribute, Integer> copy = new EnumMap<>(values);
-        copy.put(attribute, value);
-        return new QueuePairAttributes(state, copy, newPath);
-    }
-
     /** The state. */
     public QueuePairState state() {
-        return state;
+        return QueuePairState.ofCode(values.state());
     }
 
     /** The attributes that it has. */
     public Set<QueuePairAttribute> attributes() {
-        return Collections.unmodifiableSet(values.keySet());
+        return Collections.unmodifiableSet(QueuePairAttribute.inMask(values.mask()));
     }
 
     /** One attribute's number. */
     public OptionalInt get(QueuePairAttribute attribute) {
-        Integer value = values.get(attribute);
-        return value == null || attribute == QueuePairAttribute.PATH ? OptionalInt.empty() : OptionalInt.of(value);
+        return (values.mask() & attribute.code()) == 0 || attribute == QueuePairAttribute.PATH
+                ? OptionalInt.empty()
+                : OptionalInt.of(values.get(attribute.code()));
     }
 
     /** The way to the peer. */
     public Optional<AddressVector> path() {
-        return Optional.ofNullable(path);
+        return Optional.ofNullable(values.path());
     }
 
     /** The path's MTU, or 4096 for Omni-Path's larger ones. */
     public Optional<Mtu> pathMtu() {
-        return Optional.ofNullable(values.get(QueuePairAttribute.PATH_MTU)).map(Mtus::ofCode);
+        OptionalInt code = get(QueuePairAttribute.PATH_MTU);
+        return code.isPresent() ? Optional.of(Mtus.ofCode(code.getAsInt())) : Optional.empty();
     }
 
-    /** Calls {@code ibv_modify_qp}. */
-    int applyTo(long queuePair) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment struct = ibv_qp_attr.allocate(arena);
-            return Ibv.modifyQp(queuePair, struct, write(struct));
+    /** Why InfiniBand's rules forbid this step from a state, or null if they allow it. */
+    @Nullable
+    String whyForbidden(QueuePairType type, int from) {
+        Transition rule = Transition.between(type, from, values.state());
+        if (rule == null) {
+            return "there is no such transition. States go RESET, INIT, RTR, RTS, and back only through RESET.";
         }
+        int missing = rule.missing(values);
+        int surplus = rule.surplus(values);
+        StringJoiner fault = new StringJoiner(", and ", "", ".");
+        if (missing != 0) {
+            fault.add("it is missing " + QueuePairAttribute.inMask(missing));
+        }
+        if (surplus != 0) {
+            fault.add("it does not take " + QueuePairAttribute.inMask(surplus));
+        }
+        return (missing | surplus) == 0 ? null : fault.toString();
     }
 
-    /** Fills in a zeroed struct, and returns its mask. */
-    private int write(MemorySegment struct) {
-        ibv_qp_attr.qp_state(struct, state.code());
-        if (path != null) {
-            AddressVectors.write(path, ibv_qp_attr.ah_attr(struct));
-        }
-        int mask = IBV_QP_STATE();
-        for (Map.Entry<QueuePairAttribute, Integer> entry : values.entrySet()) {
-            QueuePairAttribute.Slot slot = entry.getKey().slot();
-            mask |= slot.bit();
-            for (int i = 0; i < slot.bytes(); i++) {
-                struct.set(JAVA_BYTE, slot.offset() + i, (byte) (entry.getValue() >>> (Byte.SIZE * i)));
-            }
-        }
-        return mask;
-    }
-
-    static QueuePairAttributes read(MemorySegment struct, int mask) {
-        EnumMap<QueuePairAttribute, Integer> values = new EnumMap<>(QueuePairAttribute.class);
+    /** Which of its values is beyond the device or the port, or null if none is. */
+    @Nullable
+    String whyBeyond(Context context, Port port) {
+        DeviceAttributes device = context.attributes();
         for (QueuePairAttribute attribute : QueuePairAttribute.values()) {
-            QueuePairAttribute.Slot slot = attribute.slot();
-            int value = 0;
-            for (int i = 0; i < slot.bytes(); i++) {
-                value |= Byte.toUnsignedInt(struct.get(JAVA_BYTE, slot.offset() + i)) << (Byte.SIZE * i);
-            }
-            if ((mask & slot.bit()) != 0) {
-                values.put(attribute, value);
+            OptionalInt value = get(attribute);
+            if (value.isPresent() && value.getAsInt() > limitOf(attribute, device, port)) {
+                return attribute + " is " + value.getAsInt() + ", over the device's limit of "
+                        + limitOf(attribute, device, port) + ".";
             }
         }
-        AddressVector path = values.containsKey(QueuePairAttribute.PATH)
-                ? AddressVectors.read(ibv_qp_attr.ah_attr(struct)).orElse(null)
-                : null;
-        if (path == null) {
-            values.remove(QueuePairAttribute.PATH);
+        AddressVector path = values.path();
+        try {
+            if (path != null) {
+                Transport _ = context.transportOf(path);
+            }
+            return null;
+        } catch (IllegalArgumentException e) {
+            return "PATH is not one of this device. " + e.getMessage();
         }
-        return new QueuePairAttributes(QueuePairState.ofCode(ibv_qp_attr.qp_state(struct)), values, path);
+    }
+
+    private static int limitOf(QueuePairAttribute attribute, DeviceAttributes device, Port port) {
+        return switch (attribute) {
+            case PORT -> device.portCount();
+            case PARTITION_KEY_INDEX -> port.partitionKeyTableLength() - 1;
+            // An Omni-Path port says 4096, and its subnet manager gives paths of 8K and 10K.
+            case PATH_MTU ->
+                port.linkLayer() == LinkLayer.INFINIBAND && port.maxMtu() == Mtu.MTU_4096
+                        ? Integer.MAX_VALUE
+                        : Mtus.code(port.maxMtu());
+            case RESPONDER_READ_DEPTH -> device.maxResponderReadDepth();
+            case INITIATOR_READ_DEPTH -> device.maxInitiatorReadDepth();
+            default -> Integer.MAX_VALUE;
+        };
     }
 
     @Override
     public String toString() {
-        StringJoiner text = new StringJoiner(", ", state + " {", "}");
-        values.forEach((attribute, value) ->
-                text.add(attribute + "=" + (attribute == QueuePairAttribute.PATH ? path : value)));
+        StringJoiner text = new StringJoiner(", ", state() + " {", "}");
+        for (QueuePairAttribute attribute : attributes()) {
+            Object value = attribute == QueuePairAttribute.PATH ? values.path() : values.get(attribute.code());
+            text.add(attribute + "=" + value);
+        }
         return text.toString();
     }
 }

@@ -8,19 +8,21 @@ import static java.util.Objects.requireNonNull;
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.Transport;
-import io.github.verbs4j.bindings.generated.ibv_qp_cap;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.MappingLimit;
 import io.github.verbs4j.internal.gid.LocalGid;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.QueueLimits;
-import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.queuepair.NativeQueuePair;
+import io.github.verbs4j.internal.queuepair.QueuePairFeatures;
+import io.github.verbs4j.internal.queuepair.QueuePairSettings;
+import io.github.verbs4j.internal.queuepair.QueuePairSpec;
+import io.github.verbs4j.internal.queuepair.QueuePairType;
+import io.github.verbs4j.internal.queuepair.ThreadDomain;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
-import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,9 +32,23 @@ import org.jspecify.annotations.Nullable;
  */
 public final class QueuePairBuilder<P extends QueuePair> {
 
+    /**
+     * A new {@code ibv_qp}, and the resources that it was made with.
+     *
+     * @param sendCompletions null if it has no send queue, and likewise {@code receiveCompletions}
+     */
+    record Setup(
+            NativeQueuePair created,
+            QueuePairSettings settings,
+            ProtectionDomain domain,
+            Port port,
+            @Nullable CompletionQueue sendCompletions,
+            @Nullable CompletionQueue receiveCompletions,
+            @Nullable SharedReceiveQueue sharedReceives) {}
+
     /** Wraps a new {@code ibv_qp}. */
     interface Constructor<P> {
-        P wrap(Lifetime lifetime, QueuePairSetup setup, long handle);
+        P wrap(Lifetime lifetime, Setup setup);
     }
 
     private static final int DEFAULT_DEPTH = 128;
@@ -272,46 +288,72 @@ public final class QueuePairBuilder<P extends QueuePair> {
         if (type.isXrc() && !device.supportsXrc()) {
             throw Errors.lacks(context, "XRC", "ibv_create_qp");
         }
+        QueuePairSettings settings = new QueuePairSettings(
+                local.number(),
+                source,
+                gidIndex >= 0,
+                partitionKeyIndex,
+                queueKey,
+                remoteAccess | (flushes ? Access.REMOTE_FLUSH.code() | Access.REMOTE_PERSIST.code() : 0),
+                readDepth,
+                mtu);
+        return create(local, settings, shared);
+    }
+
+    private P create(Port local, QueuePairSettings settings, @Nullable SharedReceiveQueue shared) {
+        // A builder is not for sharing, but a race on one must not give the device a handle that is not a parent's.
+        XrcDomain xrc = xrcDomain;
+        CompletionQueue forSends = sendCompletions;
+        CompletionQueue forReceives = shared == null ? receiveCompletions : shared.receiveCompletions();
         QueuePairFeatures features =
-                new QueuePairFeatures(stripVlan, maxSegmentedHeader, atomicWrites, flushes, threadDomain, xrcDomain);
-        CompletionQueue givenForReceives = shared == null ? receiveCompletions : shared.receiveCompletions();
+                new QueuePairFeatures(stripVlan, maxSegmentedHeader, atomicWrites, flushes, threadDomain);
+        QueueLimits receives = QueueLimits.ofReceives(shared != null || type.isXrc() ? 0 : receiveDepth, scatter);
+        QueueLimits sends = sendLimits(local);
         try (Undo undo = new Undo()) {
-            QueueLimits receiving = QueueLimits.ofReceives(shared != null || type.isXrc() ? 0 : receiveDepth, scatter);
-            QueueLimits sending = sendLimits(local);
-            CompletionChoice sent = type == QueuePairType.XRC_RECEIVE
+            CompletionQueue sent = type == QueuePairType.XRC_RECEIVE
                     ? null
-                    : CompletionChoice.of(
-                            context,
-                            sendCompletions,
-                            sending.depth(),
-                            givenForReceives,
-                            features.needsVerbsPath(type),
-                            undo);
-            CompletionChoice received = type.isXrc()
+                    : CompletionQueueBuilder.givenOrNew(
+                            context, forSends, sends.depth(), forReceives, features.needsVerbsPath(type), undo);
+            CompletionQueue received = type.isXrc()
                     ? null
-                    : CompletionChoice.of(context, givenForReceives, receiving.depth(), sendCompletions, null, undo);
-            QueuePairSetup setup = new QueuePairSetup(
-                    domain,
-                    type,
-                    sending,
-                    receiving,
-                    sent == null ? null : sent.queue(),
-                    received == null ? null : received.queue(),
-                    shared,
-                    local,
-                    source,
-                    gidIndex >= 0,
-                    partitionKeyIndex,
-                    queueKey,
-                    remoteAccess | (flushes ? Access.REMOTE_FLUSH.code() | Access.REMOTE_PERSIST.code() : 0),
-                    readDepth,
-                    mtu,
-                    features);
-            return undo.keep(Resource.create(setup.parents(), lifetime -> {
-                Stream.of(sent, received).filter(Objects::nonNull).forEach(CompletionChoice::confirm);
-                return open(lifetime, setup);
+                    : CompletionQueueBuilder.givenOrNew(context, forReceives, receives.depth(), forSends, null, undo);
+            return undo.keep(Resource.create(present(domain, sent, received, shared, xrc), lifetime -> {
+                for (Resource own : present(forSends == null ? sent : null, forReceives == null ? received : null)) {
+                    own.lifetime.closeWhenUnused();
+                }
+                QueuePairSpec spec = new QueuePairSpec(
+                        type,
+                        features,
+                        sends,
+                        receives,
+                        inline >= 0,
+                        nativeDomain(lifetime, features, sent),
+                        handleOf(xrc),
+                        handleOf(sent),
+                        handleOf(received),
+                        handleOf(shared),
+                        sent != null && received != null && sent.realTime != received.realTime,
+                        sendCompletions != null || receiveCompletions != null);
+                NativeQueuePair made = NativeQueuePair.create(lifetime, context.handle, context, context.quirks, spec);
+                P pair = constructor.wrap(lifetime, new Setup(made, settings, domain, local, sent, received, shared));
+                pair.join();
+                return pair;
             }));
         }
+    }
+
+    private static List<Resource> present(@Nullable Resource... resources) {
+        List<Resource> present = new ArrayList<>();
+        for (Resource resource : resources) {
+            if (resource != null) {
+                present.add(resource);
+            }
+        }
+        return present;
+    }
+
+    private static long handleOf(@Nullable Resource resource) {
+        return resource == null ? 0 : resource.handle;
     }
 
     private QueueLimits sendLimits(Port local) {
@@ -333,50 +375,12 @@ public final class QueuePairBuilder<P extends QueuePair> {
     }
 
     /** The {@code ibv_pd} to make it in. */
-    private long nativeDomain(Lifetime lifetime, QueuePairSetup setup) {
-        if (threadDomain) {
-            return new ThreadDomain(lifetime, context).combineWith(lifetime, domain);
+    private long nativeDomain(Lifetime lifetime, QueuePairFeatures features, @Nullable CompletionQueue sent) {
+        if (features.threadDomain()) {
+            return new ThreadDomain(lifetime, context.handle, context).combineWith(lifetime, domain.handle);
         }
-        return setup.sendsDirectly() ? context.directDoorbells().combineWith(lifetime, domain) : domain.handle;
-    }
-
-    private P open(Lifetime lifetime, QueuePairSetup wanted) {
-        long owner = nativeDomain(lifetime, wanted);
-        QueuePairSetup setup = wanted;
-        MemorySegment granted = MemorySegment.ofArray(new int[(int) ibv_qp_cap.sizeof() / Integer.BYTES]);
-        long handle = setup.createNative(lifetime, owner, granted);
-        if (Errno.EINVAL.is(handle) && inline < 0) {
-            setup = wanted.withInline(0);
-            handle = setup.createNative(lifetime, owner, granted);
-        }
-        if (Errors.isUnsupported(handle) && setup.mixesClocks()) {
-            throw Errors.failure(
-                    handle,
-                    "ibv_create_qp",
-                    context,
-                    "its two completion queues are on different clocks. Ask both"
-                            + " for the same of CompletionField.WALL_CLOCK and TIMESTAMP, or give only one.");
-        }
-        if (Errors.isUnsupported(handle) && setup.features().postsByFunction()) {
-            String feature = flushes ? "flushes, or rdma-core is older than 45" : "atomic writes";
-            throw Errors.lacks(context, feature, "ibv_create_qp_ex");
-        }
-        if (handle < 0) {
-            String limits = Errno.EINVAL.is(handle)
-                    ? " The device may not take these depths with " + scatter + " scatter entries and "
-                            + setup.sends().inline() + " bytes inline."
-                    : "";
-            throw Errors.failure(
-                    handle,
-                    "ibv_create_qp",
-                    context,
-                    type.cause(handle)
-                            + limits
-                            + CompletionChoice.sharingHint(
-                                    handle, sendCompletions != null || receiveCompletions != null));
-        }
-        P pair = constructor.wrap(lifetime, setup.within(granted, inline >= 0), handle);
-        pair.join();
-        return pair;
+        return sent != null && sent.dataPath() == DataPath.DIRECT
+                ? context.directDoorbells().combineWith(lifetime, domain.handle)
+                : domain.handle;
     }
 }

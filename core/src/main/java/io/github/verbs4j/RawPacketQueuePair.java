@@ -1,5 +1,6 @@
 package io.github.verbs4j;
 
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPS_RTS;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.flow.FlowRule;
@@ -7,6 +8,7 @@ import io.github.verbs4j.internal.memory.Registration;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.queuepair.Attributes;
 import io.github.verbs4j.internal.support.Ranges;
 
 /** Sends and receives whole Ethernet frames. It receives only what its {@linkplain #createFlow flow rules} match. */
@@ -16,14 +18,14 @@ public final class RawPacketQueuePair extends QueuePair {
 
     private final int maxPayload;
 
-    RawPacketQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
-        super(lifetime, setup, handle);
+    RawPacketQueuePair(Lifetime lifetime, QueuePairBuilder.Setup setup) {
+        super(lifetime, setup);
         maxPayload = context().attributes().maxSegmentedPayload();
     }
 
     /** Makes it ready to send again after a reset or a failure. It is ready when created. */
     public void activate() {
-        states.activate(QueuePairAttributes.of(QueuePairState.RTS));
+        states.activate(Attributes.of(IBV_QPS_RTS()));
     }
 
     @Override
@@ -86,7 +88,7 @@ public final class RawPacketQueuePair extends QueuePair {
 
     /** Returns the two sizes as a {@link Requests#pair}. */
     long checkSegments(int length, int headerLength, int segmentSize) {
-        int maxHeader = setup.features().maxSegmentedHeader();
+        int maxHeader = features.maxSegmentedHeader();
         requireBuiltWith(maxHeader > 0, "segmentation(maxHeader)");
         Ranges.check("The length of the headers", headerLength, MIN_FRAME, maxHeader);
         Ranges.check("The size of a segment", segmentSize, 1, Character.MAX_VALUE);

@@ -17,13 +17,13 @@ public final class RcQueuePair extends ConnectedQueuePair {
     /** Polls look for the peer's invalidations only from the first binding on. */
     private volatile boolean hasBoundWindows;
 
-    RcQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
-        super(lifetime, setup, handle);
+    RcQueuePair(Lifetime lifetime, QueuePairBuilder.Setup setup) {
+        super(lifetime, setup);
     }
 
     /** How many reads and atomics it has in flight each way, at most. */
     public int readDepth() {
-        return setup.readDepth();
+        return settings.readDepth();
     }
 
     /** Makes a reusable batch of up to {@code capacity} requests, which is at most the send depth. */
@@ -115,7 +115,7 @@ public final class RcQueuePair extends ConnectedQueuePair {
      * the peer.
      */
     public void atomicWrite(long id, long value, RemoteBuffer target, long targetOffset, SendFlags flags) {
-        requireBuiltWith(setup.features().atomicWrites(), "atomicWrites()");
+        requireBuiltWith(features.atomicWrites(), "atomicWrites()");
         sends().postRemote(id, SendBits.header(Opcode.ATOMIC_WRITE, flags, 0), target, targetOffset, Long.BYTES, value);
     }
 
@@ -133,7 +133,7 @@ public final class RcQueuePair extends ConnectedQueuePair {
     }
 
     private void postFlush(long id, long header, RemoteBuffer target, long targetOffset, int length) {
-        requireBuiltWith(setup.features().flushes(), "flushes()");
+        requireBuiltWith(features.flushes(), "flushes()");
         sends().postRemote(id, header, target, targetOffset, length, length);
     }
 

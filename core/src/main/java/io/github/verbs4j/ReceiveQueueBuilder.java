@@ -21,11 +21,12 @@ public final class ReceiveQueueBuilder<Q extends RequestQueue> {
     record Setup(
             ProtectionDomain domain,
             QueueLimits limits,
-            CompletionChoice completions,
+            CompletionQueue completions,
+            boolean sharesCompletions,
             boolean stripVlan,
             @Nullable XrcDomain xrcDomain) {
         RequestQueue.Side side(NativeQueue.Kind kind, long handle) {
-            return new RequestQueue.Side(new NativeQueue(kind, handle, limits), completions.queue());
+            return new RequestQueue.Side(new NativeQueue(kind, handle, limits), completions);
         }
     }
 
@@ -83,13 +84,15 @@ public final class ReceiveQueueBuilder<Q extends RequestQueue> {
         try (Undo undo = new Undo()) {
             QueueLimits limits = QueueLimits.ofReceives(depth, scatter);
             XrcDomain xrc = xrcDomain;
-            CompletionChoice choice = CompletionChoice.of(
-                    domain.context(), completions, limits.depth(), null, xrc == null ? null : "XRC", undo);
-            List<Resource> parents =
-                    xrc == null ? List.of(domain, choice.queue()) : List.of(domain, choice.queue(), xrc);
+            CompletionQueue given = completions;
+            CompletionQueue chosen = CompletionQueueBuilder.givenOrNew(
+                    domain.context(), given, limits.depth(), null, xrc == null ? null : "XRC", undo);
+            List<Resource> parents = xrc == null ? List.of(domain, chosen) : List.of(domain, chosen, xrc);
             return undo.keep(Resource.create(parents, lifetime -> {
-                choice.confirm();
-                Q queue = factory.apply(lifetime, new Setup(domain, limits, choice, stripVlan, xrc));
+                if (given == null) {
+                    chosen.lifetime.closeWhenUnused();
+                }
+                Q queue = factory.apply(lifetime, new Setup(domain, limits, chosen, given != null, stripVlan, xrc));
                 queue.join();
                 return queue;
             }));

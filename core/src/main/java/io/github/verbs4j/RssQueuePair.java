@@ -16,6 +16,7 @@ import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.flow.HashField;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.queuepair.QueuePairType;
 import io.github.verbs4j.internal.structs.HashFields;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
@@ -99,7 +100,7 @@ public final class RssQueuePair extends DomainResource {
         for (QueuePairAttributes step : List.of(
                 QueuePairAttributes.of(QueuePairState.INIT).with(QueuePairAttribute.PORT, port),
                 QueuePairAttributes.of(QueuePairState.RTR))) {
-            int result = step.applyTo(handle);
+            int result = step.values.applyTo(handle);
             if (Errors.isUnsupported(result)) {
                 return;
             }

@@ -75,8 +75,7 @@ public final class SharedReceiveQueue extends RequestQueue {
         ibv_srq_init_attr_ex.srq_type(attributes, IBV_SRQT_XRC());
         ibv_srq_init_attr_ex.pd(attributes, MemorySegment.ofAddress(setup.domain().handle));
         ibv_srq_init_attr_ex.xrcd(attributes, MemorySegment.ofAddress(xrc.handle));
-        ibv_srq_init_attr_ex.cq(
-                attributes, MemorySegment.ofAddress(setup.completions().queue().handle));
+        ibv_srq_init_attr_ex.cq(attributes, MemorySegment.ofAddress(setup.completions().handle));
         return InlineVerbs.createSrqEx(xrc.context().handle, attributes);
     }
 

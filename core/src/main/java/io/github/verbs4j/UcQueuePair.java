@@ -4,8 +4,8 @@ import io.github.verbs4j.internal.ownership.Lifetime;
 
 /** An unreliable connection: messages arrive in order or not at all, and the sender is not told which. */
 public final class UcQueuePair extends ConnectedQueuePair {
-    UcQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
-        super(lifetime, setup, handle);
+    UcQueuePair(Lifetime lifetime, QueuePairBuilder.Setup setup) {
+        super(lifetime, setup);
     }
 
     /** Makes a reusable batch of up to {@code capacity} requests, which is at most the send depth. */

@@ -1,5 +1,8 @@
 package io.github.verbs4j;
 
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPS_RTS;
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_SQ_PSN;
+
 import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.QueuePairAddress;
@@ -9,6 +12,7 @@ import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.gid.LocalPath;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.queuepair.Attributes;
 import io.github.verbs4j.internal.support.Ranges;
 import java.net.InetAddress;
 import java.util.Set;
@@ -23,18 +27,18 @@ public final class UdQueuePair extends QueuePair {
     /** The multicast groups that it is attached to. */
     final Set<Gid> groups = ConcurrentHashMap.newKeySet();
 
-    UdQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
-        super(lifetime, setup, handle);
+    UdQueuePair(Lifetime lifetime, QueuePairBuilder.Setup setup) {
+        super(lifetime, setup);
     }
 
     /** What peers need to send to this queue pair. */
     public QueuePairAddress localAddress() {
-        return setup.address(states.port(), number(), 0);
+        return address(0);
     }
 
     /** Makes it ready to send again after a reset or a failure. It is ready when created. */
     public void activate() {
-        states.activate(QueuePairAttributes.of(QueuePairState.RTS).with(QueuePairAttribute.SEND_SEQUENCE_NUMBER, 0));
+        states.activate(Attributes.of(IBV_QPS_RTS()).with(IBV_QP_SQ_PSN(), 0));
     }
 
     @Override
@@ -44,7 +48,7 @@ public final class UdQueuePair extends QueuePair {
 
     /** Makes an address handle for a peer, with the transport that its address names, or else this queue pair's. */
     public Destination createDestination(QueuePairAddress peer) {
-        return createDestination(peer, peer.transport() == Transport.UNKNOWN ? setup.transport() : peer.transport());
+        return createDestination(peer, peer.transport() == Transport.UNKNOWN ? settings.transport() : peer.transport());
     }
 
     /**
@@ -64,7 +68,7 @@ public final class UdQueuePair extends QueuePair {
     public Destination createDestination(InetAddress group) {
         Gid gid = MulticastMembership.gidOf(group);
         AddressVector path = pathFor(gid, Transport.ROCE_V2).toGroup(gid);
-        return domain.createDestination(path, Destination.MULTICAST, setup.queueKey());
+        return domain.createDestination(path, Destination.MULTICAST, settings.queueKey());
     }
 
     /**
@@ -78,24 +82,24 @@ public final class UdQueuePair extends QueuePair {
             throw new IllegalArgumentException("Only a received datagram has a sender, unlike " + received);
         }
         // EFA has no LIDs, and puts a number of its own in the completion's.
-        if (!received.hasRouteHeader() && setup.currentPort().lid() == 0) {
+        if (!received.hasRouteHeader() && currentPort().lid() == 0) {
             throw new UnsupportedVerbException(
                     "ibv_create_ah_from_wc",
                     context() + " does not tell who sent a datagram. Have the sender put its localAddress() in it.");
         }
         AddressVector path = received.hasRouteHeader()
-                ? setup.path().replyTo(buffer.segment().asSlice(offset, RouteHeader.BYTES))
+                ? localPath().replyTo(buffer.segment().asSlice(offset, RouteHeader.BYTES))
                 : AddressVector.local(port(), 0);
-        if (setup.port().linkLayer() == LinkLayer.INFINIBAND) {
+        if (currentPort().linkLayer() == LinkLayer.INFINIBAND) {
             path = path.withLid(received.sourceLid())
                     .withServiceLevel(received.serviceLevel())
                     .withSourcePathBits(received.destinationPathBits());
         }
-        return domain.createDestination(path, received.sourceQueuePair() & Destination.MULTICAST, setup.queueKey());
+        return domain.createDestination(path, received.sourceQueuePair() & Destination.MULTICAST, settings.queueKey());
     }
 
     private LocalPath pathFor(Gid peer, Transport transport) {
-        return setup.path().suiting(peer, transport, setup.sourceChosen());
+        return localPath().suiting(peer, transport, settings.sourceChosen());
     }
 
     /**
@@ -105,8 +109,7 @@ public final class UdQueuePair extends QueuePair {
      */
     public MulticastMembership joinMulticast(InetAddress group) {
         Gid gid = MulticastMembership.gidOf(group);
-        return MulticastMembership.open(
-                this, gid, 0, pathFor(gid, Transport.ROCE_V2));
+        return MulticastMembership.open(this, gid, 0, pathFor(gid, Transport.ROCE_V2));
     }
 
     /** Only attaches it to a group that has been joined by other means: {@code ibv_attach_mcast}. */

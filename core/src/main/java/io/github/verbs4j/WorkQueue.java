@@ -73,8 +73,7 @@ public final class WorkQueue extends RequestQueue {
             ibv_wq_init_attr.max_sge(
                     attributes, QueueLimits.checkScatter(setup.limits().scatter(), device.maxScatter(), context));
             ibv_wq_init_attr.pd(attributes, MemorySegment.ofAddress(setup.domain().handle));
-            ibv_wq_init_attr.cq(
-                    attributes, MemorySegment.ofAddress(setup.completions().queue().handle));
+            ibv_wq_init_attr.cq(attributes, MemorySegment.ofAddress(setup.completions().handle));
             if (setup.stripVlan()) {
                 ibv_wq_init_attr.comp_mask(attributes, IBV_WQ_INIT_ATTR_FLAGS());
                 ibv_wq_init_attr.create_flags(attributes, IBV_WQ_FLAGS_CVLAN_STRIPPING());
@@ -88,9 +87,7 @@ public final class WorkQueue extends RequestQueue {
                         handle,
                         "ibv_create_wq",
                         context,
-                        Errors.usualCause(handle)
-                                + CompletionChoice.sharingHint(
-                                        handle, !setup.completions().own()));
+                        Errors.usualCause(handle) + Errors.sharingHint(handle, setup.sharesCompletions()));
             }
             InlineVerbs.initializeWq(handle);
             setup.limits()

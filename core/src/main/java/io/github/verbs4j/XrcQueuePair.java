@@ -13,13 +13,13 @@ import java.util.concurrent.ThreadLocalRandom;
 public abstract class XrcQueuePair extends QueuePair {
     private final int sequenceNumber = ThreadLocalRandom.current().nextInt() & Ranges.MAX_24_BITS;
 
-    XrcQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
-        super(lifetime, setup, handle);
+    XrcQueuePair(Lifetime lifetime, QueuePairBuilder.Setup setup) {
+        super(lifetime, setup);
     }
 
     /** What the other end needs to connect to this one. */
     public final QueuePairAddress localAddress() {
-        return setup.address(states.port(), number(), sequenceNumber);
+        return address(sequenceNumber);
     }
 
     /** Connects with the {@linkplain ConnectOptions#defaults default options}. */

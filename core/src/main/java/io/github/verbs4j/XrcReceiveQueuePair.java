@@ -7,7 +7,7 @@ import io.github.verbs4j.internal.ownership.Lifetime;
  * completes on the shared receive queue that the sender named.
  */
 public final class XrcReceiveQueuePair extends XrcQueuePair {
-    XrcReceiveQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
-        super(lifetime, setup, handle);
+    XrcReceiveQueuePair(Lifetime lifetime, QueuePairBuilder.Setup setup) {
+        super(lifetime, setup);
     }
 }

@@ -5,8 +5,8 @@ import io.github.verbs4j.internal.support.Ranges;
 
 /** The end of an XRC connection that makes requests: {@code IBV_QPT_XRC_SEND}. */
 public final class XrcSendQueuePair extends XrcQueuePair {
-    XrcSendQueuePair(Lifetime lifetime, QueuePairSetup setup, long handle) {
-        super(lifetime, setup, handle);
+    XrcSendQueuePair(Lifetime lifetime, QueuePairBuilder.Setup setup) {
+        super(lifetime, setup);
     }
 
     /**

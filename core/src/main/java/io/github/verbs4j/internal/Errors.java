@@ -61,6 +61,14 @@ public final class Errors {
         return Libc.describe((int) -result) + ".";
     }
 
+    /** What to add to the cause if making a queue failed, and its completion queue may be {@code shared}. */
+    public static String sharingHint(long result, boolean shared) {
+        return Errno.EINVAL.is(result) && shared
+                ? " Some adapters, such as MANA, bind a completion queue to one queue. "
+                        + "Leave it out, and each gets its own."
+                : "";
+    }
+
     private static String outOfResources() {
         long limit = Libc.lockedMemoryLimit();
         return "the device or the host is out of resources."

@@ -1,12 +1,10 @@
-package io.github.verbs4j;
+package io.github.verbs4j.internal.queuepair;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_CREATE_CVLAN_STRIPPING;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_EX_WITH_ATOMIC_WRITE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_CREATE_FLAGS;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_MAX_TSO_HEADER;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_PD;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_INIT_ATTR_XRCD;
 
 import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
 import java.lang.foreign.MemorySegment;
@@ -17,25 +15,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param maxSegmentedHeader the longest header of a frame that the device is to cut up, or 0
  */
-record QueuePairFeatures(
-        boolean stripVlan,
-        int maxSegmentedHeader,
-        boolean atomicWrites,
-        boolean flushes,
-        boolean threadDomain,
-        @Nullable XrcDomain xrcDomain) {
+public record QueuePairFeatures(
+        boolean stripVlan, int maxSegmentedHeader, boolean atomicWrites, boolean flushes, boolean threadDomain) {
 
     /** {@code IBV_QP_EX_WITH_FLUSH}, which came after the headers that the bindings are generated from. */
     private static final int WITH_FLUSH = 1 << 11;
 
-    /** Writes the mask of an {@code ibv_qp_init_attr_ex}, and the fields that it names. */
-    void writeTo(MemorySegment attributes, long pd) {
-        int mask = xrcDomain == null ? IBV_QP_INIT_ATTR_PD() : IBV_QP_INIT_ATTR_XRCD();
-        if (xrcDomain == null) {
-            ibv_qp_init_attr_ex.pd(attributes, MemorySegment.ofAddress(pd));
-        } else {
-            ibv_qp_init_attr_ex.xrcd(attributes, MemorySegment.ofAddress(xrcDomain.handle));
-        }
+    /** Writes its fields of an {@code ibv_qp_init_attr_ex}, and returns their bits of {@code comp_mask}. */
+    int writeTo(MemorySegment attributes) {
+        int mask = 0;
         if (stripVlan) {
             mask |= IBV_QP_INIT_ATTR_CREATE_FLAGS();
             ibv_qp_init_attr_ex.create_flags(attributes, IBV_QP_CREATE_CVLAN_STRIPPING());
@@ -49,7 +37,7 @@ record QueuePairFeatures(
             ibv_qp_init_attr_ex.send_ops_flags(
                     attributes, (atomicWrites ? IBV_QP_EX_WITH_ATOMIC_WRITE() : 0) | (flushes ? WITH_FLUSH : 0));
         }
-        ibv_qp_init_attr_ex.comp_mask(attributes, mask);
+        return mask;
     }
 
     /** Whether it has requests that {@code ibv_post_send} cannot express. */
@@ -58,8 +46,7 @@ record QueuePairFeatures(
     }
 
     /** What keeps a queue pair of this type off the direct path, if anything does. */
-    @Nullable
-    String needsVerbsPath(QueuePairType type) {
+    public @Nullable String needsVerbsPath(QueuePairType type) {
         if (type == QueuePairType.XRC_SEND) {
             return "XRC";
         }

@@ -1,4 +1,4 @@
-package io.github.verbs4j;
+package io.github.verbs4j.internal.queuepair;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RAW_PACKET;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RC;
@@ -11,7 +11,7 @@ import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.support.Errno;
 
 /** {@code enum ibv_qp_type}. */
-enum QueuePairType {
+public enum QueuePairType {
     RC,
     UC,
     UD,
@@ -20,20 +20,20 @@ enum QueuePairType {
     XRC_RECEIVE;
 
     /** Whether it makes requests that are acknowledged. */
-    boolean requestsReliably() {
+    public boolean requestsReliably() {
         return this == RC || this == XRC_SEND;
     }
 
     /** Whether it acknowledges requests. */
-    boolean respondsReliably() {
+    public boolean respondsReliably() {
         return this == RC || this == XRC_RECEIVE;
     }
 
-    boolean isXrc() {
+    public boolean isXrc() {
         return this == XRC_SEND || this == XRC_RECEIVE;
     }
 
-    int code() {
+    public int code() {
         return switch (this) {
             case RC -> IBV_QPT_RC();
             case UC -> IBV_QPT_UC();
@@ -45,7 +45,7 @@ enum QueuePairType {
     }
 
     /** Why creating a queue pair of this type failed. */
-    String cause(long result) {
+    public String cause(long result) {
         if (this == RAW_PACKET && Errno.EPERM.is(result)) {
             return "Ethernet frames need CAP_NET_RAW. "
                     + "Grant it with AmbientCapabilities= in the systemd unit, or --cap-add for a container.";
