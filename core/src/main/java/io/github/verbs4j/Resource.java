@@ -54,7 +54,7 @@ public abstract class Resource implements AutoCloseable {
      * and says so with {@link AsyncEvent.Kind#EVENTS_LOST}.
      */
     public final EventQueue<AsyncEvent> subscribe() {
-        return Mailbox.subscribe(lifetime, EVENT_BACKLOG);
+        return Mailbox.subscribe(lifetime, EVENT_BACKLOG, new AsyncEvent(AsyncEvent.Kind.EVENTS_LOST, this, 0));
     }
 
     /**
@@ -69,23 +69,8 @@ public abstract class Resource implements AutoCloseable {
     }
 
     /** Takes an event, on the watcher thread. After an {@link Error} it is given the same one again. */
-    @SuppressWarnings("unchecked")
     void deliver(AsyncEvent event) {
-        for (Mailbox<AsyncEvent> subscription : lifetime.dependants(Lifetime.Rank.SUBSCRIPTION, Mailbox.class)) {
-            if (!subscription.offer(event) && Mailbox.lifetimeOf(subscription).isOpen()) {
-                dropOlderHalf(subscription);
-                subscription.offer(event);
-            }
-        }
-    }
-
-    /** The latest events tell the present state, so a full subscription keeps those. */
-    private void dropOlderHalf(Mailbox<AsyncEvent> subscription) {
-        AsyncEvent notice = new AsyncEvent(AsyncEvent.Kind.EVENTS_LOST, this, 0);
-        for (int dropped = 0; dropped < EVENT_BACKLOG / 2; dropped++) {
-            AsyncEvent _ = subscription.take();
-        }
-        subscription.offer(notice);
+        Mailbox.publish(lifetime, event);
     }
 
     static <R extends Resource> R create(List<? extends Resource> parents, Function<Lifetime, R> factory) {

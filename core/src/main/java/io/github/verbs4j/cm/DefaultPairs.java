@@ -1,9 +1,8 @@
 package io.github.verbs4j.cm;
 
+import io.github.verbs4j.CloseHook;
 import io.github.verbs4j.RcQueuePair;
-import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Failures;
-import io.github.verbs4j.internal.waiting.Mailbox;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -18,17 +17,17 @@ final class DefaultPairs {
 
     /** Keeps {@code pair} until it closes. If the manager has closed already, connecting fails and closes the pair. */
     void add(RcQueuePair pair) {
-        Lifetime closesWithPair = Mailbox.lifetimeOf(pair.subscribe());
-        closesWithPair.run(() -> {
-            closesWithPair.onClose(() -> {
-                synchronized (open) {
-                    open.remove(pair);
-                }
-            });
+        CloseHook _ = CloseHook.before(List.of(pair), () -> () -> {
             synchronized (open) {
-                open.add(pair);
+                open.remove(pair);
             }
         });
+        synchronized (open) {
+            // If it has begun to close, the hook may have run already.
+            if (pair.isOpen()) {
+                open.add(pair);
+            }
+        }
     }
 
     void close() {

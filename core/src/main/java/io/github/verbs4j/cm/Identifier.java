@@ -135,11 +135,7 @@ final class Identifier {
 
     /** Makes this close before {@code resource}, and whenever it does. */
     void dependOn(Resource resource) {
-        Lifetime subscription = Mailbox.lifetimeOf(resource.subscribe());
-        subscription.run(() -> {
-            subscription.closeWhenUnused();
-            lifetime.dependOn(subscription);
-        });
+        ResourceTie.create(lifetime, resource);
     }
 
     void setOptions(CmOptions options) {

@@ -19,12 +19,13 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Carries events from the watcher thread to whoever takes them. Users hold it as an {@link EventQueue}, so it never
- * locks itself.
+ * Carries events from the watcher thread to whoever takes them. Users hold it as an {@link EventQueue} and could lock
+ * it, so it has a private lock.
  */
 public final class Mailbox<E> implements EventQueue<E> {
     private final String name;
     private final int capacity;
+    private final @Nullable E lossNotice;
     private final Lifetime lifetime;
     private final Signal signal = new Signal();
 
@@ -41,38 +42,66 @@ public final class Mailbox<E> implements EventQueue<E> {
     private @Nullable Runnable startListener;
     private boolean listenerRunning;
 
-    /** A mailbox that closes with {@code lifetime}, and closes it. That is being created, or in a call. */
+    /** A mailbox that closes with {@code lifetime}, and closes it. Make it while creating that, or in a call on it. */
     public Mailbox(Lifetime lifetime, String name, int capacity) {
+        this(lifetime, name, capacity, null);
+    }
+
+    private Mailbox(Lifetime lifetime, String name, int capacity, @Nullable E lossNotice) {
         this.lifetime = lifetime;
         this.name = name;
         this.capacity = capacity;
+        this.lossNotice = lossNotice;
         lifetime.onClose(this::shut);
     }
 
-    /** A mailbox for the events of {@code source}, which closes before that does. */
+    /**
+     * A mailbox for the events of {@code source}, which closes before that does. If it overflows it closes, so that its
+     * reader learns of the loss.
+     */
     public static <E> Mailbox<E> subscribe(Lifetime source, int capacity) {
-        return Lifetime.create(
-                Lifetime.Rank.SUBSCRIPTION,
-                List.of(source),
-                lifetime -> new Mailbox<>(lifetime, "the subscription to " + source, capacity));
+        return subscribe(source, capacity, null);
     }
 
     /**
-     * Offers an event to every subscription to {@code source}, all of which are for its type. One that is full is
-     * closed, so that its reader learns of the loss.
+     * The same, but given a {@code lossNotice} it stays open when it overflows: it drops its older half, and adds the
+     * notice. That suits events of which the latest tell the present state.
+     */
+    public static <E> Mailbox<E> subscribe(Lifetime source, int capacity, @Nullable E lossNotice) {
+        return Lifetime.create(
+                Lifetime.Rank.SUBSCRIPTION,
+                List.of(source),
+                lifetime -> new Mailbox<>(lifetime, "the subscription to " + source, capacity, lossNotice));
+    }
+
+    /**
+     * Gives an event to every subscription to {@code source}, all of which are for its type. After an {@link Error},
+     * publish the same event again.
      */
     @SuppressWarnings("unchecked")
     public static <E> void publish(Lifetime source, E event) {
         for (Mailbox<E> subscription : source.dependants(Lifetime.Rank.SUBSCRIPTION, Mailbox.class)) {
             if (!subscription.offer(event)) {
-                subscription.close();
+                subscription.overflow(event);
             }
         }
     }
 
-    /** A subscription closes whenever its resource does, so to depend on it is to depend on the resource. */
-    public static Lifetime lifetimeOf(EventQueue<?> subscription) {
-        return ((Mailbox<?>) subscription).lifetime;
+    private void overflow(E event) {
+        if (lossNotice == null) {
+            close();
+            return;
+        }
+        synchronized (lock) {
+            if (lifetime.isOpen() && events.size() >= capacity) {
+                // The notice goes in first, so that an Error cannot leave a loss unreported.
+                events.add(lossNotice);
+                while (events.size() > capacity / 2) {
+                    events.removeFirst();
+                }
+            }
+            offer(event);
+        }
     }
 
     /**
@@ -83,7 +112,7 @@ public final class Mailbox<E> implements EventQueue<E> {
     public boolean offer(E event) {
         synchronized (lock) {
             if (event != lastAccepted) {
-                if (!lifetime.isOpen() || events.size() == capacity) {
+                if (!lifetime.isOpen() || events.size() >= capacity) {
                     return false;
                 }
                 events.add(event);

@@ -123,7 +123,7 @@ final class Lease implements AutoCloseable, ExtensionContext.Store.CloseableReso
                 ConnectionManager _ = manager) {
             List<String> leaks = new ArrayList<>();
             takeBack.close();
-            // The manager is the newer, and goes first: its connections have subscriptions of their own.
+            // The manager goes first, since its connections use queue pairs of the context.
             for (Roots.Root root : roots.reversed()) {
                 closeHoldings(root, leaks);
             }
