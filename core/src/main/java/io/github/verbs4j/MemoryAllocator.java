@@ -7,6 +7,7 @@ import io.github.verbs4j.internal.allocator.RegionPool;
 import io.github.verbs4j.internal.allocator.Waiter;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Background;
+import io.github.verbs4j.internal.support.CallerFutures;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Sizes;
 import io.github.verbs4j.internal.support.Undo;
@@ -122,18 +123,13 @@ public final class MemoryAllocator extends DomainResource {
         CompletableFuture<MemoryPiece> future = new CompletableFuture<>();
         Waiter<MemoryRegion> waiter = new Waiter<>(
                 piece.claim,
-                () -> Background.submit(context().callbackExecutor(), () -> handOver(piece, future)),
+                () -> Background.submit(
+                        context().callbackExecutor(),
+                        () -> CallerFutures.completeOrClose(future, piece, MemoryPiece::close)),
                 cause -> Background.submit(context().callbackExecutor(), () -> future.completeExceptionally(cause)));
         CompletableFuture<?> _ = future.whenComplete((_, _) -> pool.withdraw(waiter));
         pool.enqueue(waiter);
         return future;
-    }
-
-    /** It is repeated after an {@link Error}, so the future may have this very piece already. */
-    private static void handOver(MemoryPiece piece, CompletableFuture<MemoryPiece> future) {
-        if (!future.complete(piece) && (future.isCompletedExceptionally() || !piece.equals(future.resultNow()))) {
-            piece.close();
-        }
     }
 
     /** Gives back at once the regions that hold no piece. */

@@ -1,6 +1,7 @@
 package io.github.verbs4j.cm;
 
 import io.github.verbs4j.internal.support.Background;
+import io.github.verbs4j.internal.support.CallerFutures;
 import java.net.InetSocketAddress;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
@@ -131,13 +132,7 @@ final class AsyncAttempt<E extends Endpoint> {
         } else {
             announce(ConnectionEvent.Kind.RESOLVED, endpoint);
         }
-        Background.submit(executor, () -> {
-            outcome.complete(endpoint);
-            // Not complete's result, which is also false when an Error has made this run twice.
-            if (outcome.isCompletedExceptionally() || !endpoint.equals(outcome.resultNow())) {
-                endpoint.close();
-            }
-        });
+        Background.submit(executor, () -> CallerFutures.completeOrClose(outcome, endpoint, Endpoint::close));
     }
 
     /** A subscription drops the repetition of an event that it has just been given. */

@@ -89,15 +89,14 @@ public final class Background {
     public static void persist(Runnable step) {
         while (true) {
             try {
-                step.run();
-                return;
-            } catch (VirtualMachineError shortage) {
-                pause();
-            } catch (IllegalArgumentException failure) {
-                if (!(failure.getCause() instanceof VirtualMachineError)) {
+                try {
+                    step.run();
+                    return;
+                } catch (IllegalArgumentException failure) {
+                    rethrowIfShortage(failure);
                     throw failure;
                 }
-                // A shortage too, as rethrowIfShortage explains.
+            } catch (VirtualMachineError shortage) {
                 pause();
             }
         }

@@ -3,6 +3,7 @@ package io.github.verbs4j.internal.support;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,5 +42,15 @@ public final class CallerFutures<T extends @Nullable Object> {
     /** Those that have been given out, for the owner to complete. It calls {@link #next} no more. */
     public List<CompletableFuture<T>> given() {
         return futures;
+    }
+
+    /**
+     * Completes {@code future} with {@code value}, or closes the value if the future was cancelled or completed in
+     * another way. It can be repeated after an {@link Error}: a future that has this very value counts as completed.
+     */
+    public static <V> void completeOrClose(CompletableFuture<V> future, V value, Consumer<? super V> close) {
+        if (!future.complete(value) && (future.isCompletedExceptionally() || !value.equals(future.resultNow()))) {
+            close.accept(value);
+        }
     }
 }
