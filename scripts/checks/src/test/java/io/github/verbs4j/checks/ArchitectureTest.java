@@ -1,21 +1,30 @@
 package io.github.verbs4j.checks;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.github.verbs4j.testing.Rig;
+import java.io.IOException;
+import java.lang.classfile.Attributes;
+import java.lang.classfile.ClassFile;
 import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The table of docs/architecture.md. Every part may also use the JDK's standard packages, and JSpecify. */
@@ -85,6 +94,67 @@ class ArchitectureTest {
                 .onlyDependOnClassesThat()
                 .resideOutsideOfPackages("io.github.verbs4j", "io.github.verbs4j.cm")
                 .check(new ClassFileImporter().importPath(built("core")));
+    }
+
+    /** A sealed interface's implementation is let off, since on the class path Java wants both in one package. */
+    @ParameterizedTest
+    @CsvSource({"core, io.github.verbs4j"})
+    void theRootPackageHoldsOnlyTheApi(String folder, String root) throws IOException {
+        List<String> hidden = new ArrayList<>();
+        for (JavaClass type : new ClassFileImporter().importPath(built(folder))) {
+            if (type.getPackageName().equals(root) && type.isTopLevelClass() && !isApi(type, folder)) {
+                hidden.add(type.getSimpleName());
+            }
+        }
+        assertThat(hidden).isSubsetOf("package-info");
+    }
+
+    private static boolean isApi(JavaClass type, String folder) throws IOException {
+        if (type.getModifiers().contains(JavaModifier.PUBLIC)) {
+            return true;
+        }
+        for (JavaClass face : type.getRawInterfaces()) {
+            if (face.getPackageName().equals(type.getPackageName()) && isSealed(face, folder)) {
+                return face.getModifiers().contains(JavaModifier.PUBLIC);
+            }
+        }
+        return false;
+    }
+
+    private static boolean isSealed(JavaClass type, String folder) throws IOException {
+        Path file = built(folder).resolve(type.getName().replace('.', '/') + ".class");
+        return ClassFile.of()
+                .parse(file)
+                .findAttribute(Attributes.permittedSubclasses())
+                .isPresent();
+    }
+
+    /**
+     * The other modules may use this package, so it must hold only what an outsider could write. It can reach a
+     * resource neither by naming the API or the engine, nor through a static field in which those could leave
+     * something.
+     */
+    @Test
+    void supportGivesNoAccessToAnyResource() {
+        JavaClasses support = new ClassFileImporter()
+                .importPath(built("core"))
+                .that(JavaClass.Predicates.resideInAPackage(SUPPORT)
+                        .and(not(JavaClass.Predicates.simpleName("Wakeups")))
+                        .and(not(JavaClass.Predicates.simpleName("Dependant")))
+                        .and(not(JavaClass.Predicates.simpleName("Roots"))));
+        classes()
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(
+                        SUPPORT, "io.github.verbs4j.bindings..", "java..", "org.jspecify.annotations", "org.slf4j")
+                .check(support);
+        List<Class<?>> holders = List.of(ThreadLocal.class, AtomicReference.class, Map.class);
+        assertThat(support.stream().flatMap(type -> type.getFields().stream()))
+                .filteredOn(field -> field.getModifiers().contains(JavaModifier.STATIC))
+                .filteredOn(field -> !field.getRawType().isPrimitive())
+                .isNotEmpty()
+                .allMatch(field -> field.getModifiers().contains(JavaModifier.FINAL), "is final")
+                .noneMatch(field -> holders.stream().anyMatch(field.getRawType()::isAssignableTo));
     }
 
     private static Stream<String> exports(String folder) {
