@@ -278,7 +278,7 @@ public final class Context extends Resource {
         return bytes;
     }
 
-    /** Puts off freeing memory that the device could not be made to give up. */
+    /** Puts off freeing memory that could not be deregistered until the device has been closed. */
     void afterClosing(Runnable release) {
         synchronized (afterClosing) {
             afterClosing.add(release);

@@ -23,11 +23,11 @@ final class AsyncAttempt<E extends Endpoint> {
     private final Consumer<Attempt<E>> first;
     private final CompletableFuture<E> outcome = new CompletableFuture<>();
 
-    // Made ahead, so that a thread that is short of memory can still run them.
+    // These are allocated in advance, so that a thread that is out of memory can still run them.
     private final Runnable advance = this::advance;
     private final Runnable wake = this::advanceInBackground;
 
-    // How far it has got, so that it can go on after an Error. This object's lock guards them.
+    // The attempt's progress, so that it can go on after an Error. This object's lock guards these fields.
     private boolean started;
     private @Nullable Future<?> timer;
     private @Nullable Identifier watched;
@@ -98,7 +98,7 @@ final class AsyncAttempt<E extends Endpoint> {
         }
     }
 
-    /** Each part bears being repeated. */
+    /** Reports the outcome. It is safe to run again after an {@link Error}. */
     private void finish() {
         if (timer != null) {
             timer.cancel(false);
@@ -135,7 +135,7 @@ final class AsyncAttempt<E extends Endpoint> {
         Background.submit(executor, () -> CallerFutures.completeOrClose(outcome, endpoint, Endpoint::close));
     }
 
-    /** A subscription drops the repetition of an event that it has just been given. */
+    /** A retry publishes the same event object, which a subscription that has it already ignores. */
     private void announce(ConnectionEvent.Kind kind, @Nullable Endpoint endpoint) {
         if (announcement == null) {
             announcement = new ConnectionEvent(kind, peer, endpoint, failure);

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Attempt<T> {
     private record Expectation(Identifier id, String verb, Object peer, Consumer<CmEvent> next) {}
 
-    /** What to give back if it fails. */
+    /** Releases what the attempt has made, if it fails. */
     final Undo undo = new Undo();
 
     final Deadline deadline;

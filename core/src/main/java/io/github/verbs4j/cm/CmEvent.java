@@ -42,7 +42,7 @@ record CmEvent(
         int type = rdma_cm_event.event(event);
         boolean datagrams = Memory.getInt(rdma_cm_event.id(event).address() + rdma_cm_id.ps$offset()) == RDMA_PS_UDP();
         long data = rdma_conn_param.private_data(connected).address();
-        // For a multicast event, the pointer is the caller's context.
+        // In a multicast event this pointer is the context that was given on joining, and not private data.
         int length = data == 0 || type == RDMA_CM_EVENT_MULTICAST_JOIN() || type == RDMA_CM_EVENT_MULTICAST_ERROR()
                 ? 0
                 : Byte.toUnsignedInt(rdma_conn_param.private_data_len(connected));
@@ -70,7 +70,7 @@ record CmEvent(
         return this;
     }
 
-    /** The datagram destination that it tells of. */
+    /** Makes a destination for the queue pair or multicast group that this event describes. */
     Destination destination(UdQueuePair pair) {
         AddressVector way = path.orElseThrow(
                 () -> Errors.failure(-Errno.EPROTO.value(), "rdma_get_cm_event", pair, "the answer names no path."));

@@ -68,7 +68,7 @@ public final class CmMembership implements AutoCloseable {
         return attached;
     }
 
-    /** On RoCE a GID is an address of the right interface. */
+    /** On RoCE, the queue pair's GID is an IP address of the interface that it sends through. */
     private static Optional<InetAddress> ownAddress(UdQueuePair pair, InetAddress group) {
         return pair.context().port(pair.port()).gids().stream()
                 .filter(entry -> entry.transport() == Transport.ROCE_V2

@@ -170,7 +170,7 @@ public final class CmOptions {
         copy.sourcePort = sourcePort;
         copy.transport = transport;
         change.accept(copy);
-        // As final fields would, so that the copy can be shared without a lock.
+        // This fence does what final fields would, so that the copy can be shared without a lock.
         VarHandle.releaseFence();
         return copy;
     }

@@ -61,14 +61,14 @@ public final class Connection extends Endpoint {
     }
 
     /**
-     * Starts to look out for the peer's end of it, unless it has started. Subscribers must have been told of the
-     * connection by now.
+     * Starts watching for a disconnection, unless it has started. Call it only after subscribers have been told of the
+     * connection.
      */
     Connection watched() {
         if (watching) {
             return this;
         }
-        // An event comes only once, so nothing may be allocated between taking it and the step that is retried.
+        // Allocated in advance, since running out of memory after taking the event would lose the event.
         Runnable onDisconnection = this::disconnectUnlessClosed;
         Runnable onRemoval = id.lifetime::close;
         try {
@@ -84,7 +84,7 @@ public final class Connection extends Endpoint {
                     Background.commands());
             watching = true;
         } catch (ResourceClosedException closed) {
-            // There is nothing left to look out for.
+            // The connection has closed, so no more events can come.
         }
         return this;
     }

@@ -90,7 +90,7 @@ public final class ConnectionRequest extends Endpoint {
         requireRoom(privateData, MAX_REJECT_DATA);
         spend();
         try (ConnectionRequest _ = this) {
-            // If the peer has given up already, so much the better.
+            // The result is ignored, since this fails only if the peer has given up already.
             id.with((handle, arena) -> Rdma.reject(
                     handle, privateData.length == 0 ? MemorySegment.NULL : arena.allocateFrom(JAVA_BYTE, privateData)));
         }

@@ -34,16 +34,16 @@ final class EventChannel {
     /** By the addresses of their C objects. It is its own lock. */
     private final LongMap<Identifier> identifiers = new LongMap<>();
 
-    // How far the event that was last read has got, so that reading can go on after an Error.
+    // What is still to be done with the last event, so that reading can go on after an Error.
     private long unacknowledged;
     private @Nullable CmEvent undelivered;
     private @Nullable Identifier target;
 
-    // A request comes with a new identifier: first as an address that nothing owns, and then adopted.
+    // A connection request brings a new rdma_cm_id. It is kept as a bare address until an Identifier owns it.
     private long unadopted;
     private @Nullable Identifier request;
 
-    /** {@code lifetime} is being created. */
+    /** The channel closes with {@code lifetime}, which is being created. */
     EventChannel(Lifetime lifetime) {
         Diagnosis.require(NativeLibrary.IBVERBS);
         Diagnosis.require(NativeLibrary.RDMACM);

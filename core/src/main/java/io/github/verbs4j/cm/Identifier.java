@@ -109,12 +109,12 @@ final class Identifier {
         return (int) Errors.check(with(call), verb, this);
     }
 
-    /** Notes the object of the API that stands for it from now on. */
+    /** Notes the endpoint, listener or membership that the caller holds for it, so that a leak can be named. */
     void heldBy(AutoCloseable value) {
         holder = value;
     }
 
-    /** Nothing while the library alone has it. */
+    /** What {@link #heldBy} was last given. It is empty until the caller has been given anything. */
     Optional<AutoCloseable> holder() {
         return Optional.ofNullable(holder);
     }
@@ -128,7 +128,7 @@ final class Identifier {
         return requestTaker.test(request, event);
     }
 
-    /** Runs {@code step} as this closes, while the native identifier is still valid. It must bear being repeated. */
+    /** Runs {@code step} as this closes, while the native identifier is still valid. It may be run more than once. */
     void beforeDestroying(Runnable step) {
         lifetime.run(() -> lifetime.onClose(step));
     }
@@ -174,7 +174,7 @@ final class Identifier {
         }
     }
 
-    /** The kernel says EADDRNOTAVAIL both of another host's address, and of a port that a wildcard has or wants. */
+    /** EADDRNOTAVAIL means either another host's address, or a clash over the port with a wildcard address. */
     private static String whyNotBound(int result, InetAddress address) {
         if (Errno.EADDRINUSE.is(result) || (Errno.EADDRNOTAVAIL.is(result) && isThisHosts(address))) {
             return "something listens there already. Choose another port.";

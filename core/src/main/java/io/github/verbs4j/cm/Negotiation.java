@@ -55,7 +55,7 @@ record Negotiation(Identifier id, RcQueuePair pair, CmOptions options) {
         }
     }
 
-    /** Has the next message to the peer carry what the queue pair offers, or by now has agreed to. */
+    /** Puts the queue pair's ECE options into the next message to the peer: its offer, or its answer to one. */
     void offerEce() {
         Ece own = options.ece() ? pair.ece() : Ece.NONE;
         if (!own.equals(Ece.NONE)) {
@@ -106,7 +106,7 @@ record Negotiation(Identifier id, RcQueuePair pair, CmOptions options) {
             ibv_qp_attr.qp_state(struct, code);
             int result = Rdma.initQpAttr(handle, struct);
             if (result < 0) {
-                // The kernel forgets the attributes when the peer gives up.
+                // The kernel discards the negotiated attributes when the peer abandons the attempt.
                 throw ConnectionException.of(
                         "rdma_init_qp_attr", pair, CmEvent.failure(RDMA_CM_EVENT_CONNECT_ERROR(), result));
             }

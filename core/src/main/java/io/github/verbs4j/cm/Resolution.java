@@ -22,13 +22,13 @@ record Resolution(Attempt<?> attempt, Identifier id, InetSocketAddress peer) {
     static final String ADDRESS = "rdma_resolve_addr";
     static final String ROUTE = "rdma_resolve_route";
 
-    /** If a neighbour answers before the kernel has queued the request, it looks again only when this time is up. */
+    /** If ARP is answered before the kernel has queued the request, the kernel notices only after this long. */
     private static final int ADDRESS_MILLIS = 250;
 
     /** On InfiniBand the kernel divides this into ten queries to the subnet manager. */
     private static final int ROUTE_MILLIS = 2000;
 
-    /** A timeout that comes sooner than this is an answer, and asking again would only spin. */
+    /** A timeout reported sooner than this is really a refusal, and retrying it would only spin. */
     private static final long SHORTEST_TIMEOUT_NANOS = TimeUnit.MILLISECONDS.toNanos(ADDRESS_MILLIS / 2);
 
     void resolveAddress(Optional<InetSocketAddress> source, Runnable next) {

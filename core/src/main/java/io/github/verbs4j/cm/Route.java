@@ -143,7 +143,7 @@ public final class Route extends Endpoint {
                     id.offer(CmEvent.failure(RDMA_CM_EVENT_CONNECT_ERROR(), result));
                 }
             } catch (ResourceClosedException closed) {
-                // The waiter has heard of it already.
+                // Closing the identifier has woken the thread that waits for the answer.
             }
         };
         id.connectingOnIwarp = blocks;

@@ -25,7 +25,7 @@ public final class MappingLimit {
         MEMORY(16),
         QUEUE(32);
 
-        /** It leaves so small a part of the limit free, or of the usual limit if that is less. */
+        /** This use is refused once no more than the limit divided by this is free. A raised limit counts as usual. */
         private final int divisor;
 
         Use(int divisor) {
@@ -84,7 +84,7 @@ public final class MappingLimit {
         return limit - others - REGIONS.size();
     }
 
-    /** It reads a line for each mapping, so the more there are the longer a count lasts, unless few are left. */
+    /** This reads a line for each mapping. So with many mappings it is done less often, unless few are free. */
     private static void count() {
         try (BufferedReader setting = open("/proc/sys/vm/max_map_count");
                 BufferedReader maps = open("/proc/self/maps")) {

@@ -4,7 +4,7 @@ import java.util.LinkedHashSet;
 import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 
-/** Those who wait for a pool's memory, in the order in which they came. It is used under the pool's lock. */
+/** The requests that wait for a pool's memory, oldest first. It is used under the pool's lock. */
 final class Line<R> {
     /**
      * Waiters whose caller left with an exception, and so will never close their pieces. Adding one takes only stores,
@@ -31,7 +31,7 @@ final class Line<R> {
         return bytes <= budget - space.usedBytes;
     }
 
-    /** Serves from what is registered. Returns the first for whom nothing is free, or null if nobody is left. */
+    /** Serves waiters from registered memory. Returns the first that cannot be served, or null if none is left. */
     @Nullable
     Waiter<R> serve() {
         for (Waiter<R> gone = abandoned; gone != null; gone = abandoned) {
@@ -75,7 +75,7 @@ final class Line<R> {
         return true;
     }
 
-    /** Does nothing to one who has left the line, or has been given memory. */
+    /** Fails a waiter, unless it has left the line or has been given memory. */
     void fail(Waiter<R> waiter, Throwable cause) {
         if (waiter.claim.span == null && waiters.contains(waiter)) {
             waiter.fail.accept(cause);

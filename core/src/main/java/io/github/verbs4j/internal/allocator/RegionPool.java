@@ -26,7 +26,7 @@ public final class RegionPool<R> {
         R register(long size, Undo release);
     }
 
-    /** The books at one moment. */
+    /** The pool's totals at one moment. */
     public record Counts(long registeredBytes, long usedBytes, long pieces, int waiters) {}
 
     private static final long LARGEST_BUDGET = 1L << 61;
@@ -189,7 +189,7 @@ public final class RegionPool<R> {
         }
     }
 
-    /** One who has been given memory is still answered. */
+    /** Removes a waiter from the line, unless it has been given memory. That one still gets its answer. */
     public synchronized void withdraw(Waiter<R> waiter) {
         if (waiter.claim.span == null && line.waiters.remove(waiter)) {
             serve();
@@ -214,7 +214,7 @@ public final class RegionPool<R> {
         }
     }
 
-    /** Fails those who wait. The regions are for {@code owner} to close. */
+    /** Fails every waiter. It does not close the regions, which {@code owner} does. */
     public synchronized void close(Object owner) {
         closedOwner = owner;
         LockedMemory.POOLS.remove(this);
@@ -228,7 +228,7 @@ public final class RegionPool<R> {
         return space.registeredBytes;
     }
 
-    /** Gives back its idle regions for another pool, and for a moment keeps to {@code share} bytes where it can. */
+    /** Frees locked memory for another pool: deregisters idle regions, and briefly aims for {@code share} bytes. */
     synchronized void giveWay(long share) {
         tickLater();
         if (share < budget) {
@@ -251,7 +251,7 @@ public final class RegionPool<R> {
         }
     }
 
-    /** Serves the line as far as it can. Returns its first, if a region is to be registered for that one now. */
+    /** Serves as many waiters as it can. Returns the next one if a region should be registered for it now. */
     private @Nullable Waiter<R> nextToGrowFor() {
         Waiter<R> first = closedOwner == null ? line.serve() : null;
         if (first == null) {
@@ -262,7 +262,8 @@ public final class RegionPool<R> {
         if (!line.fitsBudget(bytes) || (bytes >= refusedBytes && space.idleBytes == 0)) {
             return null;
         }
-        // The gaps between open pieces cannot be given back. If they stay in the way, waiting on would be for ever.
+        // Gaps between open pieces cannot be deregistered. If only they fill the budget, the waiter might never
+        // be served, so after a moment it gets a region beyond the budget.
         boolean gapsStay =
                 space.tick - first.firstSince >= GAP_TICKS || space.registeredBytes - space.idleBytes > budget;
         return hasRoomFor(bytes) || gapsStay ? first : null;
@@ -305,7 +306,7 @@ public final class RegionPool<R> {
                         return;
                     }
                     shape = makeRoomFor(first.claim.bytes);
-                    // At the limit, those behind must not take memory that the first is waiting for.
+                    // At the locked-memory limit, later waiters must not take memory that the first is waiting for.
                     line.registering = refusal == null ? first : null;
                     serve();
                 }
@@ -342,7 +343,7 @@ public final class RegionPool<R> {
         }
     }
 
-    /** Asks the other pools for room. Returns the refusal if it would stand with every piece closed, or else null. */
+    /** Asks the other pools for room. Returns the refusal if closing every piece would not help, or else null. */
     private @Nullable VerbsException noteRefusal(VerbsException refused, Claim<R> claim) {
         long size = Shape.wholePages(claim.bytes);
         long pooled = LockedMemory.askOthers(this, registeredBytes() + size);
@@ -359,7 +360,7 @@ public final class RegionPool<R> {
 
     private void tick() {
         VerbsException lasting;
-        // A registration in progress may yet leave an idle region, for which the timer must go on.
+        // Wait for a registration in progress. It may leave an idle region, which must keep the timer running.
         synchronized (registrar) {
             lasting = advanceClock();
         }

@@ -16,7 +16,7 @@ final class Registrar<R> {
     private final Space<R> space;
     private final Object books;
 
-    /** Releases a region that is not on the books, which is so only for a moment, or after an {@link Error}. */
+    /** Releases a region that the {@link Space} does not list: one being added or removed, or left by an Error. */
     private Undo unbooked = new Undo();
 
     Registrar(RegionPool.Source<R> source, Space<R> space, Object books) {
@@ -100,7 +100,7 @@ final class Registrar<R> {
         }
     }
 
-    /** For where a failure is not the caller's concern. */
+    /** Logs a failure instead of throwing it, for callers whose own request it does not affect. */
     void deregisterRetiredOrReport() {
         while (true) {
             try {

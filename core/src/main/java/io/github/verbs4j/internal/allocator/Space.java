@@ -19,7 +19,7 @@ final class Space<R> {
     /** How many spans of about the right size {@link #take} looks at, which keeps its cost constant. */
     private static final int TRIES = 8;
 
-    /** Pieces that have a region to themselves may leave so small a part of {@link #peakBytes} unused. */
+    /** Regions that hold a single piece may waste up to {@link #peakBytes} divided by this. */
     private static final int SLACK_DIVISOR = 8;
 
     long registeredBytes;
@@ -34,7 +34,7 @@ final class Space<R> {
     @Nullable
     Chunk<R> oldestIdle;
 
-    /** Chunks that are off the books, and still to be deregistered. */
+    /** Chunks that no longer count as registered, and are still to be deregistered. */
     @Nullable
     Chunk<R> retired;
 

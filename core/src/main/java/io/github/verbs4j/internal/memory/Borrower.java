@@ -2,7 +2,7 @@ package io.github.verbs4j.internal.memory;
 
 /** A queue whose requests name what is on {@link Loan}. */
 public interface Borrower {
-    /** Whether it has gone, with all its requests. */
+    /** Whether the queue has been destroyed, so that none of its requests is outstanding. */
     boolean isClosed();
 
     /**

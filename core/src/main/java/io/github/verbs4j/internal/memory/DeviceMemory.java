@@ -46,7 +46,7 @@ public record DeviceMemory(long context, Object device, long handle, long size) 
                 throw Errors.failure(handle, ALLOCATE, device, "too little of its memory is free.");
             }
             DeviceMemory memory = new DeviceMemory(context, device, Errors.check(handle, ALLOCATE, device), size);
-            // It holds what its last user left there.
+            // Zero it, since the adapter leaves the data of its previous user in it.
             memory.copyIn(0, arena.allocate(size));
             return memory;
         }
@@ -67,7 +67,7 @@ public record DeviceMemory(long context, Object device, long handle, long size) 
         return MemoryVerbs.regDmMr(context, domain, handle, size, access | IBV_ACCESS_ZERO_BASED());
     }
 
-    /** It goes through memory of its own, since the caller's may be on the heap, or be freed meanwhile. */
+    /** Copies through a native buffer, since {@code source} may be on the heap, or be freed meanwhile. */
     public void copyIn(long offset, MemorySegment source) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment staged = stage(offset, source.byteSize(), arena).copyFrom(source);

@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps what requests name (a region, an address handle, a window) from being freed under them.
  *
- * <p>Counting references would cost two atomics a request. Instead a loan learns once which queues name it, and each of
- * those notes with a plain store how far in its ledger it does. Closing asks just those queues, so neither posting nor
- * closing costs more among unrelated requests.
+ * <p>Counting references would cost two atomics a request. Instead each queue registers once as a borrower, and then
+ * notes with a plain store the ledger position of its last request that names the loan. Closing asks just those queues,
+ * so neither posting nor closing costs more among unrelated requests.
  */
 public class Loan {
     /** A place in one loan's list of borrowers. A borrower extends it with what it notes, and reuses it. */
@@ -129,12 +129,12 @@ public class Loan {
         link.loan = null;
     }
 
-    /** The position in the ledger of {@code borrower} up to which this has its note, or 0. */
+    /** Returns {@link #firstBorrowersEnd} if it belongs to {@code borrower}, or else 0. */
     public final synchronized long endNotedFor(Borrower borrower) {
         return borrower.equals(firstBorrower) ? firstBorrowersEnd : 0;
     }
 
-    /** When this returns, no post that names it is in progress, none can start, and those outstanding hold it. */
+    /** Stops new posts from naming it, and waits for those in progress. Outstanding requests keep it allocated. */
     public final void recall() {
         Borrower first;
         synchronized (this) {

@@ -99,7 +99,7 @@ public record Mapping(long address, long size, boolean readOnly) implements Back
                             .lookingAt()
                     && !MEMORY_FILE_SYSTEMS.contains(Files.getFileStore(file).type());
         } catch (IOException unknown) {
-            // It is on no mount, as a memfd is. If it is missing, mapping it says so.
+            // The file is on no mount, like a memfd, or it is missing, which mapping it will report.
             return false;
         }
     }

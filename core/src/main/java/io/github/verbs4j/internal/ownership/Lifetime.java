@@ -33,7 +33,7 @@ public final class Lifetime {
         /** Holds other dependants of the same parent, and closes them in its own order. */
         GROUP,
         ORDINARY,
-        /** Named by requests, so it is freed soonest if the queues have gone first. */
+        /** Something that requests name. It closes after the queues, so that no request delays freeing it. */
         LENT,
         /** What must outlive its resource until the last request that names it has ended. */
         DEFERRED
@@ -65,7 +65,7 @@ public final class Lifetime {
     /** Guards every edge. No other lock is taken under it. */
     private static final Object EDGES = new Object();
 
-    /** Adopts a lifetime without parents whose creation failed, until it has closed. Nobody else could finish that. */
+    /** The parent of each root while it is created. If that fails and closing is cut short, this remembers it. */
     private static final Lifetime UNFINISHED = new Lifetime(Rank.ORDINARY);
 
     private final int rank;
@@ -76,7 +76,7 @@ public final class Lifetime {
     private @Nullable Edge @Nullable [] newestByRank;
     private boolean closesWhenUnused;
 
-    /** Those of its context, which it has from a parent. */
+    /** Where to leave C objects that a removed device will not destroy. It is inherited from the context. */
     private @Nullable StrandedObjects stranded;
 
     @SuppressWarnings("EnumOrdinal")
@@ -265,7 +265,7 @@ public final class Lifetime {
 
     /**
      * While creating: makes a lifetime that closes after this one and after any other dependant that it gains, and at
-     * the latest with {@code parent}. What it owns can outlast this resource.
+     * the latest with {@code parent}. What it owns can outlive this resource.
      */
     public Lifetime deferred(Lifetime parent) {
         return create(Rank.DEFERRED, List.of(parent), deferred -> {

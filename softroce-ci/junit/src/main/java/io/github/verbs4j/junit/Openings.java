@@ -10,7 +10,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
  * The contexts and connection managers that the tests of a class have opened. One test may open what the next ones
- * share, so they are leaks only if they outlast the class. They are left open, since another class may use them yet.
+ * share, so they are leaks only if they outlive the class. They are left open, since another class may use them yet.
  */
 @SuppressWarnings("deprecation")
 final class Openings implements AutoCloseable, ExtensionContext.Store.CloseableResource {
