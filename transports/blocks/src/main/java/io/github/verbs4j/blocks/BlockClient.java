@@ -6,9 +6,14 @@ import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.blocks.internal.client.ClientEngine;
+import io.github.verbs4j.blocks.internal.client.JobList;
+import io.github.verbs4j.blocks.internal.futures.BlockFetch;
+import io.github.verbs4j.blocks.internal.futures.ClientThread;
+import io.github.verbs4j.blocks.internal.futures.RegionTransfer;
+import io.github.verbs4j.blocks.internal.futures.StagedCopy;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.support.Ranges;
-import io.github.verbs4j.internal.support.Sizes;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -18,7 +23,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -39,16 +43,17 @@ import org.jspecify.annotations.Nullable;
  * <p>{@link CompletableFuture#cancel} and {@link CompletableFuture#orTimeout} end a future at once. The client then
  * posts no more of it, and frees its memory when the device is done with that. A {@code get} that times out ends
  * nothing.
+ *
+ * <p>A {@link PollingBlockClient} does the same work on the caller's thread, at less cost.
  */
 public final class BlockClient implements AutoCloseable {
-    private final Dialer dialer;
-    private final ClientLoop loop;
-    private final long budget;
+    private final ClientEngine engine;
+    private final ClientThread thread;
 
-    BlockClient(Dialer dialer, ClientLoop loop) {
-        this.dialer = dialer;
-        this.loop = loop;
-        budget = allocator().budget();
+    BlockClient(ClientEngine engine) {
+        this.engine = engine;
+        thread = new ClientThread(engine);
+        thread.start();
     }
 
     /** Connects with the defaults: see {@link BlockClientBuilder#connect}. */
@@ -75,8 +80,8 @@ public final class BlockClient implements AutoCloseable {
      * the budget is spent. One that is larger than the whole budget fails with an {@link IllegalArgumentException}.
      */
     public CompletableFuture<Block> fetch(Ticket ticket) {
-        Job.NewBlock job = new Job.NewBlock(ticket);
-        submit(job);
+        BlockFetch<Block> job = new BlockFetch<>(ticket.fields, Block::new);
+        thread.submit(job);
         return job.future;
     }
 
@@ -90,13 +95,13 @@ public final class BlockClient implements AutoCloseable {
         List<CompletableFuture<Block>> futures = new ArrayList<>(tickets.size());
         JobList jobs = new JobList();
         for (Ticket ticket : tickets) {
-            Job.NewBlock job = new Job.NewBlock(ticket);
+            BlockFetch<Block> job = new BlockFetch<>(ticket.fields, Block::new);
             futures.add(job.future);
-            addUnlessRefused(job, jobs);
+            thread.addUnlessRefused(job, jobs);
         }
         // Nothing may fail after they are submitted, since nobody would close their blocks.
         List<CompletableFuture<Block>> result = Collections.unmodifiableList(futures);
-        loop.submit(jobs);
+        thread.submit(jobs);
         return result;
     }
 
@@ -105,11 +110,6 @@ public final class BlockClient implements AutoCloseable {
      * needs {@link Access#LOCAL_WRITE}, and on iWARP {@link Access#REMOTE_WRITE}.
      */
     public Transfer fetch(Ticket ticket, MemoryRegion target, long offset) {
-        Access needed = dialer.device().readTarget;
-        if (!target.access().contains(needed)) {
-            throw new IllegalArgumentException(
-                    "The target of a fetch needs " + needed + ", but " + target + " has " + target.access());
-        }
         return transfer(ticket, false, target, offset);
     }
 
@@ -122,8 +122,7 @@ public final class BlockClient implements AutoCloseable {
         if (target.isReadOnly()) {
             throw new IllegalArgumentException("The target of a fetch cannot be read-only");
         }
-        return StagedCopy.fetch(
-                this, ticket, (offset, chunk) -> MemorySegment.copy(chunk, 0, target, offset, chunk.byteSize()));
+        return fetchInChunks(ticket, (offset, chunk) -> MemorySegment.copy(chunk, 0, target, offset, chunk.byteSize()));
     }
 
     /**
@@ -135,12 +134,18 @@ public final class BlockClient implements AutoCloseable {
         if (Ranges.isOutside(position, ticket.size(), Long.MAX_VALUE)) {
             throw new IllegalArgumentException("A file has no room for " + ticket + " at position " + position);
         }
-        return StagedCopy.fetch(this, ticket, (offset, chunk) -> {
+        return fetchInChunks(ticket, (offset, chunk) -> {
             ByteBuffer bytes = chunk.asByteBuffer();
             while (bytes.hasRemaining()) {
                 int _ = target.write(bytes, position + offset + bytes.position());
             }
         });
+    }
+
+    private Transfer fetchInChunks(Ticket ticket, StagedCopy.Copier sink) {
+        Transfer transfer = new Transfer();
+        StagedCopy.fetch(thread, ticket.fields, sink, transfer.state);
+        return transfer;
     }
 
     /**
@@ -151,7 +156,7 @@ public final class BlockClient implements AutoCloseable {
      * @throws IllegalArgumentException if the ticket is not {@linkplain Ticket#isWritable writable}
      */
     public Transfer put(Ticket ticket, MemoryRegion source, long offset) {
-        return transfer(requireWritable(ticket), true, source, offset);
+        return transfer(ticket, true, source, offset);
     }
 
     /**
@@ -159,19 +164,14 @@ public final class BlockClient implements AutoCloseable {
      * a few chunks of the budget. It must have the ticket's size; {@linkplain Ticket#slice slice} either to fit.
      */
     public Transfer put(Ticket ticket, MemorySegment source) {
-        checkSegment(requireWritable(ticket), source);
+        ticket.fields.requireWritable();
+        checkSegment(ticket, source);
         if (source.byteSize() > ticket.size()) {
             throw new IllegalArgumentException(source.byteSize() + " bytes do not fit in " + ticket);
         }
-        return StagedCopy.put(this, ticket, source);
-    }
-
-    private static Ticket requireWritable(Ticket ticket) {
-        if (!ticket.isWritable()) {
-            throw new IllegalArgumentException(
-                    "Cannot put to " + ticket + ": its export is read-only. Export it with Access.REMOTE_WRITE.");
-        }
-        return ticket;
+        Transfer transfer = new Transfer();
+        StagedCopy.put(thread, ticket.fields, source, transfer.state);
+        return transfer;
     }
 
     private void checkSegment(Ticket ticket, MemorySegment memory) {
@@ -179,46 +179,17 @@ public final class BlockClient implements AutoCloseable {
             throw new IllegalArgumentException(
                     "A segment of " + memory.byteSize() + " bytes is too small for " + ticket);
         }
-        if (!memory.isAccessibleBy(loop.thread())) {
+        if (!thread.canAccess(memory)) {
             throw new IllegalArgumentException(
                     "Another thread does the copying, so use Arena.ofShared, not ofConfined");
         }
     }
 
     private Transfer transfer(Ticket ticket, boolean isPut, MemoryRegion region, long offset) {
-        if (!region.domain().equals(domain())) {
-            throw new IllegalArgumentException(
-                    region + " is not in the client's domain. Register it in client.domain().");
-        }
-        Objects.checkFromIndexSize(offset, ticket.size(), region.size());
-        Job.InRegion job = new Job.InRegion(ticket, isPut, region, offset);
-        submit(job);
-        return job.future;
-    }
-
-    void submit(Job job) {
-        JobList jobs = new JobList();
-        addUnlessRefused(job, jobs);
-        loop.submit(jobs);
-    }
-
-    private void addUnlessRefused(Job job, JobList jobs) {
-        if (dialer.recognises(job.ticket) && (job.region != null || job.ticket.size() <= budget)) {
-            jobs.add(job);
-        } else {
-            job.failure = refusal(job.ticket);
-            job.run();
-        }
-    }
-
-    private RuntimeException refusal(Ticket ticket) {
-        if (!dialer.recognises(ticket)) {
-            String message = "The block server at " + dialer.address + " did not make " + ticket
-                    + ". It is of another server, or of an earlier one at that address.";
-            return new BlockException(BlockException.Reason.FOREIGN, message, null);
-        }
-        return new IllegalArgumentException("A block of " + Sizes.format(ticket.size()) + " is more than the budget of "
-                + Sizes.format(budget) + ". Raise that, fetch slices, or fetch into your own memory or a file.");
+        engine.checkRegion(ticket.fields, isPut, region, offset);
+        Transfer transfer = new Transfer();
+        thread.submit(new RegionTransfer(ticket.fields, isPut, region, offset, transfer.state));
+        return transfer;
     }
 
     /**
@@ -231,12 +202,12 @@ public final class BlockClient implements AutoCloseable {
 
     /** Where the blocks' memory comes from. It tells how much is in use, and finds blocks that were never closed. */
     public MemoryAllocator allocator() {
-        return dialer.device().memory.allocator;
+        return engine.allocator();
     }
 
     /** How often the connection has broken and been made again, as it does when an export closes amid a transfer. */
     public long reconnections() {
-        return loop.reconnections();
+        return engine.reconnections();
     }
 
     /**
@@ -244,7 +215,7 @@ public final class BlockClient implements AutoCloseable {
      * also while it is idle. Blocks that have arrived stay valid until the client is closed.
      */
     public CompletableFuture<@Nullable Void> ended() {
-        return loop.ended.future();
+        return thread.ended();
     }
 
     /**
@@ -253,12 +224,12 @@ public final class BlockClient implements AutoCloseable {
      */
     @Override
     public void close() {
-        loop.stop(new ResourceClosedException(this));
-        dialer.close();
+        thread.stop(new ResourceClosedException(this));
+        engine.close();
     }
 
     @Override
     public String toString() {
-        return "the client of the block server at " + dialer.address;
+        return engine.toString();
     }
 }

@@ -5,17 +5,21 @@ import static java.util.Objects.requireNonNull;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.blocks.internal.CallbackQueue;
+import io.github.verbs4j.blocks.internal.client.ClientEngine;
+import io.github.verbs4j.blocks.internal.client.ClientSettings;
+import io.github.verbs4j.blocks.internal.protocol.Handshake;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.internal.support.Ranges;
-import io.github.verbs4j.internal.support.Undo;
 import java.net.InetSocketAddress;
-import java.security.SecureRandom;
 import java.time.Duration;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The options of a {@link BlockClient}, all of which have defaults that work. It is not for sharing. */
+/**
+ * The options of a {@link BlockClient} or a {@link PollingBlockClient}, all of which have defaults that work. It is not
+ * for sharing.
+ */
 public final class BlockClientBuilder {
     private static final long LEAST_BYTES = 4096;
 
@@ -110,20 +114,23 @@ public final class BlockClientBuilder {
      * @throws BlockException if the server does not admit this client
      */
     public BlockClient connect(InetSocketAddress address) throws InterruptedException {
-        LocalDevice.Settings settings = new LocalDevice.Settings(givenDomain(), allocator, budget, window);
-        Handshake.Hello hello =
-                new Handshake.Hello(new SecureRandom().nextLong(), Handshake.NO_TICKET, peerTimeout, credential);
-        Callbacks.prepare();
-        try (Undo undo = new Undo()) {
-            LocalDevice[] opened = new LocalDevice[1];
-            undo.add(() -> Stream.ofNullable(opened[0]).forEach(LocalDevice::close));
-            opened[0] = LocalDevice.open(address, options, settings);
-            Dialer dialer = new Dialer(address, options, hello, settings, opened[0]);
-            ClientLoop loop = new ClientLoop(dialer, dialer.connect(), window, peerTimeout);
-            BlockClient client = new BlockClient(dialer, loop);
-            loop.start();
-            return undo.keep(client);
-        }
+        CallbackQueue.prepare();
+        return ClientEngine.connect(address, settings(), BlockClient::new);
+    }
+
+    /**
+     * Connects a client that has no thread, and that the caller runs by polling.
+     *
+     * @throws ConnectionException if nobody answers at the address
+     * @throws BlockException if the server does not admit this client
+     */
+    public PollingBlockClient connectPolling(InetSocketAddress address) throws InterruptedException {
+        return ClientEngine.connect(address, settings(), PollingBlockClient::new);
+    }
+
+    private ClientSettings settings() {
+        return new ClientSettings(
+                givenDomain(), allocator, budget, window, peerTimeout, credential, options, BlockException::of);
     }
 
     private @Nullable ProtectionDomain givenDomain() {

@@ -1,5 +1,6 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.blocks.internal.client.ExceptionFactory;
 import org.jspecify.annotations.Nullable;
 
 /** A transfer or a connection failed for a reason that lies with the server or the network. */
@@ -34,6 +35,11 @@ public final class BlockException extends RuntimeException {
     BlockException(Reason reason, String message, @Nullable Throwable cause) {
         super(message, cause);
         this.reason = reason;
+    }
+
+    /** The {@link ExceptionFactory} of a client's engine. */
+    static BlockException of(ExceptionFactory.Reason reason, String message, @Nullable Throwable cause) {
+        return new BlockException(Reason.valueOf(reason.name()), message, cause);
     }
 
     /** What went wrong. */

@@ -1,17 +1,29 @@
 package io.github.verbs4j.blocks;
 
 import io.github.verbs4j.Access;
+import io.github.verbs4j.CloseHook;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.blocks.internal.SharedOutcome;
+import io.github.verbs4j.blocks.internal.protocol.Handshake;
+import io.github.verbs4j.blocks.internal.protocol.Stamp;
+import io.github.verbs4j.blocks.internal.protocol.TicketFields;
+import io.github.verbs4j.blocks.internal.server.Acceptor;
+import io.github.verbs4j.blocks.internal.server.ExportedRegion;
+import io.github.verbs4j.blocks.internal.server.FileRegistrar;
+import io.github.verbs4j.blocks.internal.server.MemoryRegistrar;
+import io.github.verbs4j.blocks.internal.server.OwnedDomain;
+import io.github.verbs4j.blocks.internal.server.PinningPolicy;
+import io.github.verbs4j.blocks.internal.server.Sessions;
+import io.github.verbs4j.blocks.internal.server.StampTable;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.Listener;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Background;
-import io.github.verbs4j.internal.support.Dependant;
 import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
@@ -61,7 +73,7 @@ public final class BlockServer implements AutoCloseable {
     private final Sessions sessions;
     private final FileRegistrar files;
     private final MemoryRegistrar memory;
-    private final Outcome ended = new Outcome();
+    private final SharedOutcome ended = new SharedOutcome();
 
     /** The connection manager, and the context if the server opened it. */
     private final List<Runnable> lastSteps;
@@ -82,7 +94,7 @@ public final class BlockServer implements AutoCloseable {
         exports = new OwnedDomain(owner).domain().createResourceGroup();
         stamps = new StampTable(exports);
         sessions = new Sessions(exports, identity, rule, options);
-        Pinning pinning = new Pinning(exports);
+        PinningPolicy pinning = new PinningPolicy(exports);
         files = new FileRegistrar(exports, pinning);
         memory = new MemoryRegistrar(exports, pinning);
         new Acceptor(listener, exports, sessions, this::end).start();
@@ -188,10 +200,10 @@ public final class BlockServer implements AutoCloseable {
         return EnumSet.of(Access.REMOTE_READ, access);
     }
 
-    private Export open(Supplier<Registration> register, Set<Access> rights) {
+    private Export open(Supplier<ExportedRegion> register, Set<Access> rights) {
         requireOpen();
         try (Undo undo = new Undo()) {
-            Registration made =
+            ExportedRegion made =
                     undo.acquire(register, unused -> unused.release().run());
             MemoryRegion region = made.region();
             return undo.keep(open(List.of(exports, region), region.remoteBuffer(), rights, made.release()));
@@ -207,11 +219,11 @@ public final class BlockServer implements AutoCloseable {
         Runnable revoke = () -> {
             stamps.erase(slot, stamp);
             if (writable) {
-                sessions.endWhere(session -> session.isPuttingTo(stamp));
+                sessions.endPutsTo(stamp);
             }
         };
-        return new Export(
-                new Ticket(identity, stamp, data, writable), Dependant.create(parents, () -> revoke), deregister);
+        Ticket ticket = new Ticket(new TicketFields(identity, stamp, data, writable));
+        return new Export(ticket, CloseHook.before(parents, () -> revoke), deregister);
     }
 
     private void requireOpen() {
@@ -257,7 +269,7 @@ public final class BlockServer implements AutoCloseable {
     private void stopServing() {
         Failures failures = new Failures();
         failures.run(listener::close);
-        failures.run(() -> sessions.endWhere(_ -> true));
+        failures.run(sessions::endAll);
         failures.run(exports::close);
         failures.throwIfAny();
     }

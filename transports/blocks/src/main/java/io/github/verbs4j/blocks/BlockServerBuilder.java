@@ -7,6 +7,7 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.Verbs;
+import io.github.verbs4j.blocks.internal.CallbackQueue;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.cm.Listener;
@@ -57,7 +58,7 @@ public final class BlockServerBuilder {
      * address, or for a wildcard address from the one that {@link Verbs#open()} picks.
      */
     public BlockServer listen(InetSocketAddress address) throws InterruptedException {
-        Callbacks.prepare();
+        CallbackQueue.prepare();
         try (Undo undo = new Undo()) {
             List<Runnable> lastSteps = new ArrayList<>();
             ProtectionDomain chosen = domain;

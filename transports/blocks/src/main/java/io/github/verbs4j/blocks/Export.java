@@ -1,5 +1,6 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.CloseHook;
 import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Sizes;
 
@@ -9,12 +10,12 @@ import io.github.verbs4j.internal.support.Sizes;
  */
 public final class Export implements AutoCloseable {
     private final Ticket ticket;
-    private final Runnable revoke;
+    private final CloseHook revocation;
     private final Runnable deregister;
 
-    Export(Ticket ticket, Runnable revoke, Runnable deregister) {
+    Export(Ticket ticket, CloseHook revocation, Runnable deregister) {
         this.ticket = ticket;
-        this.revoke = revoke;
+        this.revocation = revocation;
         this.deregister = deregister;
     }
 
@@ -40,7 +41,7 @@ public final class Export implements AutoCloseable {
     @Override
     public void close() {
         Failures failures = new Failures();
-        failures.run(revoke);
+        failures.run(revocation::close);
         failures.run(deregister);
         failures.throwIfAny();
     }

@@ -1,6 +1,8 @@
 package io.github.verbs4j.blocks;
 
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.blocks.internal.protocol.Stamp;
+import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -23,16 +25,10 @@ public final class Ticket {
     private static final int WRITABLE = 1;
     private static final int CHECKED_BYTES = BYTES - Integer.BYTES;
 
-    final long server;
-    final Stamp stamp;
-    final RemoteBuffer data;
-    private final boolean writable;
+    final TicketFields fields;
 
-    Ticket(long server, Stamp stamp, RemoteBuffer data, boolean writable) {
-        this.server = server;
-        this.stamp = stamp;
-        this.data = data;
-        this.writable = writable;
+    Ticket(TicketFields fields) {
+        this.fields = fields;
     }
 
     /**
@@ -42,12 +38,12 @@ public final class Ticket {
      */
     public static Ticket fromBytes(byte[] bytes) {
         checkFrame(bytes);
-        ByteBuffer fields = ByteBuffer.wrap(bytes).position(2);
-        boolean writable = (fields.get() & WRITABLE) != 0;
-        long server = fields.getLong();
-        Stamp stamp = new Stamp(fields.getLong(), new RemoteBuffer(fields.getLong(), Long.BYTES, fields.getInt()));
-        return new Ticket(
-                server, stamp, new RemoteBuffer(fields.getLong(), fields.getLong(), fields.getInt()), writable);
+        ByteBuffer wire = ByteBuffer.wrap(bytes).position(2);
+        boolean writable = (wire.get() & WRITABLE) != 0;
+        long server = wire.getLong();
+        Stamp stamp = new Stamp(wire.getLong(), new RemoteBuffer(wire.getLong(), Long.BYTES, wire.getInt()));
+        RemoteBuffer data = new RemoteBuffer(wire.getLong(), wire.getLong(), wire.getInt());
+        return new Ticket(new TicketFields(server, stamp, data, writable));
     }
 
     private static void checkFrame(byte[] bytes) {
@@ -84,18 +80,20 @@ public final class Ticket {
 
     /** The wire form. */
     public byte[] toBytes() {
-        ByteBuffer fields = ByteBuffer.allocate(BYTES)
+        Stamp stamp = fields.stamp();
+        RemoteBuffer data = fields.data();
+        ByteBuffer wire = ByteBuffer.allocate(BYTES)
                 .put(LETTER)
                 .put((byte) VERSION)
-                .put((byte) (writable ? WRITABLE : 0))
-                .putLong(server)
+                .put((byte) (fields.writable() ? WRITABLE : 0))
+                .putLong(fields.server())
                 .putLong(stamp.value())
                 .putLong(stamp.place().address())
                 .putInt(stamp.place().key())
                 .putLong(data.address())
                 .putLong(data.size())
                 .putInt(data.key());
-        return fields.putInt(checksum(fields.array())).array();
+        return wire.putInt(checksum(wire.array())).array();
     }
 
     private static int checksum(byte[] bytes) {
@@ -106,36 +104,32 @@ public final class Ticket {
 
     /** How many bytes it stands for. */
     public long size() {
-        return data.size();
+        return fields.size();
     }
 
     /** Whether it allows {@link BlockClient#put}. */
     public boolean isWritable() {
-        return writable;
+        return fields.writable();
     }
 
     /** A ticket for a part of this range. It is no less a key to the whole export. */
     public Ticket slice(long offset, long length) {
-        return new Ticket(server, stamp, data.slice(offset, length), writable);
+        return new Ticket(fields.slice(offset, length));
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Ticket that
-                && server == that.server
-                && stamp.equals(that.stamp)
-                && data.equals(that.data)
-                && writable == that.writable;
+        return other instanceof Ticket that && fields.equals(that.fields);
     }
 
     @Override
     public int hashCode() {
-        return 31 * stamp.hashCode() + data.hashCode();
+        return fields.hashCode();
     }
 
     /** Leaves out the keys, which do not belong in logs. */
     @Override
     public String toString() {
-        return "a ticket for " + size() + " bytes at 0x" + Long.toHexString(data.address());
+        return fields.toString();
     }
 }

@@ -1,5 +1,6 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.blocks.internal.futures.TransferState;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -11,14 +12,13 @@ import org.jspecify.annotations.Nullable;
  * those, leave the memory or file alone until {@link #released}.
  */
 public final class Transfer extends CompletableFuture<@Nullable Void> {
-    private final Outcome released = new Outcome();
-    private volatile long transferred;
+    final TransferState state = new TransferState(this);
 
     Transfer() {}
 
     /** How many bytes have arrived so far. */
     public long transferredBytes() {
-        return transferred;
+        return state.transferredBytes();
     }
 
     /**
@@ -26,25 +26,6 @@ public final class Transfer extends CompletableFuture<@Nullable Void> {
      * Unless the caller ended the transfer, that is before the transfer completes.
      */
     public CompletableFuture<@Nullable Void> released() {
-        return released.future();
-    }
-
-    void advanceTo(long bytes) {
-        transferred = bytes;
-    }
-
-    /** Whether {@link #end} would run a stage or wake a thread. */
-    boolean mayBlock() {
-        return getNumberOfDependents() > 0;
-    }
-
-    void end(@Nullable Throwable failure) {
-        released.settle(null);
-        released.awaitFutures();
-        if (failure == null) {
-            complete(null);
-        } else {
-            completeExceptionally(failure);
-        }
+        return state.released();
     }
 }

@@ -11,6 +11,8 @@ import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.blocks.internal.protocol.Handshake;
+import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.cm.ConnectionManager;
@@ -81,13 +83,14 @@ class AccessTest extends BlockFixture {
         Handshake.Welcome welcome =
                 Handshake.Welcome.parse(stranger.privateData()).orElseThrow();
         assertThat(HexFormat.of().formatHex(stranger.privateData()))
-                .doesNotContain(HexFormat.of().toHexDigits(ticket.server));
+                .doesNotContain(HexFormat.of().toHexDigits(ticket.fields.server()));
 
-        for (RemoteBuffer guess : List.of(ticket.data, ticket.stamp.place(), pool.remoteBuffer(), welcome.page())) {
+        for (RemoteBuffer guess :
+                List.of(ticket.fields.data(), ticket.fields.stamp().place(), pool.remoteBuffer(), welcome.page())) {
             assertThat(read(welcome.fingerprint(), guess)).isEmpty();
         }
-        write(Handshake.NO_TICKET, ticket.data);
-        assertThat(read(ticket.server, ticket.data)).isEqualTo(POOL);
+        write(Handshake.NO_TICKET, ticket.fields.data());
+        assertThat(read(ticket.fields.server(), ticket.fields.data())).isEqualTo(POOL);
     }
 
     @ParameterizedTest
@@ -96,8 +99,8 @@ class AccessTest extends BlockFixture {
         listen(BlockServer.builder(), host);
         MemoryRegion pool = served(POOL);
         Export export = server.export(pool, 100, 64);
-        long identity = export.ticket().server;
-        RemoteBuffer data = export.ticket().data;
+        long identity = export.ticket().fields.server();
+        RemoteBuffer data = export.ticket().fields.data();
         assertThat(read(identity, data)).isEqualTo(Arrays.copyOfRange(POOL, 100, 164));
 
         assertThat(read(identity, new RemoteBuffer(data.address(), 65, data.key())))
@@ -115,7 +118,9 @@ class AccessTest extends BlockFixture {
     @OnRig(Rig.MODEL)
     void aClientThatTheRuleAdmitsReachesTheExportsButNotTheRestOfAGivenDomain() throws Exception {
         listen(BlockServer.builder().domain(domain).admit((_, _) -> true), Hosts.ROCE);
-        assertThat(read(Handshake.NO_TICKET, server.export(filled(POOL)).ticket().data))
+        assertThat(read(
+                        Handshake.NO_TICKET,
+                        server.export(filled(POOL)).ticket().fields.data()))
                 .isEqualTo(POOL);
         assertThat(read(Handshake.NO_TICKET, filled(POOL).remoteBuffer())).isEmpty();
     }
@@ -126,9 +131,13 @@ class AccessTest extends BlockFixture {
         start();
         MemoryRegion pool = served(POOL);
         Ticket real = server.export(pool, 0, 64).ticket();
-        RemoteBuffer wider = new RemoteBuffer(real.data.address(), POOL.length, real.data.key());
-        failure(client.fetch(new Ticket(real.server, real.stamp, wider, false)), INACCESSIBLE);
-        Ticket writable = new Ticket(real.server, real.stamp, real.data, true);
+        RemoteBuffer wider = new RemoteBuffer(
+                real.fields.data().address(), POOL.length, real.fields.data().key());
+        failure(
+                client.fetch(new Ticket(new TicketFields(real.fields.server(), real.fields.stamp(), wider, false))),
+                INACCESSIBLE);
+        Ticket writable =
+                new Ticket(new TicketFields(real.fields.server(), real.fields.stamp(), real.fields.data(), true));
         failure(client.put(writable, MemorySegment.ofArray(new byte[64])), INACCESSIBLE);
         assertThat(bytes(pool)).isEqualTo(POOL);
         assertThat(bytes(client.fetch(real))).isEqualTo(Arrays.copyOf(POOL, 64));

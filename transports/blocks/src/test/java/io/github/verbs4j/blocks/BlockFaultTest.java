@@ -75,12 +75,17 @@ class BlockFaultTest extends BlockFixture {
             });
             System.out.println(sites + " sites");
             assertThat(sites).isGreaterThan(400 / oneSiteIn);
+            int polledSites = new SiteSweep(_ -> true, site -> site.matches(".* blocks/(\\w+/)*Poll.*")).run(() -> {
+                new Exchange(file, Sweep::isOfAnError).runPolling();
+                footprint.assertUnchanged();
+            });
+            assertThat(polledSites).isGreaterThan(20);
         }
 
         /** A thread has stack to spare for its first call. */
         private static boolean isSwept(String site) {
             return site.contains(" blocks/")
-                    && !site.matches("call blocks/(Acceptor|ClientLoop)\\.lambda\\$(start|new)\\$\\d+");
+                    && !site.matches("call blocks/.*/(Acceptor|ClientThread)\\.lambda\\$(start|new)\\$\\d+");
         }
 
         /** An error in the server fails a connect, and one in the client's thread may interrupt a put. */

@@ -16,6 +16,7 @@ import io.github.verbs4j.testing.SiteSweep;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -77,6 +78,36 @@ final class Exchange {
             step(server::close);
         }
         result(step(server::ended));
+    }
+
+    /** The same for a client that is polled. */
+    void runPolling() throws Exception {
+        try (BlockServer server = BlockServer.builder().options(OPTIONS).listen(at(Hosts.ROCE, 0))) {
+            Ticket ticket = server.export(file).ticket();
+            PollingBlockClient client =
+                    step(() -> BlockClient.builder().options(OPTIONS).connectPolling(server.localAddress()));
+            try {
+                fetchByPolling(client, ticket);
+            } finally {
+                step(client::close);
+            }
+        }
+    }
+
+    private void fetchByPolling(PollingBlockClient client, Ticket ticket) throws Exception {
+        MemoryRegion own = step(() -> client.domain().allocate(BYTES.length, Access.LOCAL_WRITE));
+        List<Long> ended = new ArrayList<>();
+        List<Block> blocks = new ArrayList<>();
+        step(() -> client.fetch(1, ticket, own, 0, ended::add));
+        step(() -> client.fetch(2, ticket, (_, block) -> blocks.add(block)));
+        step(() -> {
+            client.awaitAll(Duration.ofSeconds(30));
+            return client;
+        });
+        assertThat(ended).containsExactly(1L);
+        assertThat(bytes(own)).isEqualTo(BYTES);
+        assertThat(blocks).hasSize(1);
+        assertThat(blocks.getFirst().segment().toArray(JAVA_BYTE)).isEqualTo(BYTES);
     }
 
     private static void eventuallyNoBlockIsOpen(BlockClient client) throws InterruptedException {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.blocks.internal.CallbackQueue;
 import io.github.verbs4j.testing.BusyCarriers;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
@@ -36,7 +37,7 @@ class FuturesTest extends BlockFixture {
     void aStageThatBlocksUnforeseenHoldsUpNoLaterFuture() throws Exception {
         CompletableFuture<String> later = new CompletableFuture<>();
         CompletableFuture<String> joined = new CompletableFuture<>();
-        Callbacks.add(new Callbacks.Task() {
+        CallbackQueue.add(new CallbackQueue.Task() {
             @Override
             public boolean mayBlock() {
                 return false;
@@ -47,7 +48,7 @@ class FuturesTest extends BlockFixture {
                 joined.complete(later.join());
             }
         });
-        Callbacks.start(() -> later.complete("done"));
+        CallbackQueue.start(() -> later.complete("done"));
         assertThat(result(joined)).isEqualTo("done");
     }
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.blocks.internal.server.SpareMemory;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.testing.Hosts;

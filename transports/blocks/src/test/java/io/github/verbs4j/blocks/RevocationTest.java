@@ -82,8 +82,10 @@ class RevocationTest extends BlockFixture {
         Export first = server.export(region, Access.REMOTE_WRITE);
         first.close();
         Export second = server.export(region, Access.REMOTE_WRITE);
-        assertThat(second.ticket().data).isEqualTo(first.ticket().data);
-        assertThat(second.ticket().stamp.place()).isEqualTo(first.ticket().stamp.place());
+        assertThat(second.ticket().fields.data())
+                .isEqualTo(first.ticket().fields.data());
+        assertThat(second.ticket().fields.stamp().place())
+                .isEqualTo(first.ticket().fields.stamp().place());
         failure(client.fetch(first.ticket()), REVOKED);
         failure(client.put(first.ticket(), MemorySegment.ofArray(new byte[1000])), REVOKED);
         assertThat(bytes(client.fetch(second.ticket()))).isEqualTo(random(1000, 1));

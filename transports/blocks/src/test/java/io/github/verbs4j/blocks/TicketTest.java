@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.blocks.internal.protocol.Stamp;
+import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import io.github.verbs4j.testing.Rig;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -14,11 +16,11 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class TicketTest {
-    private static final Ticket SAMPLE = new Ticket(
+    private static final Ticket SAMPLE = new Ticket(new TicketFields(
             0x0102030405060708L,
             new Stamp(-2, new RemoteBuffer(0x7f00_0000_1000L, 8, 0x1234)),
             new RemoteBuffer(0x7f00_0000_2000L, 5L << 30, 0xabcd),
-            true);
+            true));
 
     @Test
     void theStoredSampleIsReadWholeAndWrittenTheSame() throws IOException {

@@ -1,0 +1,19 @@
+package io.github.verbs4j.blocks.internal.client;
+
+import io.github.verbs4j.MemoryAllocator;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.cm.CmOptions;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** The options of {@code BlockClientBuilder}. The domain and the allocator are the caller's, if it gave any. */
+@SuppressWarnings("ArrayRecordComponent")
+public record ClientSettings(
+        @Nullable ProtectionDomain domain,
+        @Nullable MemoryAllocator allocator,
+        long budget,
+        long window,
+        Duration peerTimeout,
+        byte[] credential,
+        CmOptions options,
+        ExceptionFactory exceptions) {}

@@ -1,0 +1,343 @@
+package io.github.verbs4j.blocks.internal.client;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.verbs4j.CompletionHandler;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.RcBatch;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.SendFlags;
+import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.blocks.internal.protocol.Handshake;
+import io.github.verbs4j.blocks.internal.protocol.SessionPage;
+import io.github.verbs4j.blocks.internal.protocol.Stamp;
+import io.github.verbs4j.cm.Connection;
+import java.lang.foreign.MemorySegment;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The steps that are in flight on one connection, and the requests that carry them out.
+ *
+ * <p>A step moves a piece of a job, or checks its export's {@link Stamp}. Steps are posted in batches, with one
+ * doorbell, one completion, and one read for each stamp. A batch ends with a read, so its completion also shows that
+ * its writes have landed. A step that must follow another is added when that one is done, since a fence would hold up
+ * all the requests behind it. The exception is {@link #addFencedCheck}.
+ */
+public final class RequestWindow implements AutoCloseable {
+    /** Hears of each step that has been done, in order. */
+    interface Observer {
+        void onPieceMoved(Job job, int bytes);
+
+        void onStampChecked(Job job, boolean exportIsOpen);
+    }
+
+    /** The send queue's depth, and the most steps in flight. */
+    static final int DEPTH = 1024;
+
+    /** The most steps in a batch. */
+    static final int BATCH = 64;
+
+    /** The most that a step moves to or from memory that is not registered. */
+    static final int BOUNCE_BYTES = 32 << 10;
+
+    // The client's scratch memory: a word for each step's stamp, a copy of the session's page, from which that is
+    // written, the bounce buffer, and a word for reads whose answer is of no interest.
+    private static final int PAGE = DEPTH * Long.BYTES;
+    private static final int BOUNCE = PAGE + SessionPage.BYTES;
+    private static final int DISCARD = BOUNCE + BOUNCE_BYTES;
+    public static final int SCRATCH_BYTES = DISCARD + Long.BYTES;
+
+    /** The most requests in a batch. A put's check takes two: the write of its entry, and the read of its stamp. */
+    private static final int MOST_REQUESTS = 2 * BATCH + 1;
+
+    /** The vendor of mlx4 and mlx5 adapters. */
+    private static final int MELLANOX = 0x02c9;
+
+    final boolean reachesExports;
+
+    /** Whether the device is known to fence a read by itself. For the software devices, core does that with a timer. */
+    final boolean hasFastFence;
+
+    private final Connection connection;
+    private final RcQueuePair pair;
+    private final RcBatch batch;
+    private final RemoteBuffer page;
+    private final MemoryRegion scratch;
+    private final MemorySegment words;
+
+    // A ring of steps. Those from `retired` to `sent` are in flight, and those from `sent` to `added` are the next
+    // batch.
+    private final @Nullable Job[] jobs = new Job[DEPTH];
+    private final int[] lengths = new int[DEPTH];
+    private final long[] offsets = new long[DEPTH];
+
+    /** For a check, the step whose word of scratch memory gets its stamp. */
+    private final int[] stampWords = new int[DEPTH];
+
+    private long retired;
+    private long sent;
+    private long added;
+    private int pieces;
+    private long bytes;
+    private long fetchedBytes;
+    private boolean bouncing;
+
+    /** Whether the next batch reads its stamps only when its data has come. */
+    private boolean fencesStamps;
+
+    /** The checks of the next batch that post a read. The other checks of the same stamp share that read's answer. */
+    private final int[] readers = new int[BATCH];
+
+    private int readerCount;
+
+    /** A hash table from a stamp's low bits to an index of {@link #readers}. A collision costs a second read. */
+    private final int[] readerOfStamp = new int[4 * BATCH];
+
+    /** A stack of the entries of the session's page that no put has. */
+    private final int[] freeEntries = IntStream.range(0, SessionPage.ENTRIES).toArray();
+
+    private int freeEntryCount = SessionPage.ENTRIES;
+
+    RequestWindow(Connection connection, Handshake.Welcome welcome, MemoryRegion scratch) {
+        this.connection = connection;
+        this.scratch = scratch;
+        page = welcome.page();
+        reachesExports = welcome.reachesExports();
+        pair = connection.queuePair();
+        hasFastFence = pair.context().attributes().vendorId() == MELLANOX;
+        batch = pair.newBatch(MOST_REQUESTS);
+        words = scratch.segment();
+    }
+
+    ProtectionDomain domain() {
+        return scratch.domain();
+    }
+
+    void onCompletion(CompletionHandler handler) {
+        pair.onCompletion(handler);
+    }
+
+    boolean isConnected() {
+        return connection.isConnected();
+    }
+
+    boolean isEmpty() {
+        return added == retired;
+    }
+
+    /** How many steps in flight move data. */
+    int pieces() {
+        return pieces;
+    }
+
+    /** How much data is in flight. */
+    long bytes() {
+        return bytes;
+    }
+
+    boolean hasFetchedDataInFlight() {
+        return fetchedBytes > 0;
+    }
+
+    boolean isBounceBufferFree() {
+        return !bouncing;
+    }
+
+    boolean canCheck(Job job) {
+        return freeEntryCount > 0 || !job.needsEntry();
+    }
+
+    boolean hasRoomForBatch() {
+        return added - retired <= DEPTH - BATCH && pair.sendSpace() >= MOST_REQUESTS;
+    }
+
+    /** How many steps have been added since the last {@link #post}. */
+    int batchSize() {
+        return (int) (added - sent);
+    }
+
+    /** Adds the job's next {@code length} bytes to the batch. */
+    void addPiece(Job job, int length) {
+        if (job.unregistered != null && job.isPut) {
+            MemorySegment.copy(job.unregistered, job.posted, words, BOUNCE, length);
+        }
+        offsets[add(job, length)] = job.posted;
+        job.posted += length;
+        pieces++;
+        bytes += length;
+        fetchedBytes += job.isPut ? 0 : length;
+        bouncing |= job.unregistered != null;
+    }
+
+    /** Adds a check of the job's stamp. A put's first check writes its entry, and its last one clears that. */
+    void addCheck(Job job) {
+        if (job.needsEntry()) {
+            job.entry = freeEntries[--freeEntryCount];
+        }
+        if (job.entry != Job.NO_ENTRY) {
+            long value = job.needsOnlyLastCheck() ? 0 : job.ticket.stamp().value();
+            words.set(SessionPage.WORD, PAGE + SessionPage.offsetOf(job.entry), value);
+        }
+        int step = add(job, 0);
+        stampWords[step] = readerFor(job.ticket.stamp(), step);
+    }
+
+    /**
+     * Adds the last check of a fetch whose last piece is in this batch. The device starts it when the data has come.
+     */
+    void addFencedCheck(Job job) {
+        addCheck(job);
+        fencesStamps = true;
+    }
+
+    private int add(Job job, int length) {
+        int step = slot(added);
+        jobs[step] = job;
+        lengths[step] = length;
+        job.stepsInFlight++;
+        added++;
+        return step;
+    }
+
+    private int readerFor(Stamp stamp, int step) {
+        int hash = (int) stamp.value() & (readerOfStamp.length - 1);
+        int known = readerOfStamp[hash];
+        if (known < readerCount && jobAt(readers[known]).ticket.stamp().equals(stamp)) {
+            return readers[known];
+        }
+        readerOfStamp[hash] = readerCount;
+        readers[readerCount++] = step;
+        return step;
+    }
+
+    /** Posts the batch: all its data, and then its stamps. Every request has the id of the batch's end. */
+    void post() {
+        boolean endsWithFetch = readerCount == 0 && !jobAt(slot(added - 1)).isPut;
+        for (long at = sent; at < added; at++) {
+            int step = slot(at);
+            Job job = jobAt(step);
+            if (lengths[step] > 0) {
+                stagePiece(job, step, endsWithFetch && at == added - 1 ? SendFlags.NONE : SendFlags.UNSIGNALLED);
+            } else if (job.entry != Job.NO_ENTRY) {
+                stagePageWrite(SessionPage.offsetOf(job.entry));
+            }
+        }
+        if (readerCount > 0) {
+            stageStamps();
+        } else if (!endsWithFetch) {
+            stageFlushingRead();
+        }
+        sent = added;
+        postBatch();
+    }
+
+    private void stagePiece(Job job, int step, SendFlags flags) {
+        MemoryRegion local = job.region == null ? scratch : job.region;
+        long offset = job.region == null ? BOUNCE : job.offset + offsets[step];
+        if (job.isPut) {
+            batch.write(added, local, offset, lengths[step], job.ticket.data(), offsets[step], flags);
+        } else {
+            batch.read(added, local, offset, lengths[step], job.ticket.data(), offsets[step], flags);
+        }
+    }
+
+    private void stagePageWrite(int offset) {
+        batch.write(added, scratch, PAGE + offset, Long.BYTES, page, offset, SendFlags.UNSIGNALLED);
+    }
+
+    /** The answer to a read shows that the writes before it have landed. */
+    private void stageFlushingRead() {
+        batch.read(added, scratch, DISCARD, Long.BYTES, page, SessionPage.HEARTBEAT);
+    }
+
+    private void stageStamps() {
+        for (int i = 0; i < readerCount; i++) {
+            int step = readers[i];
+            SendFlags flags = i == readerCount - 1 ? SendFlags.NONE : SendFlags.UNSIGNALLED;
+            RemoteBuffer stamp = jobAt(step).ticket.stamp().place();
+            batch.read(
+                    added,
+                    scratch,
+                    (long) step * Long.BYTES,
+                    Long.BYTES,
+                    stamp,
+                    0,
+                    fencesStamps ? flags.with(SendFlags.FENCE) : flags);
+        }
+        readerCount = 0;
+        fencesStamps = false;
+    }
+
+    /** Shows the server that this client lives, and reads that back, since on iWARP a write needs no answer. */
+    void postHeartbeat() {
+        long at = PAGE + SessionPage.HEARTBEAT;
+        words.set(SessionPage.WORD, at, words.get(SessionPage.WORD, at) + 1);
+        jobs[slot(added)] = null;
+        sent = ++added;
+        stagePageWrite(SessionPage.HEARTBEAT);
+        stageFlushingRead();
+        postBatch();
+    }
+
+    /** The next batch may be built by another thread. */
+    private void postBatch() {
+        batch.post();
+        batch.disown();
+    }
+
+    /** Takes the successful completion with this id. */
+    void retire(long id, Observer observer) {
+        while (retired < id) {
+            int step = slot(retired++);
+            Job job = jobs[step];
+            if (job != null) {
+                jobs[step] = null;
+                job.stepsInFlight--;
+                if (lengths[step] > 0) {
+                    retirePiece(job, step);
+                    observer.onPieceMoved(job, lengths[step]);
+                } else {
+                    observer.onStampChecked(job, retireCheck(job, step));
+                }
+            }
+        }
+    }
+
+    private void retirePiece(Job job, int step) {
+        pieces--;
+        bytes -= lengths[step];
+        fetchedBytes -= job.isPut ? 0 : lengths[step];
+        if (job.unregistered != null) {
+            bouncing = false;
+            if (!job.isPut) {
+                MemorySegment.copy(words, BOUNCE, job.unregistered, offsets[step], lengths[step]);
+            }
+        }
+    }
+
+    /** Returns whether the stamp was there. */
+    private boolean retireCheck(Job job, int step) {
+        if (job.entry != Job.NO_ENTRY && job.needsOnlyLastCheck()) {
+            freeEntries[freeEntryCount++] = job.entry;
+            job.entry = Job.NO_ENTRY;
+        }
+        return words.get(SessionPage.WORD, (long) stampWords[step] * Long.BYTES)
+                == job.ticket.stamp().value();
+    }
+
+    private Job jobAt(int step) {
+        return requireNonNull(jobs[step]);
+    }
+
+    private static int slot(long count) {
+        return (int) count & (DEPTH - 1);
+    }
+
+    /** When it returns, the device is done with the memory of every step. */
+    @Override
+    public void close() {
+        connection.close();
+    }
+}

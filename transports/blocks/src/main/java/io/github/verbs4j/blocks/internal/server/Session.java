@@ -1,0 +1,63 @@
+package io.github.verbs4j.blocks.internal.server;
+
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.blocks.internal.protocol.Handshake;
+import io.github.verbs4j.blocks.internal.protocol.SessionPage;
+import io.github.verbs4j.blocks.internal.protocol.Stamp;
+import io.github.verbs4j.internal.support.Deadline;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+
+/** The server's end of one connection. No request is ever posted on it: the device serves the client alone. */
+final class Session implements AutoCloseable {
+    final long client;
+    final RcQueuePair pair;
+    final MemoryRegion page;
+
+    private final MemorySegment pageBytes;
+    private final Runnable release;
+    private final Duration longestSilence;
+    private long lastHeartbeat;
+    private Deadline nextHeartbeat;
+
+    /** {@code release} closes the queue pair and the page. */
+    Session(Handshake.Hello hello, RcQueuePair pair, MemoryRegion page, Runnable release) {
+        this.pair = pair;
+        this.page = page;
+        this.release = release;
+        client = hello.client();
+        pageBytes = page.segment();
+        longestSilence = hello.peerTimeout().multipliedBy(2);
+        nextHeartbeat = Deadline.after(longestSilence);
+    }
+
+    /** Whether the client may have seen this stamp, and be about to write. */
+    boolean isPuttingTo(Stamp stamp) {
+        try {
+            return SessionPage.lists(pageBytes, stamp);
+        } catch (IllegalStateException closed) {
+            return true;
+        }
+    }
+
+    /** Whether the heartbeat has stopped, or the connection has ended. For one thread. */
+    boolean hasFallenSilent() {
+        try {
+            long heartbeat = pageBytes.get(SessionPage.WORD, SessionPage.HEARTBEAT);
+            if (heartbeat != lastHeartbeat) {
+                nextHeartbeat = Deadline.after(longestSilence);
+                lastHeartbeat = heartbeat;
+            }
+            return nextHeartbeat.remainingNanos() < 0 || !pair.isOpen();
+        } catch (IllegalStateException closed) {
+            return true;
+        }
+    }
+
+    /** When it returns, the device carries out no more of the client's requests. */
+    @Override
+    public void close() {
+        release.run();
+    }
+}

@@ -1,0 +1,174 @@
+package io.github.verbs4j.blocks.internal.server;
+
+import io.github.verbs4j.Access;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.Resource;
+import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.blocks.internal.protocol.Handshake;
+import io.github.verbs4j.blocks.internal.protocol.SessionPage;
+import io.github.verbs4j.blocks.internal.protocol.Stamp;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.cm.Connection;
+import io.github.verbs4j.cm.ConnectionRequest;
+import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Background;
+import io.github.verbs4j.internal.support.Failures;
+import io.github.verbs4j.internal.support.Undo;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A server's connections. Keys can be guessed, so what a client reaches is decided by the protection domain of its
+ * queue pair. One that holds a ticket, or that the rule admits, gets the domain of the exports. Any other gets a domain
+ * that holds only its own heartbeat, and connects again when it has a ticket.
+ */
+public final class Sessions {
+    private static final Logger LOG = LoggerFactory.getLogger("io.github.verbs4j.blocks");
+
+    private final ResourceGroup exports;
+    private final long identity;
+    private final long fingerprint;
+    private final @Nullable BiPredicate<InetSocketAddress, byte[]> rule;
+    private final CmOptions options;
+
+    /** A session is here from before its client can send a request until after it no longer can. */
+    private final Set<Session> open = ConcurrentHashMap.newKeySet();
+
+    private final Map<Long, Session> newestOfClient = new ConcurrentHashMap<>();
+
+    public Sessions(
+            ResourceGroup exports,
+            long identity,
+            @Nullable BiPredicate<InetSocketAddress, byte[]> rule,
+            CmOptions options) {
+        this.exports = exports;
+        this.identity = identity;
+        this.rule = rule;
+        this.options = options;
+        fingerprint = Handshake.fingerprint(identity);
+    }
+
+    public int count() {
+        return open.size();
+    }
+
+    /** Accepts or rejects. It blocks for as long as the rule does. */
+    void answer(ConnectionRequest request) {
+        try (request) {
+            Handshake.Hello hello = Handshake.Hello.parse(request.privateData()).orElse(null);
+            if (hello == null) {
+                request.reject(Handshake.Refusal.OTHER_PROTOCOL.toBytes());
+            } else if (!mayConnect(request, hello)) {
+                request.reject(Handshake.Refusal.NOT_ADMITTED.toBytes());
+            } else if (!request.context().equals(exports.context())) {
+                request.reject(Handshake.Refusal.OTHER_DEVICE.toBytes());
+            } else {
+                accept(request, hello, rule != null || hello.server() == identity);
+            }
+        } catch (ResourceClosedException gone) {
+            // The server is closing.
+        } catch (RuntimeException | VirtualMachineError failure) {
+            LOG.warn("The block server could not accept {}", request.remoteAddress(), failure);
+        }
+    }
+
+    private boolean mayConnect(ConnectionRequest request, Handshake.Hello hello) {
+        try {
+            return rule == null || rule.test(request.remoteAddress(), hello.credential());
+        } catch (RuntimeException failure) {
+            LOG.warn("The rule of admission failed for {}, who is refused", request.remoteAddress(), failure);
+            return false;
+        }
+    }
+
+    private void accept(ConnectionRequest request, Handshake.Hello hello, boolean reachesExports) {
+        try (Undo undo = new Undo()) {
+            Session session = prepare(request, hello, reachesExports, undo);
+            Runnable ending = () -> end(session);
+            undo.add(ending);
+            open.add(session);
+            // A write that is still under way on the client's last connection must not land after one on this.
+            Session previous = newestOfClient.get(session.client);
+            if (previous != null) {
+                end(previous);
+            }
+            newestOfClient.put(session.client, session);
+            byte[] welcome = new Handshake.Welcome(fingerprint, reachesExports, session.page.remoteBuffer()).toBytes();
+            CompletableFuture<?> _ = undo.keep(request.acceptAsync(session.pair, options.withPrivateData(welcome))
+                    .thenCompose(Connection::disconnected)
+                    .whenComplete((_, _) -> Background.persist(ending)));
+        }
+    }
+
+    private Session prepare(ConnectionRequest request, Handshake.Hello hello, boolean reachesExports, Undo undo) {
+        try {
+            return reachesExports ? openInExportDomain(request, hello, undo) : openInOwnDomain(request, hello, undo);
+        } catch (VerbsException failure) {
+            request.reject(Handshake.Refusal.NO_RESOURCES.toBytes());
+            throw failure;
+        }
+    }
+
+    private Session openInOwnDomain(ConnectionRequest request, Handshake.Hello hello, Undo undo) {
+        OwnedDomain own = undo.acquire(() -> new OwnedDomain(exports), OwnedDomain::close);
+        return new Session(hello, newPair(request, own.domain()), newPage(own.domain()), own::close);
+    }
+
+    private Session openInExportDomain(ConnectionRequest request, Handshake.Hello hello, Undo undo) {
+        ResourceGroup group = undo.acquire(exports.domain()::createResourceGroup, Resource::close);
+        MemoryRegion page = undo.acquire(() -> newPage(group.domain()), Resource::close);
+        RcQueuePair pair = undo.acquire(() -> newPair(request, group.domain()), Resource::close);
+        return new Session(hello, group.adopt(pair), group.adopt(page), group::close);
+    }
+
+    private static MemoryRegion newPage(ProtectionDomain domain) {
+        return domain.allocate(SessionPage.BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE);
+    }
+
+    private static RcQueuePair newPair(ConnectionRequest request, ProtectionDomain domain) {
+        return domain.rcQueuePair()
+                .port(request.devicePort())
+                .sendDepth(1)
+                .receiveDepth(1)
+                .remoteAccess(Access.REMOTE_READ, Access.REMOTE_WRITE)
+                .create();
+    }
+
+    private void end(Session session) {
+        Failures failures = new Failures();
+        failures.run(session::close);
+        open.remove(session);
+        newestOfClient.remove(session.client, session);
+        failures.throwIfAny();
+    }
+
+    public void endAll() {
+        endWhere(_ -> true);
+    }
+
+    /** Ends the connections that may be about to write to this stamp's export. Their clients connect again. */
+    public void endPutsTo(Stamp stamp) {
+        endWhere(session -> session.isPuttingTo(stamp));
+    }
+
+    void endWhere(Predicate<Session> condition) {
+        Failures failures = new Failures();
+        for (Session session : open) {
+            if (condition.test(session)) {
+                failures.run(() -> end(session));
+            }
+        }
+        failures.throwIfAny();
+    }
+}
