@@ -44,6 +44,7 @@ record Case(String name, Task task, Supplier<Workload> workload) {
             new Case("direct-stream-64", Task.STREAM_64, () -> new Streams.RoundTrips()),
             new Case("stream-64k", Task.STREAM_64K, () -> new Streams.Transfers()),
             new Case("fetch-4k", Task.FETCH_4K, () -> new Fetches(Workload.MESSAGES, 4 << 10)),
+            new Case("polled-fetch-4k", Task.FETCH_4K, () -> new PolledFetches()),
             new Case("fetch-1m", Task.FETCH_1M, () -> new Fetches(16, 1 << 20)),
             new Case("netty-busy", Task.NETTY_BUSY, () -> SteppedEcho.busy(NettyTransport.RDMA)),
             new Case("netty-bulk", Task.NETTY_BULK, () -> SteppedEcho.bulk(NettyTransport.RDMA)),
