@@ -170,6 +170,7 @@ class PreparedRequestsTest extends WorkerFixture {
         MemoryRegion target = blank(2);
         PreparedTransfers writes = near.prepareWrites(filled(data), target.remoteBuffer());
         writes.add(1, 0, 0, 1);
+        writes.add(1, 0, 0, 1);
         near.reset();
         far.reset();
         Link.of(near, far, Link.OPTIONS);

@@ -171,6 +171,6 @@ class WorkerSelectorTest extends WorkerFixture {
         assertThat(selector.await(MOMENT.multipliedBy(4))).isZero();
         assertThat(ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime() - before)
                 .as("nanoseconds of CPU")
-                .isLessThan(MOMENT.toNanos());
+                .isLessThan(MOMENT.toNanos() / 2);
     }
 }

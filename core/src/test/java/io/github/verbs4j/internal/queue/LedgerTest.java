@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -181,5 +182,20 @@ class LedgerTest {
         assertThatExceptionOfType(VerbsException.class).isThrownBy(() -> queue.submit(true));
         queue.leave();
         assertThat(region.freed).isOne();
+    }
+
+    @Test
+    void regionThatIsRecalledWhileItsBuffersAreStagedEndsTheirPostingQuietly() {
+        ReceiveQueue queue = (ReceiveQueue) engine.queue(Kind.SHARED_RECEIVES, 2);
+        AtomicBoolean closing = new AtomicBoolean();
+        Recycler recycler = new Recycler(queue, region.registration, 2, (list, index) -> {
+            if (closing.get()) {
+                // This is the first step of a close on another thread, which then waits for the guard.
+                region.registration.lentTo = null;
+            }
+            list.addReceive(index, region.registration, index, 1);
+        });
+        queue.handTo(recycler, () -> closing.set(true));
+        assertThat(queue.posted()).isZero();
     }
 }
