@@ -98,7 +98,7 @@ class PreparedReceivesOracleTest extends DeviceFixture {
         IntStream.of(indexes).forEach(this::postPlainly);
         for (PreparedReceives buffers : workers.values()) {
             if (random.nextBoolean()) {
-                buffers.release(indexes, 0, indexes.length);
+                buffers.release(indexes.clone(), 0, indexes.length);
             } else {
                 IntStream.of(indexes).forEach(buffers::release);
             }

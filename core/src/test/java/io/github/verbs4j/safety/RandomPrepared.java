@@ -170,7 +170,8 @@ final class RandomPrepared {
         int index = inbox.kept.isEmpty() || caller.oneIn(9)
                 ? (int) caller.number(8)
                 : caller.oneOf(List.copyOf(inbox.kept));
-        Runnable release = caller.oneIn(2)
+        // In an array, -1 stands for a buffer that has been released.
+        Runnable release = index == -1 || caller.oneIn(2)
                 ? () -> inbox.buffers.release(index)
                 : () -> inbox.buffers.release(new int[] {-1, index}, 1, 1);
         boolean wasKept = inbox.kept.remove(index);
