@@ -123,6 +123,10 @@ abstract class ReceiverBehaviour extends Behaviour {
         group.close();
         assertThat(Descriptors.count()).isLessThanOrEqualTo(open);
         assertThatExceptionOfType(ResourceClosedException.class).isThrownBy(queue::descriptor);
+        eventually(
+                "no thread steers for it",
+                () -> Thread.getAllStackTraces().keySet().stream()
+                        .noneMatch(thread -> thread.getName().equals("verbs4j-rss-steering")));
     }
 
     @Test

@@ -28,7 +28,7 @@ final class DedicatedRing extends ReceiveRing {
     /** Whether completions go to the user's handler, and not to the inbox. */
     private boolean direct;
 
-    /** The longest packet that needs nothing but the {@link #call}. It is 0 whenever all need more. */
+    /** The longest packet that can go to the handler with no further check or record; 0 while none can. */
     private int longestPlain;
 
     private @Nullable HandlerCall<?> call;
