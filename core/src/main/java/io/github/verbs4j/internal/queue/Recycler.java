@@ -155,6 +155,7 @@ public final class Recycler {
      * The loop makes no call, so an {@link Error} cannot release only some. It posts before it refuses, so repeating a
      * release that was cut short finishes that.
      */
+    @SuppressWarnings("ReferenceEquality")
     private void giveBack(int[] indexes, int from, int end) {
         int at = from;
         for (; at < end; at++) {
