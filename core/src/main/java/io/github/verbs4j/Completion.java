@@ -23,8 +23,9 @@ import org.jspecify.annotations.Nullable;
 public final class Completion {
     static final int OUTSIDE = -1;
 
+    final long[] words;
+
     private final Poller poller;
-    private final long[] words;
 
     private final Set<CompletionField> fields;
     private final Quirks quirks;

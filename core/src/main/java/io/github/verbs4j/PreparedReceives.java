@@ -3,6 +3,7 @@ package io.github.verbs4j;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.internal.path.Completions;
+import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.queue.CompletionBuffer;
 import io.github.verbs4j.internal.queue.ReceiveQueue;
 import io.github.verbs4j.internal.queue.Recycler;
@@ -40,14 +41,27 @@ public final class PreparedReceives {
 
     private static final int MAX_COUNT = 1 << 22;
 
+    /** In a completion's id, which for a receive never has this bit: its buffer has been kept. */
+    private static final int KEPT = RequestId.UNSIGNALLED;
+
     final Recycler recycler;
 
     private final CompletionHandler handler;
     private final Piece first;
     private final int count;
+    private final Completion handingOutTo;
+
+    /** The lower half of the ids of the completions that are being handed out. */
+    private int queueAndKind = -1;
 
     PreparedReceives(
-            ReceiveQueue queue, MemoryRegion region, int count, List<Piece> pieces, CompletionHandler handler) {
+            ReceiveQueue queue,
+            Completion view,
+            MemoryRegion region,
+            int count,
+            List<Piece> pieces,
+            CompletionHandler handler) {
+        handingOutTo = view;
         this.handler = requireNonNull(handler, "handler");
         this.count = Ranges.check("The number of buffers", count, 1, MAX_COUNT);
         Piece[] all = List.copyOf(pieces).toArray(Piece[]::new);
@@ -79,11 +93,14 @@ public final class PreparedReceives {
      * @throws IllegalStateException if the completion is not of one of these buffers, or has been kept already
      */
     public int keep(Completion completion) {
-        long index = completion.id();
-        if (!recycler.keep(index)) {
+        int index = (int) completion.id();
+        int place = completion.current + Completions.ID;
+        if (!completion.equals(handingOutTo) || (int) completion.words[place] != queueAndKind) {
             throw new IllegalStateException("Only the buffer that is in its handler can be kept, and only once");
         }
-        return (int) index;
+        recycler.keep(index);
+        completion.words[place] |= KEPT;
+        return index;
     }
 
     /**
@@ -106,25 +123,34 @@ public final class PreparedReceives {
 
     /** Gives the handler the buffer's next completions while they are of this queue, up to {@code most}. */
     int handOut(CompletionBuffer buffer, Completion view, int most) {
-        long[] words = buffer.words;
-        Recycler.Indexes handled = recycler.handled;
-        int[] ring = handled.ring;
+        long[] words = view.words;
         int stride = buffer.stride;
-        int at = buffer.next;
-        int end = buffer.end;
-        int queue = (int) words[at + Completions.ID];
-        int given = 0;
-        do {
-            if ((int) words[at + Completions.STATUS] == Completions.FLUSHED) {
-                recycler.sawFlush = true;
-            }
-            // The buffer is noted first, so that nothing that the handler throws can lose it.
-            ring[handled.end++ & (ring.length - 1)] = (int) words[at + Completions.CALLERS_ID];
-            view.current = at;
-            at += stride;
+        int start = buffer.next;
+        int end = Math.min(buffer.end, start + Math.min(most, buffer.capacity) * stride);
+        int queue = (int) words[start + Completions.ID];
+        queueAndKind = queue;
+        int at = start;
+        try {
+            do {
+                view.current = at;
+                at += stride;
+                handler.onCompletion(view);
+            } while (at != end && (int) words[at + Completions.ID] == queue);
+        } finally {
+            // This makes no call, so nothing that the handler throws can lose a buffer.
             buffer.next = at;
-            handler.onCompletion(view);
-        } while (++given != most && at != end && (int) words[at + Completions.ID] == queue);
-        return given;
+            view.current = Completion.OUTSIDE;
+            int[] ring = recycler.handled.ring;
+            int next = recycler.handled.end;
+            int statuses = 0;
+            for (int done = start; done != at; done += stride) {
+                ring[next & (ring.length - 1)] = (int) words[done + Completions.CALLERS_ID];
+                next += (int) ~words[done + Completions.ID] & KEPT;
+                statuses |= 1 << (int) words[done + Completions.STATUS];
+            }
+            recycler.handled.end = next;
+            recycler.sawFlush |= (statuses & (1 << Completions.FLUSHED)) != 0;
+        }
+        return (at - start) / stride;
     }
 }

@@ -2,10 +2,12 @@ package io.github.verbs4j;
 
 import io.github.verbs4j.internal.memory.Registration;
 import io.github.verbs4j.internal.path.Opcode;
-import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.path.Stencil;
 import io.github.verbs4j.internal.queue.SendList;
 import io.github.verbs4j.internal.queue.SendQueue;
+import io.github.verbs4j.internal.support.Ranges;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Requests of one kind, on one queue pair and from one region, which differ only in their ranges. The domain, rights
@@ -22,20 +24,28 @@ import io.github.verbs4j.internal.queue.SendQueue;
 public abstract sealed class PreparedRequests permits PreparedSends, PreparedTransfers {
     final SendQueue queue;
     final Registration region;
-    final long header;
+    final Stencil stencil;
+
+    /** For the same requests with immediate data. Reads have none. */
+    final @Nullable Stencil withImmediate;
 
     private final long address;
     private final long size;
     private final int maxLength;
 
-    PreparedRequests(QueuePair pair, MemoryRegion memory, int opcode, SendFlags flags) {
+    PreparedRequests(QueuePair pair, MemoryRegion memory, int opcode, SendFlags flags, int remoteKey) {
         queue = pair.sends();
         region = memory.registration;
-        header = SendBits.header(opcode, flags.with(SendFlags.UNSIGNALLED), 0);
+        long header = SendBits.header(opcode, flags.with(SendFlags.UNSIGNALLED), 0);
         address = queue.locate(header, region, 0, 0);
         size = memory.size();
         maxLength = queue.maxLength(header);
-        queue.prepareToAdd(region);
+        long key = Integer.toUnsignedLong(remoteKey);
+        stencil = queue.prepare(header, region, key);
+        int immediateOpcode = opcode == Opcode.SEND ? Opcode.SEND_IMMEDIATE : Opcode.WRITE_IMMEDIATE;
+        withImmediate = opcode == Opcode.READ
+                ? null
+                : queue.prepare(SendList.header(immediateOpcode, Requests.flags(header), 0), region, key);
     }
 
     /**
@@ -56,14 +66,21 @@ public abstract sealed class PreparedRequests permits PreparedSends, PreparedTra
         long rest = size - offset;
         return (offset | length | rest | (rest - length) | (maxLength - length)) >= 0
                 ? address + offset
-                : queue.locate(header, region, offset, length);
+                : queue.locate(stencil.header, region, offset, length);
     }
 
-    final long headerWith(int opcode, int immediate) {
-        return SendList.header(opcode, Requests.flags(header), Opcode.immediate(immediate));
+    /** The same for {@code count} ranges that follow one another. */
+    final long locate(long offset, int length, int count) {
+        long first = locate(offset, length);
+        long _ = region.locate(offset, (long) length * Ranges.check("A count", count, 0, Integer.MAX_VALUE), 0);
+        return first;
     }
 
-    final int opcode() {
-        return RequestId.opcode(header);
+    /** Adds a request whose ranges have been checked. */
+    final boolean addImmediate(long id, long localAddress, int length, long remoteAddress, int immediate) {
+        if (withImmediate == null) {
+            throw new IllegalStateException("A read carries no immediate data");
+        }
+        return queue.add(withImmediate, id, region, localAddress, length, remoteAddress, Opcode.immediate(immediate));
     }
 }

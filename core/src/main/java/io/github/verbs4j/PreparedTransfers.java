@@ -1,7 +1,6 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.queue.SendList;
 
 /**
@@ -14,14 +13,12 @@ public final class PreparedTransfers extends PreparedRequests {
     // Copies, which spare a request the fetch of another object.
     private final long remoteAddress;
     private final long remoteSize;
-    private final long remoteKey;
 
     PreparedTransfers(QueuePair pair, MemoryRegion local, RemoteBuffer remote, int opcode, SendFlags flags) {
-        super(pair, local, opcode, flags);
+        super(pair, local, opcode, flags, remote.key());
         this.remote = remote;
         remoteAddress = remote.address();
         remoteSize = remote.size();
-        remoteKey = Integer.toUnsignedLong(remote.key());
     }
 
     /**
@@ -31,8 +28,19 @@ public final class PreparedTransfers extends PreparedRequests {
      * @return false, with nothing added, if the send queue is full. Submit, and poll to make room.
      */
     public boolean add(long id, long offset, long remoteOffset, int length) {
-        return queue.add(
-                id, header, region, locate(offset, length), length, locateRemote(remoteOffset, length), remoteKey);
+        return queue.add(stencil, id, region, locate(offset, length), length, locateRemote(remoteOffset, length), 0);
+    }
+
+    /**
+     * Adds {@code count} requests of {@code length} bytes whose ranges follow one another at both ends, with ids that
+     * count up. That costs less than adding each.
+     *
+     * @return how many of the first of them the send queue had room for
+     */
+    public int addConsecutive(long firstId, long offset, long remoteOffset, int length, int count) {
+        long address = locate(offset, length, count);
+        long target = SendList.locate(remote, remoteOffset, (long) length * count);
+        return queue.addConsecutive(stencil, firstId, region, address, length, target, 0, count);
     }
 
     /**
@@ -41,17 +49,7 @@ public final class PreparedTransfers extends PreparedRequests {
      * @throws IllegalStateException if these are reads
      */
     public boolean addWithImmediate(long id, long offset, long remoteOffset, int length, int immediate) {
-        if (opcode() != Opcode.WRITE) {
-            throw new IllegalStateException("A read carries no immediate data");
-        }
-        return queue.add(
-                id,
-                headerWith(Opcode.WRITE_IMMEDIATE, immediate),
-                region,
-                locate(offset, length),
-                length,
-                locateRemote(remoteOffset, length),
-                remoteKey);
+        return addImmediate(id, locate(offset, length), length, locateRemote(remoteOffset, length), immediate);
     }
 
     /** {@code length} is not negative. */

@@ -148,7 +148,8 @@ public abstract class RequestQueue extends DomainResource {
             throw new IllegalStateException("Receives for " + this + " are posted to its SharedReceiveQueue");
         }
         requireWorker(receiveCompletions().isWorkers(), "receiveInto");
-        PreparedReceives buffers = new PreparedReceives(receives(), region, count, pieces, handler);
+        PreparedReceives buffers =
+                new PreparedReceives(receives(), receiveCompletions().completion, region, count, pieces, handler);
         receives().handTo(buffers.recycler, () -> preparedReceives = buffers);
         return buffers;
     }

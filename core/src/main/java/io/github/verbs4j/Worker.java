@@ -43,9 +43,7 @@ public final class Worker extends Resource {
     private final Completion view;
     private final Spin spin = new Spin();
 
-    /**
-     * The buffers that a poll is handing out. If they are still here afterwards, an Error kept them from the device.
-     */
+    /** Buffers that handlers have finished with, and that an Error has kept from the device. */
     private @Nullable Recycler unrecycled;
 
     /** Whether {@link #signal} or {@link #wake} has been called since the last {@link #arm}. */
@@ -94,7 +92,7 @@ public final class Worker extends Resource {
         }
         try {
             if (unrecycled != null) {
-                recycle(unrecycled);
+                recycleAgain(unrecycled);
             }
             if (result == Poller.READY) {
                 result = handOut(limit);
@@ -115,7 +113,7 @@ public final class Worker extends Resource {
         do {
             int at = buffer.next;
             long id = buffer.words[at + Completions.ID];
-            RequestQueue owner = (RequestQueue) poller.ownerOf(id);
+            RequestQueue owner = (RequestQueue) poller.table.usualOwnerOf(id);
             RequestQueue addressee = RequestId.opcode(id) == Opcode.RECEIVE ? owner.receiver() : owner;
             PreparedReceives buffers = RequestId.opcode(id) == Opcode.RECEIVE ? addressee.preparedReceives : null;
             if (buffers == null) {
@@ -132,23 +130,27 @@ public final class Worker extends Resource {
     }
 
     private int handOut(PreparedReceives buffers, int most) {
-        unrecycled = buffers.recycler;
         try {
-            return buffers.handOut(poller.buffer, view, most);
-        } finally {
-            recycle(buffers.recycler);
+            try {
+                return buffers.handOut(poller.buffer, view, most);
+            } finally {
+                buffers.recycler.recycle();
+            }
+        } catch (Error cutShort) {
+            unrecycled = buffers.recycler;
+            throw cutShort;
         }
     }
 
-    private void recycle(Recycler buffers) {
+    /** If the provider refuses them, they stay in the recycler, which tries again with the next ones. */
+    private void recycleAgain(Recycler buffers) {
+        unrecycled = null;
         try {
             buffers.recycle();
-        } catch (RuntimeException refused) {
-            // They stay in the recycler, which tries again with the next. Every poll must not fail for them.
-            unrecycled = null;
-            throw refused;
+        } catch (Error cutShort) {
+            unrecycled = buffers;
+            throw cutShort;
         }
-        unrecycled = null;
     }
 
     /**

@@ -71,11 +71,18 @@ public final class Memory {
         }
     }
 
+    /** It calls no method of this class, since C2 may run out of room to inline those, but never the JDK's accesses. */
     private static void copyBlock(long from, long to) {
-        putLong(to, 0, getLong(from, 0));
-        putLong(to, Long.BYTES, getLong(from, Long.BYTES));
-        putLong(to, 2 * Long.BYTES, getLong(from, 2 * Long.BYTES));
-        putLong(to, 3 * Long.BYTES, getLong(from, 3 * Long.BYTES));
+        long source = from & USER_SPACE;
+        long target = to & USER_SPACE;
+        long first = (long) LONG.get(ALL, source);
+        long second = (long) LONG.get(ALL, source + Long.BYTES);
+        long third = (long) LONG.get(ALL, source + 2 * Long.BYTES);
+        long fourth = (long) LONG.get(ALL, source + 3 * Long.BYTES);
+        LONG.set(ALL, target, first);
+        LONG.set(ALL, target + Long.BYTES, second);
+        LONG.set(ALL, target + 2 * Long.BYTES, third);
+        LONG.set(ALL, target + 3 * Long.BYTES, fourth);
     }
 
     public static int getInt(long address) {

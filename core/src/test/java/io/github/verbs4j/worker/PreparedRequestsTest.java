@@ -23,6 +23,8 @@ import io.github.verbs4j.testing.Link;
 import java.util.Arrays;
 import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PreparedRequestsTest extends WorkerFixture {
     private final byte[] data = random(4096, 1);
@@ -91,6 +93,40 @@ class PreparedRequestsTest extends WorkerFixture {
         assertThat(next(1)).extracting(Done::id).containsExactly(199L);
         assertThat(refusals).isEqualTo(200 / DEPTH);
         assertThat(bytes(target)).isEqualTo(Arrays.copyOf(data, 200));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void consecutiveRequestsAreAddedAsFarAsTheyFit(boolean inline) throws Exception {
+        MemoryRegion target = blank(4000);
+        SendFlags flags = inline ? SendFlags.INLINE : SendFlags.NONE;
+        PreparedTransfers writes = near.prepareWrites(filled(data), target.remoteBuffer(), flags);
+        // One request first, so that those of two blocks come to straddle the ring's end.
+        write(near, 0);
+        assertThat(next(1)).hasSize(1);
+        for (int added = 0; added < 100; ) {
+            int count = writes.addConsecutive(added, 96 + 40L * added, 40L * added, 40, 100 - added);
+            assertThat(count).isEqualTo(Math.min(DEPTH, 100 - added));
+            added += count;
+            writes.submit();
+            assertThat(next(1)).extracting(Done::id).containsExactly(added - 1L);
+        }
+        assertThat(bytes(target)).isEqualTo(Arrays.copyOfRange(data, 96, 4096));
+        assertThat(writes.addConsecutive(0, 0, 0, 40, 0)).isZero();
+        assertThatIndexOutOfBoundsException().isThrownBy(() -> writes.addConsecutive(0, 97, 0, 40, 100));
+        assertThatIndexOutOfBoundsException().isThrownBy(() -> writes.addConsecutive(0, 0, 1, 40, 100));
+        assertThatIllegalArgumentException().isThrownBy(() -> writes.addConsecutive(0, 0, 0, 40, -1));
+    }
+
+    @Test
+    void consecutiveSendsAreSeparateMessages() throws Exception {
+        MemoryRegion inbox = blank(30);
+        far.receiveInto(inbox, 10, note);
+        PreparedSends sends = near.prepareSends(filled(data));
+        assertThat(sends.addConsecutive(0, 0, 10, 3)).isEqualTo(3);
+        sends.submitUnsignalled();
+        assertThat(next(3)).extracting(Done::byteCount).containsOnly(10);
+        assertThat(bytes(inbox)).isEqualTo(Arrays.copyOf(data, 30));
     }
 
     @Test

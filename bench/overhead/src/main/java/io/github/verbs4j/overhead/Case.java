@@ -22,6 +22,7 @@ record Case(String name, Task task, Supplier<Workload> workload) {
             new Case("direct-write-16", Task.WRITE_16, () -> new BatchedSends.Writes()),
             new Case("worker-write-16", Task.WRITE_16, () -> new WorkerBatches.Writes()),
             new Case("direct-worker-write-16", Task.WRITE_16, () -> new WorkerBatches.Writes()),
+            new Case("direct-worker-write-16-each", Task.WRITE_16, () -> new WorkerBatches.WritesAddedSingly()),
             new Case("send-16", Task.SEND_16, () -> new BatchedSends.InlineSends()),
             new Case("direct-send-16", Task.SEND_16, () -> new BatchedSends.InlineSends()),
             new Case("direct-worker-send-16", Task.SEND_16, () -> new WorkerBatches.InlineSends()),

@@ -11,7 +11,7 @@ import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.Worker;
 
-/** As {@link BatchedSends}, with the queue pair on a worker and its requests prepared. */
+/** As {@link BatchedSends}, with the queue pair on a worker and its requests prepared. One call adds a batch. */
 abstract class WorkerBatches implements Workload, CompletionHandler {
     final RcQueuePair pair;
     final MemoryRegion region;
@@ -59,6 +59,24 @@ abstract class WorkerBatches implements Workload, CompletionHandler {
         sum += done.requireSuccess().id();
     }
 
+    static final class WritesAddedSingly extends WorkerBatches {
+        private final PreparedTransfers writes;
+
+        WritesAddedSingly() {
+            super(0);
+            writes = pair.prepareWrites(region, region.remoteBuffer());
+            fill();
+        }
+
+        @Override
+        void post(int first) {
+            for (long id = first; id < first + BATCH; id++) {
+                Workload.expectRoom(writes.add(id, id * SIZE, id * SIZE, SIZE));
+            }
+            writes.submit();
+        }
+    }
+
     static final class Writes extends WorkerBatches {
         private final PreparedTransfers writes;
 
@@ -70,9 +88,7 @@ abstract class WorkerBatches implements Workload, CompletionHandler {
 
         @Override
         void post(int first) {
-            for (long id = first; id < first + BATCH; id++) {
-                Workload.expectRoom(writes.add(id, id * SIZE, id * SIZE, SIZE));
-            }
+            Workload.expectRoom(writes.addConsecutive(first, (long) first * SIZE, (long) first * SIZE, SIZE, BATCH) == BATCH);
             writes.submit();
         }
     }
@@ -88,9 +104,7 @@ abstract class WorkerBatches implements Workload, CompletionHandler {
 
         @Override
         void post(int first) {
-            for (long id = first; id < first + BATCH; id++) {
-                Workload.expectRoom(sends.add(id, id * SIZE, SIZE));
-            }
+            Workload.expectRoom(sends.addConsecutive(first, (long) first * SIZE, SIZE, BATCH) == BATCH);
             sends.submit();
         }
     }

@@ -49,6 +49,30 @@ public abstract class RequestWriter {
         throw notASendQueue();
     }
 
+    /**
+     * As {@link #write}, for {@code count} requests whose tickets count up, and whose ranges follow one another. After
+     * an {@link Error} it has written none.
+     */
+    public void writeConsecutive(
+            long firstId, long header, long address, long range, long remoteAddress, long remoteKey, int count) {
+        int before = written;
+        long length = Requests.upper(range);
+        try {
+            for (int i = 0; i < count; i++) {
+                long id = firstId + i * RequestId.NEXT_TICKET;
+                write(id, header, address + i * length, range, remoteAddress + i * length, remoteKey);
+            }
+        } catch (Throwable thrown) {
+            written = before;
+            throw thrown;
+        }
+    }
+
+    /** For runs of such requests on a connection, with this header and this key of the peer's. */
+    public Stencil stencil(long header, long remoteKey) {
+        return new Stencil(this, header, remoteKey);
+    }
+
     /** Has the device complete the request that was written last, which from now on has this id. */
     public void signalLast(long id) {
         throw notASendQueue();
@@ -79,8 +103,10 @@ public abstract class RequestWriter {
     /**
      * As {@link #post}, for {@code count} of the receives that were prepared. Their indexes are in a ring whose size is
      * a power of two, from {@code first} on.
+     *
+     * @param lap unless it is 0, each of them was also posted this many receives before
      */
-    public int repost(Requests receives, int[] indexes, int first, int count, long firstId) {
+    public int repost(Requests receives, int[] indexes, int first, int count, long firstId, int lap) {
         throw new IllegalStateException("No receives were prepared");
     }
 

@@ -1,12 +1,14 @@
 package io.github.verbs4j.internal.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.support.LongMap;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** The ledgers that complete on one queue, by the tag in a {@link RequestId}. Changed only while no poll runs. */
-final class LedgerTable {
+public final class LedgerTable {
     /** A handler may be reading it as it grows. */
     private volatile @Nullable Ledger[] ledgers = new Ledger[2];
 
@@ -21,6 +23,11 @@ final class LedgerTable {
 
     /** The receiving sides of the queue pairs that draw on a shared receive queue, by their numbers. */
     private final LongMap<Ledger> sharers = new LongMap<>();
+
+    // The owner that was last asked for twice in a row, with its tag; and the last tag that was asked for.
+    private @Nullable Object recentOwner;
+    private int recentTag;
+    private int lastTag;
 
     void attach(Ledger ledger) {
         if (freeCount == 0) {
@@ -59,6 +66,7 @@ final class LedgerTable {
         for (Ledger ledger = detached; ledger != null; ledger = detached) {
             int index = RequestId.index(ledger.tag);
             ledgers[index] = null;
+            recentOwner = null;
             free[freeCount++] = index;
             detached = ledger.nextDetached;
             ledger.nextDetached = null;
@@ -86,6 +94,26 @@ final class LedgerTable {
         return ledger != null && ledger.tag == RequestId.tag(id) && ledger.isOutstanding(RequestId.ticket(id))
                 ? ledger
                 : null;
+    }
+
+    /**
+     * For the thread that is handling: what owns the queue that an id names. The processor can guess that the answer is
+     * as before, and need not wait for the loads that would find it.
+     */
+    public Object usualOwnerOf(long id) {
+        int tag = RequestId.tag(id);
+        Object owner = recentOwner;
+        if (tag == recentTag && owner != null) {
+            return owner;
+        }
+        owner = requireNonNull(at(id)).queue.owner;
+        // Storing a reference is too dear to do for every completion.
+        if (tag == lastTag) {
+            recentOwner = owner;
+            recentTag = tag;
+        }
+        lastTag = tag;
+        return owner;
     }
 
     /** The ledger in the place that an id names. */

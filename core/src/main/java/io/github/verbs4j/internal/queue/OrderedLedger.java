@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /** The ledger of a queue that completes in order: a ticket is a position, and one completion retires all before it. */
 final class OrderedLedger extends Ledger implements Retirer {
     /** For each slot, the caller's id; and for a send, after it the {@link RequestId#KIND}. */
-    private final long[] entries;
+    final long[] entries;
 
     /** 1 for sends, whose slots have two words, and else 0. */
     private final int slotShift;
@@ -107,15 +107,24 @@ final class OrderedLedger extends Ledger implements Retirer {
         return firstId;
     }
 
-    /** As {@link #enter}, for one send. Returns its whole id. */
-    long enterSend(long callersId, long header) {
+    /** As {@link #enter}, for one send. {@code position} is the head. */
+    void enterSend(long position, long callersId, long header) {
         long[] slots = entries;
-        long position = head;
         slots[(2 * (int) position + 1) & (slots.length - 1)] = header;
         slots[(2 * (int) position) & (slots.length - 1)] = callersId;
-        long id = Requests.sendId(RequestId.of((int) position, tag), header);
         HEAD.setRelease(this, position + 1);
-        return id;
+    }
+
+    /** The same for {@code count} sends, whose callers' ids count up. */
+    void enterSends(long position, long firstCallersId, long header, int count) {
+        long[] slots = entries;
+        int slot = 2 * (int) position;
+        long end = firstCallersId + count;
+        for (long id = firstCallersId; id != end; id++, slot += 2) {
+            slots[(slot + 1) & (slots.length - 1)] = header;
+            slots[slot & (slots.length - 1)] = id;
+        }
+        HEAD.setRelease(this, position + count);
     }
 
     /** Makes the last send one whose success is reported, if {@code reported}. Returns its id. */
@@ -128,16 +137,30 @@ final class OrderedLedger extends Ledger implements Retirer {
         return id;
     }
 
-    /** As {@link #enter}, for receives whose ids are in a ring from {@code first} on. */
-    long enterReceives(int[] ids, int first, int count) {
+    /**
+     * As {@link #enter}, for receives whose callers' ids are in a ring from {@code first} on. Returns whether each has
+     * the id of the receive one {@link #lap} before it.
+     */
+    boolean enterReceives(int[] ids, int first, int count) {
         long[] slots = entries;
         long position = head;
-        for (int i = 0; i < count; i++) {
-            slots[((int) position + i) & (slots.length - 1)] = ids[(first + i) & (ids.length - 1)];
-        }
-        long firstId = RequestId.of((int) position, tag | RequestId.kind(Opcode.RECEIVE));
+        boolean same = true;
+        int i = 0;
+        do {
+            int slot = ((int) position + i) & (slots.length - 1);
+            long id = ids[(first + i) & (ids.length - 1)];
+            if (slots[slot] != id) {
+                slots[slot] = id;
+                same = false;
+            }
+        } while (++i != count);
         HEAD.setRelease(this, position + count);
-        return firstId;
+        return same;
+    }
+
+    /** After how many receives it comes back to the same slot. */
+    int lap() {
+        return entries.length;
     }
 
     @Override
@@ -178,12 +201,9 @@ final class OrderedLedger extends Ledger implements Retirer {
             return false;
         }
         long[] slots = entries;
-        int place = at + Completions.CALLERS_ID;
-        int end = place + count * Completions.PLAIN_WORDS;
-        do {
-            words[place] = slots[ticket++ & (slots.length - 1)];
-            place += Completions.PLAIN_WORDS;
-        } while (place != end);
+        for (int i = 0; i < count; i++) {
+            words[at + Completions.CALLERS_ID + i * Completions.PLAIN_WORDS] = slots[(ticket + i) & (slots.length - 1)];
+        }
         TAIL.setRelease(this, position + count);
         return true;
     }

@@ -46,6 +46,7 @@ public final class Poller extends Guard {
     private static final VarHandle HANDLING = Fields.handle(MethodHandles.lookup(), "handling", boolean.class);
 
     public final CompletionBuffer buffer;
+    public final LedgerTable table = new LedgerTable();
 
     /** What its channel tells of events. */
     public final NativeChannel.Member member = new NativeChannel.Member() {
@@ -65,7 +66,6 @@ public final class Poller extends Guard {
     private final PollerOwner owner;
     private final CompletionSource source;
     private final boolean solicitedOnly;
-    private final LedgerTable table = new LedgerTable();
     private final DueHolds due = new DueHolds();
     private final Backlog backlog;
 

@@ -72,13 +72,12 @@ public final class ReceiveQueue extends SubmissionQueue {
     @Override
     public void refuse(@Nullable Supplier<RuntimeException> reason) {
         super.refuse(reason);
-        if (reason == null) {
-            locked(() -> {
-                if (recycler != null) {
-                    recycler.postWaiting();
-                }
-            });
-        }
+        locked(() -> {
+            if (recycler != null) {
+                recycler.unbroken = 0;
+                recycler.postWaiting();
+            }
+        });
     }
 
     /** Its queue pair has just reached RTR or RTS. */

@@ -2,6 +2,8 @@ package io.github.verbs4j.internal.queue;
 
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.memory.Registration;
+import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.support.Latch;
 import java.util.Objects;
 import java.util.function.ObjIntConsumer;
@@ -53,6 +55,9 @@ public final class Recycler {
     /** Every receive, if the writer has laid them out. Else it is where a few at a time are staged again. */
     private RequestList receives;
 
+    /** How many receives have been posted since a reset, a failure or a new layout. So many the writer has, too. */
+    long unbroken;
+
     private boolean isLaidOut;
     private long keyLaidOut = NO_KEY;
     private boolean awaitsReset;
@@ -84,6 +89,7 @@ public final class Recycler {
     /** Before the first post, and after the region has been registered again. */
     private void layOut() {
         int key = region.localKey;
+        unbroken = 0;
         receives = stageAll();
         if (queue.ledger instanceof OrderedLedger ledger && queue.writer.prepareToRepost(receives)) {
             ledger.noteForGood(region);
@@ -95,19 +101,9 @@ public final class Recycler {
         keyLaidOut = key;
     }
 
-    /**
-     * In its handler: keeps the buffer from being posted again. Returns false if that is not the one in the handler.
-     */
-    public boolean keep(long index) {
-        if (handled.end == handled.ready || handled.ring[(handled.end - 1) & (handled.ring.length - 1)] != index) {
-            return false;
-        }
-        if (kept[(int) index]) {
-            return false;
-        }
-        kept[(int) index] = true;
-        handled.end--;
-        return true;
+    /** In its handler: the user keeps a buffer, which is then not added to those that are {@link #handled}. */
+    public void keep(int index) {
+        kept[index] = true;
     }
 
     /** For the thread that is handling, between handlers: posts the buffers that they have finished with. */
@@ -219,14 +215,18 @@ public final class Recycler {
 
     private void repost(Indexes waiting, int number, OrderedLedger ledger) {
         long before = ledger.head;
+        long firstId = RequestId.of((int) before, ledger.tag | RequestId.kind(Opcode.RECEIVE));
         int result = -1;
         queue.writer.accepted = 0;
         try {
-            long firstId = ledger.enterReceives(waiting.ring, waiting.first, number);
-            result = queue.writer.repost(receives, waiting.ring, waiting.first, number, firstId);
+            boolean asLastLap = ledger.enterReceives(waiting.ring, waiting.first, number) && unbroken >= ledger.lap();
+            result = queue.writer.repost(
+                    receives, waiting.ring, waiting.first, number, firstId, asLastLap ? ledger.lap() : 0);
+            unbroken += number;
         } finally {
             if (result != 0) {
                 ledger.head = before + queue.writer.accepted;
+                unbroken = 0;
             }
         }
         if (result != 0) {

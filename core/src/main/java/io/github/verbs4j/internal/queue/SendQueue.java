@@ -7,9 +7,11 @@ import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.path.Stencil;
 import io.github.verbs4j.internal.support.Latch;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The sending side of a queue pair. A send, a write or a read is written in place: {@link #add} leaves it for a later
@@ -29,8 +31,11 @@ public final class SendQueue extends SubmissionQueue {
     /** Where a request that is posted singly is staged. */
     private final SendList single = new SendList(this, 0);
 
-    /** How many of the ledger's last requests have been added and not submitted. */
-    private int pending;
+    /** The position in the ledger up to which the device has the requests. Those after it have been added. */
+    private long submitted;
+
+    /** The stencil that was last used. No other has a run that has not ended. */
+    private @Nullable Stencil stencil;
 
     /** How many of the device's last requests are unsignalled. */
     private int unsignalled;
@@ -52,45 +57,142 @@ public final class SendQueue extends SubmissionQueue {
         return Requests.isInline(header) ? maxInline : maxMessage;
     }
 
-    /** Gets ready to {@link #add} requests that name {@code region}. Closing that then waits for all that are there. */
-    public void prepareToAdd(Registration region) {
-        locked(() -> {
+    /**
+     * Gets ready to {@link #add} requests that have this header and name {@code region}. Closing that then waits for
+     * all that are in the queue.
+     */
+    public Stencil prepare(long header, Registration region, long remoteKey) {
+        return guarded(() -> {
             requireOpen();
             region.requireLentTo(domain);
             writer.admit(limits.depth());
             sends.noteForGood(region);
+            return writer.stencil(header, remoteKey);
         });
     }
 
-    /** Writes an unsignalled request whose ranges have been checked, unless the queue is full. */
+    /**
+     * Writes an unsignalled request whose ranges have been checked, unless the queue is full. While a stencil's run
+     * lasts the queue is ready and the region is open, so only room is left to check.
+     */
     public boolean add(
-            long id, long header, Registration region, long address, int length, long remoteAddress, long remoteKey) {
+            Stencil shape, long id, Registration region, long address, int length, long remoteAddress, int immediate) {
+        // Some processors hold a load back until the addresses of all earlier stores are known. So what leads to the
+        // address of a store is loaded before the first of them.
+        OrderedLedger ledger = sends;
+        long[] entries = ledger.entries;
+        Latch latch = enter();
+        try {
+            long position = ledger.head;
+            if (position - ledger.tail < ledger.depth && shape.takes(position, length)) {
+                shape.write(position, address, Requests.pair(length, region.localKey), remoteAddress, immediate);
+                entries[(2 * (int) position + 1) & (entries.length - 1)] = shape.header;
+                entries[(2 * (int) position) & (entries.length - 1)] = id;
+                try {
+                    Ledger.HEAD.setRelease(ledger, position + 1);
+                } catch (Throwable thrown) {
+                    // The writer has the request, so the ledger must.
+                    ledger.head = position + 1;
+                    throw thrown;
+                }
+                latch.exit();
+                return true;
+            }
+            latch.exit();
+        } catch (Throwable thrown) {
+            latch.held = FREE;
+            throw thrown;
+        }
+        return addConsecutive(shape, id, region, address, length, remoteAddress, immediate, 1) == 1;
+    }
+
+    /**
+     * The same for up to {@code most}, whose ids count up and whose ranges follow one another. Returns how many fit.
+     */
+    public int addConsecutive(
+            Stencil shape,
+            long firstId,
+            Registration region,
+            long address,
+            int length,
+            long remoteAddress,
+            int immediate,
+            int most) {
         Latch latch = enterToPost();
         try {
             requireReady();
             region.requireLentTo(domain);
-            boolean fits = sends.makeRoom(1);
-            if (fits) {
-                write(id, header, address, Requests.pair(length, region.localKey), remoteAddress, remoteKey);
+            long first = sends.head;
+            int count = (int) Math.min(most, sends.depth - (first - sends.tail));
+            long range = Requests.pair(length, region.localKey);
+            for (int done = 0; done < count; ) {
+                long offset = (long) done * length;
+                done += addRun(
+                        shape,
+                        firstId + done,
+                        address + offset,
+                        range,
+                        remoteAddress + offset,
+                        immediate,
+                        count - done);
             }
             latch.exit();
-            return fits;
+            return count;
         } catch (Throwable thrown) {
             latch.held = FREE;
             throw thrown;
         }
     }
 
+    /** Adds as many as the stencil can write in one run, or else one without it. Returns how many. */
+    private int addRun(Stencil shape, long id, long address, long range, long remoteAddress, int immediate, int most) {
+        long first = sends.head;
+        int length = Requests.upper(range);
+        if (!shape.takes(first, length)) {
+            endRun();
+            stencil = shape;
+            shape.begin(first, sends.tag, length);
+        }
+        if (!shape.takes(first, length)) {
+            endRun();
+            write(id, shape.header | Requests.pair(immediate, 0), address, range, remoteAddress, shape.remoteKey);
+            return 1;
+        }
+        int count = (int) Math.min(most, shape.end - first);
+        sends.enterSends(first, id, shape.header, count);
+        try {
+            if (count == 1) {
+                shape.write(first, address, range, remoteAddress, immediate);
+            } else {
+                shape.writeConsecutive(first, address, range, remoteAddress, count);
+            }
+        } catch (Throwable thrown) {
+            sends.head = first;
+            throw thrown;
+        }
+        return count;
+    }
+
+    @Override
+    void endRun() {
+        Stencil last = stencil;
+        if (last != null && last.end != 0) {
+            last.catchUp(sends.head);
+            last.end = 0;
+        }
+    }
+
+    /** Writes a request with no stencil. */
     private void write(long callersId, long header, long address, long range, long remoteAddress, long remoteKey) {
-        long before = sends.head;
-        long id = sends.enterSend(callersId, header);
+        long position = sends.head;
+        long id = Requests.sendId(RequestId.of((int) position, sends.tag), header);
+        sends.enterSend(position, callersId, header);
         try {
             writer.write(id, header, address, range, remoteAddress, remoteKey);
         } catch (Throwable thrown) {
-            sends.head = before;
+            sends.head = position;
             throw thrown;
         }
-        pending++;
     }
 
     /** Gives the device what has been added. With {@code reportLast}, a handler hears of the last request's end. */
@@ -98,7 +200,7 @@ public final class SendQueue extends SubmissionQueue {
         Latch latch = enterToPost();
         try {
             requireReady();
-            if (pending != 0) {
+            if (sends.head != submitted) {
                 submitAdded(reportLast);
             }
             latch.exit();
@@ -109,18 +211,22 @@ public final class SendQueue extends SubmissionQueue {
     }
 
     private void submitAdded(boolean reportLast) {
-        int run = unsignalled + pending;
+        long head = sends.head;
+        Stencil last = stencil;
+        if (last != null && last.end != 0) {
+            last.catchUp(head);
+        }
+        int run = unsignalled + (int) (head - submitted);
         if (reportLast || run > maxUnsignalled) {
             writer.signalLast(sends.amendLastSend(reportLast));
             run = 0;
         }
-        submitPending(run);
+        submitWritten(head, run);
     }
 
-    /** After an {@link Error} the requests are either all pending still, or none is. */
-    private void submitPending(int unsignalledAfter) {
-        int count = pending;
-        long before = sends.head - count;
+    /** After an {@link Error} the requests up to {@code head} either all wait still, or none does. */
+    private void submitWritten(long head, int unsignalledAfter) {
+        int count = (int) (head - submitted);
         int result;
         writer.accepted = 0;
         try {
@@ -128,19 +234,20 @@ public final class SendQueue extends SubmissionQueue {
         } catch (Throwable thrown) {
             if (writer.accepted != 0) {
                 writer.written = writer.submitted;
-                sends.head = before + writer.accepted;
-                pending = 0;
+                submitted += writer.accepted;
+                sends.head = submitted;
                 unsignalled = maxUnsignalled;
             }
             throw thrown;
         }
-        pending = 0;
-        unsignalled = unsignalledAfter;
         if (result != 0) {
-            sends.head = before + writer.accepted;
+            submitted += writer.accepted;
+            sends.head = submitted;
             unsignalled = maxUnsignalled;
             throw refused(count, result);
         }
+        submitted = head;
+        unsignalled = unsignalledAfter;
     }
 
     /** {@code header} is from {@link SendList#header}. */
@@ -185,17 +292,14 @@ public final class SendQueue extends SubmissionQueue {
         int run = RequestId.isSignalled(given) ? 0 : unsignalled + 1;
         boolean forced = run != 0 && run > maxUnsignalled;
         long header = forced ? Requests.withSignal(given) : given;
-        long before = sends.head;
+        long before = submitted;
         write(id, header, address, Requests.pair(length, region.localKey), remoteAddress, remoteKey);
         try {
-            submitPending(forced ? 0 : run);
+            submitWritten(before + 1, forced ? 0 : run);
         } catch (Throwable thrown) {
             // Nobody will come back to submit it.
-            if (pending != 0) {
-                writer.written = writer.submitted;
-                sends.head = before;
-                pending = 0;
-            }
+            writer.written = writer.submitted;
+            sends.head = submitted;
             throw thrown;
         }
     }
@@ -294,8 +398,11 @@ public final class SendQueue extends SubmissionQueue {
     @Override
     void beginPost() {
         requireReady();
-        if (pending != 0) {
-            submitAdded(false);
+        if (stencil != null) {
+            endRun();
+            if (sends.head != submitted) {
+                submitAdded(false);
+            }
         }
     }
 
@@ -313,6 +420,8 @@ public final class SendQueue extends SubmissionQueue {
             // The device may have a part of the list, which ends with no signal.
             unsignalled = maxUnsignalled;
             throw thrown;
+        } finally {
+            submitted = sends.head;
         }
         unsignalled = run;
     }
@@ -333,7 +442,7 @@ public final class SendQueue extends SubmissionQueue {
         super.flush();
         locked(() -> {
             writer.written = writer.submitted;
-            pending = 0;
+            submitted = sends.head;
             unsignalled = 0;
         });
     }

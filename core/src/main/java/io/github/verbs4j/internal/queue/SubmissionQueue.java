@@ -213,10 +213,15 @@ public abstract sealed class SubmissionQueue extends Guard implements Borrower p
         }
     }
 
+    /** Under the guard: makes the next request check everything anew, as it must after a refusal or a recall. */
+    void endRun() {
+        ledger.dropUnposted();
+    }
+
     /** Sets why posts are refused, or with null lets them through. No post is in progress when this returns. */
     public void refuse(@Nullable Supplier<RuntimeException> reason) {
         locked(() -> {
-            ledger.dropUnposted();
+            endRun();
             if (!refusalIsFinal) {
                 refusal = reason;
             }
@@ -226,7 +231,7 @@ public abstract sealed class SubmissionQueue extends Guard implements Borrower p
     /** As {@link #refuse}, for a reason that will not pass. */
     public final void refuseForGood(Supplier<RuntimeException> reason) {
         locked(() -> {
-            ledger.dropUnposted();
+            endRun();
             if (!closed) {
                 refusal = reason;
                 refusalIsFinal = true;
@@ -271,6 +276,7 @@ public abstract sealed class SubmissionQueue extends Guard implements Borrower p
 
     @Override
     public final void giveBack(Loan loan) {
+        locked(this::endRun);
         if (guarded(() -> ledger.names(loan))) {
             Releaser.INSTANCE.start();
             poller.exclusively(() -> locked(() -> ledger.hold(loan)));

@@ -9,6 +9,7 @@ import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.path.NativeQueue.Kind;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.path.Stencil;
 import io.github.verbs4j.internal.queue.Engine.Ended;
 import io.github.verbs4j.internal.queue.Engine.Region;
 import java.util.ArrayList;
@@ -174,8 +175,8 @@ class LedgerTest {
     @Test
     void regionThatClosedUnderAddedRequestsIsFreedThoughTheProviderRefusesThem() {
         SendQueue queue = (SendQueue) engine.queue(Kind.SENDS, 8);
-        queue.prepareToAdd(region.registration);
-        queue.add(1, SendList.header(Opcode.SEND, 0, 0), region.registration, 0, 1, 0, 0);
+        Stencil sends = queue.prepare(SendList.header(Opcode.SEND, 0, 0), region.registration, 0);
+        queue.add(sends, 1, region.registration, 0, 1, 0, 0);
         region.close();
         assertThat(region.freed).isZero();
         path.room = 0;

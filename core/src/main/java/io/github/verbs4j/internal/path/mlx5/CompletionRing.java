@@ -98,7 +98,9 @@ public final class CompletionRing extends CompletionSource {
         if (resizedIndex != 0) {
             followResize();
         }
-        for (int left = limit; left > 0; ) {
+        int start = into.filled;
+        // A loop that counts would get a second one around it, which costs a short poll more than it spares a long one.
+        for (int end = start + limit * into.stride; into.filled != end; ) {
             int index = consumed;
             long entry = entries + (long) (index & (count - 1)) * entrySize;
             long trailer = Cqe.trailer(entry);
@@ -109,16 +111,16 @@ public final class CompletionRing extends CompletionSource {
             }
             // udma_from_device_barrier, cq.c:557: the entry is read only after its owner has been.
             VarHandle.loadLoadFence();
-            int user = Cqe.userIndex(entry);
-            boolean plain = into.stride == Completions.PLAIN_WORDS;
-            if (form == PLAIN_SEND && plain && rings.get(keyOf(user, true)) instanceof SendRing ring) {
-                left -= takeSend(entry, trailer, ring, into);
-            } else if (form == PLAIN_RECEIVE && plain && rings.get(keyOf(user, false)) instanceof ReceiveRing ring) {
-                left -= takeReceives(entry, trailer, ring, into, left);
-            } else if (form == WRITE_RECEIVED && plain && rings.get(keyOf(user, false)) instanceof ReceiveRing ring) {
-                left -= takeReceives(entry, trailer, ring, into, 1);
+            Ring ring = into.stride == Completions.PLAIN_WORDS
+                    ? rings.getUsual(keyOf(Cqe.userIndex(entry), form == PLAIN_SEND))
+                    : null;
+            if (form == PLAIN_SEND && ring instanceof SendRing sends) {
+                takeSend(entry, trailer, sends, into);
+            } else if ((form == PLAIN_RECEIVE || form == WRITE_RECEIVED) && ring instanceof ReceiveRing receives) {
+                int most = form == PLAIN_RECEIVE ? (end - into.filled) / Completions.PLAIN_WORDS : 1;
+                takeReceives(entry, trailer, receives, into, most);
             } else {
-                left -= takeAny(entry, trailer, into, left == limit);
+                takeAny(entry, trailer, into, into.filled == start);
             }
         }
         // With a limit of 0 it finishes a poll that an Error ended, perhaps just before this store.
@@ -139,10 +141,10 @@ public final class CompletionRing extends CompletionSource {
         Memory.putInt(record, 0, Integer.reverseBytes(end & Ranges.MAX_24_BITS));
     }
 
-    // Each of these takes one entry or more, and returns how many completions they gave. It counts them as consumed
-    // only once they are in the buffer, so that after an earlier Error they are read again.
+    // Each of these takes one entry or more. It counts them as consumed only once they are in the buffer, so that
+    // after an earlier Error they are read again.
 
-    private int takeSend(long entry, long trailer, SendRing ring, Completions into) {
+    private void takeSend(long entry, long trailer, SendRing ring, Completions into) {
         int at = into.filled;
         long id = ring.take(Cqe.counter(trailer));
         Cqe.readSent(entry, trailer, ring, RequestId.opcode(id), into.words, at);
@@ -156,10 +158,9 @@ public final class CompletionRing extends CompletionSource {
         }
         into.filled = next;
         consumed++;
-        return 1;
     }
 
-    private int takeReceives(long entry, long trailer, ReceiveRing ring, Completions into, int limit) {
+    private void takeReceives(long entry, long trailer, ReceiveRing ring, Completions into, int limit) {
         int at = into.filled;
         Cqe.readReceived(entry, trailer, ring, into.words, at);
         long id = ring.take(Cqe.counter(trailer));
@@ -175,10 +176,9 @@ public final class CompletionRing extends CompletionSource {
         }
         into.filled = next;
         consumed += taken;
-        return taken;
     }
 
-    private int takeAny(long entry, long trailer, Completions into, boolean first) {
+    private void takeAny(long entry, long trailer, Completions into, boolean first) {
         int opcode = Cqe.opcode(trailer);
         boolean sends = opcode == Cqe.SENT || opcode == Cqe.SEND_FAILED;
         Ring ring = rings.get(keyOf(Cqe.userIndex(entry), sends));
@@ -187,14 +187,13 @@ public final class CompletionRing extends CompletionSource {
             consumed++;
             freeSlots(consumed);
             repostFaulted();
-            return 0;
+            return;
         }
         // An entry with no ring is of a queue that was made through a native pointer.
         int taken = ring != null && read(entry, trailer, ring, into, into.filled, first) ? 1 : 0;
         into.filled += taken * into.stride;
         consumed++;
         freeSlots(consumed);
-        return taken;
     }
 
     private void repostFaulted() {

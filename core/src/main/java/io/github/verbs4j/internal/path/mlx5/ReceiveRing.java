@@ -2,7 +2,6 @@ package io.github.verbs4j.internal.path.mlx5;
 
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
-import java.util.Arrays;
 
 /** The receive queue of a queue pair, or a work queue: a ring of scatter lists that the device takes in order. */
 final class ReceiveRing extends Ring {
@@ -19,9 +18,6 @@ final class ReceiveRing extends Ring {
     // The poster's.
     private int posted;
     private boolean withheld;
-
-    /** For each WQE, the index of the prepared receive that it holds, or -1. */
-    private int[] contents = {};
 
     /** The id of the request at position 0. The poster sets it before the device can complete anything. */
     private long originId;
@@ -51,24 +47,15 @@ final class ReceiveRing extends Ring {
 
     @Override
     public boolean prepareToRepost(Requests receives) {
-        int[] blank = new int[(mask + 1) / stride];
-        Arrays.fill(blank, -1);
-        contents = blank;
         return true;
     }
 
-    /** The device only reads a WQE. So one that last held the same receive is posted again by counting it. */
+    /** The device only reads a WQE. So one that held the same receive on the last lap needs no store. */
     @Override
-    public int repost(Requests receives, int[] indexes, int first, int count, long firstId) {
-        int[] slots = contents;
-        for (int i = 0, position = posted; i < count; i++) {
-            int index = indexes[(first + i) & (indexes.length - 1)];
-            int slot = (position + i) & (slots.length - 1);
-            if (slots[slot] != index) {
-                slots[slot] = -1;
-                Wqe.setReceiveList(buffer + (long) slot * stride, stride, receives, index);
-                slots[slot] = index;
-            }
+    public int repost(Requests receives, int[] indexes, int first, int count, long firstId, int lap) {
+        for (int i = lap * stride == mask + 1 ? count : 0; i < count; i++) {
+            long list = buffer + (((posted + i) * stride) & mask);
+            Wqe.setReceiveList(list, stride, receives, indexes[(first + i) & (indexes.length - 1)]);
         }
         return publish(count, firstId);
     }

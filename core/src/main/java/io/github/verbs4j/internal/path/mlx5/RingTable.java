@@ -10,6 +10,26 @@ final class RingTable {
     private @Nullable Ring[] buckets = new Ring[2];
     private int size;
 
+    /** The ring that was last asked for twice in a row. Storing a reference is too dear to do for every poll. */
+    private @Nullable Ring recent;
+
+    private long lastKey;
+
+    /** As {@link #get}. The processor can guess that the answer is as before, and need not wait for the key's loads. */
+    @Nullable
+    Ring getUsual(long key) {
+        Ring ring = recent;
+        if (ring != null && ring.key == key) {
+            return ring;
+        }
+        ring = get(key);
+        if (key == lastKey) {
+            recent = ring;
+        }
+        lastKey = key;
+        return ring;
+    }
+
     @Nullable
     Ring get(long key) {
         Ring ring = buckets[(int) key & (buckets.length - 1)];
@@ -46,6 +66,7 @@ final class RingTable {
                     previous.nextInBucket = ring.nextInBucket;
                 }
                 size--;
+                recent = null;
                 return;
             }
         }

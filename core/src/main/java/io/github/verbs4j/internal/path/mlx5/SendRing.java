@@ -6,6 +6,7 @@ import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
+import io.github.verbs4j.internal.path.Stencil;
 import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
@@ -18,15 +19,16 @@ import org.jspecify.annotations.Nullable;
 final class SendRing extends Ring {
     private static final int NOWHERE = -1;
 
-    private final long buffer;
+    final long buffer;
+    final int number;
+
+    /** The id of the request that starts at each block. */
+    final long[] ids;
+
     private final long doorbellRecord;
     private final long register;
     private final @Nullable BlueFlame blueFlame;
-    private final int number;
     private final SendSegments segments;
-
-    /** The id of the request that starts at each block. */
-    private final long[] ids;
 
     // Positions: of the last request, of the last one with inline data, and of the one that follows the last UMR.
     private int last;
@@ -55,55 +57,67 @@ final class SendRing extends Ring {
         written = next;
     }
 
-    /** Writes a send, a write or a read that has one scatter entry, and returns the position after it. */
+    @Override
+    public Stencil stencil(long header, long remoteKey) {
+        return new WqeStencil(this, header, remoteKey);
+    }
+
+    /** Requests have been written up to {@code end}, with the last at {@code start}. */
+    void noteWritten(int start, int end, boolean inline) {
+        last = start;
+        lastInline = inline ? start : NOWHERE;
+        written = end;
+    }
+
+    boolean nextWaitsForUmr() {
+        return written == afterUmr;
+    }
+
+    /**
+     * Writes a send, a write or a read that has one scatter entry, and returns the position after it. It is kept flat,
+     * since the JIT inlines only 15 calls deep.
+     */
     private int encode(
             int position, long id, long header, long address, long range, long remoteAddress, long remoteKey) {
-        int opcode = RequestId.opcode(header);
         int slot = position & (ids.length - 1);
+        ids[slot] = id;
         long wqe = buffer + (long) slot * Wqe.BLOCK;
-        int size;
-        if (Opcode.isRdma(opcode)) {
+        long data = address;
+        long rest = range;
+        long payload = wqe + Wqe.SEGMENT;
+        int size = Wqe.SEGMENT;
+        if (Opcode.isRdma(RequestId.opcode(header))) {
             Wqe.setRemoteAddress(wqe, Wqe.SEGMENT, remoteAddress, remoteKey);
-            size = writePayload(position, wqe, 2 * Wqe.SEGMENT, header, address, range);
-        } else if (segments.isConnected) {
-            size = writePayload(position, wqe, Wqe.SEGMENT, header, address, range);
-        } else {
-            int lead = Wqe.SEGMENT + segments.writeDestination(wqe + Wqe.SEGMENT, address, remoteAddress, remoteKey);
-            int copied = segments.bytesInDestination();
-            size = writePayload(position, wqe, lead, header, address + copied, range - Requests.pair(copied, 0));
+            payload += Wqe.SEGMENT;
+            size += Wqe.SEGMENT;
+        } else if (!segments.isConnected) {
+            size += segments.writeDestination(payload, address, remoteAddress, remoteKey);
+            payload = segments.wrap(wqe + size);
+            data += segments.bytesInDestination();
+            rest -= Requests.pair(segments.bytesInDestination(), 0);
         }
-        return finish(position, wqe, id, header, size);
-    }
-
-    /** Writes the data, or where it is, after {@code lead} bytes of the WQE. Returns the WQE's size. */
-    private int writePayload(int position, long wqe, int lead, long header, long address, long range) {
-        int length = Requests.upper(range);
-        if (length == 0) {
-            // To the device, a length of 0 would mean 2 GiB.
-            return lead;
+        // With no bytes there is no data segment: to the device, a length of 0 would mean 2 GiB.
+        int length = Requests.upper(rest);
+        if (length != 0 && !Requests.isInline(header)) {
+            Wqe.setData(payload, 0, data, rest);
+            size += Wqe.SEGMENT;
+        } else if (length != 0) {
+            lastInline = position;
+            Wqe.setInlineCount(payload, length);
+            size += Wqe.inlineSize(length);
+            if (size <= (ids.length - slot) * Wqe.BLOCK) {
+                Memory.copy(data, payload + Integer.BYTES, length);
+            } else {
+                segments.copy(data, payload + Integer.BYTES, length);
+            }
         }
-        if (!Requests.isInline(header)) {
-            Wqe.setData(lead < Wqe.BLOCK ? wqe + lead : segments.wrap(wqe + lead), 0, address, range);
-            return lead + Wqe.SEGMENT;
-        }
-        lastInline = position;
-        long segment = lead < Wqe.BLOCK ? wqe + lead : segments.wrap(wqe + lead);
-        segments.copy(address, segment + Integer.BYTES, length);
-        return lead + Wqe.setInlineCount(segment, length);
-    }
-
-    /** Writes the control segment, and returns the position after the request. */
-    private int finish(int position, long wqe, long id, long header, int size) {
-        int opcode = RequestId.opcode(header);
-        int flags = Wqe.flags(header);
-        if (position == afterUmr && (Requests.flags(header) & Requests.FENCE) == 0) {
-            flags |= Wqe.SMALL_FENCE;
-        }
-        int immediate =
-                opcode < Opcode.INVALIDATE ? Requests.upper(header) : Integer.reverseBytes(Requests.upper(header));
-        Wqe.setControl(wqe, position, opcode, number, size, flags, immediate);
-        ids[position & (ids.length - 1)] = id;
+        Wqe.setControl(wqe, Wqe.controlWord(RequestId.opcode(header), number, size), position, flags(position, header));
         return position + Wqe.blocks(size);
+    }
+
+    private long flags(int position, long header) {
+        boolean waitsForUmr = position == afterUmr && (Requests.flags(header) & Requests.FENCE) == 0;
+        return Wqe.flagsWord(header, waitsForUmr ? Wqe.flags(header) | Wqe.SMALL_FENCE : Wqe.flags(header));
     }
 
     @Override
@@ -130,57 +144,90 @@ final class SendRing extends Ring {
     @Override
     public int post(Requests requests, long firstId) {
         long[] words = requests.words;
-        int position = written;
-        int start = position;
+        int before = written;
         int request = 0;
-        for (int count = requests.count; request < count; request++) {
-            int at = request * Requests.SEND_WORDS;
-            long header = words[at + Requests.HEADER];
-            long id = Requests.sendId(firstId + request * RequestId.NEXT_TICKET, header);
-            if (RequestId.opcode(header) <= Opcode.READ && !requests.scattered) {
-                start = position;
-                position = encode(
-                        start,
-                        id,
-                        header,
-                        words[at + Requests.ADDRESS],
-                        words[at + Requests.RANGE],
-                        words[at + Requests.REMOTE_ADDRESS],
-                        words[at + Requests.REMOTE_KEY]);
-            } else if (segments.supports(requests, request)) {
-                start = position;
-                position = encodeFromList(start, id, requests, request);
-            } else {
-                break;
+        try {
+            while (request < requests.count) {
+                int at = request * Requests.SEND_WORDS;
+                long header = words[at + Requests.HEADER];
+                long id = Requests.sendId(firstId + request * RequestId.NEXT_TICKET, header);
+                if (RequestId.opcode(header) <= Opcode.READ && !requests.scattered) {
+                    request += writeAlike(words, at, requests.count * Requests.SEND_WORDS, id);
+                } else if (segments.supports(requests, request)) {
+                    last = written;
+                    written = encodeFromList(written, id, requests, request++);
+                } else {
+                    break;
+                }
+            }
+            if (request > 0) {
+                int _ = submit(request);
+            }
+        } finally {
+            // A UMR is posted alone, so no request of its own list has to wait for it.
+            int opcode = (int) (words[Requests.HEADER] & RequestId.KIND) >>> 1;
+            if (submitted != before && (opcode == Opcode.BIND || opcode == Opcode.INVALIDATE)) {
+                afterUmr = submitted;
             }
         }
-        if (request > 0) {
-            submitList(start, position, request);
-        }
         return request == requests.count ? 0 : Errno.EOPNOTSUPP.value();
+    }
+
+    /**
+     * Writes the request at {@code start} of a list, and those after it that have its header and size. They get a copy
+     * of its control segment. Returns how many it wrote.
+     */
+    private int writeAlike(long[] words, int start, int end, long firstId) {
+        long header = words[start + Requests.HEADER];
+        long firstRange = words[start + Requests.RANGE];
+        write(
+                firstId,
+                header,
+                words[start + Requests.ADDRESS],
+                firstRange,
+                words[start + Requests.REMOTE_ADDRESS],
+                words[start + Requests.REMOTE_KEY]);
+        int at = start + Requests.SEND_WORDS;
+        if (at == end || !segments.isConnected || Requests.upper(firstRange) == 0) {
+            return 1;
+        }
+        boolean remote = Opcode.isRdma(RequestId.opcode(header));
+        boolean inline = Requests.isInline(header);
+        long control = Wqe.controlWordOf(wqeAt(last));
+        long flags = Wqe.flagsWord(header, Wqe.flags(header));
+        long[] slots = ids;
+        int blocks = written - last;
+        int position = written;
+        for (long id = firstId + RequestId.NEXT_TICKET; at != end; at += Requests.SEND_WORDS) {
+            long remoteKey = words[at + Requests.REMOTE_KEY];
+            long address = words[at + Requests.ADDRESS];
+            long range = words[at + Requests.RANGE];
+            int slot = position & (slots.length - 1);
+            if (words[at + Requests.HEADER] != header
+                    || (inline ? range != firstRange || slot + blocks > slots.length : Requests.upper(range) == 0)) {
+                break;
+            }
+            long wqe = buffer + (long) slot * Wqe.BLOCK;
+            slots[slot] = id;
+            Wqe.setControl(wqe, control, position, flags);
+            Wqe.setRanges(wqe, remote, inline, address, range, words[at + Requests.REMOTE_ADDRESS], remoteKey);
+            position += blocks;
+            id += RequestId.NEXT_TICKET;
+        }
+        noteWritten(position - blocks, position, inline);
+        return (at - start) / Requests.SEND_WORDS;
     }
 
     /** As {@link #encode}, for a request that has more words: an atomic, one that affects a key, or a scattered one. */
     private int encodeFromList(int position, long id, Requests requests, int request) {
         long header = requests.words[request * Requests.SEND_WORDS + Requests.HEADER];
         long wqe = wqeAt(position);
+        ids[position & (ids.length - 1)] = id;
         lastInline = Requests.isInline(header) ? position : lastInline;
         int size = (int) (segments.write(requests, request, wqe + Wqe.SEGMENT) - wqe);
-        return finish(position, wqe, id, segments.withKey(header, requests, request), size);
-    }
-
-    private void submitList(int start, int end, int count) {
-        int opcode = RequestId.opcode(ids[start & (ids.length - 1)]);
-        last = start;
-        written = end;
-        try {
-            int _ = submit(count);
-        } finally {
-            // A UMR is posted alone, so no request of its own list has to wait for it.
-            if ((opcode == Opcode.BIND || opcode == Opcode.INVALIDATE) && accepted != 0) {
-                afterUmr = end;
-            }
-        }
+        long control = Wqe.controlWord(RequestId.opcode(header), number, size);
+        Wqe.setControl(wqe, control, position, flags(position, segments.withKey(header, requests, request)));
+        return position + Wqe.blocks(size);
     }
 
     private long wqeAt(int position) {

@@ -122,15 +122,7 @@ final class SendSegments {
 
     /** Copies inline data to an address that is within the ring, or at its end. */
     void copy(long from, long to, int length) {
-        long room = buffer + ringSize - to;
-        if (length <= room) {
-            Memory.copy(from, to, length);
-        } else {
-            copyAroundEnd(from, to, length, (int) room);
-        }
-    }
-
-    private void copyAroundEnd(long from, long to, int length, int room) {
+        int room = (int) Math.min(length, buffer + ringSize - to);
         Memory.copy(from, to, room);
         Memory.copy(from + room, buffer, length - room);
     }
@@ -178,6 +170,10 @@ final class SendSegments {
             copy(requests.extraAddress(request, extra), wrap(data + total), part);
             total += part;
         }
-        return total == 0 ? start : start + Wqe.setInlineCount(wrap(start), total);
+        if (total == 0) {
+            return start;
+        }
+        Wqe.setInlineCount(wrap(start), total);
+        return start + Wqe.inlineSize(total);
     }
 }

@@ -2,6 +2,7 @@ package io.github.verbs4j.internal.path.mlx5;
 
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
 
 /**
@@ -32,8 +33,16 @@ final class Wqe {
 
     private static final int FLAG_BITS = Requests.FENCE | Requests.SIGNALED | Requests.SOLICITED;
 
-    /** The device's opcode for each {@link Opcode}. Binding and invalidating are both UMR, which rewrites a key. */
-    private static final byte[] OPCODES = {0x08, 0x09, 0x0a, 0x0b, 0x10, 0x11, 0x12, 0x25, 0x25, 0x01};
+    /** The device's opcode for each {@link Opcode} up to an atomic, a byte each from the lowest. */
+    private static final long OPCODE_BYTES = 0x12_1110_0b0a_0908L;
+
+    /** Where a control segment's first word, read as little-endian, has the WQE's place. */
+    private static final long INDEX_BITS = 0xff_ff00;
+
+    private static final int SEND_INVALIDATE = 0x01;
+
+    /** What binds and invalidates, by rewriting a key. */
+    private static final int UMR = 0x25;
 
     /** The bit of a byte count that says that the data follows it. */
     private static final int INLINE_DATA = 1 << 31;
@@ -45,17 +54,58 @@ final class Wqe {
         return (int) (FLAG_BYTES >>> ((Requests.flags(header) & FLAG_BITS) * Byte.SIZE)) & 0xff;
     }
 
+    /** The first word of a control segment but for the WQE's place. {@code size} is the whole WQE's, in bytes. */
+    static long controlWord(int opcode, int queuePair, int size) {
+        int devicesOpcode = opcode < Opcode.INVALIDATE
+                ? (int) (OPCODE_BYTES >>> (opcode * Byte.SIZE)) & 0xff
+                : opcode == Opcode.SEND_INVALIDATE ? SEND_INVALIDATE : UMR;
+        return Long.reverseBytes(Requests.pair(devicesOpcode, (queuePair << Byte.SIZE) | (size >>> 4)));
+    }
+
+    /** The same of a WQE that has been written. */
+    static long controlWordOf(long wqe) {
+        return Memory.getLong(wqe, 0) & ~INDEX_BITS;
+    }
+
     /**
-     * A {@code struct mlx5_wqe_ctrl_seg}. Its first word is also what rings the doorbell.
+     * A control segment's second word. That ends with the upper half of the {@link Requests#HEADER}: immediate data,
+     * which is as on the wire already, or a key, which is not.
+     */
+    static long flagsWord(long header, int flags) {
+        long ending = RequestId.opcode(header) < Opcode.INVALIDATE
+                ? header & (-1L << Integer.SIZE)
+                : Requests.pair(Integer.reverseBytes(Requests.upper(header)), 0);
+        return ending | ((long) flags << FLAGS_SHIFT);
+    }
+
+    /**
+     * A {@code struct mlx5_wqe_ctrl_seg}, whose first word is also what rings the doorbell.
      *
      * @param position the count of blocks before this WQE
-     * @param size the whole WQE's, in bytes
-     * @param immediate as on the wire
      */
-    static void setControl(long wqe, int position, int opcode, int queuePair, int size, int flags, int immediate) {
-        int indexAndOpcode = ((position & 0xffff) << 8) | OPCODES[opcode];
-        Memory.putLong(wqe, 0, Long.reverseBytes(Requests.pair(indexAndOpcode, (queuePair << 8) | (size >>> 4))));
-        Memory.putLong(wqe, Long.BYTES, Requests.pair(immediate, flags << FLAGS_SHIFT));
+    static void setControl(long wqe, long controlWord, int position, long flagsWord) {
+        Memory.putLong(wqe, 0, controlWord | Integer.reverseBytes((char) position << Byte.SIZE));
+        Memory.putLong(wqe, Long.BYTES, flagsWord);
+    }
+
+    /**
+     * The segments that follow the control segment of a send, a write or a read on a connection. The message has bytes,
+     * and the WQE does not pass the ring's end.
+     */
+    static void setRanges(
+            long wqe, boolean remote, boolean inline, long address, long range, long remoteAddress, long remoteKey) {
+        if (remote) {
+            setRemoteAddress(wqe, SEGMENT, remoteAddress, remoteKey);
+        }
+        if (inline) {
+            long segment = wqe + (remote ? 2 * SEGMENT : SEGMENT);
+            setInlineCount(segment, Requests.upper(range));
+            Memory.copy(address, segment + Integer.BYTES, Requests.upper(range));
+        } else if (remote) {
+            setData(wqe, 2 * SEGMENT, address, range);
+        } else {
+            setData(wqe, SEGMENT, address, range);
+        }
     }
 
     static void setSignalled(long wqe) {
@@ -93,9 +143,13 @@ final class Wqe {
         Memory.putLong(base, offset + Long.BYTES, Long.reverseBytes(address));
     }
 
-    /** The byte count of a {@code struct mlx5_wqe_inl_data_seg}. Returns the size of the segment with its data. */
-    static int setInlineCount(long segment, int length) {
+    /** The byte count of a {@code struct mlx5_wqe_inl_data_seg}, which the data follows. */
+    static void setInlineCount(long segment, int length) {
         Memory.putInt(segment, 0, Integer.reverseBytes(INLINE_DATA | length));
+    }
+
+    /** The size of such a segment with its data. */
+    static int inlineSize(int length) {
         return (Integer.BYTES + length + SEGMENT - 1) & -SEGMENT;
     }
 

@@ -51,7 +51,7 @@ final class ReceiveChain extends Chain {
     }
 
     @Override
-    public int repost(Requests receives, int[] indexes, int from, int count, long firstId) {
+    public int repost(Requests receives, int[] indexes, int from, int count, long firstId, int lap) {
         long base = first;
         long step = stride;
         long following = 0;

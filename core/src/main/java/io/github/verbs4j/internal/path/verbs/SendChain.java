@@ -91,6 +91,24 @@ sealed class SendChain extends Chain permits XrcChain, FunctionChain {
     }
 
     @Override
+    public final void writeConsecutive(
+            long firstId, long header, long address, long range, long remoteAddress, long remoteKey, int count) {
+        long step = stride;
+        long request = first + written * step;
+        long distance = remoteAddress - address;
+        long local = address;
+        for (long id = firstId, end = id + count * RequestId.NEXT_TICKET; id != end; id += RequestId.NEXT_TICKET) {
+            setRanges(request, id, local, range, local + distance, remoteKey);
+            if (needsHeader(request, header, range)) {
+                setHeader(request, header, range, false);
+            }
+            local += Requests.upper(range);
+            request += step;
+        }
+        written += count;
+    }
+
+    @Override
     public final void signalLast(long id) {
         long request = first + (written - 1) * stride;
         Memory.putLong(request, WRITTEN_FOR, NO_HEADER);
