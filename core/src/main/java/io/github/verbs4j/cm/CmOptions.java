@@ -191,7 +191,8 @@ public final class CmOptions {
         return ece;
     }
 
-    int backlog() {
+    /** How many requests a listener keeps that have not been taken. */
+    public int backlog() {
         return backlog;
     }
 
