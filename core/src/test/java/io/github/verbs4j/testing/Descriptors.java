@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 /** What an event loop does with a descriptor. */
 public final class Descriptors {
     private static final short POLLIN = 1;
+    private static final int RLIMIT_NOFILE = 7;
     private static final MethodHandle POLL = Linker.nativeLinker()
             .downcallHandle(
                     Linker.nativeLinker().defaultLookup().findOrThrow("poll"),
@@ -32,6 +33,21 @@ public final class Descriptors {
             MemorySegment entry = arena.allocateFrom(JAVA_INT, descriptor, POLLIN);
             return (int) POLL.invokeExact(entry, 1L, (int) timeout.toMillis()) == 1
                     && (entry.get(JAVA_SHORT, 6) & POLLIN) != 0;
+        } catch (Throwable e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    /** Lowers this process's limit for good, so it is for a {@link Child}. */
+    public static void limitTo(long count) {
+        MethodHandle setLimit = Linker.nativeLinker()
+                .downcallHandle(
+                        Linker.nativeLinker().defaultLookup().findOrThrow("setrlimit"),
+                        FunctionDescriptor.of(JAVA_INT, JAVA_INT, ValueLayout.ADDRESS));
+        try (Arena arena = Arena.ofConfined()) {
+            if ((int) setLimit.invokeExact(RLIMIT_NOFILE, arena.allocateFrom(JAVA_LONG, count, count)) != 0) {
+                throw new IllegalStateException("setrlimit has refused " + count);
+            }
         } catch (Throwable e) {
             throw new AssertionError(e);
         }

@@ -183,7 +183,7 @@ abstract class AbstractRdmaChannel extends AbstractChannel {
         return ip;
     }
 
-    /** Lets an event loop count the channel, and close it on shutting down. Readiness comes from the reactor. */
+    /** Lets an event loop count the channel, and close it on shutting down. Readiness comes from the selector. */
     final class Handle implements IoHandle {
         @Override
         public void handle(IoRegistration registration, IoEvent event) {

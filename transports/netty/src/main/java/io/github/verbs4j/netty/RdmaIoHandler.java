@@ -1,13 +1,14 @@
 package io.github.verbs4j.netty;
 
-import io.github.verbs4j.stream.internal.Reactor;
 import io.github.verbs4j.stream.internal.Stream;
+import io.github.verbs4j.stream.internal.StreamSelector;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
+import io.netty.util.concurrent.SingleThreadEventExecutor;
 import io.netty.util.concurrent.ThreadAwareExecutor;
 import io.netty.util.internal.logging.InternalLogger;
 import io.netty.util.internal.logging.InternalLoggerFactory;
@@ -17,10 +18,12 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What an event loop waits on in place of a selector. It serves {@link RdmaSocketChannel}s and
+ * What an event loop waits on in place of NIO's selector. It serves {@link RdmaSocketChannel}s and
  * {@link RdmaServerSocketChannel}s of any number of devices, and no other kind of channel. After traffic it polls
  * briefly for more, and then sleeps.
  */
@@ -33,7 +36,7 @@ public final class RdmaIoHandler implements IoHandler {
      */
     private static final long CLOSING_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
-    private final Reactor reactor = new Reactor();
+    private final StreamSelector selector = new StreamSelector();
     private final ThreadAwareExecutor loop;
     private final Set<Registration> registrations = ConcurrentHashMap.newKeySet();
 
@@ -42,6 +45,12 @@ public final class RdmaIoHandler implements IoHandler {
 
     /** For each closed stream whose last bytes the device is still sending. */
     private final Set<CompletableFuture<?>> unfinished = ConcurrentHashMap.newKeySet();
+
+    private final BooleanSupplier idle = this::isIdle;
+    private @Nullable IoHandlerContext lastContext;
+
+    /** Whether another thread has asked the {@link #run} in progress to return. */
+    private volatile boolean woken;
 
     private long lastClosingCheck = System.nanoTime();
 
@@ -73,8 +82,12 @@ public final class RdmaIoHandler implements IoHandler {
     @Override
     public int run(IoHandlerContext context) {
         try {
+            lastContext = context;
             timed = context.shouldReportActiveIoTime();
             int handled = poll(context.canBlock() ? context.delayNanos(System.nanoTime()) : 0);
+            if (woken) {
+                woken = false;
+            }
             if (timed) {
                 context.reportActiveIoTime(activeNanos);
                 activeNanos = 0;
@@ -89,14 +102,10 @@ public final class RdmaIoHandler implements IoHandler {
 
     /** Serves the streams that are ready, and returns how many. It waits up to {@code nanos} for one. */
     private int poll(long nanos) {
-        if (nanos > 0) {
-            // A handler may have left the thread interrupted, which would keep it from ever sleeping.
-            Thread.interrupted();
-        }
         if (closing.isEmpty()) {
-            return reactor.run(nanos);
+            return selector.run(nanos, idle);
         }
-        int handled = reactor.run(Math.min(nanos, CLOSING_CHECK_NANOS));
+        int handled = selector.run(Math.min(nanos, CLOSING_CHECK_NANOS), () -> false);
         if (System.nanoTime() - lastClosingCheck >= CLOSING_CHECK_NANOS) {
             lastClosingCheck = System.nanoTime();
             List.copyOf(closing).forEach(StreamCloser::advance);
@@ -104,8 +113,21 @@ public final class RdmaIoHandler implements IoHandler {
         return handled;
     }
 
-    Reactor.Key register(Stream stream, IntConsumer ready) {
-        return reactor.register(stream, readiness -> {
+    /**
+     * Whether returning would only have Netty call again. With no task scheduled it asks for one second, whatever the
+     * time is. The owner of a {@code ManualIoEventLoop} may have other work.
+     */
+    private boolean isIdle() {
+        if (woken || lastContext == null || !(loop instanceof SingleThreadEventExecutor) || !lastContext.canBlock()) {
+            return false;
+        }
+        long now = System.nanoTime();
+        long delay = lastContext.delayNanos(now);
+        return delay > 0 && delay == lastContext.delayNanos(now + delay);
+    }
+
+    StreamSelector.Key register(Stream stream, IntConsumer ready) {
+        return selector.register(stream, readiness -> {
             long start = timed ? System.nanoTime() : 0;
             ready.accept(readiness);
             activeNanos += timed ? System.nanoTime() - start : 0;
@@ -124,7 +146,8 @@ public final class RdmaIoHandler implements IoHandler {
     @Override
     public void wakeup() {
         if (!loop.isExecutorThread(Thread.currentThread())) {
-            reactor.wakeUp();
+            woken = true;
+            selector.wakeUp();
         }
     }
 
@@ -174,7 +197,7 @@ public final class RdmaIoHandler implements IoHandler {
         CompletableFuture<?> _ = closed.thenRun(() -> unfinished.remove(closed));
     }
 
-    /** Its attachment is the handler, in whose reactor a channel then registers its stream. */
+    /** Its attachment is the handler, in whose selector a channel then registers its stream. */
     private final class Registration implements IoRegistration {
         final AbstractRdmaChannel.Handle channel;
 
@@ -190,7 +213,7 @@ public final class RdmaIoHandler implements IoHandler {
 
         @Override
         public long submit(IoOps ops) {
-            throw new UnsupportedOperationException("An RDMA channel sets its interest in the reactor");
+            throw new UnsupportedOperationException("An RDMA channel sets its interest in the selector");
         }
 
         @Override

@@ -1,7 +1,7 @@
 package io.github.verbs4j.netty;
 
-import io.github.verbs4j.stream.internal.Reactor;
 import io.github.verbs4j.stream.internal.Stream;
+import io.github.verbs4j.stream.internal.StreamSelector;
 import io.netty.channel.ChannelOutboundBuffer;
 import java.net.SocketException;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,7 @@ final class StreamDriver {
     @Nullable
     RdmaIoHandler handler;
 
-    private Reactor.@Nullable Key key;
+    private StreamSelector.@Nullable Key key;
 
     /** Whether a write has thrown an exception, upon which Netty closes the channel or shuts its output down. */
     boolean writeFailed;
@@ -96,7 +96,7 @@ final class StreamDriver {
         boolean wasPutOff = writer.isWaiting();
         try {
             if (key != null) {
-                key.heat();
+                key.expectTraffic();
             }
             try {
                 writer.send();

@@ -82,12 +82,29 @@ final class StreamReader {
     }
 
     private int fill(ByteBuf buffer) throws IOException {
+        if (buffer.writableBytes() <= Scratch.SIZE) {
+            return fillSmall(buffer);
+        }
         int index = buffer.writerIndex();
         ByteBuffer room = buffer.nioBufferCount() == 1
                 ? buffer.internalNioBuffer(index, buffer.writableBytes())
                 : buffer.nioBuffers(index, buffer.writableBytes())[0];
         int count = stream.read(room);
         buffer.writerIndex(index + Math.max(0, count));
+        return count;
+    }
+
+    @SuppressWarnings("ByteBufferBackingArray") // It starts at the start of its array.
+    private int fillSmall(ByteBuf buffer) throws IOException {
+        ByteBuffer scratch = Scratch.take(buffer.writableBytes());
+        int count = stream.read(scratch);
+        try {
+            buffer.writeBytes(scratch.array(), 0, scratch.position());
+        } catch (RuntimeException refused) {
+            // The stream no longer has these bytes.
+            stream.errorFlag.raised = true;
+            throw refused;
+        }
         return count;
     }
 

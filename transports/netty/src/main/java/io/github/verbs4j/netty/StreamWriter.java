@@ -8,6 +8,7 @@ import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.FileRegion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Copies a channel's flushed messages into its stream, and completes their promises. Small ones are gathered into one
@@ -35,6 +36,9 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
     private int alreadySent;
 
     private int gathered;
+
+    /** What is left of a shared buffer that did not fit in the last round, which spares the next a new view. */
+    private @Nullable ByteBuffer rest;
 
     StreamWriter(Stream stream, ChannelOutboundBuffer messages, ChannelConfig config) {
         this.stream = stream;
@@ -165,12 +169,19 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
 
     private boolean sendWhole(ByteBuf buffer) {
         return buffer.isReadable()
+                && buffer.readableBytes() <= MOST_PER_ROUND
                 && buffer.isContiguous()
                 && stream.trySend(view(buffer, buffer.readerIndex(), buffer.readableBytes()));
     }
 
     /** A buffer has one internal view, which makes no garbage, but whose position another event loop would move. */
+    @SuppressWarnings("ByteBufferBackingArray") // The scratch buffer starts at the start of its array.
     private static ByteBuffer view(ByteBuf buffer, int index, int length) {
+        if (length <= Scratch.SIZE) {
+            ByteBuffer copy = Scratch.take(length);
+            buffer.getBytes(index, copy.array(), 0, length);
+            return copy;
+        }
         return isUnshared(buffer) ? buffer.internalNioBuffer(index, length) : buffer.nioBuffer(index, length);
     }
 
@@ -190,13 +201,15 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
         }
         int index = buffer.readerIndex() + alreadySent;
         int length = buffer.readableBytes() - alreadySent;
+        ByteBuffer kept = alreadySent > 0 && rest != null && rest.remaining() == length ? rest : null;
+        rest = null;
         alreadySent = 0;
         if (length == 0) {
             return true;
         }
         int before = gathered;
         if (buffer.isContiguous()) {
-            gathered += stream.append(view(buffer, index, length));
+            gathered += appendContiguous(buffer, index, length, kept);
         } else {
             for (ByteBuffer part : buffer.nioBuffers(index, Math.min(length, MOST_PER_ROUND))) {
                 int size = part.remaining();
@@ -208,6 +221,16 @@ final class StreamWriter implements ChannelOutboundBuffer.MessageProcessor {
             }
         }
         return gathered - before == length;
+    }
+
+    private int appendContiguous(ByteBuf buffer, int index, int length, @Nullable ByteBuffer kept) throws IOException {
+        if (length <= Scratch.SIZE || isUnshared(buffer)) {
+            return stream.append(view(buffer, index, length));
+        }
+        ByteBuffer own = kept == null ? buffer.nioBuffer(index, length) : kept;
+        int count = stream.append(own);
+        rest = count < length ? own : null;
+        return count;
     }
 
     /** Completes the promises, whose listeners may write or close. Returns whether anything was done. */

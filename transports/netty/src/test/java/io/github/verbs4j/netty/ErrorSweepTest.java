@@ -111,8 +111,8 @@ class ErrorSweepTest {
         private static final Set<String> PASSED_OVER = ConcurrentHashMap.newKeySet();
         private static final Pattern GUARDED_BY_NETTY =
                 Pattern.compile("call netty/.*\\.do(Bind|BeginRead|Write|Close)");
-        private static final Pattern TRANSPORT =
-                Pattern.compile("io\\.github\\.verbs4j\\.(netty\\.(?!ErrorSweepTest)|stream\\.internal\\.Reactor).*");
+        private static final Pattern TRANSPORT = Pattern.compile(
+                "io\\.github\\.verbs4j\\.(netty\\.(?!ErrorSweepTest)|stream\\.internal\\.StreamSelector).*");
 
         private final SteppedLoop stepped = SiteSweep.spared(() -> new SteppedLoop(RdmaIoHandler.newFactory()));
         private final List<End> clients = new ArrayList<>();
@@ -135,14 +135,14 @@ class ErrorSweepTest {
             DeviceFixture.eventually("every stream is freed", Lease::closeIfIdle);
         }
 
-        /** Of the streams, which have sweeps of their own, only the reactor and the calls into them are swept. */
+        /** Of the streams, which have sweeps of their own, only the selector and the calls into them are swept. */
         private static boolean isSwept(String site) {
             // Netty ends an event loop whatever its handler's destroy throws.
             if (PASSED_OVER.contains(site) || site.contains("RdmaIoHandler.destroy")) {
                 return false;
             }
             boolean swept = site.contains(" in ")
-                    ? site.contains(" in netty/") || site.contains(" in stream/internal/Reactor")
+                    ? site.contains(" in netty/") || site.contains(" in stream/internal/StreamSelector")
                     : GUARDED_BY_NETTY.matcher(site).matches() || isEnteredFromTheTransport();
             if (!swept) {
                 PASSED_OVER.add(site);

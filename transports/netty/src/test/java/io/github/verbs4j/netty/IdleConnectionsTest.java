@@ -30,7 +30,7 @@ class IdleConnectionsTest extends ChannelFixture {
 
     /** The accepted ends are on one event loop, and the connecting ends on another. */
     @Test
-    void aThousandTakeNoCpuAndNoThreadOrDescriptorEach(@TempDir Path scratch) throws Exception {
+    void aThousandTakeNoCpuNoThreadAndOneDescriptorEach(@TempDir Path scratch) throws Exception {
         server.option(SO_RCVBUF, BUFFER).option(SO_SNDBUF, BUFFER);
         client.option(SO_RCVBUF, BUFFER).option(SO_SNDBUF, BUFFER);
         SocketAddress address = listen().localAddress();
@@ -45,7 +45,7 @@ class IdleConnectionsTest extends ChannelFixture {
         assertCarries(pairs.getFirst()[0], pairs.getFirst()[1], 10);
 
         assertThat(threads(scratch.resolve("after")) - threadsBefore).isLessThan(CONNECTIONS / 10);
-        assertThat(Descriptors.targets().size() - descriptorsBefore).isLessThan(CONNECTIONS / 10);
+        assertThat(Descriptors.targets().size() - descriptorsBefore).isLessThan(2 * CONNECTIONS + 100);
         // The buffers and the page of their tables.
         assertThat((Model.pinnedBytes() - pinnedBefore) / (2 * CONNECTIONS)).isEqualTo(3L * BUFFER);
         assertThat(quietestCpuIn(Duration.ofMillis(300))).isLessThan(Duration.ofMillis(3));

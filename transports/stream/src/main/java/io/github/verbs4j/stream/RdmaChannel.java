@@ -7,6 +7,7 @@ import io.github.verbs4j.stream.internal.Connector;
 import io.github.verbs4j.stream.internal.ErrorFlag;
 import io.github.verbs4j.stream.internal.Settings;
 import io.github.verbs4j.stream.internal.Stream;
+import io.github.verbs4j.stream.internal.Wait;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -35,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A connected byte stream that behaves as a blocking {@link java.nio.channels.SocketChannel} does. One thread can read
- * while another writes, and each write stays whole. A call polls for 20 µs and then sleeps, which on a virtual thread
+ * while another writes, and each write stays whole. A call polls briefly and then sleeps, which on a virtual thread
  * frees the carrier. An interrupt closes the channel.
  *
  * <p>A write returns once its bytes are on their way to room that the peer has offered. They then arrive however late
@@ -50,6 +51,8 @@ public final class RdmaChannel
     final Stream stream;
     private final ErrorFlag errorFlag;
     private final Waiting waiting;
+    private final Wait readable;
+    private final Wait writable;
     private final Runnable closer = this::close;
 
     /** Held for a write that takes several steps, so that its bytes are not mixed with another thread's. */
@@ -63,6 +66,8 @@ public final class RdmaChannel
         this.stream = stream;
         this.waiting = waiting;
         errorFlag = stream.errorFlag;
+        readable = stream.waitFor(Stream.READABLE);
+        writable = stream.waitFor(Stream.WRITABLE);
         Unreachable.closeAfter(this, () -> {
             CompletableFuture<?> _ = stream.close();
         });
@@ -144,7 +149,7 @@ public final class RdmaChannel
         try {
             int count = stream.read(target);
             while (count == 0 && target.hasRemaining()) {
-                await(Stream.READABLE, readNanos, "Read timed out");
+                await(readable, readNanos, "Read timed out");
                 count = stream.read(target);
             }
             return count;
@@ -220,7 +225,7 @@ public final class RdmaChannel
     private void appendAll(ByteBuffer source) throws IOException {
         do {
             if (stream.append(source) == 0 && source.hasRemaining()) {
-                await(Stream.WRITABLE, writeNanos, "Write timed out");
+                awaitRoom();
             }
         } while (source.hasRemaining());
     }
@@ -255,31 +260,26 @@ public final class RdmaChannel
         return total;
     }
 
-    private void await(int readiness, long timeout, String late) throws IOException {
-        long start = System.nanoTime();
-        boolean ready = false;
-        while (!ready && System.nanoTime() - start < Stream.SPIN_NANOS) {
-            Thread.onSpinWait();
-            ready = (stream.poll() & readiness) != 0;
-        }
-        while (!ready) {
-            long ticket = stream.news.ticket();
-            ready = (stream.arm() & readiness) != 0;
-            if (!ready && !sleep(readiness, ticket, start, timeout)) {
-                throw new SocketTimeoutException(late);
-            }
-            ready = ready || (stream.poll() & readiness) != 0;
-        }
-        if (!open) {
-            throw new AsynchronousCloseException();
+    /** An interrupt closes a socket only if its call blocks, which a write's brief waits must not count as. */
+    private void awaitRoom() throws IOException {
+        if (waiting == Waiting.AS_A_SOCKET && writable.uninterruptiblyUntil(System.nanoTime() + BRIEF_WAIT_NANOS)) {
+            requireStillOpen();
+        } else {
+            await(writable, writeNanos, "Write timed out");
         }
     }
 
-    /** An interrupt closes a socket only if its call blocks, which a write's brief waits must not count as. */
-    private boolean sleep(int readiness, long ticket, long start, long timeout) throws ClosedByInterruptException {
-        boolean brief = waiting == Waiting.AS_A_SOCKET && readiness == Stream.WRITABLE;
-        return (brief && stream.news.awaitUninterruptibly(ticket, start + BRIEF_WAIT_NANOS))
-                || waiting.await(stream.news, ticket, start + timeout, closer);
+    private void await(Wait readiness, long timeout, String late) throws IOException {
+        if (!waiting.await(readiness, System.nanoTime() + timeout, closer)) {
+            throw new SocketTimeoutException(late);
+        }
+        requireStillOpen();
+    }
+
+    private void requireStillOpen() throws AsynchronousCloseException {
+        if (!open) {
+            throw new AsynchronousCloseException();
+        }
     }
 
     private void checkInterrupt() throws ClosedByInterruptException {

@@ -78,7 +78,7 @@ public final class RdmaServerChannel implements InterruptibleChannel {
                     throw shortage;
                 }
             }
-            if (!waiting.await(news, ticket, deadline, this::close)) {
+            if (!waiting.await(until -> news.await(ticket, until), deadline, this::close)) {
                 throw new SocketTimeoutException("Accept timed out");
             }
             if (!open) {

@@ -3,6 +3,7 @@ package io.github.verbs4j.stream;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Signal;
 import io.github.verbs4j.stream.internal.Stream;
+import io.github.verbs4j.stream.internal.Wait;
 import java.io.IOException;
 import java.net.SocketException;
 import java.nio.channels.AsynchronousCloseException;
@@ -29,16 +30,16 @@ enum Waiting {
     }
 
     /**
-     * Sleeps until {@code signal} has been raised since {@code ticket}, and returns false if the deadline came first.
+     * Waits, and returns false if the deadline came first.
      *
      * @param close closes a channel, before an interrupt is thrown
      */
-    boolean await(Signal signal, long ticket, long deadline, Runnable close) throws ClosedByInterruptException {
+    boolean await(Wait wait, long deadline, Runnable close) throws ClosedByInterruptException {
         if (this == AS_A_SOCKET && !Thread.currentThread().isVirtual()) {
-            return signal.awaitUninterruptibly(ticket, deadline);
+            return wait.uninterruptiblyUntil(deadline);
         }
         try {
-            return signal.await(ticket, deadline);
+            return wait.until(deadline);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             // The JDK's socket closes itself, as its SO_LINGER says.
@@ -56,7 +57,7 @@ enum Waiting {
         Runnable raise = done::raise;
         CompletableFuture<?> _ = attempt.whenComplete((_, _) -> Background.persist(raise));
         if (!attempt.isDone()) {
-            boolean _ = await(done, ticket, System.nanoTime() + FOREVER, () -> {});
+            boolean _ = await(until -> done.await(ticket, until), System.nanoTime() + FOREVER, () -> {});
         }
         return switch (attempt.state()) {
             case SUCCESS -> attempt.resultNow();

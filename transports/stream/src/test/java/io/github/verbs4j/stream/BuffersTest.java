@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.verbs4j.testing.Child;
 import io.github.verbs4j.testing.Hosts;
+import io.github.verbs4j.testing.LibraryThreads;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -42,6 +44,20 @@ class BuffersTest extends StreamFixture {
             ends.server().available();
         }
         assertThat(ends.server().inputStream().readNBytes(result(write))).isEqualTo(random(256 << 10, 1));
+    }
+
+    @Test
+    void soDoesItOfAReaderThatHasLeftAfterSleepingInARead() throws Exception {
+        Ends ends = connect();
+        byte[] bytes = random(256 << 10, 1);
+        for (int time = 0; time < 2; time++) {
+            Future<Integer> read = blocked(ends.server().inputStream()::read);
+            LibraryThreads.awaitSleepOf(Duration.ofMillis(50));
+            ends.client().outputStream().write(7);
+            assertThat(result(read)).isEqualTo(7);
+            ends.client().write(ByteBuffer.wrap(bytes));
+            assertThat(ends.server().inputStream().readNBytes(bytes.length)).isEqualTo(bytes);
+        }
     }
 
     @Test

@@ -97,6 +97,23 @@ class ListenerTest extends StreamFixture {
     }
 
     @Test
+    void noMorePeersWaitThanTheConnectionOptionsAllow() throws Exception {
+        RdmaServerChannel listener = listen(
+                Hosts.ROCE,
+                SMALL.withBacklog(1).withConnection(CmOptions.defaults().withBacklog(1)));
+        patient(RdmaChannel.connect(listener.localAddress(), SMALL));
+        Future<RdmaChannel> second = inBackground(() -> patient(RdmaChannel.connect(listener.localAddress(), SMALL)));
+        Thread.sleep(MOMENT);
+        Future<RdmaChannel> third = inBackground(() -> patient(RdmaChannel.connect(listener.localAddress(), SMALL)));
+        eventually("one of the two is refused", () -> second.isDone() || third.isDone());
+        Future<RdmaChannel> refused = third.isDone() ? third : second;
+        assertThatThrownBy(() -> result(refused)).hasCauseExactlyInstanceOf(ConnectException.class);
+
+        patient(listener.accept(PATIENCE));
+        assertCarries(result(third.equals(refused) ? second : third), patient(listener.accept(PATIENCE)), 10);
+    }
+
+    @Test
     void peersAreRefusedWhileMemoryIsShortAndTheUserIsToldOnce() throws Exception {
         RdmaServerChannel listener = listen(Hosts.ROCE, OPTIONS);
         Model.setLockedMemoryLimit(Model.pinnedBytes() + (24 << 10));

@@ -52,7 +52,7 @@ class StreamErrorSweepTest {
         public static void main(String[] arguments) throws Exception {
             Thread user = Thread.currentThread();
             // The library's threads have stack to spare, and the fence is no call once it is compiled.
-            Predicate<String> sites = site -> (site.contains("stream/") || site.contains("CompletionQueue."))
+            Predicate<String> sites = site -> (site.contains("stream/") || site.contains("Worker"))
                     && (site.contains(" in ") || Thread.currentThread().equals(user))
                     && !site.contains("reachabilityFence");
             int count = new SiteSweep(_ -> true, sites).run(() -> {

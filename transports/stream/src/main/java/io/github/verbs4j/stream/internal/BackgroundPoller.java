@@ -1,149 +1,151 @@
 package io.github.verbs4j.stream.internal;
 
+import io.github.verbs4j.WorkerSelector;
 import io.github.verbs4j.internal.support.Background;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The one thread that polls streams whose users do not, as a kernel acknowledges TCP's segments while nobody reads. It
- * has a round every 10 ms while any stream asks for one, and otherwise sleeps. Asking allocates nothing.
+ * also runs short tasks, at once or in rounds that are 10 ms apart. While no task is scheduled there are no rounds.
  */
 final class BackgroundPoller {
+    /** Has the workers of the streams whose users are away. */
+    static final WorkerSelector SELECTOR = new WorkerSelector();
+
     private static final long ROUND_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
-    private static final Queue NOW = new Queue();
-    private static final Queue NEXT_ROUND = new Queue();
+    private static final Tasks AT_ONCE = new Tasks();
+    private static final Tasks NEXT_ROUND = new Tasks();
 
-    private static volatile @Nullable Thread thread;
+    private static boolean started;
 
-    /** A stream's way of asking for a visit. The visit must not block, and must bear being repeated. */
-    static final class Request {
-        private final Node now;
-        private final Node nextRound;
+    /** An action that must not block, and must bear being repeated. Scheduling it allocates nothing. */
+    static final class Task {
+        private final Tasks list;
+        private final Runnable action;
+        private volatile boolean scheduled;
+        private @Nullable Task next;
 
-        Request(Runnable visit) {
-            now = new Node(visit);
-            nextRound = new Node(visit);
+        private Task(Tasks list, Runnable action) {
+            this.list = list;
+            this.action = action;
             start();
         }
 
-        void visitNow() {
-            NOW.add(now);
-        }
-
-        void visitInNextRound() {
-            NEXT_ROUND.add(nextRound);
+        /** Has the action run once more, starting after this call. */
+        void schedule() {
+            if (!scheduled) {
+                list.push(this);
+            }
         }
     }
 
-    private static final class Node {
-        final Runnable visit;
-        volatile boolean queued;
+    /** A stack of tasks, linked through their own fields. */
+    private static final class Tasks {
+        private @Nullable Task top;
 
-        @Nullable
-        Node next;
+        // The thread's: the tasks that it has taken off the stack, and the one that it runs again after an Error.
+        private @Nullable Task taken;
+        private @Nullable Task running;
 
-        Node(Runnable visit) {
-            this.visit = visit;
+        /** The thread is woken first, so that an Error cannot leave a task that it never hears of. */
+        synchronized void push(Task task) {
+            if (!task.scheduled) {
+                if (top == null) {
+                    SELECTOR.wake();
+                }
+                task.next = top;
+                top = task;
+                task.scheduled = true;
+            }
+        }
+
+        synchronized boolean isEmpty() {
+            return top == null && taken == null && running == null;
+        }
+
+        /** Runs the tasks that are scheduled now, and not those that are scheduled meanwhile. */
+        void runAll() {
+            runTaken();
+            synchronized (this) {
+                taken = top;
+                top = null;
+            }
+            runTaken();
+        }
+
+        private void runTaken() {
+            while (running != null || taken != null) {
+                if (running != null) {
+                    run(running.action);
+                    running = null;
+                } else if (taken != null) {
+                    running = taken;
+                    taken = running.next;
+                    running.next = null;
+                    running.scheduled = false;
+                }
+            }
+        }
+
+        private static void run(Runnable action) {
+            try {
+                action.run();
+            } catch (RuntimeException failure) {
+                report(failure);
+            }
         }
     }
-
-    /** Linked through its nodes, each of which it holds once at most. */
-    private static final class Queue {
-        private @Nullable Node first;
-        private @Nullable Node last;
-        private int size;
-
-        void add(Node node) {
-            if (!node.queued) {
-                link(node);
-            }
-        }
-
-        /** The thread is woken first, so that an Error cannot leave a node that it never hears of. */
-        private synchronized void link(Node node) {
-            if (node.queued) {
-                return;
-            }
-            if (last == null) {
-                LockSupport.unpark(thread);
-                first = node;
-            } else {
-                last.next = node;
-            }
-            last = node;
-            node.queued = true;
-            size++;
-        }
-
-        synchronized int size() {
-            return size;
-        }
-
-        synchronized @Nullable Runnable take() {
-            Node node = first;
-            if (node == null) {
-                return null;
-            }
-            first = node.next;
-            last = first == null ? null : last;
-            node.next = null;
-            node.queued = false;
-            size--;
-            return node.visit;
-        }
-    }
-
-    /** The visit that is being made, which is made again after an Error. Only the thread uses it. */
-    private static @Nullable Runnable current;
 
     private BackgroundPoller() {}
 
+    static Task atOnce(Runnable action) {
+        return new Task(AT_ONCE, action);
+    }
+
+    static Task inNextRound(Runnable action) {
+        return new Task(NEXT_ROUND, action);
+    }
+
     private static synchronized void start() {
-        if (thread == null) {
+        if (!started) {
             Runnable loop = BackgroundPoller::run;
-            thread = Background.onOwnThread("verbs4j-streams", () -> Background.persist(loop));
+            Background.onOwnThread("verbs4j-streams", () -> Background.persist(loop));
+            started = true;
         }
     }
 
     private static void run() {
-        visitCurrent();
         long nextRound = System.nanoTime() + ROUND_NANOS;
         while (true) {
-            // Somebody may interrupt every thread, and this one would then never sleep.
-            Thread.interrupted();
-            visitAll(NOW);
+            AT_ONCE.runAll();
             long untilRound = nextRound - System.nanoTime();
-            if (NOW.size() == 0 && NEXT_ROUND.size() == 0) {
-                LockSupport.park();
-                nextRound = System.nanoTime() + ROUND_NANOS;
+            if (NEXT_ROUND.isEmpty()) {
+                poll(Long.MAX_VALUE);
             } else if (untilRound <= 0) {
-                visitAll(NEXT_ROUND);
-                nextRound = System.nanoTime() + ROUND_NANOS;
-            } else if (NOW.size() == 0) {
-                LockSupport.parkNanos(untilRound);
+                NEXT_ROUND.runAll();
+            } else {
+                poll(untilRound);
+                continue;
             }
+            nextRound = System.nanoTime() + ROUND_NANOS;
         }
     }
 
-    /** Visits those that are in the queue now, and not those that join it meanwhile. */
-    private static void visitAll(Queue queue) {
-        for (int left = queue.size(); left > 0; left--) {
-            current = queue.take();
-            visitCurrent();
-        }
-    }
-
-    private static void visitCurrent() {
+    private static void poll(long nanos) {
         try {
-            if (current != null) {
-                current.run();
-            }
+            int _ = SELECTOR.await(nanos, TimeUnit.NANOSECONDS);
+        } catch (InterruptedException ignored) {
+            // Somebody has interrupted every thread. Nothing ends this one.
         } catch (RuntimeException failure) {
-            Background.rethrowIfShortage(failure);
-            Background.report("Polling a stream", failure);
+            report(failure);
+            Background.pause();
         }
-        current = null;
+    }
+
+    private static void report(RuntimeException failure) {
+        Background.rethrowIfShortage(failure);
+        Background.report("Polling a stream", failure);
     }
 }

@@ -29,7 +29,6 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("JdkObsolete") // The lists are linked, since an ArrayDeque that cannot grow loses what it holds.
 final class Backlog {
-    private static final int MAX_WAITING = 1 << 16;
     private static final long STALLED_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
 
     /**
@@ -91,8 +90,9 @@ final class Backlog {
         this.wakeAcceptor = wakeAcceptor;
     }
 
+    /** The listener's own queue is emptied into this one, so its limit is applied here. */
     void add(ConnectionRequest request) {
-        if (waiting.size() < MAX_WAITING) {
+        if (waiting.size() < settings.connection().backlog()) {
             waiting.add(request);
         } else {
             request.close();
@@ -138,14 +138,14 @@ final class Backlog {
         Handshake handshake = answer.handshake;
         try (Undo unused = new Undo()) {
             unused.add(handshake.undo::close);
-            Greeting _ = Greeting.parse(request.privateData());
+            Greeting greeting = Greeting.parse(request.privateData());
             Lease lease = handshake.undo.acquire(Lease::take, Lease::close);
             Wire wire = handshake.newWire(request);
             inShortage = false;
             handshake.undo.add(request::close);
             Handshake.Step<ConnectionRequest> accept = _ -> handshake.then(
                     () -> request.acceptAsync(wire.pair, handshake.options(wire)),
-                    connection -> handshake.finish(wire, lease, connection, answer.peer, true));
+                    connection -> handshake.finish(wire, lease, connection, answer.peer, greeting, true));
             if (register(answer)) {
                 handshake.run(accept, unused.keep(request));
             }

@@ -33,8 +33,10 @@ public final class Connector {
      */
     public static CompletableFuture<Stream> start(
             InetSocketAddress peer, @Nullable InetSocketAddress source, Settings settings) {
-        if (peer.isUnresolved()) {
-            return CompletableFuture.failedFuture(new UnknownHostException(peer.getHostString()));
+        try {
+            SocketErrors.requireResolved(peer);
+        } catch (UnknownHostException unresolved) {
+            return CompletableFuture.failedFuture(unresolved);
         }
         CmOptions options = source == null
                 ? settings.connection()
@@ -69,7 +71,8 @@ public final class Connector {
         Wire wire = handshake.newWire(route);
         handshake.then(
                 () -> route.connectAsync(wire.pair, inTime(handshake.options(wire))),
-                connection -> handshake.finish(wire, lease, connection, peer, false));
+                connection -> handshake.finish(
+                        wire, lease, connection, peer, Greeting.parse(connection.privateData()), false));
     }
 
     /** With the time that is left, since the timeout is for all stages together. */

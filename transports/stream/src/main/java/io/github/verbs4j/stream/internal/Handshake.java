@@ -8,7 +8,6 @@ import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Undo;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.net.ProtocolException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
@@ -95,9 +94,9 @@ final class Handshake {
     }
 
     /** The last step. {@code lease} is in the undo, and passes to the stream with all else that is. */
-    void finish(Wire wire, Lease lease, Connection connection, InetSocketAddress remote, boolean accepted)
-            throws ProtocolException {
-        Protocol protocol = new Protocol(wire, settings, Greeting.parse(connection.privateData()), accepted);
+    void finish(
+            Wire wire, Lease lease, Connection connection, InetSocketAddress remote, Greeting peer, boolean accepted) {
+        Protocol protocol = new Protocol(wire, settings, peer, accepted);
         Stream made = new Stream(wire, protocol, connection, remote, settings, lease::close);
         stream = made;
         undo.keep(made).start();

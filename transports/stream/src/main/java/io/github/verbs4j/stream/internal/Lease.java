@@ -2,9 +2,10 @@ package io.github.verbs4j.stream.internal;
 
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.internal.support.Background;
-import io.github.verbs4j.internal.support.Roots;
 import java.time.Duration;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +18,9 @@ public final class Lease implements AutoCloseable {
     /** Guards the fields below, and each lease's {@link #open}. */
     private static final Object LOCK = new Object();
 
-    private static @Nullable ConnectionManager shared;
+    /** The opening of the manager. An Error in a thread that waits for it leaves it to the next. */
+    private static @Nullable Future<ConnectionManager> shared;
+
     private static @Nullable Future<?> timer;
     private static int holders;
 
@@ -30,13 +33,33 @@ public final class Lease implements AutoCloseable {
 
     static Lease take() {
         synchronized (LOCK) {
-            if (shared == null) {
-                shared = Roots.unwatched(ConnectionManager::open);
+            if (shared == null || shared.state() == Future.State.FAILED) {
+                // A test framework reports what a test's thread opens and leaves open. This is no test's to close.
+                FutureTask<ConnectionManager> opening = new FutureTask<>(ConnectionManager::open);
+                Background.onOwnThread("verbs4j-open", opening);
+                shared = opening;
             }
-            Lease lease = new Lease(shared);
+            if (!succeeds(shared)) {
+                if (shared.exceptionNow() instanceof RuntimeException failure) {
+                    throw failure;
+                }
+                throw (Error) shared.exceptionNow();
+            }
+            Lease lease = new Lease(shared.resultNow());
             holders++;
             return lease;
         }
+    }
+
+    private static boolean succeeds(Future<?> opening) {
+        Wait outcome = _ -> {
+            try {
+                return opening.get() != null;
+            } catch (ExecutionException failure) {
+                return false;
+            }
+        };
+        return outcome.uninterruptiblyUntil(0);
     }
 
     @Override
@@ -56,8 +79,8 @@ public final class Lease implements AutoCloseable {
     /** Closes the manager now unless something holds a share, and returns whether nothing does. */
     public static boolean closeIfIdle() {
         synchronized (LOCK) {
-            if (holders == 0 && shared != null) {
-                shared.close();
+            if (holders == 0 && shared != null && succeeds(shared)) {
+                shared.resultNow().close();
                 shared = null;
             }
             return holders == 0;

@@ -9,7 +9,6 @@ import io.github.verbs4j.error.VerbsException;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.net.SocketException;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,8 +16,6 @@ import org.jspecify.annotations.Nullable;
  * is for one thread at a time. Whatever goes wrong with the peer or the device becomes its {@link #failure}.
  */
 final class Protocol implements CompletionHandler {
-    private static final int POLL_LIMIT = 64;
-
     /** Made ahead, since it is needed when the JVM has no memory or stack left. */
     @SuppressWarnings("StaticAssignmentOfThrowable")
     private static final Exception CUT_SHORT =
@@ -42,6 +39,9 @@ final class Protocol implements CompletionHandler {
     /** The peer has said that it offers no room until its user reads. */
     boolean peerIsFull;
 
+    /** Set by each completion. The owner clears it once it has acted, so that an Error only puts that off. */
+    boolean hasProgressed;
+
     /** The peer's process is exiting, so the connection's end will be an orderly one. */
     private boolean peerIsExiting;
 
@@ -61,6 +61,7 @@ final class Protocol implements CompletionHandler {
         out = new Outbound(wire, settings, peer);
         end = new OutputEnd(wire, in, out);
         maySend = !(wire.isIwarp && accepted);
+        wire.pair.onCompletion(this);
     }
 
     @Nullable
@@ -90,21 +91,21 @@ final class Protocol implements CompletionHandler {
         return !maySend && !wire.peerIsVerbs4j;
     }
 
-    /** Takes the completions that are there, and posts what they make possible. Returns whether there were any. */
+    /** Takes the completions that are there, and posts what they make possible. Returns {@link #hasProgressed}. */
     boolean advance() {
-        boolean any = poll() > 0;
-        if (any) {
+        int _ = poll();
+        if (hasProgressed) {
             if (flushed) {
                 connectionEnded();
             }
             post();
         }
-        return any;
+        return hasProgressed;
     }
 
     private int poll() {
         try {
-            return wire.completions.poll(this, POLL_LIMIT);
+            return wire.worker.poll();
         } catch (VerbsException | ResourceClosedException deviceGone) {
             fail(deviceGone);
             return 0;
@@ -115,38 +116,10 @@ final class Protocol implements CompletionHandler {
         }
     }
 
-    /** As {@link #advance}, until nothing is left, and asks for an event with the next completion. */
-    void arm() {
-        boolean interrupted = false;
-        // After a failure no completion matters, and a dead device would throw for ever.
-        for (boolean more = true; more && failure() == null; ) {
-            try {
-                more = pollOrArm();
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-            if (flushed) {
-                connectionEnded();
-            }
-            post();
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
-    }
-
-    /** Returns false once the queue is empty and armed. A completion that only makes room is given to no handler. */
-    private boolean pollOrArm() throws InterruptedException {
-        try {
-            int room = wire.pair.sendSpace();
-            return wire.completions.await(this, POLL_LIMIT, Duration.ZERO) > 0 || wire.pair.sendSpace() != room;
-        } catch (VerbsException | ResourceClosedException deviceGone) {
-            fail(deviceGone);
-            return false;
-        } catch (VirtualMachineError shortage) {
-            errorFlag.raised = true;
-            throw shortage;
-        }
+    /** For a wire that is being closed, whose flushed requests would keep a selector from sleeping. */
+    void discardCompletions() {
+        wire.pair.onCompletion(_ -> {});
+        drain();
     }
 
     /** The peer or the kernel has ended the connection. What arrived before that still counts. */
@@ -174,7 +147,7 @@ final class Protocol implements CompletionHandler {
         }
     }
 
-    private void fail(Exception cause) {
+    void fail(Exception cause) {
         if (failure == null) {
             failure = cause;
         }
@@ -182,6 +155,7 @@ final class Protocol implements CompletionHandler {
 
     @Override
     public void onCompletion(Completion completion) {
+        hasProgressed = true;
         try {
             if (!completion.isSuccess()) {
                 failed(completion);
@@ -291,6 +265,15 @@ final class Protocol implements CompletionHandler {
             // Nobody can tell what was posted, and going on might send bytes twice.
             errorFlag.raised = true;
             throw shortage;
+        }
+    }
+
+    /** As {@link #post}, for a caller that has only gathered bytes, for which there was {@link #room}. */
+    void postGathered() {
+        try {
+            out.post();
+        } catch (VerbsException | IllegalStateException refusal) {
+            refused(refusal);
         }
     }
 

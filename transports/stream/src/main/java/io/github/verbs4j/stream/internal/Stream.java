@@ -1,11 +1,10 @@
 package io.github.verbs4j.stream.internal;
 
 import io.github.verbs4j.DataPath;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.support.Background;
-import io.github.verbs4j.internal.support.Signal;
-import io.github.verbs4j.internal.support.Wakeups;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
@@ -13,13 +12,11 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 
 /**
- * One connection, for any thread. No method blocks, except while the JVM exits. A driver that finds nothing to do calls
- * {@link #arm}, looks once more, and then sleeps until it is told of {@link #news}.
- *
- * <p>That loses no wake-up even among several drivers: a completion that one takes from another has raised the event
- * for which the other armed, and an event wakes them all.
+ * One connection, for any thread. No method blocks, except while the JVM exits. A thread that finds nothing to do has
+ * {@link #waitFor}, and an event loop has a {@link StreamSelector}.
  */
 public final class Stream {
     // The bits of readiness.
@@ -27,27 +24,21 @@ public final class Stream {
     public static final int WRITABLE = 2;
     public static final int INPUT_ENDED = 4;
 
-    /** How long a driver polls before it sleeps. With one CPU that would only hold up what it waits for. */
-    public static final long SPIN_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 20_000 : 0;
-
-    /** Raised after each event, and each change that no completion brings. */
-    public final Signal news = new Signal();
-
     /** For a driver that an Error interrupts with a read or a write half done. */
     public final ErrorFlag errorFlag;
 
-    private final Wire wire;
+    final Worker worker;
+    final Polling polling;
+
     private final Connection connection;
     private final InetSocketAddress remote;
     private final Closing closing;
     private final KeepAlive keepAlive;
-    private final Polling polling;
 
     /** It is its own lock, which also guards the fields below that are not volatile. */
     private final Protocol protocol;
 
     private volatile Settings settings;
-    private volatile Runnable listener = () -> {};
     private volatile boolean inLongWrite;
     private boolean disconnecting;
 
@@ -64,7 +55,7 @@ public final class Stream {
             InetSocketAddress remote,
             Settings settings,
             Runnable release) {
-        this.wire = wire;
+        worker = wire.worker;
         this.protocol = protocol;
         this.connection = connection;
         this.remote = remote;
@@ -73,20 +64,21 @@ public final class Stream {
         keepAlive = new KeepAlive(protocol);
         closing = new Closing(protocol, wire, () -> {
             ExitHook.remove(this);
-            announce();
+            worker.signal();
             release.run();
         });
-        polling = new Polling(protocol, closing, this::react);
+        polling = new Polling(worker, protocol, closing, this::react);
     }
 
     /** If it throws, {@link #discard} the stream. */
     void start() {
-        Wakeups.listen(wire.completions, this::onEvent);
         Runnable disconnected = this::disconnected;
         CompletableFuture<?> _ = connection.disconnected().thenRun(() -> Background.persist(disconnected));
         keepAlive.setPeriod(settings.keepAlive());
         synchronized (protocol) {
-            polling.leaveToBackground();
+            protocol.post();
+            polling.moveToBackground();
+            react();
         }
         ExitHook.add(this);
     }
@@ -100,26 +92,11 @@ public final class Stream {
     }
 
     public DataPath dataPath() {
-        return wire.completions.dataPath();
+        return worker.completionQueue().dataPath();
     }
 
     public Settings settings() {
         return settings;
-    }
-
-    /** Runs {@code wake} with all {@link #news}, on any thread. It must not block. */
-    void listen(Runnable wake) {
-        listener = wake;
-    }
-
-    private void onEvent() {
-        polling.onEvent();
-        announce();
-    }
-
-    private void announce() {
-        news.raise();
-        listener.run();
     }
 
     /**
@@ -202,7 +179,7 @@ public final class Stream {
         try {
             protocol.out.gather(source, count);
             if (post) {
-                protocol.post();
+                protocol.postGathered();
             }
         } catch (VirtualMachineError shortage) {
             // The caller will not learn how many bytes were taken.
@@ -270,10 +247,28 @@ public final class Stream {
         }
     }
 
-    /** As {@link #poll}, and the next completion will bring {@link #news}. */
-    public int arm() {
+    /** A wait for one of these bits of readiness. It can be used again and again, by any threads. */
+    public Wait waitFor(int bits) {
+        BooleanSupplier ready = () -> (poll() & bits) != 0;
+        return deadline -> polling.await(ready, deadline);
+    }
+
+    void joinEventLoop() {
         synchronized (protocol) {
-            polling.arm();
+            polling.joinEventLoop();
+        }
+    }
+
+    void leaveEventLoop() {
+        synchronized (protocol) {
+            polling.leaveEventLoop();
+        }
+    }
+
+    /** As {@link #poll}, in a turn of its {@link StreamSelector}. */
+    int pollInEventLoop() {
+        synchronized (protocol) {
+            polling.pollInEventLoop();
             return readiness();
         }
     }
@@ -314,7 +309,7 @@ public final class Stream {
                 react();
             }
         }
-        announce();
+        worker.signal();
     }
 
     /** Probes the peer this often from now on; zero for never. */
@@ -355,13 +350,13 @@ public final class Stream {
     public CompletableFuture<Boolean> close() {
         change(() -> {
             if (!protocol.end.closing) {
-                polling.poll();
+                polling.advance();
                 protocol.end.resets = protocol.in.available() > 0;
                 protocol.end.shutDown |= protocol.end.resets;
             }
             protocol.end.closing = true;
+            polling.afterClose();
             protocol.in.discardAll();
-            polling.leaveToBackground();
             keepAlive.setPeriod(Duration.ZERO);
         });
         confirmIfExiting();
@@ -401,17 +396,14 @@ public final class Stream {
 
     /** Waits until the process could end without loss. Returns false if the deadline came first. */
     boolean awaitConfirmation(long deadline) {
-        while (true) {
-            long ticket = news.ticket();
-            synchronized (protocol) {
-                polling.arm();
-                if (protocol.end.closing ? closing.hasReleased() : protocol.needsNoConfirmation()) {
-                    return true;
-                }
-            }
-            if (!news.awaitUninterruptibly(ticket, deadline)) {
-                return false;
-            }
+        Wait confirmation = until -> polling.await(this::isConfirmed, until);
+        return confirmation.uninterruptiblyUntil(deadline);
+    }
+
+    private boolean isConfirmed() {
+        synchronized (protocol) {
+            polling.poll();
+            return protocol.end.closing ? closing.hasReleased() : protocol.needsNoConfirmation();
         }
     }
 
@@ -423,7 +415,7 @@ public final class Stream {
                 react();
             }
         }
-        announce();
+        worker.signal();
     }
 
     private void requireOpen() throws ClosedChannelException {

@@ -1,34 +1,32 @@
 package io.github.verbs4j.stream.internal;
 
-import static java.util.Objects.requireNonNull;
-
-import java.util.Arrays;
-import java.util.concurrent.locks.LockSupport;
+import io.github.verbs4j.WorkerSelector;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Undo;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets one thread serve many streams, as a selector does. Only {@link #wakeUp} is for other threads.
+ * Lets an event loop serve many streams: a {@link WorkerSelector} whose turns report readiness. Only {@link #wakeUp} is
+ * for other threads.
  *
- * <p>A stream with recent traffic is hot: the thread polls it, which takes no system call and no interrupt. One that
- * stays quiet is armed and left alone until its event comes, so idle streams cost nothing.
- *
- * <p>After an {@link Error} the next {@link #run} goes on with every stream, since keys change lists by stores alone.
+ * <p>If the loop is held up in a handler or a task, the {@link BackgroundPoller} takes its streams over. Each comes
+ * back with its next turn.
  */
-public final class Reactor {
-    /** After so many polls that find nothing, a stream cools even though others keep the thread busy. */
-    private static final int QUIET_POLLS = 1024;
+public final class StreamSelector {
+    /** Handing over takes a system call for each stream, so a loop that has only lost its CPU is given some rounds. */
+    private static final int PATIENCE_ROUNDS = 3;
 
-    /** A stream's place in the reactor. Readiness is level-triggered. */
+    /** A stream's place in the selector. Readiness is level-triggered. */
     public final class Key {
         private final Stream stream;
         private final IntConsumer handler;
-        private volatile boolean hasNews;
-        private @Nullable Key nextWithNews;
+        private WorkerSelector.@Nullable Key workersKey;
         private int interest;
-        private int quietPolls;
-        private boolean isHot;
-        private boolean cancelled;
 
         private Key(Stream stream, IntConsumer handler) {
             this.stream = stream;
@@ -38,130 +36,103 @@ public final class Reactor {
         /** Sets the bits of {@link Stream}'s readiness for which the handler is called. */
         public void interest(int bits) {
             if (bits != interest) {
+                expectTraffic();
                 interest = bits;
-                heat();
             }
         }
 
-        /** Says that traffic is likely. */
-        public void heat() {
-            quietPolls = 0;
-            if (!isHot && !cancelled) {
-                if (hotCount == hot.length) {
-                    hot = Arrays.copyOf(hot, 2 * hotCount);
-                }
-                hot[hotCount++] = this;
-                isHot = true;
+        /** Has the stream polled for a while, which is cheaper than an event if an answer comes soon. */
+        public void expectTraffic() {
+            if (workersKey != null) {
+                workersKey.expectWork();
             }
         }
 
+        /** It bears being repeated. */
         public void cancel() {
-            cancelled = true;
-            stream.listen(() -> {});
+            interest = 0;
+            if (workersKey != null) {
+                workersKey.cancel();
+            }
+            stream.leaveEventLoop();
+            keys.remove(this);
         }
 
-        private void announce() {
-            if (!hasNews) {
-                addNews(this);
+        private int turn() {
+            loop.note();
+            int readiness = stream.pollInEventLoop();
+            if ((readiness & interest) == 0) {
+                return 0;
             }
-            LockSupport.unpark(sleeper);
+            stopWaiting();
+            handler.accept(readiness);
+            return 1;
         }
     }
 
-    private @Nullable Key[] hot = new Key[16];
-    private int hotCount;
-
-    /**
-     * The top of a stack of keys, linked through their own fields so that an event makes no garbage. It changes under
-     * this object's lock.
-     */
-    private volatile @Nullable Key news;
-
-    private volatile boolean woken;
-    private volatile @Nullable Thread sleeper;
+    private final WorkerSelector workers = new WorkerSelector();
+    private final Presence loop = new Presence(PATIENCE_ROUNDS, this::handOver);
+    private final Set<Key> keys = ConcurrentHashMap.newKeySet();
 
     /** {@code handler} is given the stream's readiness. */
     public Key register(Stream stream, IntConsumer handler) {
-        Key key = new Key(stream, handler);
-        stream.listen(key::announce);
-        key.heat();
-        return key;
+        try (Undo undo = new Undo()) {
+            Key key = new Key(stream, handler);
+            undo.add(key::cancel);
+            keys.add(key);
+            loop.note();
+            stream.joinEventLoop();
+            key.workersKey = workers.add(stream.worker, key::turn);
+            return undo.keep(key);
+        }
     }
 
-    /** Makes the {@link #run} in progress, or else the next, return. */
+    /** Makes the {@link #run} that is waiting, or else the next that would, return. */
     public void wakeUp() {
-        woken = true;
-        LockSupport.unpark(sleeper);
+        workers.wake();
     }
 
-    /** Calls the handlers of the streams that are ready, and returns how many. It waits up to {@code nanos} for one. */
-    public int run(long nanos) {
-        int handled = sweep(false);
-        if (handled > 0 || nanos <= 0) {
-            return handled;
-        }
-        long start = System.nanoTime();
-        long spin = hotCount == 0 ? 0 : Math.min(nanos, Stream.SPIN_NANOS);
-        while (handled == 0 && !woken && System.nanoTime() - start < spin) {
-            Thread.onSpinWait();
-            handled = sweep(false);
-        }
-        if (handled == 0 && !woken) {
-            handled = sweep(true);
-        }
-        if (handled == 0 && hotCount == 0) {
-            sleep(nanos - (System.nanoTime() - start));
-            handled = sweep(false);
-        }
-        woken = false;
-        return handled;
-    }
-
-    private void sleep(long nanos) {
-        sleeper = Thread.currentThread();
-        if (!woken && news == null) {
-            LockSupport.parkNanos(this, nanos);
-        }
-        sleeper = null;
-    }
-
-    /** Polls each hot stream once. Handlers may heat and cancel keys meanwhile. */
-    private int sweep(boolean coolAll) {
-        if (news != null) {
-            takeNews();
-        }
-        int handled = 0;
-        for (int index = hotCount - 1; index >= 0; index--) {
-            Key key = requireNonNull(hot[index]);
-            boolean cools = key.cancelled || coolAll || ++key.quietPolls > QUIET_POLLS;
-            int readiness = key.cancelled ? 0 : cools ? key.stream.arm() : key.stream.poll();
-            if ((readiness & key.interest) != 0) {
-                key.quietPolls = 0;
-                handled++;
-                key.handler.accept(readiness);
-            } else if (cools) {
-                key.isHot = false;
-                hot[index] = hot[--hotCount];
-                hot[hotCount] = null;
+    /**
+     * Calls the handlers of the streams that are ready, and returns how many. It waits up to {@code nanos} for one. An
+     * interrupt ends that wait, and is cleared.
+     *
+     * @param waitsAgain asked after a wait that has found nothing. A loop that returns may get stuck, so each return
+     *     costs the background thread some rounds.
+     */
+    public int run(long nanos, BooleanSupplier waitsAgain) {
+        try {
+            if (nanos <= 0) {
+                return workers.poll();
             }
+            int handled;
+            loop.waiters = 1;
+            do {
+                handled = workers.await(nanos, TimeUnit.NANOSECONDS);
+            } while (handled == 0 && waitsAgain.getAsBoolean());
+            return handled;
+        } catch (InterruptedException | VerbsException cutShort) {
+            // A device that refuses to arm a queue has failed, and the turns of its streams will report that.
+            return 0;
+        } finally {
+            stopWaiting();
         }
-        return handled;
     }
 
-    private synchronized void addNews(Key key) {
-        if (!key.hasNews) {
-            key.nextWithNews = news;
-            news = key;
-            key.hasNews = true;
+    private void stopWaiting() {
+        if (loop.waiters != 0) {
+            loop.waiters = 0;
+        }
+        if (!keys.isEmpty()) {
+            loop.note();
         }
     }
 
-    private synchronized void takeNews() {
-        for (Key key = news; key != null; key = news) {
-            key.heat();
-            news = key.nextWithNews;
-            key.nextWithNews = null;
-            key.hasNews = false;
+    private void handOver() {
+        for (Key key : keys) {
+            if (loop.hasReturned()) {
+                return;
+            }
+            key.stream.polling.moveToBackground();
         }
     }
 }

@@ -1,13 +1,13 @@
 package io.github.verbs4j.stream.internal;
 
 import io.github.verbs4j.Completion;
-import io.github.verbs4j.CompletionQueue;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.ReceiveBatch;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.SendFlags;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.cm.Endpoint;
@@ -16,7 +16,6 @@ import io.github.verbs4j.stream.internal.Buffers.Buffer;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * A stream's queues and registered memory, and the requests that carry its {@link Message}s. It is for one thread at a
@@ -25,16 +24,25 @@ import java.util.concurrent.atomic.AtomicInteger;
  * <p>Each stream has a protection domain of its own. A key opens a whole region, and keys can be guessed, so anything
  * less would let a peer write to other connections.
  *
+ * <p>It has a worker of its own too. A queue pair cannot change its completion queue, and a stream is made before its
+ * event loop is chosen, and may move to another.
+ *
  * <p>A send's id is the position that the stream had reached, and a receive's is negative.
  */
 final class Wire implements AutoCloseable {
     static final int RECEIVES = 384;
 
-    /** Receives are posted again once so many have been used. */
+    /**
+     * Receives are posted again once so many have been used. {@code receiveInto} would post each after its own poll,
+     * which costs more where most polls find one message.
+     */
     static final int REFILL = 32;
 
     /** With the receives, they fit a completion queue of 512. */
     private static final int SENDS = 120;
+
+    /** One in so many is signalled. After more, the queue pair would signal one itself, of which no handler hears. */
+    private static final int SIGNAL_EVERY = SENDS / 2;
 
     /** The most requests that one message takes. */
     private static final int REQUESTS_PER_MESSAGE = 2;
@@ -54,14 +62,11 @@ final class Wire implements AutoCloseable {
     private static final int OUTGOING_MESSAGES = 128;
     private static final int INCOMING_MESSAGES = OUTGOING_MESSAGES + SENDS * Integer.BYTES;
 
-    /** Streams take the device's interrupts in turn, so that no one CPU gets them all. */
-    private static final AtomicInteger NEXT_VECTOR = new AtomicInteger();
-
     private static final RemoteBuffer NOWHERE = new RemoteBuffer(0, 0, 0);
     private static final SendFlags QUIET_INLINE = SendFlags.UNSIGNALLED.with(SendFlags.INLINE);
 
     final RcQueuePair pair;
-    final CompletionQueue completions;
+    final Worker worker;
     final boolean isIwarp;
     final int maxInline;
     final Buffers buffers;
@@ -88,9 +93,7 @@ final class Wire implements AutoCloseable {
         Context context = endpoint.context();
         try (Undo undo = new Undo()) {
             domain = undo.acquire(context::createProtectionDomain, Resource::close);
-            int vector = NEXT_VECTOR.getAndIncrement() & Integer.MAX_VALUE;
-            completions =
-                    undo.acquire(context.completionQueue(SENDS + RECEIVES).vector(vector)::create, Resource::close);
+            worker = undo.acquire(context.completionQueue(SENDS + RECEIVES)::createWorker, Resource::close);
             buffers = new Buffers(domain, settings);
             control = buffers.control;
             table = control.bytes();
@@ -101,7 +104,7 @@ final class Wire implements AutoCloseable {
                     .sendDepth(SENDS)
                     .receiveDepth(RECEIVES)
                     .readDepth(1)
-                    .completions(completions)
+                    .worker(worker)
                     .create();
             isIwarp = pair.transport() == Transport.IWARP;
             maxInline = pair.maxInline();
@@ -276,7 +279,7 @@ final class Wire implements AutoCloseable {
     /** Most requests are not signalled, so that they wake nobody. Enough are to keep room in the send queue. */
     private SendFlags flags(boolean signal, int length) {
         boolean inline = length > 0 && length <= maxInline;
-        if (signal || ++quietRun == SENDS / 4) {
+        if (signal || ++quietRun == SIGNAL_EVERY) {
             quietRun = 0;
             return inline ? SendFlags.INLINE : SendFlags.NONE;
         }
@@ -286,7 +289,7 @@ final class Wire implements AutoCloseable {
     /** Closing the queue pair also ends its connection. */
     @Override
     public void close() {
-        try (CompletionQueue _ = completions) {
+        try (Worker _ = worker) {
             domain.close();
         }
     }
