@@ -98,7 +98,7 @@ class ArchitectureTest {
 
     /** A sealed interface's implementation is let off, since on the class path Java wants both in one package. */
     @ParameterizedTest
-    @CsvSource({"core, io.github.verbs4j"})
+    @CsvSource({"core, io.github.verbs4j", "rss, io.github.verbs4j.rss", "transports/blocks, io.github.verbs4j.blocks"})
     void theRootPackageHoldsOnlyTheApi(String folder, String root) throws IOException {
         List<String> hidden = new ArrayList<>();
         for (JavaClass type : new ClassFileImporter().importPath(built(folder))) {
