@@ -23,9 +23,10 @@ class OrderingTest {
         String options = "-m quick -f 1 -fsm 1 -iters 1 -sc false -af NONE -c 2 -hs 128 -pth false"
                 + " -strideSize 32 -strideCount 4 -spinStyle THREAD_YIELD -jvmArgs -XX:+UseSerialGC -time "
                 + Integer.getInteger("verbs4j.stressMillis", 700);
-        String output = Program.run(
-                Program.command(Program.java(List.of(), org.openjdk.jcstress.Main.class, options.split(" ")))
-                        .directory(folder.toFile()));
+        // Its forks inherit these. C1 puts a fence after an opaque store, which would hide one that is missing.
+        List<String> withC2 = List.of("-XX:TieredStopAtLevel=4", "--enable-native-access=ALL-UNNAMED");
+        List<String> command = Program.java(withC2, org.openjdk.jcstress.Main.class, options.split(" "));
+        String output = Program.run(Program.command(command).directory(folder.toFile()));
         int count = OwnershipStress.class.getClasses().length + QueueStress.class.getClasses().length;
         assertThat(PASSED.matcher(output).results().map(line -> line.group(1) + " " + line.group(2)))
                 .as(output)
