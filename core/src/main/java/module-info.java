@@ -16,4 +16,6 @@ module io.github.verbs4j {
             io.github.verbs4j.junit,
             io.github.verbs4j.rss,
             io.github.verbs4j.stream;
+    exports io.github.verbs4j.internal.tracking to
+            io.github.verbs4j.junit;
 }

@@ -13,7 +13,7 @@ import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Failures;
-import io.github.verbs4j.internal.support.Roots;
+import io.github.verbs4j.internal.tracking.Roots;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.LinkedHashMap;
@@ -37,8 +37,9 @@ public final class Verbs {
     static {
         // Build tools put a test's libraries on the class path, verbs4j-junit among them, even when this is a module.
         Module module = Verbs.class.getModule();
-        module.addExports(
-                Roots.class.getPackageName(), Verbs.class.getClassLoader().getUnnamedModule());
+        Module classPath = Verbs.class.getClassLoader().getUnnamedModule();
+        module.addExports(Roots.class.getPackageName(), classPath);
+        module.addExports(Failures.class.getPackageName(), classPath);
     }
 
     private Verbs() {}

@@ -12,7 +12,7 @@ import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.support.Failures;
-import io.github.verbs4j.internal.support.Roots;
+import io.github.verbs4j.internal.tracking.Roots;
 import io.github.verbs4j.internal.waiting.Mailbox;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -30,6 +30,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The table of docs/architecture.md. Every part may also use the JDK's standard packages, and JSpecify. */
 class ArchitectureTest {
     private static final String SUPPORT = "io.github.verbs4j.internal.support";
+    private static final String TRACKING = "io.github.verbs4j.internal.tracking";
 
     /** A part may use what the {@code modules} export, and the packages of the {@code libraries}. */
     record Part(String folder, List<String> modules, List<String> libraries) {
@@ -55,7 +56,7 @@ class ArchitectureTest {
                         List.of("core", "transports/stream"),
                         List.of("io.github.verbs4j.stream.internal", "io.netty..")),
                 new Part("transports/blocks", List.of("core"), List.of(SUPPORT, "org.slf4j")),
-                new Part("softroce-ci/junit", apis, List.of(SUPPORT, "org.junit..")),
+                new Part("softroce-ci/junit", apis, List.of(SUPPORT, TRACKING, "org.junit..")),
                 new Part("bench", apis, List.of("picocli..", "org.HdrHistogram", "com.google.gson", "jdk.net")),
                 new Part(
                         "bench/overhead", apis, List.of("com.sun.management", "io.netty..", "io.github.verbs4j.netty")),
@@ -140,8 +141,7 @@ class ArchitectureTest {
                 .importPath(built("core"))
                 .that(JavaClass.Predicates.resideInAPackage(SUPPORT)
                         .and(not(JavaClass.Predicates.simpleName("Wakeups")))
-                        .and(not(JavaClass.Predicates.simpleName("Dependant")))
-                        .and(not(JavaClass.Predicates.simpleName("Roots"))));
+                        .and(not(JavaClass.Predicates.simpleName("Dependant"))));
         classes()
                 .should()
                 .onlyDependOnClassesThat()

@@ -3,7 +3,7 @@ package io.github.verbs4j.junit;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.Verbs;
-import io.github.verbs4j.internal.support.Roots;
+import io.github.verbs4j.internal.tracking.Roots;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
 import java.util.Optional;

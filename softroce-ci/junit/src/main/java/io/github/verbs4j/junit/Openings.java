@@ -1,7 +1,7 @@
 package io.github.verbs4j.junit;
 
 import io.github.verbs4j.Context;
-import io.github.verbs4j.internal.support.Roots;
+import io.github.verbs4j.internal.tracking.Roots;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;

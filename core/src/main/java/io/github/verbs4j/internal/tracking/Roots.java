@@ -1,4 +1,4 @@
-package io.github.verbs4j.internal.support;
+package io.github.verbs4j.internal.tracking;
 
 import java.util.List;
 import java.util.function.BooleanSupplier;
