@@ -27,9 +27,11 @@ final class ChannelStreams {
         private static final VarHandle IDLE = Fields.handle(MethodHandles.lookup(), "idle", ByteBuffer.class);
 
         /** A call gives its buffer back with a store here. A method could overflow the stack after bytes have moved. */
+        @SuppressWarnings("UnusedVariable") // It is read through its handle.
         volatile @Nullable ByteBuffer idle;
 
         /** It needs a new buffer only for another array than the last. */
+        @SuppressWarnings("ReferenceEquality")
         ByteBuffer wrap(byte[] bytes, int offset, int length) {
             Objects.checkFromIndexSize(offset, length, bytes.length);
             ByteBuffer last = take();
