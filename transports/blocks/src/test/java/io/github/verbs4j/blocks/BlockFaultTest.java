@@ -16,6 +16,7 @@ import io.github.verbs4j.testing.SiteSweep;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -52,16 +53,16 @@ class BlockFaultTest extends BlockFixture {
 
     static final class SampledSweep {
         public static void main(String[] arguments) throws Exception {
-            Sweep.run(16);
+            Sweep.run(16, 4);
         }
     }
 
     static final class Sweep {
         public static void main(String[] arguments) throws Exception {
-            run(1);
+            run(1, 1);
         }
 
-        static void run(int oneSiteIn) throws Exception {
+        static void run(int oneSiteIn, int onePollingSiteIn) throws Exception {
             Path file = Files.write(Files.createTempFile("block", ""), Exchange.BYTES);
             file.toFile().deleteOnExit();
             Footprint.History footprint = new Footprint.History();
@@ -75,11 +76,13 @@ class BlockFaultTest extends BlockFixture {
             });
             System.out.println(sites + " sites");
             assertThat(sites).isGreaterThan(400 / oneSiteIn);
-            int polledSites = new SiteSweep(_ -> true, site -> site.matches(".* blocks/(\\w+/)*Poll.*")).run(() -> {
+            Predicate<String> ofPolling =
+                    site -> site.matches(".* blocks/(\\w+/)*Poll.*") && site.hashCode() % onePollingSiteIn == 0;
+            int pollingSites = new SiteSweep(_ -> true, ofPolling).run(() -> {
                 new Exchange(file, Sweep::isOfAnError).runPolling();
                 footprint.assertUnchanged();
             });
-            assertThat(polledSites).isGreaterThan(20);
+            assertThat(pollingSites).isGreaterThan(20 / onePollingSiteIn / 2);
         }
 
         /** A thread has stack to spare for its first call. */

@@ -233,7 +233,10 @@ class PollingTest extends BlockFixture {
                 .forEach(pair -> Model.failQueue(((RcQueuePair) pair).number()));
         polling.fetch(1, ticket, own, 0, results);
         eventually("a poll returns while the rule stalls", () -> polling.poll() == 0 && admissions.hasQueuedThreads());
-        assertThat(polling.await(MOMENT)).isZero();
+        for (int poll = 0; poll < 100; poll++) {
+            assertThat(polling.poll()).isZero();
+        }
+        assertThat(admissions.getQueueLength()).as("attempts to connect").isLessThan(10);
         admissions.release(100);
         polling.awaitAll(PATIENCE);
         assertThat(results.byId.values()).containsExactly(SUCCESS);
