@@ -19,7 +19,6 @@ import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Signal;
-import io.github.verbs4j.internal.support.Wakeups;
 import io.github.verbs4j.internal.waiting.EventSource;
 import io.github.verbs4j.internal.waiting.NativeChannel;
 import io.github.verbs4j.internal.waiting.ReadyList;
@@ -45,7 +44,6 @@ public final class CompletionQueue extends Resource {
                 workersEvents.announce();
             } else if (channel == null) {
                 signal.raise();
-                listener.run();
             } else {
                 channel.markReady(turn, byEvent);
             }
@@ -85,12 +83,6 @@ public final class CompletionQueue extends Resource {
     private final @Nullable EventSource workersEvents;
     private final ReadyList.Entry<CompletionQueue> turn = new ReadyList.Entry<>(this);
     private final Signal signal = new Signal();
-
-    private volatile Runnable listener = () -> {};
-
-    static {
-        Wakeups.provide((queue, listener) -> ((CompletionQueue) queue).listener = listener);
-    }
 
     /** Whether an event has failed it. Events are delivered one at a time. */
     private boolean failed;

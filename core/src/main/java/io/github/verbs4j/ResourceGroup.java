@@ -1,26 +1,13 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.internal.ownership.Lifetime;
-import io.github.verbs4j.internal.support.Dependant;
 import io.github.verbs4j.internal.support.Undo;
-import java.util.List;
 
 /**
  * Resources that close as one, newest first. It lets something built out of several resources be owned as they are: it
  * closes with its domain, and can tell when it has.
  */
 public final class ResourceGroup extends DomainResource {
-    static {
-        Dependant.provide((parents, acquire) -> {
-            List<Lifetime> lifetimes =
-                    parents.stream().map(parent -> ((Resource) parent).lifetime).toList();
-            return Lifetime.<Runnable>create(Lifetime.Rank.ORDINARY, lifetimes, lifetime -> {
-                Runnable _ = lifetime.acquire(acquire, Runnable::run);
-                return lifetime::close;
-            });
-        });
-    }
-
     ResourceGroup(Lifetime lifetime, ProtectionDomain domain) {
         super(lifetime, domain, 0);
     }

@@ -1,6 +1,5 @@
 package io.github.verbs4j.checks;
 
-import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -137,11 +136,8 @@ class ArchitectureTest {
      */
     @Test
     void supportGivesNoAccessToAnyResource() {
-        JavaClasses support = new ClassFileImporter()
-                .importPath(built("core"))
-                .that(JavaClass.Predicates.resideInAPackage(SUPPORT)
-                        .and(not(JavaClass.Predicates.simpleName("Wakeups")))
-                        .and(not(JavaClass.Predicates.simpleName("Dependant"))));
+        JavaClasses support =
+                new ClassFileImporter().importPath(built("core")).that(JavaClass.Predicates.resideInAPackage(SUPPORT));
         classes()
                 .should()
                 .onlyDependOnClassesThat()
