@@ -54,6 +54,9 @@ public final class PreparedReceives {
     /** The lower half of the ids of the completions that are being handed out. */
     private int queueAndKind = -1;
 
+    /** Whether one of those has been kept. */
+    private boolean hasKept;
+
     PreparedReceives(
             ReceiveQueue queue,
             Completion view,
@@ -100,6 +103,7 @@ public final class PreparedReceives {
         }
         recycler.keep(index);
         completion.words[place] |= KEPT;
+        hasKept = true;
         return index;
     }
 
@@ -129,6 +133,8 @@ public final class PreparedReceives {
         int end = Math.min(buffer.end, start + Math.min(most, buffer.capacity) * stride);
         int queue = (int) words[start + Completions.ID];
         queueAndKind = queue;
+        hasKept = false;
+        recycler.repostedInPlace = 0;
         int at = start;
         try {
             do {
@@ -136,16 +142,20 @@ public final class PreparedReceives {
                 at += stride;
                 handler.onCompletion(view);
             } while (at != end && (int) words[at + Completions.ID] == queue);
+            if (!hasKept) {
+                recycler.repostInPlace(RequestId.ticket(words[start + Completions.ID]), (at - start) / stride);
+            }
         } finally {
             // This makes no call, so nothing that the handler throws can lose a buffer.
             buffer.next = at;
             view.current = Completion.OUTSIDE;
-            int[] ring = recycler.handled.ring;
+            long[] ring = recycler.handled.ring;
             int next = recycler.handled.end;
             int statuses = 0;
-            for (int done = start; done != at; done += stride) {
-                ring[next & (ring.length - 1)] = (int) words[done + Completions.CALLERS_ID];
-                next += (int) ~words[done + Completions.ID] & KEPT;
+            for (int done = start + recycler.repostedInPlace * stride; done != at; done += stride) {
+                if ((words[done + Completions.ID] & KEPT) == 0) {
+                    ring[next++ & (ring.length - 1)] = words[done + Completions.CALLERS_ID];
+                }
                 statuses |= 1 << (int) words[done + Completions.STATUS];
             }
             recycler.handled.end = next;

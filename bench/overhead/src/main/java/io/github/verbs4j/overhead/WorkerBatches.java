@@ -88,7 +88,8 @@ abstract class WorkerBatches implements Workload, CompletionHandler {
 
         @Override
         void post(int first) {
-            Workload.expectRoom(writes.addConsecutive(first, (long) first * SIZE, (long) first * SIZE, SIZE, BATCH) == BATCH);
+            Workload.expectRoom(
+                    writes.addConsecutive(first, (long) first * SIZE, (long) first * SIZE, SIZE, BATCH) == BATCH);
             writes.submit();
         }
     }

@@ -106,7 +106,7 @@ public abstract class RequestWriter {
      *
      * @param lap unless it is 0, each of them was also posted this many receives before
      */
-    public int repost(Requests receives, int[] indexes, int first, int count, long firstId, int lap) {
+    public int repost(Requests receives, long[] indexes, int first, int count, long firstId, int lap) {
         throw new IllegalStateException("No receives were prepared");
     }
 

@@ -141,19 +141,20 @@ final class OrderedLedger extends Ledger implements Retirer {
      * As {@link #enter}, for receives whose callers' ids are in a ring from {@code first} on. Returns whether each has
      * the id of the receive one {@link #lap} before it.
      */
-    boolean enterReceives(int[] ids, int first, int count) {
+    @SuppressWarnings("ReferenceEquality")
+    boolean enterReceives(long[] ids, int first, int count) {
         long[] slots = entries;
         long position = head;
         boolean same = true;
-        int i = 0;
-        do {
+        boolean inPlace = ids == slots && (((int) position - first) & (slots.length - 1)) == 0;
+        for (int i = inPlace ? count : 0; i != count; i++) {
             int slot = ((int) position + i) & (slots.length - 1);
             long id = ids[(first + i) & (ids.length - 1)];
             if (slots[slot] != id) {
                 slots[slot] = id;
                 same = false;
             }
-        } while (++i != count);
+        }
         HEAD.setRelease(this, position + count);
         return same;
     }

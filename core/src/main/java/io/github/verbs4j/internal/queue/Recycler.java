@@ -16,7 +16,7 @@ import java.util.function.ObjIntConsumer;
 public final class Recycler {
     /** Indexes in the order in which they came. Positions wrap. */
     public static final class Indexes {
-        public final int[] ring;
+        public final long[] ring;
 
         /** Where the next one goes. */
         public int end;
@@ -26,7 +26,7 @@ public final class Recycler {
         private int ready;
 
         Indexes(int most) {
-            ring = new int[Ledger.slotsFor(most)];
+            ring = new long[Ledger.slotsFor(most)];
         }
     }
 
@@ -41,6 +41,9 @@ public final class Recycler {
 
     /** Set by that thread on a flushed receive. Posting to a queue that has failed would only have it flushed again. */
     public boolean sawFlush;
+
+    /** How many buffers the last {@link #repostInPlace} gave the device, whatever it threw. That thread clears it. */
+    public int repostedInPlace;
 
     private final ReceiveQueue queue;
     private final Registration region;
@@ -104,6 +107,41 @@ public final class Recycler {
     /** In its handler: the user keeps a buffer, which is then not added to those that are {@link #handled}. */
     public void keep(int index) {
         kept[index] = true;
+    }
+
+    /**
+     * For the thread that is handling: posts the buffers of {@code number} successive receives, from the one with this
+     * ticket on, if each would go to the slot that it came from. The ledger then has their indexes already, and so has
+     * a ring of the same size. If not, it does nothing, and they must be added to those that are {@link #handled}.
+     */
+    public void repostInPlace(int ticket, int number) {
+        Latch latch = queue.enter();
+        try {
+            if (isLaidOut && queue.ledger instanceof OrderedLedger ledger && isInStep(ledger, ticket)) {
+                long before = ledger.head;
+                try {
+                    repost(ledger, ledger.entries, ticket, number);
+                } finally {
+                    repostedInPlace = (int) (ledger.head - before);
+                }
+            }
+            latch.exit();
+        } catch (Throwable thrown) {
+            latch.held = Latch.FREE;
+            throw thrown;
+        }
+    }
+
+    private boolean isInStep(OrderedLedger ledger, int ticket) {
+        return (int) ledger.head - ticket == ledger.lap()
+                && unbroken >= ledger.lap()
+                && region.localKey == keyLaidOut
+                && !ledger.hasFailed()
+                && canPost();
+    }
+
+    private boolean canPost() {
+        return !awaitsReset && !queue.isRefusing() && region.lentTo != null;
     }
 
     /** For the thread that is handling, between handlers: posts the buffers that they have finished with. */
@@ -180,7 +218,7 @@ public final class Recycler {
             // The failure of one queue pair flushes what it had taken from a shared queue, which goes on working.
             awaitsReset = queue.ledger instanceof OrderedLedger && queue.ledger.hasFailed();
         }
-        if (awaitsReset || queue.isRefusing() || region.lentTo == null) {
+        if (!canPost()) {
             return;
         }
         while (handled.first != handled.ready && queue.space() > 0) {
@@ -201,7 +239,7 @@ public final class Recycler {
                 layOut();
             }
             if (isLaidOut) {
-                repost(waiting, number, (OrderedLedger) ledger);
+                repost((OrderedLedger) ledger, waiting.ring, waiting.first, number);
             } else {
                 stageAndPost(waiting, Math.min(number, receives.capacity));
             }
@@ -213,15 +251,14 @@ public final class Recycler {
         }
     }
 
-    private void repost(Indexes waiting, int number, OrderedLedger ledger) {
+    private void repost(OrderedLedger ledger, long[] ring, int first, int number) {
         long before = ledger.head;
         long firstId = RequestId.of((int) before, ledger.tag | RequestId.kind(Opcode.RECEIVE));
         int result = -1;
         queue.writer.accepted = 0;
         try {
-            boolean asLastLap = ledger.enterReceives(waiting.ring, waiting.first, number) && unbroken >= ledger.lap();
-            result = queue.writer.repost(
-                    receives, waiting.ring, waiting.first, number, firstId, asLastLap ? ledger.lap() : 0);
+            boolean asLastLap = ledger.enterReceives(ring, first, number) && unbroken >= ledger.lap();
+            result = queue.writer.repost(receives, ring, first, number, firstId, asLastLap ? ledger.lap() : 0);
             unbroken += number;
         } finally {
             if (result != 0) {
@@ -237,7 +274,7 @@ public final class Recycler {
     private void stageAndPost(Indexes waiting, int number) {
         receives.clear();
         for (int at = waiting.first; receives.count < number; at++) {
-            stage.accept(receives, waiting.ring[at & (waiting.ring.length - 1)]);
+            stage.accept(receives, (int) waiting.ring[at & (waiting.ring.length - 1)]);
         }
         queue.postChecked(receives);
     }

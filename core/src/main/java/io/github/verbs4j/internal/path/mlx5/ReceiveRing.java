@@ -52,10 +52,10 @@ final class ReceiveRing extends Ring {
 
     /** The device only reads a WQE. So one that held the same receive on the last lap needs no store. */
     @Override
-    public int repost(Requests receives, int[] indexes, int first, int count, long firstId, int lap) {
+    public int repost(Requests receives, long[] indexes, int first, int count, long firstId, int lap) {
         for (int i = lap * stride == mask + 1 ? count : 0; i < count; i++) {
             long list = buffer + (((posted + i) * stride) & mask);
-            Wqe.setReceiveList(list, stride, receives, indexes[(first + i) & (indexes.length - 1)]);
+            Wqe.setReceiveList(list, stride, receives, (int) indexes[(first + i) & (indexes.length - 1)]);
         }
         return publish(count, firstId);
     }

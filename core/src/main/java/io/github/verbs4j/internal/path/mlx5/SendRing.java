@@ -141,27 +141,44 @@ final class SendRing extends Ring {
         return 0;
     }
 
+    /**
+     * Requests that have the header and the size of the one before them get a copy of its control segment. This method
+     * is too long for C2 to inline, and should stay so: inlined, its stores would lie more than 15 calls deep.
+     */
     @Override
     public int post(Requests requests, long firstId) {
         long[] words = requests.words;
         int before = written;
-        int request = 0;
+        int end = requests.count * Requests.SEND_WORDS;
+        int at = 0;
         try {
-            while (request < requests.count) {
-                int at = request * Requests.SEND_WORDS;
+            while (at != end) {
+                int request = at / Requests.SEND_WORDS;
                 long header = words[at + Requests.HEADER];
+                long range = words[at + Requests.RANGE];
                 long id = Requests.sendId(firstId + request * RequestId.NEXT_TICKET, header);
                 if (RequestId.opcode(header) <= Opcode.READ && !requests.scattered) {
-                    request += writeAlike(words, at, requests.count * Requests.SEND_WORDS, id);
+                    long address = words[at + Requests.ADDRESS];
+                    long remoteAddress = words[at + Requests.REMOTE_ADDRESS];
+                    write(id, header, address, range, remoteAddress, words[at + Requests.REMOTE_KEY]);
+                    at += Requests.SEND_WORDS;
+                    boolean repeats = at != end && words[at + Requests.HEADER] == header;
+                    if (repeats && segments.isConnected && Requests.upper(range) != 0) {
+                        long control = Wqe.controlWordOf(wqeAt(last));
+                        at = Requests.isInline(header)
+                                ? writeAlikeInline(words, at, end, id + RequestId.NEXT_TICKET, control, range)
+                                : writeAlikeByPointer(words, at, end, id + RequestId.NEXT_TICKET, control);
+                    }
                 } else if (segments.supports(requests, request)) {
                     last = written;
-                    written = encodeFromList(written, id, requests, request++);
+                    written = encodeFromList(written, id, requests, request);
+                    at += Requests.SEND_WORDS;
                 } else {
                     break;
                 }
             }
-            if (request > 0) {
-                int _ = submit(request);
+            if (at != 0) {
+                int _ = submit(at / Requests.SEND_WORDS);
             }
         } finally {
             // A UMR is posted alone, so no request of its own list has to wait for it.
@@ -170,52 +187,61 @@ final class SendRing extends Ring {
                 afterUmr = submitted;
             }
         }
-        return request == requests.count ? 0 : Errno.EOPNOTSUPP.value();
+        return at == end ? 0 : Errno.EOPNOTSUPP.value();
     }
 
-    /**
-     * Writes the request at {@code start} of a list, and those after it that have its header and size. They get a copy
-     * of its control segment. Returns how many it wrote.
-     */
-    private int writeAlike(long[] words, int start, int end, long firstId) {
-        long header = words[start + Requests.HEADER];
-        long firstRange = words[start + Requests.RANGE];
-        write(
-                firstId,
-                header,
-                words[start + Requests.ADDRESS],
-                firstRange,
-                words[start + Requests.REMOTE_ADDRESS],
-                words[start + Requests.REMOTE_KEY]);
-        int at = start + Requests.SEND_WORDS;
-        if (at == end || !segments.isConnected || Requests.upper(firstRange) == 0) {
-            return 1;
-        }
+    // These two write a list's requests from `start` on, for as long as they are like the one before it, and return the
+    // place of the first that differs. One loop for both would have too many values for the registers.
+
+    private int writeAlikeByPointer(long[] words, int start, int end, long firstId, long control) {
+        long header = words[start - Requests.SEND_WORDS + Requests.HEADER];
         boolean remote = Opcode.isRdma(RequestId.opcode(header));
-        boolean inline = Requests.isInline(header);
-        long control = Wqe.controlWordOf(wqeAt(last));
+        long flags = Wqe.flagsWord(header, Wqe.flags(header));
+        long[] slots = ids;
+        int position = written;
+        int at = start;
+        for (long id = firstId; at != end; at += Requests.SEND_WORDS, id += RequestId.NEXT_TICKET) {
+            long remoteKey = words[at + Requests.REMOTE_KEY];
+            long address = words[at + Requests.ADDRESS];
+            long range = words[at + Requests.RANGE];
+            if (words[at + Requests.HEADER] != header || Requests.upper(range) == 0) {
+                break;
+            }
+            int slot = position & (slots.length - 1);
+            long wqe = buffer + (long) slot * Wqe.BLOCK;
+            slots[slot] = id;
+            Wqe.setControl(wqe, control, position++, flags);
+            Wqe.setRanges(wqe, remote, false, address, range, words[at + Requests.REMOTE_ADDRESS], remoteKey);
+        }
+        noteWritten(position - 1, position, false);
+        return at;
+    }
+
+    private int writeAlikeInline(long[] words, int start, int end, long firstId, long control, long range) {
+        long header = words[start - Requests.SEND_WORDS + Requests.HEADER];
+        boolean remote = Opcode.isRdma(RequestId.opcode(header));
         long flags = Wqe.flagsWord(header, Wqe.flags(header));
         long[] slots = ids;
         int blocks = written - last;
         int position = written;
-        for (long id = firstId + RequestId.NEXT_TICKET; at != end; at += Requests.SEND_WORDS) {
+        int at = start;
+        for (long id = firstId; at != end; at += Requests.SEND_WORDS, id += RequestId.NEXT_TICKET) {
             long remoteKey = words[at + Requests.REMOTE_KEY];
             long address = words[at + Requests.ADDRESS];
-            long range = words[at + Requests.RANGE];
             int slot = position & (slots.length - 1);
             if (words[at + Requests.HEADER] != header
-                    || (inline ? range != firstRange || slot + blocks > slots.length : Requests.upper(range) == 0)) {
+                    || words[at + Requests.RANGE] != range
+                    || slot + blocks > slots.length) {
                 break;
             }
             long wqe = buffer + (long) slot * Wqe.BLOCK;
             slots[slot] = id;
             Wqe.setControl(wqe, control, position, flags);
-            Wqe.setRanges(wqe, remote, inline, address, range, words[at + Requests.REMOTE_ADDRESS], remoteKey);
+            Wqe.setRanges(wqe, remote, true, address, range, words[at + Requests.REMOTE_ADDRESS], remoteKey);
             position += blocks;
-            id += RequestId.NEXT_TICKET;
         }
-        noteWritten(position - blocks, position, inline);
-        return (at - start) / Requests.SEND_WORDS;
+        noteWritten(position - blocks, position, true);
+        return at;
     }
 
     /** As {@link #encode}, for a request that has more words: an atomic, one that affects a key, or a scattered one. */

@@ -18,7 +18,7 @@ abstract class Chain extends RequestWriter {
     static final long ID = ibv_recv_wr.wr_id$offset();
     static final long ENTRY_COUNT = ibv_recv_wr.num_sge$offset();
 
-    static final long NEXT = ibv_recv_wr.next$offset();
+    private static final long NEXT = ibv_recv_wr.next$offset();
     private static final long ENTRY_SIZE = ibv_sge.sizeof();
 
     final long stride;
@@ -103,16 +103,11 @@ abstract class Chain extends RequestWriter {
     /** The same, for {@code count} work requests that are complete. */
     final int submit(int count, long lastWritten) {
         endAt(lastWritten);
-        return submitFrom(first, count);
-    }
-
-    /** The same, for work requests that have been linked already. */
-    final int submitFrom(long head, int count) {
-        int result = FastPath.post(function, queue, head, first - Long.BYTES);
+        int result = FastPath.post(function, queue, first, first - Long.BYTES);
         accepted = count;
         written = 0;
         if (result != 0) {
-            accepted = takeAccepted(head, count);
+            accepted = takeAccepted(count);
         }
         return result;
     }
@@ -125,14 +120,10 @@ abstract class Chain extends RequestWriter {
         Memory.putLong(lastWritten, NEXT, 0);
     }
 
-    private int takeAccepted(long head, int count) {
+    private int takeAccepted(int count) {
         long refused = Memory.getLong(first - Long.BYTES);
         Memory.putLong(first - Long.BYTES, 0);
         // When rxe's doorbell fails, it has queued everything and names no request.
-        int taken = 0;
-        for (long request = head; taken < count && request != refused; request = Memory.getLong(request, NEXT)) {
-            taken++;
-        }
-        return taken;
+        return refused == 0 ? count : Math.clamp((refused - first) / stride, 0, count);
     }
 }

@@ -41,7 +41,7 @@ final class ReceiveChain extends Chain {
         return request;
     }
 
-    /** Each receive keeps a work request of its own, in which only the id and the link change. */
+    /** Each receive keeps a scatter list of its own, so a work request needs only an id and a pointer to that. */
     @Override
     public boolean prepareToRepost(Requests receives) {
         admit(receives.count);
@@ -51,16 +51,16 @@ final class ReceiveChain extends Chain {
     }
 
     @Override
-    public int repost(Requests receives, int[] indexes, int from, int count, long firstId, int lap) {
-        long base = first;
+    public int repost(Requests receives, long[] indexes, int from, int count, long firstId, int lap) {
         long step = stride;
-        long following = 0;
-        for (int i = count - 1; i >= 0; i--) {
-            long request = base + indexes[(from + i) & (indexes.length - 1)] * step;
-            Memory.putLong(request, ID, firstId + i * RequestId.NEXT_TICKET);
-            Memory.putLong(request, NEXT, following);
-            following = request;
+        long lists = first + SIZE;
+        long request = first - step;
+        long id = firstId;
+        for (int at = from, end = from + count; at != end; at++, id += RequestId.NEXT_TICKET) {
+            request += step;
+            Memory.putLong(request, ID, id);
+            Memory.putLong(request, ibv_recv_wr.sg_list$offset(), lists + indexes[at & (indexes.length - 1)] * step);
         }
-        return submitFrom(following, count);
+        return submit(count, request);
     }
 }
