@@ -70,6 +70,13 @@ class ManualExamplesTest {
     }
 
     @Test
+    void workersCarryEveryMessage() throws Exception {
+        transcript.run(Workers::main, Rig.deviceName());
+        assertThat(transcript.lines())
+                .containsExactlyInAnyOrder("256000 bytes arrived", "Write 0: SUCCESS", "Write 1: SUCCESS");
+    }
+
+    @Test
     void oneChannelServesEveryQueue() throws Exception {
         transcript.run(ManyQueues::main, Rig.deviceName());
         assertThat(transcript.lines())
