@@ -136,14 +136,16 @@ public final class PreparedReceives {
         hasKept = false;
         recycler.repostedInPlace = 0;
         int at = start;
+        int given = 0;
         try {
             do {
                 view.current = at;
                 at += stride;
+                given++;
                 handler.onCompletion(view);
             } while (at != end && (int) words[at + Completions.ID] == queue);
             if (!hasKept) {
-                recycler.repostInPlace(RequestId.ticket(words[start + Completions.ID]), (at - start) / stride);
+                recycler.repostInPlace(RequestId.ticket(words[start + Completions.ID]), given);
             }
         } finally {
             // This makes no call, so nothing that the handler throws can lose a buffer.
@@ -161,6 +163,6 @@ public final class PreparedReceives {
             recycler.handled.end = next;
             recycler.sawFlush |= (statuses & (1 << Completions.FLUSHED)) != 0;
         }
-        return (at - start) / stride;
+        return given;
     }
 }

@@ -52,6 +52,16 @@ class WorkerErrorSweepTest {
         SiteSweep.repeat(Executors.callable(call));
     }
 
+    /** What becomes of the receive buffers. */
+    enum Receives {
+        /** The handler keeps each, so that one which is lost stops the traffic. */
+        KEPT,
+        /** The same, on a shared receive queue. */
+        SHARED,
+        /** They fill their queue, and each goes straight back to its slot. */
+        IN_PLACE
+    }
+
     /** A queue pair that talks to itself. The model is paused, so each run takes the same course up to its error. */
     static final class Traffic {
         private static final int BUFFERS = 2;
@@ -68,12 +78,17 @@ class WorkerErrorSweepTest {
         private final List<Long> reported = new ArrayList<>();
         private final ByteBuffer received = ByteBuffer.allocate(64);
         private final List<Integer> kept = new ArrayList<>();
+        private final boolean keeps;
         private PreparedReceives buffers;
 
-        Traffic(boolean shared) {
+        Traffic(Receives receives) {
+            boolean shared = receives == Receives.SHARED;
+            keeps = receives != Receives.IN_PLACE;
             Model.setPaused(true);
-            QueuePairBuilder<RcQueuePair> builder =
-                    domain.rcQueuePair().sendDepth(4).receiveDepth(4).worker(worker);
+            QueuePairBuilder<RcQueuePair> builder = domain.rcQueuePair()
+                    .sendDepth(4)
+                    .receiveDepth(keeps ? 4 : BUFFERS)
+                    .worker(worker);
             if (shared) {
                 builder.sharedReceives(
                         domain.sharedReceiveQueue().depth(4).worker(worker).create());
@@ -86,9 +101,9 @@ class WorkerErrorSweepTest {
             source.buffer(0, 64).put(DeviceFixture.random(64, 1));
         }
 
-        static void sweep(boolean shared) throws Exception {
+        static void sweep(Receives receives) throws Exception {
             int sites = new SiteSweep(Thread.currentThread()::equals, _ -> true).run(() -> {
-                Traffic traffic = SiteSweep.spared(() -> new Traffic(shared));
+                Traffic traffic = SiteSweep.spared(() -> new Traffic(receives));
                 try {
                     traffic.run();
                 } finally {
@@ -131,11 +146,10 @@ class WorkerErrorSweepTest {
             buffers = receiver.receiveInto(inbox, 8, done -> SiteSweep.spare(() -> handle(done)));
         }
 
-        /** It keeps every buffer, so that one which is lost stops the traffic. */
         private void handle(Completion done) {
             if (done.isSuccess()) {
                 received.put(inbox.buffer(8 * done.id(), done.byteCount()));
-                if (buffers != null) {
+                if (keeps && buffers != null) {
                     kept.add(buffers.keep(done));
                 }
             }
@@ -296,8 +310,9 @@ class WorkerErrorSweepTest {
             if (Biases.arePossible()) {
                 sweepBiases();
             }
-            Traffic.sweep(false);
-            Traffic.sweep(true);
+            for (Receives receives : Receives.values()) {
+                Traffic.sweep(receives);
+            }
         }
     }
 
@@ -314,6 +329,7 @@ class WorkerErrorSweepTest {
     }
 
     @Test
+    @Tag("one-path")
     void whereverWaitingOrClosingFailsNoWakeUpIsLostAndNothingLeaks() throws Exception {
         Child.runWithProbes(InWaiting.class);
     }

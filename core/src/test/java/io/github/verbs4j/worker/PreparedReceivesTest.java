@@ -23,7 +23,10 @@ import io.github.verbs4j.testing.Rig;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -108,6 +111,37 @@ class PreparedReceivesTest extends WorkerFixture {
         kept.forEach(buffers::release);
         exchange(near, DEPTH + 5);
         assertThat(far.receiveCounters().outstanding()).isEqualTo(DEPTH);
+    }
+
+    /** While they fill the queue and come back in order, buffers are posted again by a shorter way. */
+    @Test
+    void buffersThatFillTheQueueFallOutOfOrderAndBackWithoutLoss() throws Exception {
+        Random random = new Random(1);
+        Map<Integer, Integer> kept = new HashMap<>();
+        inbox = blank(8 * DEPTH);
+        buffers = far.receiveInto(inbox, 8, completion -> {
+            record(completion);
+            assertThat(kept).doesNotContainKey((int) completion.id());
+            if (random.nextInt(2 * DEPTH) == 0) {
+                kept.put(buffers.keep(completion), received.getLast());
+            }
+        });
+        MemoryRegion source = blank(4 * DEPTH);
+        while (sent < 30 * DEPTH) {
+            for (int i = random.nextInt(DEPTH - kept.size() + 1); i > 0; i--) {
+                source.segment().setAtIndex(ValueLayout.JAVA_INT, i - 1, sent++);
+                near.send(0, source, 4L * (i - 1), 4);
+            }
+            runUntil(() -> received.size() == sent && near.sendSpace() == DEPTH);
+            assertThat(far.receiveCounters().outstanding()).isEqualTo(DEPTH - kept.size());
+            kept.forEach((index, number) -> assertThat(inbox.segment().get(ValueLayout.JAVA_INT, 8L * index))
+                    .isEqualTo(number));
+            if (random.nextBoolean()) {
+                kept.keySet().forEach(buffers::release);
+                kept.clear();
+            }
+        }
+        assertThat(received).isEqualTo(IntStream.range(0, sent).boxed().toList());
     }
 
     @Test

@@ -202,8 +202,9 @@ final class OrderedLedger extends Ledger implements Retirer {
             return false;
         }
         long[] slots = entries;
-        for (int i = 0; i < count; i++) {
-            words[at + Completions.CALLERS_ID + i * Completions.PLAIN_WORDS] = slots[(ticket + i) & (slots.length - 1)];
+        int end = at + count * Completions.PLAIN_WORDS;
+        for (int place = at, slot = ticket; place != end; place += Completions.PLAIN_WORDS, slot++) {
+            words[place + Completions.CALLERS_ID] = slots[slot & (slots.length - 1)];
         }
         TAIL.setRelease(this, position + count);
         return true;

@@ -132,9 +132,11 @@ public final class Recycler {
         }
     }
 
+    /** Whether the buffers fill the ledger's slots, and all have been posted in turn from this ticket on. */
     private boolean isInStep(OrderedLedger ledger, int ticket) {
-        return (int) ledger.head - ticket == ledger.lap()
-                && unbroken >= ledger.lap()
+        return count == ledger.lap()
+                && (int) ledger.head - ticket == count
+                && unbroken >= count
                 && region.localKey == keyLaidOut
                 && !ledger.hasFailed()
                 && canPost();
@@ -146,6 +148,10 @@ public final class Recycler {
 
     /** For the thread that is handling, between handlers: posts the buffers that they have finished with. */
     public void recycle() {
+        if (repostedInPlace != 0 && handled.end == handled.ready) {
+            // Every buffer is at the device or in a completion.
+            return;
+        }
         Latch latch = queue.enter();
         try {
             handled.ready = handled.end;

@@ -166,7 +166,7 @@ public final class CompletionRing extends CompletionSource {
         long id = ring.take(Cqe.counter(trailer));
         into.words[at + Completions.ID] = id;
         int more = Math.min(limit - 1, ~consumed & (count - 1));
-        int taken = 1 + Cqe.readLike(entry, entrySize, more, into.words, at, Completions.PLAIN_WORDS);
+        int taken = 1 + Cqe.readLike(entry, entrySize, more, into.words, at);
         int next = at + taken * Completions.PLAIN_WORDS;
         freeSlots(consumed + taken);
         Retirer retirer = ring.retirer;

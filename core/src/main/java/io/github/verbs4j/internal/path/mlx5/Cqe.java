@@ -52,6 +52,9 @@ final class Cqe {
 
     private static final int DATA_BEFORE = 8;
 
+    /** The bits of a trailer that say whose the entry is, what it tells and whether data is in it. */
+    private static final int FORM = 0xfd;
+
     // Where its words are.
     /** Ends with the sender's LID. */
     private static final long LID = 16;
@@ -121,9 +124,8 @@ final class Cqe {
         words[at + Completions.FLAGS] = Requests.pair(immediate ? WITH_IMMEDIATE : 0, 0);
     }
 
-    /** The bits of a trailer that say whose the entry is, what it tells and whether data is in it. */
     static int form(long trailer) {
-        return (int) trailer & 0xfd;
+        return (int) trailer & FORM;
     }
 
     /**
@@ -133,18 +135,19 @@ final class Cqe {
      * @param most how many entries may follow before the end of the ring
      * @return how many did
      */
-    static int readLike(long first, int spacing, int most, long[] words, int start, int stride) {
-        int form = form(trailer(first));
+    static int readLike(long first, int spacing, int most, long[] words, int start) {
+        int ending = Memory.getInt(first, TRAILER + Integer.BYTES);
         int queue = Memory.getInt(first, QUEUE);
         long source = Memory.getLong(first, SOURCE);
         long lids = Memory.getLong(first, LID);
         long flagsWord = words[start + Completions.FLAGS];
         long sourceWord = words[start + Completions.SOURCE];
         long id = words[start + Completions.ID];
-        long entry = first + spacing;
+        long entry = first;
         int at = start;
-        for (int end = start + most * stride; at != end; entry += spacing) {
-            if (((Memory.getInt(entry, TRAILER + Integer.BYTES) >>> 24) & 0xfd) != form) {
+        for (int end = start + most * Completions.PLAIN_WORDS; at != end; ) {
+            entry += spacing;
+            if (((Memory.getInt(entry, TRAILER + Integer.BYTES) ^ ending) & (FORM << 24)) != 0) {
                 break;
             }
             // udma_from_device_barrier, cq.c:557.
@@ -154,15 +157,16 @@ final class Cqe {
                     || ((Memory.getLong(entry, LID) ^ lids) & LID_BITS) != 0) {
                 break;
             }
-            at += stride;
+            at += Completions.PLAIN_WORDS;
             id += RequestId.NEXT_TICKET;
             words[at + Completions.SOURCE] = sourceWord;
             words[at + Completions.ID] = id;
             words[at + Completions.STATUS] = Completions.SUCCESS;
-            words[at + Completions.BYTES] = Requests.pair(byteCount(entry), 0);
+            // Swapping a long puts the count in its upper half.
+            words[at + Completions.BYTES] = Long.reverseBytes(Integer.toUnsignedLong(Memory.getInt(entry, BYTE_COUNT)));
             words[at + Completions.FLAGS] = flagsWord;
         }
-        return (at - start) / stride;
+        return (at - start) / Completions.PLAIN_WORDS;
     }
 
     static void readReceived(long entry, long trailer, Ring ring, long[] words, int at) {

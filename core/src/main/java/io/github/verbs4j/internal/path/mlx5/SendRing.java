@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 final class SendRing extends Ring {
     private static final int NOWHERE = -1;
 
+    /** How many blocks are brought into the cache at once. */
+    private static final int PREFETCHED = 16;
+
     final long buffer;
     final int number;
 
@@ -34,6 +37,10 @@ final class SendRing extends Ring {
     private int last;
     private int lastInline = NOWHERE;
     private int afterUmr = NOWHERE;
+
+    /** What {@link #prefetch} has read, since the JIT drops loads whose results go nowhere. */
+    @SuppressWarnings("UnusedVariable")
+    private int prefetched;
 
     /** {@code description} is the {@code mlx5dv_qp}. */
     SendRing(RingTable table, long key, NativeQueue queue, MemorySegment description, Card card) {
@@ -138,11 +145,26 @@ final class SendRing extends Ring {
         } else {
             blueFlame.ring(wqe, count, lastInline == last);
         }
+        if (count == 1 && (last ^ end) >= PREFETCHED && ids.length > PREFETCHED) {
+            prefetch(wqeAt(end & -PREFETCHED));
+        }
         return 0;
     }
 
     /**
-     * Requests that have the header and the size of the one before them get a copy of its control segment. This method
+     * A thread that serves many connections finds each ring's next block cold, and the doorbell's fence waits for that
+     * miss. Java has no prefetch instruction, but loads that are made together also wait together.
+     */
+    private void prefetch(long first) {
+        int all = 0;
+        for (int block = 0; block < PREFETCHED; block++) {
+            all ^= Memory.getInt(first, (long) block * Wqe.BLOCK);
+        }
+        prefetched = all;
+    }
+
+    /**
+     * Requests in a row tend to differ only in their ranges, so their control segment is worked out once. This method
      * is too long for C2 to inline, and should stay so: inlined, its stores would lie more than 15 calls deep.
      */
     @Override
@@ -155,20 +177,25 @@ final class SendRing extends Ring {
             while (at != end) {
                 int request = at / Requests.SEND_WORDS;
                 long header = words[at + Requests.HEADER];
-                long range = words[at + Requests.RANGE];
                 long id = Requests.sendId(firstId + request * RequestId.NEXT_TICKET, header);
-                if (RequestId.opcode(header) <= Opcode.READ && !requests.scattered) {
-                    long address = words[at + Requests.ADDRESS];
-                    long remoteAddress = words[at + Requests.REMOTE_ADDRESS];
-                    write(id, header, address, range, remoteAddress, words[at + Requests.REMOTE_KEY]);
+                boolean simple = RequestId.opcode(header) <= Opcode.READ && !requests.scattered;
+                int next = at;
+                if (simple && segments.isConnected && !nextWaitsForUmr()) {
+                    next = Requests.isInline(header)
+                            ? writeAlikeInline(words, at, end, id)
+                            : writeAlikeByPointer(words, at, end, id);
+                }
+                if (next != at) {
+                    at = next;
+                } else if (simple) {
+                    write(
+                            id,
+                            header,
+                            words[at + Requests.ADDRESS],
+                            words[at + Requests.RANGE],
+                            words[at + Requests.REMOTE_ADDRESS],
+                            words[at + Requests.REMOTE_KEY]);
                     at += Requests.SEND_WORDS;
-                    boolean repeats = at != end && words[at + Requests.HEADER] == header;
-                    if (repeats && segments.isConnected && Requests.upper(range) != 0) {
-                        long control = Wqe.controlWordOf(wqeAt(last));
-                        at = Requests.isInline(header)
-                                ? writeAlikeInline(words, at, end, id + RequestId.NEXT_TICKET, control, range)
-                                : writeAlikeByPointer(words, at, end, id + RequestId.NEXT_TICKET, control);
-                    }
                 } else if (segments.supports(requests, request)) {
                     last = written;
                     written = encodeFromList(written, id, requests, request);
@@ -190,12 +217,14 @@ final class SendRing extends Ring {
         return at == end ? 0 : Errno.EOPNOTSUPP.value();
     }
 
-    // These two write a list's requests from `start` on, for as long as they are like the one before it, and return the
-    // place of the first that differs. One loop for both would have too many values for the registers.
+    // These two write a list's requests from `start` on, for as long as they have bytes, the first one's header and its
+    // size, and do not pass the ring's end. They return the place of the first that they have not written. One loop for
+    // both would have too many values for the registers.
 
-    private int writeAlikeByPointer(long[] words, int start, int end, long firstId, long control) {
-        long header = words[start - Requests.SEND_WORDS + Requests.HEADER];
+    private int writeAlikeByPointer(long[] words, int start, int end, long firstId) {
+        long header = words[start + Requests.HEADER];
         boolean remote = Opcode.isRdma(RequestId.opcode(header));
+        long control = Wqe.controlWord(RequestId.opcode(header), number, Wqe.sizeOf(remote, Wqe.SEGMENT));
         long flags = Wqe.flagsWord(header, Wqe.flags(header));
         long[] slots = ids;
         int position = written;
@@ -213,19 +242,25 @@ final class SendRing extends Ring {
             Wqe.setControl(wqe, control, position++, flags);
             Wqe.setRanges(wqe, remote, false, address, range, words[at + Requests.REMOTE_ADDRESS], remoteKey);
         }
-        noteWritten(position - 1, position, false);
+        if (at != start) {
+            noteWritten(position - 1, position, false);
+        }
         return at;
     }
 
-    private int writeAlikeInline(long[] words, int start, int end, long firstId, long control, long range) {
-        long header = words[start - Requests.SEND_WORDS + Requests.HEADER];
+    private int writeAlikeInline(long[] words, int start, int end, long firstId) {
+        long header = words[start + Requests.HEADER];
+        long range = words[start + Requests.RANGE];
         boolean remote = Opcode.isRdma(RequestId.opcode(header));
+        int size = Wqe.sizeOf(remote, Wqe.inlineSize(Requests.upper(range)));
+        int blocks = Wqe.blocks(size);
+        long control = Wqe.controlWord(RequestId.opcode(header), number, size);
         long flags = Wqe.flagsWord(header, Wqe.flags(header));
         long[] slots = ids;
-        int blocks = written - last;
         int position = written;
         int at = start;
-        for (long id = firstId; at != end; at += Requests.SEND_WORDS, id += RequestId.NEXT_TICKET) {
+        int stop = Requests.upper(range) == 0 ? start : end;
+        for (long id = firstId; at != stop; at += Requests.SEND_WORDS, id += RequestId.NEXT_TICKET) {
             long remoteKey = words[at + Requests.REMOTE_KEY];
             long address = words[at + Requests.ADDRESS];
             int slot = position & (slots.length - 1);
@@ -240,7 +275,9 @@ final class SendRing extends Ring {
             Wqe.setRanges(wqe, remote, true, address, range, words[at + Requests.REMOTE_ADDRESS], remoteKey);
             position += blocks;
         }
-        noteWritten(position - blocks, position, true);
+        if (at != start) {
+            noteWritten(position - blocks, position, true);
+        }
         return at;
     }
 

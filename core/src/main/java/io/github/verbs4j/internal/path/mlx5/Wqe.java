@@ -36,9 +36,6 @@ final class Wqe {
     /** The device's opcode for each {@link Opcode} up to an atomic, a byte each from the lowest. */
     private static final long OPCODE_BYTES = 0x12_1110_0b0a_0908L;
 
-    /** Where a control segment's first word, read as little-endian, has the WQE's place. */
-    private static final long INDEX_BITS = 0xff_ff00;
-
     private static final int SEND_INVALIDATE = 0x01;
 
     /** What binds and invalidates, by rewriting a key. */
@@ -60,11 +57,6 @@ final class Wqe {
                 ? (int) (OPCODE_BYTES >>> (opcode * Byte.SIZE)) & 0xff
                 : opcode == Opcode.SEND_INVALIDATE ? SEND_INVALIDATE : UMR;
         return Long.reverseBytes(Requests.pair(devicesOpcode, (queuePair << Byte.SIZE) | (size >>> 4)));
-    }
-
-    /** The same of a WQE that has been written. */
-    static long controlWordOf(long wqe) {
-        return Memory.getLong(wqe, 0) & ~INDEX_BITS;
     }
 
     /**
@@ -115,6 +107,11 @@ final class Wqe {
     /** The size in bytes that a control segment gives. */
     static int size(long wqe) {
         return (Integer.reverseBytes(Memory.getInt(wqe, Integer.BYTES)) & 0x3f) * SEGMENT;
+    }
+
+    /** The size of a WQE that {@link #setRanges} writes, whose data segment takes {@code payload} bytes. */
+    static int sizeOf(boolean remote, int payload) {
+        return (remote ? 2 * SEGMENT : SEGMENT) + payload;
     }
 
     static int blocks(int size) {

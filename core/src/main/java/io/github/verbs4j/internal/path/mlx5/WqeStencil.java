@@ -43,7 +43,7 @@ final class WqeStencil extends Stencil {
     @Override
     public void begin(long position, int tag, int length) {
         int payload = inline ? Wqe.inlineSize(length) : Wqe.SEGMENT;
-        int size = (remote ? 2 * Wqe.SEGMENT : Wqe.SEGMENT) + payload;
+        int size = Wqe.sizeOf(remote, payload);
         // A request with no bytes has no data segment.
         leastLength = inline ? Math.max(1, payload - Integer.BYTES - Wqe.SEGMENT + 1) : 1;
         moreLength = (inline ? payload - Integer.BYTES : Integer.MAX_VALUE) - leastLength;

@@ -47,7 +47,8 @@ public final class PlainSource extends VerbsSource {
 
         int filled = into.filled + count * Completions.PLAIN_WORDS;
         long entry = entries + next * ENTRY_SIZE;
-        for (int at = into.filled; at < filled; at += Completions.PLAIN_WORDS, entry += ENTRY_SIZE) {
+        // C2 would guard a loop that ends with `<` by more checks than it takes to copy one entry.
+        for (int at = into.filled; at != filled; at += Completions.PLAIN_WORDS, entry += ENTRY_SIZE) {
             copy(entry, into.words, at);
         }
         into.filled = filled;
