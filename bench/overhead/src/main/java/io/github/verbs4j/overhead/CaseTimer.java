@@ -27,6 +27,8 @@ final class CaseTimer {
 
     CaseTimer(Case timed) {
         workload = timed.open();
+        // In a program that has run for long, the garbage of setting up no longer lies between the live objects.
+        System.gc();
         countsCpu = timed.task().kind == Task.Kind.NETTY;
     }
 

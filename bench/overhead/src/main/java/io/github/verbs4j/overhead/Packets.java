@@ -28,15 +28,17 @@ final class Packets implements Workload, PacketHandler {
 
     Packets(RssEngine engine, int queueCount) {
         // A cycle's packets arrive at once, and the hash gives a queue a little more than its share of them.
-        RssGroup group = group(engine, queueCount, Math.clamp(5L * MESSAGES / 4 / queueCount, 4 * BATCH, MESSAGES));
+        int depth = Math.clamp(5L * MESSAGES / 4 / queueCount, 4 * BATCH, MESSAGES);
+        RssGroup group = group(engine, queueCount, depth, this);
         queues = group.queues().toArray(RssQueue[]::new);
         source = Card.queue(queues[0].deviceQueueNumber());
     }
 
     /**
      * The model's quick completions move no data, so first every buffer is given a real frame, which then stays in it.
+     * Those go to the {@code handler} that is to be timed, so that the JIT sees no other.
      */
-    static RssGroup group(RssEngine engine, int queueCount, int depth) {
+    static RssGroup group(RssEngine engine, int queueCount, int depth, PacketHandler handler) {
         // Groups share the model's one port, so each takes its own.
         int port = PORTS.incrementAndGet();
         RssGroup group = RssGroup.builder(Card.open(), RssTraffic.ETHERNET, engine)
@@ -62,21 +64,19 @@ final class Packets implements Workload, PacketHandler {
                 if (sent % BATCH == BATCH - 1 && sent < 8 * FLOWS) {
                     RssCounters _ = group.queue(0).counters();
                 } else if (sent % BATCH == BATCH - 1) {
-                    group.queues().forEach(Packets::empty);
+                    group.queues().forEach(queue -> empty(queue, handler));
                 }
             }
         }
         return group;
     }
 
-    private static void empty(RssQueue queue) {
+    private static void empty(RssQueue queue, PacketHandler handler) {
         int handled;
         do {
-            handled = queue.poll(Packets::ignore, BATCH);
+            handled = queue.poll(handler, BATCH);
         } while (handled == BATCH);
     }
-
-    private static void ignore(Packet packet) {}
 
     @Override
     public void complete() {

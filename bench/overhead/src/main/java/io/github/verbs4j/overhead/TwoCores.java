@@ -26,7 +26,7 @@ final class TwoCores {
     }
 
     private static long handled(RssEngine engine, int queues, Duration time) throws InterruptedException {
-        try (RssGroup group = Packets.group(engine, queues, Workload.MESSAGES)) {
+        try (RssGroup group = Packets.group(engine, queues, Workload.MESSAGES, _ -> {})) {
             long before = packets(group);
             long end = System.nanoTime() + time.toNanos();
             // The software engine's queues have one source, which only one thread at a time may play the card for.

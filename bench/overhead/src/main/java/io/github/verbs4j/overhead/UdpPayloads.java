@@ -11,7 +11,7 @@ import io.github.verbs4j.rss.frame.FrameView;
 /** Receives 16 frames a poll, parses each, and reads the first word of its UDP payload. */
 final class UdpPayloads implements Workload, PacketHandler {
     private final RssQueue queue =
-            Packets.group(RssEngine.HARDWARE, 1, MESSAGES).queue(0);
+            Packets.group(RssEngine.HARDWARE, 1, MESSAGES, this).queue(0);
     private final long source = Card.queue(queue.deviceQueueNumber());
     long sum;
 
