@@ -21,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 @OnRig(Rig.MODEL)
 @Tag("soak")
+@Tag("one-path")
 class CatTest {
     @TempDir
     Path scratch;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -12,6 +13,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The direct path at one end, and C perftest on libmlx5 at the other. */
 @OnRig(Rig.MODEL)
 @EnabledOnOs(architectures = "amd64")
+@Tag("one-path")
 class DirectPathPerftestTest {
     private static final String DIRECT = " --data-path direct";
     private static final String TAKEN = "Data path +: DIRECT";

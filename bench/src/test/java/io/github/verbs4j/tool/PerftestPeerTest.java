@@ -31,7 +31,6 @@ class PerftestPeerTest {
     private static final List<String> ON_THE_OLDER = List.of(
             "send_bw -n 8 -c UD -a -m 256",
             "write_bw -n 20 -c UC -s 1024",
-            "send_lat -n 20 -e",
             "send_bw -n 20 -b -q 4 -s 512",
             "read_bw -n 20 -b -l 5",
             "send_bw -n 20 --use-srq -s 64",
@@ -46,7 +45,9 @@ class PerftestPeerTest {
             "write_bw -n 20 -s 512 --write_with_imm",
             "write_lat -n 20 --write_with_imm",
             "send_lat -n 20 -g -M 0:0:0:0:0:0:0:0:0:0:255:255:239:1:1:2",
-            "send_bw -n 300 -s 512 -r 30 -R -d siw0");
+            "send_bw -n 300 -s 512 -r 30 -R -d siw0",
+            // Release 4.5 has one channel for both its queues, and hangs if a reply overtakes an acknowledgement.
+            "send_lat -n 20 -e");
 
     static Stream<Arguments> asClient() {
         return tests(0);
