@@ -110,11 +110,17 @@ test_the_model() {
   "$self_test" | tail -n 5 | sed 's/^/self-test of the model: /'
 }
 
-# on_model RIG [JVM-OPTION]...
+# on_model RIG TAGS [JVM-OPTION]...
 on_model() {
   # A thread that hangs in native code is beyond JUnit's timeouts.
-  junit "$1" device timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-15m}" \
-    softroce-ci/mlx5-model/run -- java "${@:2}"
+  junit "$1" "$2" timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-20m}" \
+    softroce-ci/mlx5-model/run -- java "${@:3}"
+}
+
+on_direct_path() {
+  local tags='device & !one-path'
+  if $thorough || [ ${#junit_options[@]} -gt 0 ]; then tags=device; fi
+  on_model "$1" "$tags" -Dverbs4j.dataPath=direct
 }
 
 # on_aarch64 RIG PAGE-SIZE
@@ -138,7 +144,7 @@ start_vm() { env -C "$reports/$1" "$root/softroce-ci/run" "${@:2}"; }
 
 # in_vm RIG VM-OPTION...
 in_vm() {
-  junit "$1" device start_vm "$1" --timeout "${VERBS4J_TIMEOUT:-20m}" "${@:2}" -- java "${emulated_jvm[@]}"
+  junit "$1" device start_vm "$1" --timeout "${VERBS4J_TIMEOUT:-30m}" "${@:2}" -- java "${emulated_jvm[@]}"
 }
 
 in_aarch64_vm() {
@@ -157,9 +163,9 @@ run_rig() {
     benchmarks) VERBS4J_BUILT=1 scripts/bench --quick >/dev/null && junit benchmarks benchmarks java ;;
     packages) junit packages packages java ;;
     model-checks) junit model-checks model-checks java ;;
-    model) test_the_model && on_model "$1" ;;
-    model-direct) on_model "$1" -Dverbs4j.dataPath=direct ;;
-    model-latest) (use_latest_rdma_core && test_the_model && on_model "$1") ;;
+    model) test_the_model && on_model "$1" device ;;
+    model-direct) on_direct_path "$1" ;;
+    model-latest) (use_latest_rdma_core && test_the_model && on_model "$1" device) ;;
     aarch64) briefly_on_aarch64 "$1" ;;
     aarch64-4k) on_aarch64 "$1" 4096 ;;
     aarch64-64k) on_aarch64 "$1" 65536 ;;

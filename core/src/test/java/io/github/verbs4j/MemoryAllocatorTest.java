@@ -31,11 +31,13 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @OnRig(Rig.MODEL)
+@Tag("one-path")
 class MemoryAllocatorTest extends DeviceFixture {
     private static final int KIB = 1 << 10;
     private static final int MIB = 1 << 20;

@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Test;
 /** Throws an {@link Error} at each allocation and outward call of the connection manager, on whichever thread. */
 @OnRig(Rig.MODEL)
 @Tag("soak")
+@Tag("one-path")
 class CmErrorSweepTest {
     static final class Sweep {
         /** One end may fail in such a way that the other can only time out. */

@@ -23,6 +23,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +35,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  */
 @OnRig(Rig.MODEL)
 @Timeout(value = 30, unit = TimeUnit.MINUTES)
+@Tag("one-path")
 class CmRaceTest extends CmFixture {
     private static final int ROUNDS = Integer.getInteger("verbs4j.rounds", 100);
     private static final String HOST = "192.0.2.1";

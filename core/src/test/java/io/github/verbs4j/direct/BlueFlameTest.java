@@ -14,6 +14,7 @@ import io.github.verbs4j.testing.Rig;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,6 +23,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Holds what a queue pair writes to a doorbell register of its own to a {@link RingOracle}. */
 @OnRig(Rig.MODEL)
 @EnabledOnOs(architectures = "amd64")
+@Tag("one-path")
 class BlueFlameTest extends DeviceFixture {
     /** A little more than half a register holds. */
     private static final int MOST_INLINE = 270;

@@ -31,6 +31,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -39,6 +40,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Gives libmlx5 and the direct path the same completion entries, and compares all that a handler can read. */
 @OnRig(Rig.MODEL)
 @EnabledOnOs(architectures = "amd64")
+@Tag("one-path")
 class CompletionOracleTest extends DeviceFixture {
     private static final long SEED = Long.getLong("verbs4j.firstSeed", 0);
     private static final int ROUNDS = 1500;

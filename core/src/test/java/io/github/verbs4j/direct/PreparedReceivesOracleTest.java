@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -30,6 +31,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  */
 @OnRig(Rig.MODEL)
 @EnabledOnOs(architectures = "amd64")
+@Tag("one-path")
 class PreparedReceivesOracleTest extends DeviceFixture {
     private final Random random = new Random(Long.getLong("verbs4j.firstSeed", 0));
     private final List<Integer> kept = new ArrayList<>();

@@ -11,6 +11,7 @@ import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Holds the rings of the direct path, and of prepared requests on both paths, to a {@link RingOracle}. */
 @OnRig(Rig.MODEL)
 @EnabledOnOs(architectures = "amd64")
+@Tag("one-path")
 class RingOracleTest extends DeviceFixture {
     private final Random random = new Random(Long.getLong("verbs4j.firstSeed", 0));
 

@@ -53,6 +53,7 @@ class ErrorSweepTest {
     }
 
     @Test
+    @Tag("one-path")
     void whereverCreatingOrClosingFailsTheContextsCloseReleasesEverything() throws Exception {
         Child.runWithProbes(InCreatingAndClosing.class);
     }

@@ -72,6 +72,7 @@ class ProcessTest {
     @Test
     @OnRig({Rig.MODEL, Rig.HOST})
     @Tag("soak")
+    @Tag("one-path")
     void tenThousandCyclesLeaveTheProcessAsItWas() throws Exception {
         List<String> options =
                 List.of("--enable-native-access=ALL-UNNAMED", "-Xms48m", "-Xmx48m", "-XX:+AlwaysPreTouch");

@@ -72,6 +72,7 @@ class RssErrorSweepTest {
     }
 
     @Test
+    @Tag("one-path")
     void whereverCreatingJoiningOrClosingFailsNothingIsLeft() throws Exception {
         Child.runWithProbes(InCreatingAndClosing.class);
     }

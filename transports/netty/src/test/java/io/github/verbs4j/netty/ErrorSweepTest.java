@@ -1,7 +1,6 @@
 package io.github.verbs4j.netty;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.github.verbs4j.stream.internal.Lease;
 import io.github.verbs4j.testing.Child;
@@ -45,6 +44,7 @@ import org.junit.jupiter.api.Test;
  */
 @OnRig(Rig.MODEL)
 @Tag("soak")
+@Tag("one-path")
 class ErrorSweepTest {
     /** One end of a connection. It gives up at the first failure of which it hears. */
     static final class End extends SimpleChannelInboundHandler<ByteBuf> {
@@ -240,8 +240,6 @@ class ErrorSweepTest {
 
     @Test
     void whereverItFailsAChannelGoesOnOrFailsAloudAndTheOthersGoOn() throws Exception {
-        assumeFalse(
-                "direct".equals(System.getProperty("verbs4j.dataPath")), "The places are the same on either data path");
         Child.runWithProbes(Exchanges.class);
     }
 }

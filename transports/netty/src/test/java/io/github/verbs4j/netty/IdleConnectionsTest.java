@@ -23,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 @Tag("soak")
+@Tag("one-path")
 class IdleConnectionsTest extends ChannelFixture {
     private static final int CONNECTIONS = 1000;
     private static final int BUFFER = 4096;

@@ -28,6 +28,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @OnRig(Rig.MODEL)
+@Tag("one-path")
 class ListenerTest extends StreamFixture {
     private static final StreamOptions HASTY =
             OPTIONS.withConnection(CmOptions.defaults().withTimeout(Duration.ofSeconds(10)));

@@ -4,7 +4,6 @@ import static io.github.verbs4j.testing.DeviceFixture.eventually;
 import static io.github.verbs4j.testing.DeviceFixture.random;
 import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.stream.internal.Lease;
@@ -203,9 +202,8 @@ class StreamErrorSweepTest {
     }
 
     @Test
+    @Tag("one-path")
     void whereverAnErrorStrikesAStreamGoesOnOrFailsAloud() throws Exception {
-        assumeFalse(
-                "direct".equals(System.getProperty("verbs4j.dataPath")), "The places are the same on either data path");
         Child.runWithProbes(Sweep.class);
     }
 
