@@ -18,8 +18,8 @@ final class PacedEcho implements Workload {
     private static final long PERIOD_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
     private static final long CYCLE_NANOS = 10 * PERIOD_NANOS;
 
-    /** Enough for C2 to compile what runs once in each. */
-    private static final int WARM_UP_ROUND_TRIPS = 20_000;
+    /** They keep to the pace, since at a faster one the loops would seldom sleep, and that code would stay cold. */
+    private static final int WARM_UP_ROUND_TRIPS = 2000;
 
     private final NettyTransport transport;
     private final AtomicInteger echoes = new AtomicInteger();
@@ -45,22 +45,18 @@ final class PacedEcho implements Workload {
 
     @Override
     public void warmUp() {
-        startTimer(PERIOD_NANOS / 10);
-        while (echoes.get() < WARM_UP_ROUND_TRIPS) {
-            LockSupport.parkNanos(CYCLE_NANOS);
+        for (int done = 0; done < WARM_UP_ROUND_TRIPS; done += messages()) {
+            complete();
+            run();
+            pause();
         }
-        pause();
-    }
-
-    private void startTimer(long periodNanos) {
-        timer = context.executor()
-                .scheduleAtFixedRate(() -> client.onTimer(context), 0, periodNanos, TimeUnit.NANOSECONDS);
     }
 
     @Override
     public void complete() {
         if (timer == null) {
-            startTimer(PERIOD_NANOS);
+            timer = context.executor()
+                    .scheduleAtFixedRate(() -> client.onTimer(context), 0, PERIOD_NANOS, TimeUnit.NANOSECONDS);
         }
         LockSupport.parkNanos(CYCLE_NANOS);
     }

@@ -35,6 +35,7 @@ record Programs(Path folder, String classPath, boolean quick) {
      */
     ProcessBuilder timed(String caseName) {
         List<String> options = List.of(
+                "-XX:CompileThresholdScaling=" + Case.named(caseName).task().compileThresholdScaling(),
                 "-XX:+UseG1GC",
                 "-Xms96m",
                 "-Xmn64m",

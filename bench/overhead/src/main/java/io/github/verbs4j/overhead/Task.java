@@ -63,6 +63,13 @@ enum Task {
         this.baselines = List.of(baselines);
     }
 
+    /**
+     * At its own pace, a paced echo would take a quarter of a minute to have C2 compile what runs once in a round trip.
+     */
+    double compileThresholdScaling() {
+        return this == NETTY_PACED ? 0.05 : 1;
+    }
+
     /** Its name in the C programs. */
     String label() {
         return name().toLowerCase(Locale.ROOT).replace('_', '-');
