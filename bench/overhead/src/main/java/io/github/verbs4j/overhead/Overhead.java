@@ -26,7 +26,7 @@ final class Overhead {
     private static final int COMMAND_MICROS = 200;
 
     // No further round starts after these.
-    private static final long SECONDS_FOR_EVERYTHING = 330;
+    private static final long SECONDS_FOR_EVERYTHING = 720;
     private static final long SECONDS_FOR_A_CASE = 15;
 
     /** Named beside the cases, it runs {@link Allocation}. */
@@ -53,7 +53,7 @@ final class Overhead {
             columns.remove(Baseline.Column.BARE_CALLS);
         }
         timings = new Timings(
-                quick ? new Timings.Plan(1, 1, 1, columns) : new Timings.Plan(2, 9, Integer.MAX_VALUE, columns),
+                quick ? new Timings.Plan(1, 1, 1, columns) : new Timings.Plan(3, 9, Integer.MAX_VALUE, columns),
                 programs,
                 otherClassPath.map(programs::withClassPath));
     }
@@ -152,7 +152,7 @@ final class Overhead {
     }
 
     private List<Scale> twoCores() {
-        int millis = quick ? 10 : 100;
+        int millis = quick ? 1 : 300;
         return List.of(
                 new Scale(
                         "two cores over one, hardware RSS",

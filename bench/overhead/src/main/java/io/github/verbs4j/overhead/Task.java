@@ -34,13 +34,13 @@ enum Task {
     /** What the model does for a task, and so how the task is timed. */
     enum Kind {
         /** It completes the task's own queues between cycles. */
-        QUEUES(30, 2),
+        QUEUES(80, 2),
         /** It carries out all that the process has posted, between cycles. */
         STEPPED(40, 3),
         /** It runs on its own thread, and its copying is part of the time. */
-        CONCURRENT(30, 10),
+        CONCURRENT(60, 10),
         /** It does either of the last two. The figure is not elapsed time, but the CPU time of the JVM's threads. */
-        NETTY(10, 40);
+        NETTY(25, 40);
 
         /** In each round. */
         final int turns;

@@ -18,6 +18,10 @@ final class TwoCores {
     static void main(String[] arguments) throws InterruptedException {
         Duration each = Duration.ofMillis(Long.parseLong(arguments[1]));
         RssEngine engine = RssEngine.valueOf(arguments[0]);
+        // Until the code is compiled, the JIT has the second core.
+        for (int round = 0; round < 3; round++) {
+            long _ = handled(engine, 2, each.multipliedBy(3)) + handled(engine, 1, each.multipliedBy(3));
+        }
         double[] ratios = new double[5];
         for (int round = 0; round < ratios.length; round++) {
             ratios[round] = (double) handled(engine, 2, each) / handled(engine, 1, each);
