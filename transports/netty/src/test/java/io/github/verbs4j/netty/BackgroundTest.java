@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.verbs4j.stream.RdmaChannel;
 import io.github.verbs4j.testing.LibraryThreads;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import java.net.InetSocketAddress;
@@ -55,13 +56,18 @@ class BackgroundTest extends ChannelFixture {
         if (peer == null) {
             end.channel.eventLoop().execute(block);
         } else {
-            end.channel.pipeline().addFirst(new ChannelInboundHandlerAdapter() {
+            ChannelHandler blocker = new ChannelInboundHandlerAdapter() {
                 @Override
                 public void channelRead(ChannelHandlerContext context, Object message) {
                     context.fireChannelRead(message).pipeline().remove(this);
                     block.run();
                 }
-            });
+            };
+            // Added from another thread, it would miss a message that the loop reads before it has run its tasks.
+            end.channel
+                    .eventLoop()
+                    .submit(() -> end.channel.pipeline().addFirst(blocker))
+                    .sync();
             peer.outputStream().write(1);
         }
         result(blocked);
