@@ -43,6 +43,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
  */
 @OnRig(Rig.MODEL)
 @Tag("soak")
+@Tag("one-path")
 class NettySuiteTest extends DeviceFixture {
     private static final boolean EVERY_ALLOCATOR = Boolean.getBoolean("verbs4j.everyAllocator");
 
