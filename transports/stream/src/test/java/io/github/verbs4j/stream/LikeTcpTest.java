@@ -180,15 +180,15 @@ class LikeTcpTest extends StreamFixture {
         boolean hasAnswer = end.unread > 0 || end.peer.hasEndedOutput();
         int size = random.nextInt(1 << random.nextInt(17));
         Call read = socket -> {
+            // The virtual thread has been interrupted. With a short timeout, either could end its wait.
+            boolean endsByItself = hasAnswer || Thread.currentThread().isVirtual();
+            if (!socket.isClosed()) {
+                socket.setSoTimeout(endsByItself ? (int) PATIENCE.toMillis() : 1);
+            }
             byte[] bytes = new byte[size];
             int count = end.inputs.get(socket).read(bytes);
             return count + " " + Arrays.hashCode(bytes);
         };
-        for (Socket socket : end.both) {
-            if (!socket.isClosed()) {
-                socket.setSoTimeout(hasAnswer ? (int) PATIENCE.toMillis() : 1);
-            }
-        }
         // An interrupt ends a read that waits for the end to come, and for how long it does is a matter of timing.
         boolean endIsNext = hasAnswer && end.unread == 0;
         String outcome = compare("read " + size, end, endIsNext ? read : onSomeThread(read));
