@@ -38,6 +38,7 @@
     <module>rss</module>
     <module>transports/stream</module>
     <module>transports/netty</module>
+    <module>transports/nio</module>
     <module>transports/blocks</module>
     <module>softroce-ci/junit</module>
     <module>bom</module>

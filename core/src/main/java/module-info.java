@@ -2,6 +2,7 @@
 module io.github.verbs4j {
     requires io.github.verbs4j.bindings;
     requires org.slf4j;
+    requires static java.management;
     requires static jdk.jfr;
     requires static org.jspecify;
 

@@ -6,4 +6,7 @@ module io.github.verbs4j.stream {
     exports io.github.verbs4j.stream;
     exports io.github.verbs4j.stream.internal to
             io.github.verbs4j.netty;
+    exports io.github.verbs4j.stream.internal.pairing to
+            io.github.verbs4j.netty;
+    exports io.github.verbs4j.stream.management;
 }

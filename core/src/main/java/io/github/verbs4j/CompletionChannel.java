@@ -85,7 +85,7 @@ public final class CompletionChannel extends Resource {
         boolean room = false;
         boolean busy = false;
         try {
-            channel.readForEachMember();
+            channel.deliver();
             // Two turns let a queue be emptied and armed. The bound keeps one that another thread is polling from
             // holding the caller.
             for (int turns = 2 * ready.size(); turns > 0 && handled < limit; turns--) {

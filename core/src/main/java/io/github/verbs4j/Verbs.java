@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.bindings.Ibv;
+import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.NativeLibrary;
 import io.github.verbs4j.error.UnsupportedVerbException;
@@ -20,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -176,6 +178,16 @@ public final class Verbs {
     }
 
     /** The pointers are valid only while the list is. */
+    /**
+     * How many bytes this process may pin, as {@code ulimit -l} has it, or nothing if that is unlimited. It does not
+     * bind a process with {@code CAP_IPC_LOCK}.
+     */
+    public static OptionalLong lockedMemoryLimit() {
+        Diagnosis.require(NativeLibrary.IBVERBS);
+        long limit = Libc.lockedMemoryLimit();
+        return limit < 0 ? OptionalLong.empty() : OptionalLong.of(limit);
+    }
+
     private static <T> T withDeviceList(Function<List<Long>, T> use) {
         Diagnosis.require(NativeLibrary.IBVERBS);
         long list = Ibv.getDeviceList();

@@ -7,6 +7,7 @@ import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.path.CompletionSource;
 import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.internal.waiting.Rotation;
 import java.time.Duration;
@@ -147,6 +148,29 @@ public final class WorkerSelector implements AutoCloseable {
     /** As {@link #await(Duration)}, for a timeout that differs each time and must make no garbage. */
     public int await(long timeout, TimeUnit unit) throws InterruptedException {
         return rotation.await(Deadline.ofWait(unit.toNanos(timeout)));
+    }
+
+    /**
+     * From now on an {@link #await} that sleeps also returns while {@code descriptor} is readable. With that of an
+     * epoll instance, one thread serves workers and sockets. Keep it open until the selector is closed.
+     *
+     * @throws IllegalStateException if it has been given one before
+     */
+    public void wakeOn(int descriptor) {
+        rotation.wakeOn(Ranges.check("A descriptor", descriptor, 0, Integer.MAX_VALUE));
+    }
+
+    /**
+     * For a thread that must sleep elsewhere, such as in a {@link java.nio.channels.Selector}: gives the workers a last
+     * turn, and arms them. Until the next poll, any event then runs {@code wakeUp}, which must not block.
+     *
+     * <p>From the first call on, the library's watcher thread reads these workers' events, which costs each wake-up a
+     * switch of threads. {@link #wakeOn} has no such cost.
+     *
+     * @return whether the thread may sleep; if not, it should poll
+     */
+    public boolean arm(Runnable wakeUp) {
+        return rotation.arm(requireNonNull(wakeUp, "wakeUp"));
     }
 
     /** Makes one {@link #await} return: one that is waiting, or else the next that would. */

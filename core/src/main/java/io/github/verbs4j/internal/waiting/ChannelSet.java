@@ -35,13 +35,13 @@ public final class ChannelSet {
     private volatile boolean followed;
 
     /** The sleeper's. After an {@link Error} this channel may have given an event that it has not yet passed on. */
-    private @Nullable NativeChannel beingRead;
+    private @Nullable Source beingRead;
 
     /** The sleeper's. */
     private @Nullable InterruptHook interrupts;
 
     // This object's lock guards the rest.
-    private final LongMap<NativeChannel> channels = new LongMap<>();
+    private final LongMap<Source> channels = new LongMap<>();
     private final Epoll epoll = new Epoll();
 
     /** Whether the epoll instance is open, and has every channel. */
@@ -55,12 +55,12 @@ public final class ChannelSet {
     }
 
     /** If it throws, {@link #remove} the channel. */
-    public void add(NativeChannel channel) {
+    void add(Source channel) {
         boolean watch;
         synchronized (this) {
             channels.put(channel.token(), channel);
             if (isOpen) {
-                epoll.add(channel.descriptor, Libc.EPOLLIN, channel.token(), owner);
+                epoll.add(channel.descriptor(), Libc.EPOLLIN, channel.token(), owner);
             }
             watch = leftToWatcher;
             if (channels.size() == 1) {
@@ -74,10 +74,10 @@ public final class ChannelSet {
     }
 
     /** Call it before the channel is closed. It can be repeated. */
-    public void remove(NativeChannel channel) {
+    void remove(Source channel) {
         synchronized (this) {
             if (channels.get(channel.token()) != null) {
-                epoll.remove(channel.descriptor);
+                epoll.remove(channel.descriptor());
                 channels.remove(channel.token());
             }
         }
@@ -102,8 +102,8 @@ public final class ChannelSet {
 
     private void openEpoll() {
         int _ = epoll.open(owner);
-        for (NativeChannel channel : channels.values()) {
-            epoll.add(channel.descriptor, Libc.EPOLLIN, channel.token(), owner);
+        for (Source channel : channels.values()) {
+            epoll.add(channel.descriptor(), Libc.EPOLLIN, channel.token(), owner);
         }
         isOpen = true;
     }
@@ -141,7 +141,7 @@ public final class ChannelSet {
         if (!signal.mayWait(deadline)) {
             return false;
         }
-        if (!leftToWatcher && Thread.currentThread().isVirtual()) {
+        if (Thread.currentThread().isVirtual()) {
             leaveToWatcher();
         }
         long millis = Math.ceilDiv(deadline - System.nanoTime(), TimeUnit.MILLISECONDS.toNanos(1));
@@ -151,14 +151,18 @@ public final class ChannelSet {
         return signal.await(ticket, deadline, leftToWatcher || !followed ? Signal.NO_RETRY : FOLLOWER_NANOS);
     }
 
-    private void leaveToWatcher() {
-        List<NativeChannel> all;
+    /** From now on the {@link Watcher} reads the channels. */
+    void leaveToWatcher() {
+        if (leftToWatcher) {
+            return;
+        }
+        List<Source> all;
         synchronized (this) {
             all = channels.values();
             leftToWatcher = true;
         }
         try {
-            all.forEach(NativeChannel::leaveToWatcher);
+            all.forEach(Source::leaveToWatcher);
         } catch (Throwable thrown) {
             leftToWatcher = false;
             throw thrown;
@@ -234,12 +238,12 @@ public final class ChannelSet {
 
     private void readReady(int count) {
         for (int i = 0; i < count; i++) {
-            NativeChannel channel;
+            Source channel;
             synchronized (this) {
                 channel = channels.get(epoll.token(i));
                 if (channel != null && epoll.hasFailed(i)) {
                     // The channel of a removed device stays ready for good, and would end every sleep.
-                    epoll.remove(channel.descriptor);
+                    epoll.remove(channel.descriptor());
                 }
             }
             if (channel != null) {
@@ -248,9 +252,9 @@ public final class ChannelSet {
         }
     }
 
-    private void readFrom(NativeChannel channel) {
+    private void readFrom(Source channel) {
         beingRead = channel;
-        channel.readForEachMember();
+        channel.deliver();
         beingRead = null;
     }
 }

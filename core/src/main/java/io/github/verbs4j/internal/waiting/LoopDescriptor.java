@@ -34,7 +34,7 @@ public final class LoopDescriptor {
     /** Reads the channel's events, and forgets earlier raises. The caller must then look for work before it sleeps. */
     public void rearm() {
         listens = false;
-        channel.readForEachMember();
+        channel.deliver();
         synchronized (this) {
             epoll.flag.set(false);
             raised = false;

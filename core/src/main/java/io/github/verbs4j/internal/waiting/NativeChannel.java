@@ -12,7 +12,7 @@ import io.github.verbs4j.internal.support.LongMap;
  * An {@code ibv_comp_channel} that never blocks. It acknowledges each event as it reads it, since destroying a
  * completion queue waits for that. Reading makes no garbage, and goes on after an {@link Error} from where it was.
  */
-public final class NativeChannel {
+public final class NativeChannel implements Source {
     /** A completion queue, as its channel sees it. */
     public abstract static class Member {
         /** How many of its events have been read. */
@@ -74,12 +74,17 @@ public final class NativeChannel {
         members.remove(completionQueue);
     }
 
-    /** A number above 0 that no other channel ever has. */
-    long token() {
+    @Override
+    public int descriptor() {
+        return descriptor;
+    }
+
+    @Override
+    public long token() {
         return watch.token;
     }
 
-    /** From now on the {@link Watcher} reads each event as it comes. */
+    @Override
     public void leaveToWatcher() {
         watch.start();
     }
@@ -103,7 +108,8 @@ public final class NativeChannel {
      * Reads enough that each member with an event hears of one. With a single member that is one read, which spares the
      * system call that finds nothing.
      */
-    public synchronized void readForEachMember() {
+    @Override
+    public synchronized void deliver() {
         if (readOne() && members.size() > 1) {
             readAll();
         }

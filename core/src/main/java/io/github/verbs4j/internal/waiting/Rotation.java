@@ -7,6 +7,7 @@ import io.github.verbs4j.internal.support.Guard;
 import io.github.verbs4j.internal.support.LongMap;
 import io.github.verbs4j.internal.support.Signal;
 import io.github.verbs4j.internal.support.Spin;
+import io.github.verbs4j.internal.support.Undo;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntSupplier;
@@ -85,6 +86,10 @@ public final class Rotation {
                 pushNews(this);
             }
             channels.raise();
+            Runnable wakeUp = sleepsElsewhere;
+            if (wakeUp != null) {
+                wakeUp.run();
+            }
         }
 
         @Override
@@ -116,6 +121,10 @@ public final class Rotation {
 
     private volatile int memberCount;
     private volatile boolean closed;
+    private @Nullable ForeignDescriptor foreign;
+
+    /** From an {@link #arm} to the next poll: ends the sleep of the thread that called it. */
+    private volatile @Nullable Runnable sleepsElsewhere;
 
     /** The top of a stack of members, linked through their own fields so that an event makes no garbage. */
     private volatile @Nullable Member news;
@@ -154,14 +163,53 @@ public final class Rotation {
         channels.wake();
     }
 
-    public int poll() {
+    public synchronized void wakeOn(int descriptor) {
         requireOpen();
+        if (foreign != null) {
+            throw new IllegalStateException(name + " wakes on a descriptor already");
+        }
+        try (Undo undo = new Undo()) {
+            undo.add(this::forgetForeign);
+            foreign = new ForeignDescriptor(descriptor, this::wake);
+            channels.add(foreign);
+            ForeignDescriptor _ = undo.keep(foreign);
+        }
+    }
+
+    private void forgetForeign() {
+        if (foreign != null) {
+            channels.remove(foreign);
+            foreign.close();
+            foreign = null;
+        }
+    }
+
+    public boolean arm(Runnable wakeUp) {
+        requireOpen();
+        channels.leaveToWatcher();
+        sleepsElsewhere = wakeUp;
+        return sweep(Look.NEVER, true) == 0 && isAllArmed();
+    }
+
+    private boolean isAllArmed() {
+        return !metOtherThread && activeCount == 0 && news == null;
+    }
+
+    private void beginPolling() {
+        requireOpen();
+        if (sleepsElsewhere != null) {
+            sleepsElsewhere = null;
+        }
+    }
+
+    public int poll() {
+        beginPolling();
         int work = sweep(Look.NOW_AND_THEN, false);
         return Math.max(0, work == 0 && hasIdleMembers() ? sweep(Look.NOW, false) : work);
     }
 
     public int await(long deadline) throws InterruptedException {
-        requireOpen();
+        beginPolling();
         int work = sweep(Look.NOW_AND_THEN, false);
         if (work == 0 && activeCount > 0) {
             work = spin(deadline);
@@ -176,7 +224,7 @@ public final class Rotation {
             // A thread that polls a worker, or sweeps, may leave work behind, and gives no signal as it ends.
             boolean rival = work < 0 || metOtherThread;
             retry = rival ? Signal.retryAfter(retry) : Signal.NO_RETRY;
-            boolean allArmed = !rival && activeCount == 0 && news == null;
+            boolean allArmed = !rival && isAllArmed();
             boolean goesOn =
                     allArmed ? channels.await(ticket, deadline) : channels.pause(ticket, deadline, rival ? retry : 0);
             work = sweep(goesOn && allArmed ? Look.NEVER : Look.NOW_AND_THEN, false);
@@ -304,5 +352,6 @@ public final class Rotation {
         }
         all.forEach(Member::cancel);
         channels.raise();
+        forgetForeign();
     }
 }

@@ -34,21 +34,27 @@ public final class Acceptor implements AutoCloseable {
     /** Only the thread uses it. A request stays here until the backlog has it, so that an Error loses none. */
     private Optional<ConnectionRequest> taken = Optional.empty();
 
-    private Acceptor(Lease lease, Listener listener, Settings settings, Runnable onReady) {
+    private Acceptor(Lease lease, Listener listener, Settings settings, Gate gate, Runnable onReady) {
         this.lease = lease;
         this.listener = listener;
         this.settings = settings;
         address = listener.localAddress();
-        backlog = new Backlog(settings, onReady, () -> this.listener.requests().wake());
+        backlog = new Backlog(settings, gate, onReady, () -> this.listener.requests().wake());
     }
 
     /** {@code onReady} is run, on any thread, whenever {@link #poll} has something new. It must not block. */
     public static Acceptor listen(InetSocketAddress local, Settings settings, Runnable onReady) throws IOException {
+        return listen(local, settings, Gate.OPEN, onReady);
+    }
+
+    /** The same, for those peers alone whom {@code gate} admits. */
+    public static Acceptor listen(InetSocketAddress local, Settings settings, Gate gate, Runnable onReady)
+            throws IOException {
         SocketErrors.requireResolved(local);
         try (Undo undo = new Undo()) {
             Lease lease = undo.acquire(Lease::take, Lease::close);
             Listener listener = undo.acquire(() -> lease.manager.listen(local, settings.connection()), Listener::close);
-            Acceptor acceptor = new Acceptor(lease, listener, settings, onReady);
+            Acceptor acceptor = new Acceptor(lease, listener, settings, gate, onReady);
             undo.add(acceptor::close);
             Runnable loop = acceptor::run;
             Background.onOwnThread("verbs4j-acceptor", () -> Background.persist(loop));

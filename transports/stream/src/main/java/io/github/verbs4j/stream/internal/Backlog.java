@@ -44,6 +44,7 @@ final class Backlog {
         final long started = System.nanoTime();
         final Handshake handshake = new Handshake(settings, this::succeed, this::fail);
         final InetSocketAddress peer;
+        long password;
 
         Answer(InetSocketAddress peer) {
             this.peer = peer;
@@ -65,6 +66,7 @@ final class Backlog {
     }
 
     private final Settings settings;
+    private final Gate gate;
     private final Runnable onReady;
     private final Runnable wakeAcceptor;
 
@@ -84,8 +86,9 @@ final class Backlog {
     private boolean closed;
 
     /** {@code wakeAcceptor} is run when {@link #startHandshakes} may have more to do. */
-    Backlog(Settings settings, Runnable onReady, Runnable wakeAcceptor) {
+    Backlog(Settings settings, Gate gate, Runnable onReady, Runnable wakeAcceptor) {
         this.settings = settings;
+        this.gate = gate;
         this.onReady = onReady;
         this.wakeAcceptor = wakeAcceptor;
     }
@@ -95,6 +98,7 @@ final class Backlog {
         if (waiting.size() < settings.connection().backlog()) {
             waiting.add(request);
         } else {
+            Counters.ALL.countRefusal();
             request.close();
         }
     }
@@ -139,12 +143,14 @@ final class Backlog {
         try (Undo unused = new Undo()) {
             unused.add(handshake.undo::close);
             Greeting greeting = Greeting.parse(request.privateData());
+            long reply = gate.admit(greeting.password());
+            answer.password = greeting.password();
             Lease lease = handshake.undo.acquire(Lease::take, Lease::close);
             Wire wire = handshake.newWire(request);
             inShortage = false;
             handshake.undo.add(request::close);
             Handshake.Step<ConnectionRequest> accept = _ -> handshake.then(
-                    () -> request.acceptAsync(wire.pair, handshake.options(wire)),
+                    () -> request.acceptAsync(wire.pair, handshake.options(wire, reply)),
                     connection -> handshake.finish(wire, lease, connection, answer.peer, greeting, true));
             if (register(answer)) {
                 handshake.run(accept, unused.keep(request));
@@ -154,7 +160,7 @@ final class Backlog {
             request.close();
             return true;
         } catch (RuntimeException shortage) {
-            if (isWorthWaiting()) {
+            if (isWorthWaiting() && gate.keepsPeersWaiting()) {
                 return false;
             }
             boolean _ = settle(answer, null, refusal(answer.peer, shortage));
@@ -186,7 +192,7 @@ final class Backlog {
     }
 
     private static SocketException refusal(InetSocketAddress peer, Throwable cause) {
-        return new SocketException("Cannot accept " + peer + ": " + cause.getMessage(), cause);
+        return new SocketException("Cannot accept " + peer + ": " + SocketErrors.explain(cause), cause);
     }
 
     /** Ends an answer with a stream, a failure of this host, or neither. Returns false if the backlog is closed. */
@@ -203,6 +209,10 @@ final class Backlog {
             if (stream != null || failure != null) {
                 refusal = failure;
             }
+        }
+        if (failure != null) {
+            Counters.ALL.countRefusal();
+            gate.refused(answer.password);
         }
         wakeAcceptor.run();
         onReady.run();

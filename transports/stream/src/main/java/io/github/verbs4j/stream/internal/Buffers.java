@@ -16,7 +16,7 @@ import java.util.concurrent.TimeUnit;
  *
  * <p>The peer can write anywhere in the first region, so nothing that is read from there is trusted.
  */
-final class Buffers {
+final class Buffers implements AutoCloseable {
     /** A range of a region. The position and limit of {@code bytes} never move. */
     record Buffer(MemoryRegion region, int offset, int size, ByteBuffer bytes, RemoteBuffer remote) {
         Buffer(MemoryRegion region, int offset, int size) {
@@ -33,6 +33,9 @@ final class Buffers {
     private static final int FIRST_SIZE = 16 << 10;
     private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
+    /** The most that a stream starts with. */
+    static final int FIRST_REGION = PAGE + 2 * FIRST_SIZE;
+
     /** Holds the table of targets, and the messages that are not immediate data. */
     final Buffer control;
 
@@ -41,6 +44,7 @@ final class Buffers {
     final Buffer send;
 
     private final ProtectionDomain domain;
+    private final LockedMemory.Account account = new LockedMemory.Account();
     private long nextTry = System.nanoTime();
 
     Buffers(ProtectionDomain domain, Settings settings) {
@@ -52,6 +56,7 @@ final class Buffers {
         firstHalf = new Buffer(region, PAGE, half);
         secondHalf = new Buffer(region, PAGE + half, half);
         send = new Buffer(region, PAGE + 2 * half, sendSize);
+        account.open(region.size());
     }
 
     /** A new buffer to use in place of {@code current}, or {@code current} if there is no memory for one. */
@@ -60,17 +65,29 @@ final class Buffers {
             return current;
         }
         try {
-            return new Buffer(domain.allocate(size, access), 0, size);
+            if (size < current.size() || LockedMemory.canSpare(size, domain)) {
+                Buffer next = new Buffer(domain.allocate(size, access), 0, size);
+                account.add(size);
+                return next;
+            }
         } catch (VerbsException | OutOfMemoryError shortage) {
-            nextTry = System.nanoTime() + RETRY_NANOS;
-            return current;
+            // The stream goes on as it is.
         }
+        nextTry = System.nanoTime() + RETRY_NANOS;
+        return current;
     }
 
     /** Frees a buffer that has been replaced, and that neither device will touch again. */
     void release(Buffer replaced) {
         if (!replaced.region.equals(control.region)) {
             replaced.region.close();
+            account.add(-replaced.size);
         }
+    }
+
+    /** After closing the domain, which frees the regions. */
+    @Override
+    public void close() {
+        account.close();
     }
 }

@@ -56,6 +56,7 @@ final class Closing {
         boolean done = protocol.end.isDone();
         if (protocol.failure() != null
                 || protocol.isMute()
+                || (protocol.peerClosed && !protocol.unsent.isEmpty())
                 || (done && (wire.confirmsArrival() || protocol.peerClosed))) {
             release();
         } else if (done && !inGrace) {
@@ -70,9 +71,19 @@ final class Closing {
         cancelTimer();
         timer = Background.after(delay, () -> {
             synchronized (protocol) {
-                release();
+                timeIsUp();
             }
         });
+    }
+
+    /** Bytes that a write has taken wait for a peer that lives, however long it takes. A probe finds a dead one. */
+    private void timeIsUp() {
+        if (released || protocol.unsent.isEmpty() || protocol.isOver()) {
+            release();
+        } else {
+            protocol.probe();
+            releaseAfter(SILENT_DEVICE);
+        }
     }
 
     private void cancelTimer() {
@@ -93,6 +104,7 @@ final class Closing {
         synchronized (protocol) {
             released = true;
             cancelTimer();
+            protocol.unsent.discard();
         }
         try (Undo last = new Undo()) {
             last.add(afterwards);

@@ -2,11 +2,13 @@ package io.github.verbs4j.stream.internal;
 
 import io.github.verbs4j.Port;
 import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.Route;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Deadline;
 import java.net.InetSocketAddress;
 import java.net.NoRouteToHostException;
+import java.net.ProtocolException;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -16,11 +18,13 @@ import org.jspecify.annotations.Nullable;
 public final class Connector {
     private final CompletableFuture<Stream> outcome = new CompletableFuture<>();
     private final InetSocketAddress peer;
+    private final Passwords passwords;
     private final Deadline deadline;
     private final Handshake handshake;
 
-    private Connector(InetSocketAddress peer, Settings settings) {
+    private Connector(InetSocketAddress peer, Settings settings, Passwords passwords) {
         this.peer = peer;
+        this.passwords = passwords;
         deadline = Deadline.after(settings.connection().timeout());
         handshake = new Handshake(settings, this::succeed, this::fail);
     }
@@ -33,6 +37,12 @@ public final class Connector {
      */
     public static CompletableFuture<Stream> start(
             InetSocketAddress peer, @Nullable InetSocketAddress source, Settings settings) {
+        return start(peer, source, settings, Passwords.NONE);
+    }
+
+    /** The same, to a listener that has a {@link Gate}. */
+    public static CompletableFuture<Stream> start(
+            InetSocketAddress peer, @Nullable InetSocketAddress source, Settings settings, Passwords passwords) {
         try {
             SocketErrors.requireResolved(peer);
         } catch (UnknownHostException unresolved) {
@@ -41,7 +51,7 @@ public final class Connector {
         CmOptions options = source == null
                 ? settings.connection()
                 : settings.connection().withSource(source.getAddress()).withSourcePort(source.getPort());
-        return new Connector(peer, settings.withConnection(options)).start();
+        return new Connector(peer, settings.withConnection(options), passwords).start();
     }
 
     private CompletableFuture<Stream> start() {
@@ -70,9 +80,16 @@ public final class Connector {
         }
         Wire wire = handshake.newWire(route);
         handshake.then(
-                () -> route.connectAsync(wire.pair, inTime(handshake.options(wire))),
-                connection -> handshake.finish(
-                        wire, lease, connection, peer, Greeting.parse(connection.privateData()), false));
+                () -> route.connectAsync(wire.pair, inTime(handshake.options(wire, passwords.request()))),
+                connection -> handshake.finish(wire, lease, connection, peer, reply(connection), false));
+    }
+
+    private Greeting reply(Connection connection) throws ProtocolException {
+        Greeting reply = Greeting.parse(connection.privateData());
+        if (passwords.reply() != 0 && reply.password() != passwords.reply()) {
+            throw new ProtocolException("the peer is not the one that was expected");
+        }
+        return reply;
     }
 
     /** With the time that is left, since the timeout is for all stages together. */

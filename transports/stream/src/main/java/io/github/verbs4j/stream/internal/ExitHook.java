@@ -1,7 +1,5 @@
 package io.github.verbs4j.stream.internal;
 
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -14,8 +12,6 @@ import java.util.concurrent.TimeUnit;
 final class ExitHook {
     /** How long to wait for a device that does not answer. */
     static final long LIMIT_NANOS = TimeUnit.SECONDS.toNanos(30);
-
-    private static final Set<Stream> STREAMS = ConcurrentHashMap.newKeySet();
 
     private static volatile boolean exiting;
 
@@ -30,21 +26,17 @@ final class ExitHook {
 
     private ExitHook() {}
 
-    static void add(Stream stream) {
-        STREAMS.add(stream);
+    /** For a stream that has just joined the {@link OpenStreams}. */
+    static void cover(Stream stream) {
         if (exiting) {
             stream.prepareForExit();
         }
     }
 
-    static void remove(Stream stream) {
-        STREAMS.remove(stream);
-    }
-
     private static void run() {
         exiting = true;
         long deadline = System.nanoTime() + LIMIT_NANOS;
-        STREAMS.forEach(Stream::prepareForExit);
-        STREAMS.forEach(stream -> stream.awaitConfirmation(deadline));
+        OpenStreams.forEach(Stream::prepareForExit);
+        OpenStreams.forEach(stream -> stream.awaitConfirmation(deadline));
     }
 }

@@ -17,8 +17,10 @@ import java.nio.ByteOrder;
  * @param credits how many data messages may be sent to it at first
  * @param table where it wants to be told of further targets
  * @param target where the first bytes for it go
+ * @param password one of the {@link Passwords}, in 8 further bytes; 0 if there is none
  */
-record Greeting(boolean isVerbs4j, ByteOrder order, int credits, RemoteBuffer table, RemoteBuffer target) {
+record Greeting(
+        boolean isVerbs4j, ByteOrder order, int credits, RemoteBuffer table, RemoteBuffer target, long password) {
     /** The size of a table's entry: an address, a key and a length. */
     static final int ENTRY_BYTES = 16;
 
@@ -31,7 +33,7 @@ record Greeting(boolean isVerbs4j, ByteOrder order, int credits, RemoteBuffer ta
     private static final int TABLE_AT = 8;
 
     byte[] toBytes() {
-        return ByteBuffer.allocate(BYTES)
+        ByteBuffer fields = ByteBuffer.allocate(password == 0 ? BYTES : BYTES + Long.BYTES)
                 .put((byte) VERSION)
                 .put((byte) (order == ByteOrder.BIG_ENDIAN ? BIG_ENDIAN : 0))
                 .putChar((char) credits)
@@ -43,8 +45,8 @@ record Greeting(boolean isVerbs4j, ByteOrder order, int credits, RemoteBuffer ta
                 .putInt((int) (table.size() / ENTRY_BYTES))
                 .putLong(target.address())
                 .putInt(target.key())
-                .putInt((int) target.size())
-                .array();
+                .putInt((int) target.size());
+        return (password == 0 ? fields : fields.putLong(password)).array();
     }
 
     static Greeting parse(byte[] data) throws ProtocolException {
@@ -66,7 +68,8 @@ record Greeting(boolean isVerbs4j, ByteOrder order, int credits, RemoteBuffer ta
                 (data[1] & BIG_ENDIAN) == 0 ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN,
                 credits,
                 range(address, key, (long) entries * ENTRY_BYTES),
-                range(fields.getLong(), fields.getInt(), fields.getInt()));
+                range(fields.getLong(), fields.getInt(), fields.getInt()),
+                fields.remaining() < Long.BYTES ? 0 : fields.getLong());
     }
 
     /** Checks a range that the peer has named. */

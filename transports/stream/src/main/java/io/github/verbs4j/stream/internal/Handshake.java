@@ -51,8 +51,8 @@ final class Handshake {
     }
 
     /** The same, with the greeting that tells the peer of {@code wire}. */
-    CmOptions options(Wire wire) {
-        return options().withPrivateData(wire.greeting().toBytes());
+    CmOptions options(Wire wire, long password) {
+        return options().withPrivateData(wire.greeting(password).toBytes());
     }
 
     /** Makes the queues and buffers, on the device that {@code endpoint} has. */

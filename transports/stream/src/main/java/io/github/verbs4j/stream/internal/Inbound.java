@@ -52,6 +52,7 @@ final class Inbound {
     private Settings settings;
     private int peersSendBuffer;
     private int unread;
+    private long received;
     private boolean discards;
 
     /** How many more messages the peer may send. */
@@ -85,6 +86,11 @@ final class Inbound {
         return unread;
     }
 
+    /** How many bytes have arrived in all. */
+    long received() {
+        return received;
+    }
+
     boolean discards() {
         return discards;
     }
@@ -103,6 +109,7 @@ final class Inbound {
         useCredit();
         half.filled += length;
         unread += length;
+        received += length;
         if (discards) {
             discardAll();
         }

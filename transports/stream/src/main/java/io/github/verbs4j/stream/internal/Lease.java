@@ -2,7 +2,9 @@ package io.github.verbs4j.stream.internal;
 
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.internal.support.Background;
+import java.net.InetAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -24,18 +26,22 @@ public final class Lease implements AutoCloseable {
     private static @Nullable Future<?> timer;
     private static int holders;
 
-    final ConnectionManager manager;
+    public final ConnectionManager manager;
     private boolean open = true;
 
     private Lease(ConnectionManager manager) {
         this.manager = manager;
     }
 
-    static Lease take() {
+    /** It blocks while the first holder opens the manager. */
+    public static Lease take() {
         synchronized (LOCK) {
             if (shared == null || shared.state() == Future.State.FAILED) {
                 // A test framework reports what a test's thread opens and leaves open. This is no test's to close.
-                FutureTask<ConnectionManager> opening = new FutureTask<>(ConnectionManager::open);
+                FutureTask<ConnectionManager> opening = new FutureTask<>(() -> {
+                    Counters.ALL.publish();
+                    return ConnectionManager.open();
+                });
                 Background.onOwnThread("verbs4j-open", opening);
                 shared = opening;
             }
@@ -49,6 +55,18 @@ public final class Lease implements AutoCloseable {
             holders++;
             return lease;
         }
+    }
+
+    /** Whether the manager is open. */
+    public static boolean isOpen() {
+        synchronized (LOCK) {
+            return shared != null && shared.state() == Future.State.SUCCESS;
+        }
+    }
+
+    /** This host's addresses at which an RDMA connection could be made now. */
+    public List<InetAddress> localAddresses() {
+        return LocalAddresses.current();
     }
 
     private static boolean succeeds(Future<?> opening) {
@@ -82,6 +100,8 @@ public final class Lease implements AutoCloseable {
             if (holders == 0 && shared != null && succeeds(shared)) {
                 shared.resultNow().close();
                 shared = null;
+                LocalAddresses.close();
+                LockedMemory.forgetExemption();
             }
             return holders == 0;
         }

@@ -45,6 +45,7 @@ final class Outbound {
     private int wantedSize;
 
     private int announcedSize;
+    private boolean asksForAllRoom;
 
     /** The buffer that was in use before position {@link #bufferStart}, until the device has sent its bytes. */
     private @Nullable Buffer replaced;
@@ -144,6 +145,19 @@ final class Outbound {
         gathered += count;
     }
 
+    /** Posts the bytes that wait in {@code unsent}, as far as the peer has room. */
+    void send(Unsent unsent) throws ProtocolException {
+        post();
+        for (int room; !unsent.isEmpty() && (room = room(unsent.size())) > 0; post()) {
+            gathered = unsent.moveTo(buffer.bytes(), head, room);
+        }
+    }
+
+    /** Asks the peer to hold as much as it ever does, so that the last bytes need not wait for its user to read. */
+    void askForAllRoom() {
+        asksForAllRoom = true;
+    }
+
     /** Posts the transfer that has been gathered, if there is one. */
     void post() {
         int length = gathered;
@@ -166,9 +180,10 @@ final class Outbound {
 
     /** Does what need not go with a write: tells the peer the buffer's size, and frees a buffer that was replaced. */
     void maintain() {
-        if (announcedSize != wantedSize && wire.peerIsVerbs4j && canSendMessage()) {
-            wire.tell(Message.of(Message.SEND_BUFFER, wantedSize));
-            announcedSize = wantedSize;
+        int size = asksForAllRoom ? Settings.MAX_BUFFER : wantedSize;
+        if (announcedSize != size && wire.peerIsVerbs4j && canSendMessage()) {
+            wire.tell(Message.of(Message.SEND_BUFFER, size));
+            announcedSize = size;
             credits--;
             sequence++;
         }

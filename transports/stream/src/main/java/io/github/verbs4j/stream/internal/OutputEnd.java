@@ -8,6 +8,7 @@ final class OutputEnd {
     private final Wire wire;
     private final Inbound in;
     private final Outbound out;
+    private final Unsent unsent;
 
     // What the owner has asked for.
     boolean shutDown;
@@ -26,10 +27,11 @@ final class OutputEnd {
 
     private int unconfirmed;
 
-    OutputEnd(Wire wire, Inbound in, Outbound out) {
+    OutputEnd(Wire wire, Inbound in, Outbound out, Unsent unsent) {
         this.wire = wire;
         this.in = in;
         this.out = out;
+        this.unsent = unsent;
     }
 
     boolean isShut() {
@@ -47,7 +49,7 @@ final class OutputEnd {
 
     /** Whether all that the owner has asked for has been sent and confirmed. */
     boolean isDone() {
-        return !isDue() && unconfirmed == 0;
+        return !isDue() && unsent.isEmpty() && unconfirmed == 0;
     }
 
     private boolean isDue() {
@@ -63,7 +65,7 @@ final class OutputEnd {
     }
 
     void post() {
-        while (isDue() && wire.hasRoomForControl()) {
+        while (isDue() && unsent.isEmpty() && wire.hasRoomForControl()) {
             long position = out.position();
             if (owesShutdown()) {
                 wire.tellAndConfirm(Message.of(Message.CONTROL, Message.SHUTDOWN), position);

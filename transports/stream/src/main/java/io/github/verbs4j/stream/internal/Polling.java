@@ -24,8 +24,8 @@ final class Polling {
     private final BackgroundPoller.Task handOver = BackgroundPoller.atOnce(this::moveToBackground);
     private final BackgroundPoller.Task roomCheck = BackgroundPoller.inNextRound(this::checkRoom);
 
-    /** Whether it is in a {@link StreamSelector}, which notices for all its streams when its thread is away. */
-    private boolean inEventLoop;
+    /** How many {@link StreamSelector}s it is in. Each notices for all its streams when its thread is away. */
+    private int eventLoops;
 
     private boolean inBackground;
 
@@ -45,11 +45,11 @@ final class Polling {
     /** The background thread takes the stream unless a user soon polls it. */
     void leaveEventLoop() {
         user.note();
-        inEventLoop = false;
+        eventLoops--;
     }
 
     void joinEventLoop() {
-        inEventLoop = true;
+        eventLoops++;
     }
 
     /** For any call of the user's. */
@@ -83,7 +83,7 @@ final class Polling {
     }
 
     private void noteUser() {
-        if (!inEventLoop) {
+        if (eventLoops == 0) {
             user.note();
             takeFromBackground();
         }
@@ -139,7 +139,7 @@ final class Polling {
 
     private void userHasLeft() {
         synchronized (protocol) {
-            if (!inEventLoop) {
+            if (eventLoops == 0) {
                 moveToBackground();
             }
         }

@@ -23,9 +23,14 @@ final class Protocol implements CompletionHandler {
 
     final Inbound in;
     final Outbound out;
+    final Unsent unsent = new Unsent();
     final OutputEnd end;
     final LateWrite lateWrite = new LateWrite();
     final ErrorFlag errorFlag = new ErrorFlag();
+
+    /** The one that the peer gave. */
+    final long password;
+
     private final Wire wire;
 
     /** On iWARP the end that accepted may not send until the other has. */
@@ -56,10 +61,11 @@ final class Protocol implements CompletionHandler {
 
     Protocol(Wire wire, Settings settings, Greeting peer, boolean accepted) {
         this.wire = wire;
+        password = peer.password();
         wire.meet(peer);
         in = new Inbound(wire, settings);
         out = new Outbound(wire, settings, peer);
-        end = new OutputEnd(wire, in, out);
+        end = new OutputEnd(wire, in, out, unsent);
         maySend = !(wire.isIwarp && accepted);
         wire.pair.onCompletion(this);
     }
@@ -78,7 +84,7 @@ final class Protocol implements CompletionHandler {
         // A C peer on iWARP has completed a request once TCP has it. That it then hung up is the only further sign.
         boolean certain = wire.confirmsArrival() || isOver() || out.position() == 0;
         boolean arrived = (confirmed == out.position() && certain) || (peerClosed && out.isAcknowledged());
-        return arrived && !lateWrite.hasDropped();
+        return arrived && unsent.isEmpty() && !lateWrite.hasDropped();
     }
 
     /** Whether the peer has confirmed all that it can. */
@@ -242,7 +248,7 @@ final class Protocol implements CompletionHandler {
     /** How many bytes can be gathered for the next transfer now. {@code wanted} is how many the caller has. */
     int room(int wanted) {
         try {
-            return maySend && !isOver() && !end.isShut() ? out.room(wanted) : 0;
+            return maySend && !isOver() && !end.isShut() && unsent.isEmpty() ? out.room(wanted) : 0;
         } catch (ProtocolException violation) {
             fail(violation);
         } catch (ResourceClosedException deviceGone) {
@@ -256,9 +262,14 @@ final class Protocol implements CompletionHandler {
         try {
             if (failure() == null && maySend && !end.hasSentLast()) {
                 out.post();
+                if (!unsent.isEmpty() && !peerClosed) {
+                    sendUnsent();
+                }
                 keepFlowing();
                 end.post();
             }
+        } catch (ProtocolException violation) {
+            fail(violation);
         } catch (VerbsException | IllegalStateException refusal) {
             refused(refusal);
         } catch (VirtualMachineError shortage) {
@@ -277,8 +288,15 @@ final class Protocol implements CompletionHandler {
         }
     }
 
+    private void sendUnsent() throws ProtocolException {
+        if (end.closing || end.exiting) {
+            out.askForAllRoom();
+        }
+        out.send(unsent);
+    }
+
     private void keepFlowing() {
-        if (peerClosed || end.closing) {
+        if (peerClosed || (end.closing && unsent.isEmpty())) {
             return;
         }
         while (wire.needsReceives()) {
@@ -307,7 +325,7 @@ final class Protocol implements CompletionHandler {
     void probe() {
         post();
         try {
-            if (!isOver() && maySend && !end.closing && wire.hasRoomForData()) {
+            if (!isOver() && maySend && !end.hasSentLast() && wire.hasRoomForData()) {
                 wire.probe();
             }
         } catch (VerbsException | IllegalStateException refusal) {

@@ -3,6 +3,7 @@ package io.github.verbs4j.stream.internal;
 import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.RequestFailedException;
 import io.github.verbs4j.cm.ConnectionException;
+import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Errno;
 import java.io.IOException;
@@ -25,14 +26,14 @@ final class SocketErrors {
         boolean unanswered =
                 cause instanceof RequestFailedException request && request.status() == CompletionStatus.RETRY_EXCEEDED;
         return new SocketException(
-                (unanswered ? "Connection timed out: " : "Connection reset: ") + cause.getMessage(), cause);
+                (unanswered ? "Connection timed out: " : "Connection reset: ") + explain(cause), cause);
     }
 
     static IOException ofConnecting(InetSocketAddress peer, Exception cause) {
         if (cause instanceof SocketException worded) {
             return worded;
         }
-        String detail = String.valueOf(cause.getMessage());
+        String detail = explain(cause);
         if (cause instanceof ConnectionException failure) {
             // Resolving the peer's address is also what binds the source.
             if (failure.errno() == Errno.EADDRINUSE.value()) {
@@ -56,7 +57,21 @@ final class SocketErrors {
     static IOException ofListening(VerbsException cause) {
         return isAboutAddress(cause)
                 ? because(cause, new BindException(cause.getMessage()))
-                : new SocketException(cause.getMessage(), cause);
+                : new SocketException(explain(cause), cause);
+    }
+
+    /** The message of a failure of verbs, or other words where its advice is for those who hold contexts and regions. */
+    static String explain(Throwable cause) {
+        String message = String.valueOf(cause.getMessage());
+        if (cause instanceof ResourceClosedException
+                || (cause instanceof VerbsException failure && failure.errno() == Errno.EIO.value())) {
+            return "the RDMA device has failed or been removed. Connect again once it is back.";
+        }
+        if (cause instanceof VerbsException && message.contains("would pass the locked-memory limit")) {
+            return "the locked-memory limit" + LockedMemory.describeLimit() + " leaves no room for another connection."
+                    + " Raise it with `ulimit -l`, or LimitMEMLOCK= in the systemd unit.";
+        }
+        return message;
     }
 
     private static boolean isAboutAddress(Exception cause) {

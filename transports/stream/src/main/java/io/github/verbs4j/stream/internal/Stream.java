@@ -42,6 +42,11 @@ public final class Stream {
     private volatile boolean inLongWrite;
     private boolean disconnecting;
 
+    /** How often a writer has run out of room, and whether the last one did. */
+    private long stalls;
+
+    private boolean isStalled;
+
     /**
      * Takes over the wire and the connection.
      *
@@ -63,7 +68,7 @@ public final class Stream {
         errorFlag = protocol.errorFlag;
         keepAlive = new KeepAlive(protocol);
         closing = new Closing(protocol, wire, () -> {
-            ExitHook.remove(this);
+            OpenStreams.remove(this);
             worker.signal();
             release.run();
         });
@@ -72,6 +77,7 @@ public final class Stream {
 
     /** If it throws, {@link #discard} the stream. */
     void start() {
+        OpenStreams.add(this);
         Runnable disconnected = this::disconnected;
         CompletableFuture<?> _ = connection.disconnected().thenRun(() -> Background.persist(disconnected));
         keepAlive.setPeriod(settings.keepAlive());
@@ -80,7 +86,7 @@ public final class Stream {
             polling.moveToBackground();
             react();
         }
-        ExitHook.add(this);
+        ExitHook.cover(this);
     }
 
     public InetSocketAddress localAddress() {
@@ -93,6 +99,17 @@ public final class Stream {
 
     public DataPath dataPath() {
         return worker.completionQueue().dataPath();
+    }
+
+    /** The one that the peer gave as it connected. */
+    public long password() {
+        return protocol.password;
+    }
+
+    Traffic traffic() {
+        synchronized (protocol) {
+            return new Traffic(protocol.out.position(), protocol.in.received(), stalls);
+        }
     }
 
     public Settings settings() {
@@ -171,7 +188,23 @@ public final class Stream {
             requireIntact();
             int count = Math.min(wanted, room);
             gather(source, count, count == room);
+            stalls += count == 0 && wanted > 0 && !isStalled ? 1 : 0;
+            isStalled = count == 0 && wanted > 0;
             return count;
+        }
+    }
+
+    /**
+     * Takes all of {@code source}, for which {@link #append} has no room, to send it when the peer has. It does so only
+     * as far as TCP's send buffer would, for programs that expect a short write to be taken whole.
+     *
+     * @param following how many more bytes the write has. Nothing is gained by keeping a part.
+     */
+    public void keep(ByteBuffer source, long following) {
+        synchronized (protocol) {
+            if (!protocol.isOver() && !protocol.end.isShut() && !protocol.end.exiting) {
+                protocol.unsent.add(source, following, settings.sendBuffer());
+            }
         }
     }
 
@@ -310,6 +343,11 @@ public final class Stream {
             }
         }
         worker.signal();
+    }
+
+    /** Ends it, for a driver that cannot go on. The peer finds a reset. */
+    public void fail(Exception cause) {
+        change(() -> protocol.fail(cause));
     }
 
     /** Probes the peer this often from now on; zero for never. */

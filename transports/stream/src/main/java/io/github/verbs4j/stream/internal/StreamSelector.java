@@ -11,8 +11,8 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets an event loop serve many streams: a {@link WorkerSelector} whose turns report readiness. Only {@link #wakeUp} is
- * for other threads.
+ * Lets an event loop serve many streams: a {@link WorkerSelector} whose turns report readiness. Only {@link #wakeUp} and
+ * cancelling are for other threads.
  *
  * <p>If the loop is held up in a handler or a task, the {@link BackgroundPoller} takes its streams over. Each comes
  * back with its next turn.
@@ -54,8 +54,9 @@ public final class StreamSelector {
             if (workersKey != null) {
                 workersKey.cancel();
             }
-            stream.leaveEventLoop();
-            keys.remove(this);
+            if (keys.remove(this)) {
+                stream.leaveEventLoop();
+            }
         }
 
         private int turn() {
@@ -79,9 +80,9 @@ public final class StreamSelector {
         try (Undo undo = new Undo()) {
             Key key = new Key(stream, handler);
             undo.add(key::cancel);
-            keys.add(key);
             loop.note();
             stream.joinEventLoop();
+            keys.add(key);
             key.workersKey = workers.add(stream.worker, key::turn);
             return undo.keep(key);
         }
@@ -118,7 +119,53 @@ public final class StreamSelector {
         }
     }
 
-    private void stopWaiting() {
+    /** As {@link #run}, without waiting. */
+    public void poll() {
+        int _ = run(0, () -> false);
+    }
+
+    /** As {@link #run} with one wait, which an interrupt ends by throwing. */
+    public void await(long nanos) throws InterruptedException {
+        try {
+            loop.waiters = 1;
+            int _ = workers.await(nanos, TimeUnit.NANOSECONDS);
+        } catch (VerbsException cutShort) {
+            // As in run.
+        } finally {
+            stopWaiting();
+        }
+    }
+
+    /** From now on a {@link #run} that sleeps also returns while this descriptor is readable. */
+    public void wakeOn(int descriptor) {
+        workers.wakeOn(descriptor);
+    }
+
+    /**
+     * For a loop that is about to sleep on something else: calls the handlers of the streams that are ready, and
+     * returns whether it may sleep. An event then runs {@code wakeUp}. {@link #stopWaiting} must follow the sleep.
+     */
+    public boolean arm(Runnable wakeUp) {
+        try {
+            boolean maySleep = workers.arm(wakeUp);
+            loop.waiters = maySleep ? 1 : 0;
+            return maySleep;
+        } catch (VerbsException cutShort) {
+            return false;
+        }
+    }
+
+    public boolean isEmpty() {
+        return keys.isEmpty();
+    }
+
+    public void close() {
+        keys.forEach(Key::cancel);
+        workers.close();
+    }
+
+    /** The loop's thread is awake, and may be held up from now on. */
+    public void stopWaiting() {
         if (loop.waiters != 0) {
             loop.waiters = 0;
         }

@@ -30,16 +30,19 @@ import java.nio.ByteOrder;
  * <p>A send's id is the position that the stream had reached, and a receive's is negative.
  */
 final class Wire implements AutoCloseable {
-    static final int RECEIVES = 384;
+    static final int RECEIVES = 192;
 
     /**
      * Receives are posted again once so many have been used. {@code receiveInto} would post each after its own poll,
      * which costs more where most polls find one message.
      */
-    static final int REFILL = 32;
+    static final int REFILL = 16;
 
-    /** With the receives, they fit a completion queue of 512. */
-    private static final int SENDS = 120;
+    /** With the receives, they fit a completion queue of 256. */
+    private static final int SENDS = 60;
+
+    /** What mlx5 pins for queues of these depths: 16 KiB for sends, 4 for receives and 16 for completions. */
+    static final int QUEUE_BYTES = 36 << 10;
 
     /** One in so many is signalled. After more, the queue pair would signal one itself, of which no handler hears. */
     private static final int SIGNAL_EVERY = SENDS / 2;
@@ -94,7 +97,7 @@ final class Wire implements AutoCloseable {
         try (Undo undo = new Undo()) {
             domain = undo.acquire(context::createProtectionDomain, Resource::close);
             worker = undo.acquire(context.completionQueue(SENDS + RECEIVES)::createWorker, Resource::close);
-            buffers = new Buffers(domain, settings);
+            buffers = undo.acquire(() -> new Buffers(domain, settings), Buffers::close);
             control = buffers.control;
             table = control.bytes();
             offers = table.duplicate();
@@ -117,13 +120,14 @@ final class Wire implements AutoCloseable {
     }
 
     /** What to tell the peer on connecting. */
-    Greeting greeting() {
+    Greeting greeting(long password) {
         return new Greeting(
                 true,
                 ByteOrder.nativeOrder(),
                 Inbound.CREDITS,
                 control.remote().slice(0, TABLE_ENTRIES * Greeting.ENTRY_BYTES),
-                buffers.firstHalf.remote());
+                buffers.firstHalf.remote(),
+                password);
     }
 
     void meet(Greeting peer) {
@@ -289,7 +293,8 @@ final class Wire implements AutoCloseable {
     /** Closing the queue pair also ends its connection. */
     @Override
     public void close() {
-        try (Worker _ = worker) {
+        try (Buffers _ = buffers;
+                Worker _ = worker) {
             domain.close();
         }
     }

@@ -1,0 +1,94 @@
+package io.github.verbs4j.stream.internal;
+
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.Verbs;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Sizes;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shares the locked-memory limit among the streams of a process. A busy stream's buffers grow only into what is left
+ * after the first {@value #ASSURED_STREAMS} streams, open or yet to come, have their smallest size.
+ */
+public final class LockedMemory {
+    private static final int ASSURED_STREAMS = 100;
+    private static final int SMALLEST_STREAM = Wire.QUEUE_BYTES + Buffers.FIRST_REGION;
+
+    // This class's lock guards these.
+    private static int streams;
+    private static long registered;
+
+    /** Whether the process can pin more than its limit, as one with {@code CAP_IPC_LOCK} can; null until tried. */
+    private static @Nullable Boolean isExempt;
+
+    /** What one stream has registered. */
+    static final class Account {
+        private boolean isOpen;
+        private long bytes;
+
+        void open(long firstBytes) {
+            synchronized (LockedMemory.class) {
+                isOpen = true;
+                streams++;
+                add(firstBytes);
+            }
+        }
+
+        void add(long more) {
+            synchronized (LockedMemory.class) {
+                bytes += more;
+                registered += more;
+            }
+        }
+
+        /** It bears being repeated. */
+        void close() {
+            synchronized (LockedMemory.class) {
+                add(-bytes);
+                streams -= isOpen ? 1 : 0;
+                isOpen = false;
+            }
+        }
+    }
+
+    private LockedMemory() {}
+
+    /** The streams' buffers, and their queues as large as mlx5 makes them. */
+    public static synchronized long pinned() {
+        return registered + (long) streams * Wire.QUEUE_BYTES;
+    }
+
+    /** Whether a stream may register a further buffer of this size. */
+    static synchronized boolean canSpare(int size, ProtectionDomain domain) {
+        OptionalLong limit = Verbs.lockedMemoryLimit();
+        long assured = Math.max(0L, ASSURED_STREAMS - streams) * SMALLEST_STREAM;
+        if (limit.isEmpty() || pinned() + assured + size <= limit.getAsLong()) {
+            return true;
+        }
+        if (isExempt == null) {
+            isExempt = canPin(Math.max(0, limit.getAsLong() - registered) + 1, domain);
+        }
+        return isExempt;
+    }
+
+    /** Only trying tells: in a container, a process may have the capability and still be held to the limit. */
+    private static boolean canPin(long size, ProtectionDomain domain) {
+        try {
+            domain.allocate(size).close();
+            return true;
+        } catch (VerbsException limited) {
+            return false;
+        }
+    }
+
+    static synchronized void forgetExemption() {
+        isExempt = null;
+    }
+
+    /** Such as " of 8 MiB". */
+    static String describeLimit() {
+        OptionalLong limit = Verbs.lockedMemoryLimit();
+        return limit.isEmpty() ? "" : " of " + Sizes.format(limit.getAsLong());
+    }
+}
