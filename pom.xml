@@ -189,7 +189,7 @@
             <execution>
               <id>default-test</id>
               <configuration>
-                <excludedGroups>device,packages,benchmarks,model-checks</excludedGroups>
+                <excludedGroups>device,agent,packages,benchmarks,model-checks</excludedGroups>
               </configuration>
             </execution>
             <execution>

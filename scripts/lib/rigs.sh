@@ -14,6 +14,8 @@ junit_options=() thorough=false
 emulated_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData)
 aarch64_jvm=("${emulated_jvm[@]}" -Dverbs4j.calls=5000 -Dverbs4j.rounds=50)
 archived_tests='.*\.(Transfer|ConnectedTransfer|Refusal|ManualExamples|GuideFlags|DatagramEngine)Test#.*'
+# Tests compare with TCP on 127.0.0.2, which this leaves out. A loaded machine must not make them fall back.
+agent_options=peers=127.0.0.1,::1,wait=10s
 # libmlx5 prints every failed completion, and many tests are of failures.
 export MLX5_DEBUG_FILE=/dev/null
 
@@ -98,6 +100,7 @@ junit() {
   [[ $rig != vm-6* ]] || set -- "$@" -Xlog:cds=off \
     -XX:SharedArchiveFile="$(class_archive "$rig" "$class_path" "${test_classes#:}")"
   "$@" -ea --enable-native-access=ALL-UNNAMED -Dverbs4j.root="$root" -Dverbs4j.thorough="$thorough" \
+    -Dverbs4j.fallback=wait=10s \
     -Djunit.jupiter.execution.timeout.default=3m -cp "$class_path" \
     org.junit.platform.console.ConsoleLauncher execute --disable-banner --disable-ansi-colors --details=testfeed \
     --scan-class-path "${test_classes#:}" --include-tag "$tags" --reports-dir "$reports/$rig" "${junit_options[@]}" |
@@ -159,12 +162,13 @@ in_aarch64_vm() {
 
 run_rig() {
   case $1 in
-    host) junit host '!(device | packages | benchmarks | model-checks)' java ;;
+    host) junit host '!(device | agent | packages | benchmarks | model-checks)' java ;;
     benchmarks) VERBS4J_BUILT=1 scripts/bench --quick >/dev/null && junit benchmarks benchmarks java ;;
     packages) junit packages packages java ;;
     model-checks) junit model-checks model-checks java ;;
     model) test_the_model && on_model "$1" device ;;
     model-direct) on_direct_path "$1" ;;
+    model-agent) on_model "$1" agent "-javaagent:$root/transports/nio/target/verbs4j-agent.jar=$agent_options" ;;
     model-latest) (use_latest_rdma_core && test_the_model && on_model "$1" device) ;;
     aarch64) briefly_on_aarch64 "$1" ;;
     aarch64-4k) on_aarch64 "$1" 4096 ;;

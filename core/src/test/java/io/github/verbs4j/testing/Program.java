@@ -49,6 +49,8 @@ public final class Program implements AutoCloseable {
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
+                // Starting JMX would take seconds under emulation. A later option overrides this.
+                "-Dverbs4j.jmx=false",
                 "-cp",
                 System.getProperty("java.class.path")));
         ManagementFactory.getRuntimeMXBean().getInputArguments().stream()

@@ -3,6 +3,7 @@ package io.github.verbs4j.netty;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.stream.internal.pairing.Host;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class Rdma {
     private Rdma() {}
 
-    /** Whether this process can open an RDMA device and the connection manager. */
+    /** Whether a connection could be made: a port is active and has an IP address, and there is locked memory for one. */
     public static boolean isAvailable() {
         return unavailabilityCause() == null;
     }
@@ -32,8 +33,7 @@ public final class Rdma {
     /** What is missing, or null if nothing is. */
     public static @Nullable Throwable unavailabilityCause() {
         try {
-            Verbs.open().close();
-            ConnectionManager.open().close();
+            Host.requireAddresses();
             return null;
         } catch (VerbsException e) {
             return e;

@@ -8,12 +8,14 @@ import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
+import io.netty.channel.nio.NioIoHandle;
 import io.netty.util.concurrent.SingleThreadEventExecutor;
 import io.netty.util.concurrent.ThreadAwareExecutor;
 import io.netty.util.internal.logging.InternalLogger;
 import io.netty.util.internal.logging.InternalLoggerFactory;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,9 +25,8 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an event loop waits on in place of NIO's selector. It serves {@link RdmaSocketChannel}s and
- * {@link RdmaServerSocketChannel}s of any number of devices, and no other kind of channel. After traffic it polls
- * briefly for more, and then sleeps.
+ * What an event loop waits on in place of NIO's selector. It serves this package's channels, of any number of devices,
+ * and beside them every NIO channel. After traffic it polls briefly for more, and then sleeps.
  */
 public final class RdmaIoHandler implements IoHandler {
     private static final InternalLogger LOG = InternalLoggerFactory.getInstance(RdmaIoHandler.class);
@@ -38,7 +39,12 @@ public final class RdmaIoHandler implements IoHandler {
 
     private final StreamSelector selector = new StreamSelector();
     private final ThreadAwareExecutor loop;
-    private final Set<Registration> registrations = ConcurrentHashMap.newKeySet();
+
+    /** The channels that are not NIO's. */
+    private final Map<IoRegistration, IoHandle> registrations = new ConcurrentHashMap<>();
+
+    /** From the first NIO channel on. The loop then sleeps in their selector. */
+    private volatile @Nullable NioChannels nio;
 
     /** The channels whose {@code close} or {@code shutdownOutput} has yet to complete. */
     private final Set<StreamCloser> closing = new HashSet<>();
@@ -47,6 +53,7 @@ public final class RdmaIoHandler implements IoHandler {
     private final Set<CompletableFuture<?>> unfinished = ConcurrentHashMap.newKeySet();
 
     private final BooleanSupplier idle = this::isIdle;
+    private final Runnable wakeFromNio = this::wakeFromNio;
     private @Nullable IoHandlerContext lastContext;
 
     /** Whether another thread has asked the {@link #run} in progress to return. */
@@ -84,7 +91,9 @@ public final class RdmaIoHandler implements IoHandler {
         try {
             lastContext = context;
             timed = context.shouldReportActiveIoTime();
-            int handled = poll(context.canBlock() ? context.delayNanos(System.nanoTime()) : 0);
+            long nanos = context.canBlock() ? context.delayNanos(System.nanoTime()) : 0;
+            NioChannels others = nio;
+            int handled = others == null ? poll(nanos) : pollWith(others, context, nanos);
             if (woken) {
                 woken = false;
             }
@@ -111,6 +120,24 @@ public final class RdmaIoHandler implements IoHandler {
             List.copyOf(closing).forEach(StreamCloser::advance);
         }
         return handled;
+    }
+
+    private int pollWith(NioChannels others, IoHandlerContext context, long nanos) {
+        int handled = poll(0);
+        try {
+            boolean sleeps = handled == 0 && nanos > 0 && selector.arm(wakeFromNio);
+            long limit = closing.isEmpty() ? nanos : CLOSING_CHECK_NANOS;
+            return handled + others.run(context, sleeps ? limit : 0);
+        } finally {
+            selector.stopWaiting();
+        }
+    }
+
+    private void wakeFromNio() {
+        NioChannels others = nio;
+        if (others != null) {
+            others.wakeUp();
+        }
     }
 
     /**
@@ -148,22 +175,46 @@ public final class RdmaIoHandler implements IoHandler {
         if (!loop.isExecutorThread(Thread.currentThread())) {
             woken = true;
             selector.wakeUp();
+            wakeFromNio();
         }
     }
 
     @Override
     public boolean isCompatible(Class<? extends IoHandle> handleType) {
-        return handleType == AbstractRdmaChannel.Handle.class;
+        return handleType == AbstractRdmaChannel.Handle.class || NioIoHandle.class.isAssignableFrom(handleType);
     }
 
     @Override
-    public IoRegistration register(IoHandle handle) {
-        if (!(handle instanceof AbstractRdmaChannel.Handle channel)) {
-            throw new IllegalArgumentException("An RDMA event loop serves only RDMA channels, not " + handle);
+    public IoRegistration register(IoHandle handle) throws Exception {
+        IoRegistration registration;
+        if (handle instanceof AbstractRdmaChannel.Handle) {
+            registration = new Registration();
+        } else if (!(handle instanceof NioIoHandle channel)) {
+            throw new IllegalArgumentException("An RDMA event loop serves RDMA and NIO channels, not " + handle);
+        } else if (channel.selectableChannel() instanceof StandInChannel standIn) {
+            registration = new StandInRegistration(this, channel, standIn.connection());
+        } else {
+            return nioChannels().register(channel);
         }
-        Registration registration = new Registration(channel);
-        registrations.add(registration);
+        registrations.put(registration, handle);
         return registration;
+    }
+
+    private NioChannels nioChannels() {
+        NioChannels others = nio;
+        if (others == null) {
+            others = new NioChannels(loop, selector::stopWaiting, nanos -> activeNanos += nanos);
+            nio = others;
+        }
+        return others;
+    }
+
+    boolean has(IoRegistration registration) {
+        return registrations.containsKey(registration);
+    }
+
+    boolean remove(IoRegistration registration) {
+        return registrations.remove(registration) != null;
     }
 
     /** Closes the channels, and sends what they had flushed. Netty may run no further I/O after this call. */
@@ -171,7 +222,11 @@ public final class RdmaIoHandler implements IoHandler {
     public void prepareToDestroy() {
         while (true) {
             try {
-                List.copyOf(registrations).forEach(registration -> registration.channel.close());
+                List.copyOf(registrations.values()).forEach(RdmaIoHandler::close);
+                NioChannels others = nio;
+                if (others != null) {
+                    others.closeChannels();
+                }
                 while (!closing.isEmpty()) {
                     poll(CLOSING_CHECK_NANOS);
                 }
@@ -182,11 +237,23 @@ public final class RdmaIoHandler implements IoHandler {
         }
     }
 
+    private static void close(IoHandle channel) {
+        try {
+            channel.close();
+        } catch (Exception failure) {
+            LOG.warn("Closing {} failed", channel, failure);
+        }
+    }
+
     /** Waits until the device has sent the last bytes of the closed streams, which needs no reader. */
     @Override
     public void destroy() {
         // Netty skips that step if the shutdown begins while the event loop runs its tasks.
         prepareToDestroy();
+        NioChannels others = nio;
+        if (others != null) {
+            others.destroy();
+        }
         unfinished.forEach(CompletableFuture::join);
     }
 
@@ -199,12 +266,6 @@ public final class RdmaIoHandler implements IoHandler {
 
     /** Its attachment is the handler, in whose selector a channel then registers its stream. */
     private final class Registration implements IoRegistration {
-        final AbstractRdmaChannel.Handle channel;
-
-        Registration(AbstractRdmaChannel.Handle channel) {
-            this.channel = channel;
-        }
-
         @Override
         @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
         public <T> T attachment() {
@@ -218,12 +279,12 @@ public final class RdmaIoHandler implements IoHandler {
 
         @Override
         public boolean isValid() {
-            return registrations.contains(this);
+            return has(this);
         }
 
         @Override
         public boolean cancel() {
-            return registrations.remove(this);
+            return remove(this);
         }
     }
 }

@@ -3,6 +3,7 @@ package io.github.verbs4j.netty;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.EventLoop;
+import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.util.concurrent.Future;
 import java.net.InetSocketAddress;
@@ -14,12 +15,18 @@ final class Loops implements AutoCloseable {
     /** The address that the model and the VM give their device. */
     static final InetSocketAddress ANY_PORT = new InetSocketAddress("192.0.2.1", 0);
 
-    final EventLoop acceptor = newLoop();
-    final EventLoop servers = newLoop();
-    final EventLoop clients = newLoop();
+    final EventLoop acceptor;
+    final EventLoop servers;
+    final EventLoop clients;
 
-    private static EventLoop newLoop() {
-        return new MultiThreadIoEventLoopGroup(1, RdmaIoHandler.newFactory()).next();
+    Loops() {
+        this(RdmaIoHandler.newFactory());
+    }
+
+    Loops(IoHandlerFactory handlers) {
+        acceptor = new MultiThreadIoEventLoopGroup(1, handlers).next();
+        servers = new MultiThreadIoEventLoopGroup(1, handlers).next();
+        clients = new MultiThreadIoEventLoopGroup(1, handlers).next();
     }
 
     ServerBootstrap server() {

@@ -1,164 +1,37 @@
 package io.github.verbs4j.netty;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
+import io.github.verbs4j.stream.StreamStatistics;
 import io.github.verbs4j.stream.internal.Lease;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
-import io.netty.testsuite.transport.AbstractIoHandlerEventCountTest;
-import io.netty.testsuite.transport.socket.AbstractSocketReuseFdTest;
-import io.netty.testsuite.transport.socket.AbstractSocketTest;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Queue;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.Timeout;
-import org.junit.platform.commons.support.ReflectionSupport;
-import org.junit.platform.engine.FilterResult;
-import org.junit.platform.engine.TestDescriptor;
-import org.junit.platform.engine.TestExecutionResult;
-import org.junit.platform.engine.discovery.DiscoverySelectors;
-import org.junit.platform.engine.support.descriptor.MethodSource;
-import org.junit.platform.launcher.PostDiscoveryFilter;
-import org.junit.platform.launcher.TestExecutionListener;
-import org.junit.platform.launcher.TestIdentifier;
-import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
-import org.junit.platform.launcher.core.LauncherFactory;
 
-/**
- * Runs every socket test of netty-testsuite but those that docs/netty.md lists as left out, and reports each as a test
- * of its own. {@code -Dverbs4j.everyAllocator=true} runs them with Netty's three allocators instead of its default.
- */
 @OnRig(Rig.MODEL)
 @Tag("soak")
 @Tag("one-path")
+@Timeout(900)
 class NettySuiteTest extends DeviceFixture {
-    private static final boolean EVERY_ALLOCATOR = Boolean.getBoolean("verbs4j.everyAllocator");
-
-    /** It fails unless bytes come at a certain rate by the clock, which other work on the machine can prevent. */
-    private static final String TIMED = "TrafficShapingHandlerTest";
-
-    /** These allow a step only a few seconds, so they do not run beside the classes that keep the CPUs busy. */
-    private static final Set<String> GIVING_SECONDS = Set.of(
-            TIMED,
-            "SocketAutoReadTest",
-            "SocketDataReadInitialStateTest",
-            "SocketExceptionHandlingTest",
-            "SocketHalfClosedTest",
-            "SocketReadPendingTest",
-            "SocketSslSessionReuseTest");
-
-    private final Set<String> leftOut = listedInTheManual();
-    private final Set<String> leftOutAndFound = new TreeSet<>();
-    private final Queue<DynamicTest> outcomes = new ConcurrentLinkedQueue<>();
-
-    NettySuiteTest() throws IOException {
-        // The tests log each case, and provoke warnings.
-        List.of("rdma", "io.netty", "ServerTSH", "ClientTSH")
-                .forEach(name -> System.setProperty("org.slf4j.simpleLogger.log." + name, "error"));
+    @TestFactory
+    Stream<DynamicTest> socketTests() throws Exception {
+        Stream<DynamicTest> outcomes = new NettySuite(SuiteTransport.Kind.RDMA, NettySuite.listedInTheManual("")).runAll();
+        eventually("every stream is freed", Lease::closeIfIdle);
+        return outcomes;
     }
 
     @TestFactory
-    @Timeout(900)
-    Stream<DynamicTest> socketTests() throws InterruptedException {
-        run(suite().stream()
-                .filter(test -> GIVING_SECONDS.contains(test.getSimpleName()))
-                .toList());
-        run(suite().stream()
-                .filter(test -> !GIVING_SECONDS.contains(test.getSimpleName()))
-                .toList());
+    Stream<DynamicTest> socketTestsOnTheChannelsThatFallBack() throws Exception {
+        long before = StreamStatistics.snapshot().bytesReceived();
+        Stream<DynamicTest> outcomes =
+                new NettySuite(SuiteTransport.Kind.RDMA_OR_TCP, NettySuite.leftOutOnTcpToo()).runAllIfThorough();
+        assertThat(StreamStatistics.snapshot().bytesReceived() - before).isGreaterThan(10 << 20);
         eventually("every stream is freed", Lease::closeIfIdle);
-        assertThat(leftOutAndFound).isEqualTo(leftOut);
-        assertThat(outcomes).hasSizeGreaterThan(100);
-        return outcomes.stream();
-    }
-
-    private void run(List<Class<?>> classes) {
-        List<SuiteTransport> transports = new ArrayList<>();
-        // Most of the time goes in sleeping, so classes run side by side. Their own time limits allow for no such load.
-        LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request()
-                .configurationParameter("junit.jupiter.execution.parallel.enabled", "true")
-                .configurationParameter("junit.jupiter.execution.parallel.mode.classes.default", "concurrent")
-                .configurationParameter("junit.jupiter.execution.parallel.config.strategy", "fixed")
-                .configurationParameter("junit.jupiter.execution.parallel.config.fixed.parallelism", "6")
-                .configurationParameter("junit.jupiter.execution.timeout.mode", "disabled")
-                .filters((PostDiscoveryFilter) this::unlessLeftOut);
-        try {
-            for (Class<?> test : classes) {
-                transports.add(new SuiteTransport(EVERY_ALLOCATOR));
-                request.selectors(
-                        DiscoverySelectors.selectClass(transports.getLast().subclass(test)));
-            }
-            LauncherFactory.create().execute(request.build(), new Outcomes());
-        } finally {
-            transports.forEach(SuiteTransport::close);
-        }
-    }
-
-    private static List<Class<?>> suite() {
-        List<Class<?>> suite = new ArrayList<>(ReflectionSupport.findAllClassesInPackage(
-                AbstractSocketTest.class.getPackageName(),
-                _ -> true,
-                name -> name.matches(".*\\.(?!Abstract|Datagram)\\w+Test")));
-        suite.add(AbstractSocketReuseFdTest.class);
-        suite.add(AbstractIoHandlerEventCountTest.class);
-        return suite;
-    }
-
-    /** Each is a class, or a class and a method. */
-    private static Set<String> listedInTheManual() throws IOException {
-        return new TreeSet<>(Pattern.compile("(?m)^\\| `(\\w+Test(\\.\\w+)?)` \\|")
-                .matcher(Files.readString(Rig.root().resolve("docs/netty.md")))
-                .results()
-                .map(row -> row.group(1))
-                .toList());
-    }
-
-    private FilterResult unlessLeftOut(TestDescriptor test) {
-        if (test.getSource().orElse(null) instanceof MethodSource method) {
-            String type = method.getJavaClass().getSimpleName();
-            for (String name : List.of(type, type + "." + method.getMethodName())) {
-                if (leftOut.contains(name)) {
-                    leftOutAndFound.add(name);
-                    return FilterResult.includedIf(name.equals(TIMED) && Rig.isThorough());
-                }
-            }
-        }
-        return FilterResult.included(null);
-    }
-
-    /** A test that Netty skips counts as failed, so that none is left out unlisted. */
-    private final class Outcomes implements TestExecutionListener {
-        @Override
-        public void executionSkipped(TestIdentifier test, String reason) {
-            outcomes.add(dynamicTest(test.getUniqueId(), () -> Assertions.fail("Skipped: " + reason)));
-        }
-
-        @Override
-        public void executionFinished(TestIdentifier test, TestExecutionResult result) {
-            Throwable failure = result.getThrowable().orElse(null);
-            if (test.isTest() || failure != null) {
-                String name = test.getSource().orElse(null) instanceof MethodSource method
-                        ? method.getJavaClass().getSimpleName() + "." + method.getMethodName()
-                        : test.getDisplayName();
-                outcomes.add(dynamicTest(name, () -> {
-                    if (failure != null) {
-                        throw new AssertionError(name + ": " + test.getDisplayName(), failure);
-                    }
-                }));
-            }
-        }
+        return outcomes;
     }
 }

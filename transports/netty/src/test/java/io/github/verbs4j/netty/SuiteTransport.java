@@ -19,7 +19,13 @@ import io.netty.testsuite.transport.socket.AbstractClientSocketTest;
 import io.netty.testsuite.transport.socket.AbstractServerSocketTest;
 import java.lang.reflect.Method;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.net.SocketAddress;
+import io.netty.util.NetUtil;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import java.net.SocketException;
 import java.util.List;
 import net.bytebuddy.ByteBuddy;
@@ -27,7 +33,7 @@ import net.bytebuddy.dynamic.loading.ClassLoadingStrategy;
 import net.bytebuddy.implementation.InvocationHandlerAdapter;
 
 /**
- * Puts one of Netty's test classes on RDMA. A transport is meant to subclass each of them and override the same few
+ * Puts one of Netty's test classes on a transport. A transport is meant to subclass each of them and override the same few
  * methods, so this makes that subclass. Each has event loops of its own, since some tests block theirs.
  */
 final class SuiteTransport implements BootstrapComboFactory<ServerBootstrap, Bootstrap>, AutoCloseable {
@@ -35,10 +41,25 @@ final class SuiteTransport implements BootstrapComboFactory<ServerBootstrap, Boo
         "newFactories", "newAllocators", "newSocketAddress", "newSocket", "assertAddress", "newIoHandlerFactory"
     };
 
-    private final Loops loops = new Loops();
+    enum Kind {
+        RDMA,
+        RDMA_OR_TCP,
+        NIO;
+
+        IoHandlerFactory handlers() {
+            return this == NIO ? NioIoHandler.newFactory() : RdmaIoHandler.newFactory();
+        }
+    }
+
+    private final Kind kind;
+    private final Loops loops;
+    private final InetSocketAddress anyPort;
     private final List<ByteBufAllocator> allocators;
 
-    SuiteTransport(boolean everyAllocator) {
+    SuiteTransport(Kind kind, boolean everyAllocator) {
+        this.kind = kind;
+        loops = new Loops(kind.handlers());
+        anyPort = kind == Kind.RDMA ? Loops.ANY_PORT : new InetSocketAddress(NetUtil.LOCALHOST, 0);
         allocators = everyAllocator ? TestsuitePermutation.allocator() : List.of(ByteBufAllocator.DEFAULT);
     }
 
@@ -58,12 +79,12 @@ final class SuiteTransport implements BootstrapComboFactory<ServerBootstrap, Boo
         return switch (hook.getName()) {
             case "newFactories" -> List.of(factoryFor(test));
             case "newAllocators" -> allocators;
-            case "newSocketAddress" -> Loops.ANY_PORT;
-            case "newSocket" -> new RdmaSocket();
-            case "newIoHandlerFactory" -> RdmaIoHandler.newFactory();
+            case "newSocketAddress" -> anyPort;
+            case "newSocket" -> kind == Kind.RDMA ? new RdmaSocket() : new Socket();
+            case "newIoHandlerFactory" -> kind.handlers();
             default -> {
                 InetSocketAddress address = (InetSocketAddress) arguments[0];
-                assertThat(address.getAddress()).isEqualTo(Loops.ANY_PORT.getAddress());
+                assertThat(address.getAddress()).isEqualTo(anyPort.getAddress());
                 yield assertThat(address.getPort()).isPositive();
             }
         };
@@ -79,14 +100,22 @@ final class SuiteTransport implements BootstrapComboFactory<ServerBootstrap, Boo
 
     @Override
     public ServerBootstrap newServerInstance() {
-        return new ServerBootstrap()
-                .group(loops.acceptor, loops.servers)
-                .channelFactory(onTheDevice(RdmaServerSocketChannel::new));
+        ServerBootstrap server = new ServerBootstrap().group(loops.acceptor, loops.servers);
+        return switch (kind) {
+            case RDMA -> server.channelFactory(onTheDevice(RdmaServerSocketChannel::new));
+            case RDMA_OR_TCP -> server.channel(RdmaOrTcpServerSocketChannel.class);
+            case NIO -> server.channel(NioServerSocketChannel.class);
+        };
     }
 
     @Override
     public Bootstrap newClientInstance() {
-        return new Bootstrap().group(loops.clients).channelFactory(onTheDevice(RdmaSocketChannel::new));
+        Bootstrap client = new Bootstrap().group(loops.clients);
+        return switch (kind) {
+            case RDMA -> client.channelFactory(onTheDevice(RdmaSocketChannel::new));
+            case RDMA_OR_TCP -> client.channel(RdmaOrTcpSocketChannel.class);
+            case NIO -> client.channel(NioSocketChannel.class);
+        };
     }
 
     private static <C extends Channel> ChannelFactory<C> onTheDevice(ChannelFactory<C> channels) {

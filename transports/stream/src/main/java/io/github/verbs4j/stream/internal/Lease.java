@@ -69,6 +69,11 @@ public final class Lease implements AutoCloseable {
         return LocalAddresses.current();
     }
 
+    /** The same, for a question that is asked rarely. It throws why, if a connection could not be made. */
+    public List<InetAddress> requireLocalAddresses() {
+        return LocalAddresses.require();
+    }
+
     private static boolean succeeds(Future<?> opening) {
         Wait outcome = _ -> {
             try {

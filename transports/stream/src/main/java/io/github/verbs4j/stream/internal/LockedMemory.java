@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LockedMemory {
     private static final int ASSURED_STREAMS = 100;
-    private static final int SMALLEST_STREAM = Wire.QUEUE_BYTES + Buffers.FIRST_REGION;
+    static final int SMALLEST_STREAM = Wire.QUEUE_BYTES + Buffers.FIRST_REGION;
 
     // This class's lock guards these.
     private static int streams;

@@ -39,12 +39,10 @@ final class Listening implements Endpoint {
     /** Stands in for {@code listen}. */
     static void start(FileDescriptor socket, int backlog, TcpListen tcp) throws IOException {
         Descriptor descriptor = Descriptor.of(Jdk.number(socket));
-        DualListener listener;
-        try {
-            listener = DualListener.open(
-                    Jdk.localAddress(socket), Jdk.option(socket, StandardSocketOptions.SO_REUSEPORT), Sockets.policy());
-        } catch (DualListener.Unavailable unavailable) {
-            descriptor.whyTcp = unavailable.reason;
+        DualListener listener = DualListener.open(
+                Jdk.localAddress(socket), Jdk.option(socket, StandardSocketOptions.SO_REUSEPORT), Sockets.policy());
+        descriptor.whyTcp = listener.whyTcpOnly();
+        if (descriptor.whyTcp != null) {
             tcp.start();
             return;
         }

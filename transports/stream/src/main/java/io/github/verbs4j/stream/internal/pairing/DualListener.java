@@ -1,5 +1,7 @@
 package io.github.verbs4j.stream.internal.pairing;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.stream.internal.Counters;
@@ -35,23 +37,16 @@ public final class DualListener {
         }
     }
 
-    /** The listener can only be an ordinary one. */
-    public static final class Unavailable extends Exception {
-        private static final long serialVersionUID = 1;
+    /** What takes claims and makes streams. */
+    private record RdmaSide(Lease lease, SidePort port, Invitations invitations) {}
 
-        public final Fallback reason;
-
-        private Unavailable(Fallback reason) {
-            super(reason.explanation());
-            this.reason = reason;
-        }
-    }
-
-    private final PairingLoop loop;
     private final Policy policy;
-    private final Lease lease;
-    private final SidePort side;
-    private final Invitations invitations;
+    private @Nullable RdmaSide rdma;
+
+    /** Why there is no {@link #rdma}, unless the agent has that part. */
+    private @Nullable Fallback whyTcpOnly;
+
+    private volatile @Nullable PairingLoop loop;
 
     // Only the loop uses these.
     private final Undo atClose = new Undo();
@@ -70,48 +65,64 @@ public final class DualListener {
 
     private boolean closed;
 
-    private DualListener(InetSocketAddress local, Policy policy) throws IOException {
+    private DualListener(Policy policy) {
         this.policy = policy;
-        loop = PairingLoop.get();
-        try (Undo undo = new Undo()) {
-            undo.add(atClose::close);
-            lease = atClose.acquire(Host::lease, Lease::close);
-            // The first look opens the devices, which the answer to a claim must not wait for.
-            List<?> _ = lease.localAddresses();
-            side = new SidePort(loop, lease, local, policy);
-            atClose.add(side::close);
-            invitations = Invitations.join(loop);
-            atClose.add(invitations::leave);
-            DualListener _ = undo.keep(this);
-        }
     }
 
     /**
      * Takes the side port. Do so before the TCP port listens, or a client that comes in between stays on TCP.
      *
      * @param isShared whether the port has {@code SO_REUSEPORT}, so that a claimed connection may go to another listener
-     * @throws BindException in place of {@link Unavailable}, if the options require RDMA
+     * @throws BindException if the options require RDMA, and there can be none
      */
-    public static DualListener open(InetSocketAddress local, boolean isShared, Policy policy)
-            throws Unavailable, BindException {
+    public static DualListener open(InetSocketAddress local, boolean isShared, Policy policy) throws BindException {
+        DualListener listener = new DualListener(policy);
         if (!policy.choosesPort(local.getPort())) {
-            throw new Unavailable(Fallback.NOT_CHOSEN);
+            listener.whyTcpOnly = Fallback.NOT_CHOSEN;
+            return listener;
         }
-        Fallback reason;
-        try {
-            if (!isShared) {
-                return new DualListener(local, policy);
-            }
-            reason = Fallback.SHARED_PORT;
-        } catch (BindException taken) {
-            reason = Fallback.SHARED_PORT;
-        } catch (IOException | VerbsException unusable) {
-            reason = Fallback.NO_DEVICE;
-        }
-        if (policy.requiresRdma()) {
+        Fallback reason = isShared ? Fallback.SHARED_PORT : listener.openRdmaSide(local);
+        if (reason != null && policy.requiresRdma()) {
             throw new BindException("Cannot listen on " + local + ": RDMA is required, but " + reason.explanation());
         }
-        throw new Unavailable(reason);
+        listener.whyTcpOnly = reason;
+        return listener;
+    }
+
+    /** One that passes every connection on as it is. */
+    public static DualListener leavingChoiceToAgent() {
+        return new DualListener(Policy.parse(""));
+    }
+
+    /** Returns why it could not. */
+    private @Nullable Fallback openRdmaSide(InetSocketAddress local) {
+        try (Undo undo = new Undo()) {
+            undo.add(atClose::close);
+            Lease lease = atClose.acquire(Host::lease, Lease::close);
+            // The first look opens the devices, which the answer to a claim must not wait for.
+            List<?> _ = lease.localAddresses();
+            SidePort port = new SidePort(loop(), lease, local, policy);
+            atClose.add(port::close);
+            Invitations invitations = Invitations.join(loop());
+            atClose.add(invitations::leave);
+            rdma = undo.keep(new RdmaSide(lease, port, invitations));
+            return null;
+        } catch (BindException taken) {
+            return Fallback.SHARED_PORT;
+        } catch (IOException | VerbsException unusable) {
+            return Fallback.NO_DEVICE;
+        }
+    }
+
+    private PairingLoop loop() throws IOException {
+        PairingLoop shared = PairingLoop.get();
+        loop = shared;
+        return shared;
+    }
+
+    /** If not null, an ordinary listener would do as well, and this one holds nothing until it serves. */
+    public @Nullable Fallback whyTcpOnly() {
+        return whyTcpOnly;
     }
 
     /**
@@ -119,17 +130,20 @@ public final class DualListener {
      *
      * @param listener is run on any thread when {@link #poll} has something new, and must not block
      */
-    public void serve(ServerSocketChannel tcp, int wantedBacklog, Runnable listener) {
+    public void serve(ServerSocketChannel tcp, int wantedBacklog, Runnable listener) throws IOException {
+        PairingLoop pairing = loop();
         synchronized (this) {
             backlog = wantedBacklog;
             onReady = listener;
         }
-        loop.executeAndWait(() -> {
-            atClose.add(() -> loop.close(tcp));
+        pairing.executeAndWait(() -> {
+            atClose.add(() -> pairing.close(tcp));
             try {
-                SelectionKey key = loop.watch(tcp, SelectionKey.OP_ACCEPT, () -> {});
+                SelectionKey key = pairing.watch(tcp, SelectionKey.OP_ACCEPT, () -> {});
                 key.attach((Runnable) () -> acceptFrom(tcp, key));
-                side.start();
+                if (rdma != null) {
+                    rdma.port.start();
+                }
             } catch (IOException closedAlready) {
                 fail(closedAlready);
             }
@@ -156,11 +170,11 @@ public final class DualListener {
     }
 
     private void arrived(SocketChannel tcp) {
-        if (!side.takeClaim((InetSocketAddress) tcp.socket().getRemoteSocketAddress())) {
+        if (rdma == null || !rdma.port.takeClaim((InetSocketAddress) tcp.socket().getRemoteSocketAddress())) {
             offer(new Accepted(tcp, null));
             return;
         }
-        Arrival arrival = new Arrival(loop, tcp, invitations, lease.localAddresses(), accepted -> {
+        Arrival arrival = new Arrival(requireNonNull(loop), tcp, rdma.invitations, rdma.lease.localAddresses(), accepted -> {
             arrivals.remove(tcp);
             if (accepted != null) {
                 offer(accepted);
@@ -171,7 +185,9 @@ public final class DualListener {
     }
 
     private void offer(Accepted accepted) {
-        if (accepted.rdma == null) {
+        if (whyTcpOnly != null) {
+            whyTcpOnly.count();
+        } else if (rdma != null && accepted.rdma == null) {
             if (policy.requiresRdma() && policy.choosesPeer(accepted.tcp.socket().getInetAddress())) {
                 Counters.ALL.countRefusal();
                 accepted.discard();
@@ -219,7 +235,7 @@ public final class DualListener {
         SelectionKey key = paused;
         paused = null;
         if (key != null) {
-            loop.execute(() -> {
+            requireNonNull(loop).execute(() -> {
                 if (key.isValid()) {
                     key.interestOps(SelectionKey.OP_ACCEPT);
                 }
@@ -229,7 +245,11 @@ public final class DualListener {
 
     /** Frees the ports before it returns, and resets the connections that have not been taken. */
     public void close() {
-        loop.executeAndWait(() -> {
+        PairingLoop pairing = loop;
+        if (pairing == null) {
+            return;
+        }
+        pairing.executeAndWait(() -> {
             List.copyOf(arrivals.values()).forEach(Arrival::abandon);
             announce(() -> {
                 closed = true;

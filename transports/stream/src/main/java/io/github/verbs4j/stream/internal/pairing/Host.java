@@ -33,14 +33,7 @@ public final class Host {
      */
     public static List<InetAddress> requireAddresses() {
         try (Lease lease = lease()) {
-            List<InetAddress> addresses = lease.localAddresses();
-            if (addresses.isEmpty()) {
-                throw new VerbsException(
-                        "ibv_query_port",
-                        Errno.ENETUNREACH.value(),
-                        "No RDMA port is active and has an IP address. `verbs4j doctor` tells more.");
-            }
-            return addresses;
+            return lease.requireLocalAddresses();
         }
     }
 
