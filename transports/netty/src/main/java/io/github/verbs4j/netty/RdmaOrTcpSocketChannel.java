@@ -34,7 +34,7 @@ public final class RdmaOrTcpSocketChannel extends NioSocketChannel {
     private volatile @Nullable StandInChannel standIn;
 
     // From the start of connecting to its end.
-    private @Nullable Dial dial;
+    private volatile @Nullable Dial dial;
     private @Nullable Exception failure;
 
     /** An unconnected channel, for an event loop of {@link RdmaIoHandler#newFactory}. */
@@ -62,6 +62,12 @@ public final class RdmaOrTcpSocketChannel extends NioSocketChannel {
     protected SocketChannel javaChannel() {
         StandInChannel rdma = standIn;
         return rdma == null ? super.javaChannel() : rdma;
+    }
+
+    /** Netty fires {@code channelActive} only if this changes as it finishes connecting. */
+    @Override
+    public boolean isActive() {
+        return dial == null && super.isActive();
     }
 
     @Override
@@ -128,7 +134,6 @@ public final class RdmaOrTcpSocketChannel extends NioSocketChannel {
             if (connection == null) {
                 standIn = null;
             } else {
-                dial = null;
                 rdma.connected(connection);
                 connection.fitBuffers(config().getReceiveBufferSize(), config().getSendBufferSize());
             }
@@ -162,7 +167,7 @@ public final class RdmaOrTcpSocketChannel extends NioSocketChannel {
             }
             super.doFinishConnect();
         } catch (Exception refused) {
-            if (ended != null) {
+            if (ended != null && standIn == null) {
                 ended.tcpFailed();
             }
             // Netty finishes closing a channel that it finds closed. This one's promise must get the true cause.
@@ -170,7 +175,7 @@ public final class RdmaOrTcpSocketChannel extends NioSocketChannel {
             throw refused;
         }
         dial = null;
-        if (ended != null) {
+        if (ended != null && standIn == null) {
             ended.tcpConnected();
         }
     }
