@@ -5,4 +5,5 @@ module io.github.verbs4j.blocks {
     requires static org.jspecify;
 
     exports io.github.verbs4j.blocks;
+    exports io.github.verbs4j.blocks.management;
 }

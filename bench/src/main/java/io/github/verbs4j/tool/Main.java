@@ -61,6 +61,8 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
+        // Starting JMX would add a tenth of a second to every command.
+        System.getProperties().putIfAbsent("verbs4j.jmx", "false");
         System.exit(run(new PrintWriter(System.out, true, UTF_8), new PrintWriter(System.err, true, UTF_8), arguments));
     }
 

@@ -1,6 +1,7 @@
 package io.github.verbs4j.testing;
 
 import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
 import javax.management.InstanceNotFoundException;
 import javax.management.JMException;
 import javax.management.ObjectName;
@@ -9,6 +10,11 @@ import javax.management.openmbean.TabularData;
 
 /** The agent's jar, and the figures of the agent that this JVM runs under, which only its MXBean shows. */
 public final class Agent {
+    /** On the rig {@code model-agent}, the agent's options choose the first and leave the second on TCP. */
+    public static final InetAddress RDMA_HOST = InetAddress.ofLiteral("127.0.0.1");
+
+    public static final InetAddress TCP_HOST = InetAddress.ofLiteral("127.0.0.2");
+
     private Agent() {}
 
     /** The JVM's option, with these options for the agent. */

@@ -29,6 +29,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** The table of docs/architecture.md. Every part may also use the JDK's standard packages, and JSpecify. */
 class ArchitectureTest {
     private static final String SUPPORT = "io.github.verbs4j.internal.support";
+    private static final String STREAMS_ENGINE = "io.github.verbs4j.stream.internal..";
+    private static final String JMX = "javax.management";
     private static final String TRACKING = "io.github.verbs4j.internal.tracking";
 
     /** A part may use what the {@code modules} export, and the packages of the {@code libraries}. */
@@ -47,13 +49,14 @@ class ArchitectureTest {
         List<String> apis = List.of("core", "rss", "transports/stream", "transports/blocks");
         return Stream.of(
                 new Part("bindings", List.of(), List.of()),
-                new Part("core", List.of(), List.of("io.github.verbs4j.bindings..", "org.slf4j", "jdk.jfr")),
+                new Part("core", List.of(), List.of("io.github.verbs4j.bindings..", "org.slf4j", "jdk.jfr", JMX)),
                 new Part("rss", List.of("core"), List.of(SUPPORT)),
                 new Part("transports/stream", List.of("core"), List.of(SUPPORT, "javax.net")),
                 new Part(
                         "transports/netty",
                         List.of("core", "transports/stream"),
-                        List.of("io.github.verbs4j.stream.internal", "io.netty..")),
+                        List.of(STREAMS_ENGINE, "io.netty..")),
+                new Part("transports/nio", List.of("core"), List.of(SUPPORT, STREAMS_ENGINE)),
                 new Part("transports/blocks", List.of("core"), List.of(SUPPORT, "org.slf4j")),
                 new Part("softroce-ci/junit", apis, List.of(SUPPORT, TRACKING, "org.junit..")),
                 new Part("bench", apis, List.of("picocli..", "org.HdrHistogram", "com.google.gson", "jdk.net")),
@@ -142,7 +145,7 @@ class ArchitectureTest {
                 .should()
                 .onlyDependOnClassesThat()
                 .resideInAnyPackage(
-                        SUPPORT, "io.github.verbs4j.bindings..", "java..", "org.jspecify.annotations", "org.slf4j")
+                        SUPPORT, "io.github.verbs4j.bindings..", "java..", "org.jspecify.annotations", "org.slf4j", JMX)
                 .check(support);
         List<Class<?>> holders = List.of(ThreadLocal.class, AtomicReference.class, Map.class);
         assertThat(support.stream().flatMap(type -> type.getFields().stream()))

@@ -1,5 +1,6 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.CloseHook;
 import io.github.verbs4j.MemoryRegion;
@@ -71,6 +72,7 @@ public final class BlockServer implements AutoCloseable {
 
     private final StampTable stamps;
     private final Sessions sessions;
+    private final Counters.Server counts;
     private final FileRegistrar files;
     private final MemoryRegistrar memory;
     private final SharedOutcome ended = new SharedOutcome();
@@ -97,7 +99,14 @@ public final class BlockServer implements AutoCloseable {
         PinningPolicy pinning = new PinningPolicy(exports);
         files = new FileRegistrar(exports, pinning);
         memory = new MemoryRegistrar(exports, pinning);
-        new Acceptor(listener, exports, sessions, this::end).start();
+        counts = new Counters.Server(owner.context(), sessions::count);
+        Counters.ALL.publish();
+        try (Undo undo = new Undo()) {
+            undo.add(() -> Counters.ALL.remove(counts));
+            Counters.ALL.add(counts);
+            new Acceptor(listener, exports, sessions, this::end).start();
+            Counters.Server _ = undo.keep(counts);
+        }
     }
 
     private static long newIdentity() {
@@ -281,6 +290,7 @@ public final class BlockServer implements AutoCloseable {
         Failures failures = new Failures();
         failures.run(this::stopServing);
         failures.run(owner::close);
+        Counters.ALL.remove(counts);
         lastSteps.forEach(failures::run);
         failures.throwIfAny();
     }

@@ -7,6 +7,7 @@ import io.github.verbs4j.stream.internal.Lease;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
@@ -28,8 +29,10 @@ class NettySuiteTest extends DeviceFixture {
     @TestFactory
     Stream<DynamicTest> socketTestsOnTheChannelsThatFallBack() throws Exception {
         long before = StreamStatistics.snapshot().bytesReceived();
-        Stream<DynamicTest> outcomes =
-                new NettySuite(SuiteTransport.Kind.RDMA_OR_TCP, NettySuite.leftOutOnTcpToo()).runAllIfThorough();
+        Set<String> leftOut = NettySuite.leftOutOnTcpToo();
+        // No NIO channel can pass it, and it leaves itself out only on NIO's own event loop.
+        leftOut.add("SocketHalfClosedTest.testAllDataReadEventTriggeredAfterHalfClosure");
+        Stream<DynamicTest> outcomes = new NettySuite(SuiteTransport.Kind.RDMA_OR_TCP, leftOut).runAllIfThorough();
         assertThat(StreamStatistics.snapshot().bytesReceived() - before).isGreaterThan(10 << 20);
         eventually("every stream is freed", Lease::closeIfIdle);
         return outcomes;

@@ -2,6 +2,7 @@ package io.github.verbs4j.blocks.internal.client;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.CompletionStatus;
@@ -19,7 +20,6 @@ import java.net.InetSocketAddress;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -56,7 +56,7 @@ public final class ClientEngine implements AutoCloseable {
     private final long peerTimeoutNanos;
     private final long budget;
     private final CompletionHandler onCompletion = this::onCompletion;
-    private final AtomicLong reconnections = new AtomicLong();
+    private final Counters.Client counts;
 
     /** Jobs that it has taken, and not yet given to the scheduler. */
     private final JobList arrivals = new JobList();
@@ -97,7 +97,8 @@ public final class ClientEngine implements AutoCloseable {
         worker = connector.device().worker;
         exceptions = settings.exceptions();
         peerTimeoutNanos = settings.peerTimeout().toNanos();
-        scheduler = new Scheduler(window, connector.device().buffers, settings);
+        counts = new Counters.Client(() -> connector.device().group.context());
+        scheduler = new Scheduler(window, connector.device().buffers, settings, counts);
         budget = allocator().budget();
         window.onCompletion(onCompletion);
     }
@@ -105,6 +106,7 @@ public final class ClientEngine implements AutoCloseable {
     /** Connects, and returns what {@code driver} makes of the engine. If that throws, the engine is closed. */
     public static <T> T connect(InetSocketAddress address, ClientSettings settings, Function<ClientEngine, T> driver)
             throws InterruptedException {
+        Counters.ALL.publish();
         try (Undo undo = new Undo()) {
             LocalDevice[] opened = new LocalDevice[1];
             undo.add(() -> Stream.ofNullable(opened[0]).forEach(LocalDevice::close));
@@ -112,6 +114,8 @@ public final class ClientEngine implements AutoCloseable {
             Connector connector = new Connector(address, settings, opened[0]);
             ClientEngine engine = new ClientEngine(connector, connector.connect(), settings);
             undo.add(() -> engine.end(new ResourceClosedException(engine)));
+            undo.add(() -> Counters.ALL.remove(engine.counts));
+            Counters.ALL.add(engine.counts);
             return undo.keep(driver.apply(engine));
         }
     }
@@ -121,7 +125,7 @@ public final class ClientEngine implements AutoCloseable {
     }
 
     public long reconnections() {
-        return reconnections.get();
+        return counts.get(Counters.Count.RECONNECTIONS);
     }
 
     /** Throws unless the caller's region can be the target of this fetch, or the source of this put. */
@@ -348,7 +352,7 @@ public final class ClientEngine implements AutoCloseable {
         if (cause instanceof PlannedReconnect planned && planned.showsFirstTicket) {
             firstCause = null;
         } else {
-            reconnections.incrementAndGet();
+            counts.add(Counters.Count.RECONNECTIONS, 1);
         }
         broken = null;
     }
@@ -402,6 +406,7 @@ public final class ClientEngine implements AutoCloseable {
     /** After the last turn: releases all that it has on the device. */
     @Override
     public void close() {
+        Counters.ALL.remove(counts);
         connector.close();
     }
 

@@ -1,5 +1,6 @@
 package io.github.verbs4j.blocks.internal.client;
 
+import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RequestFailedException;
@@ -77,15 +78,18 @@ final class Scheduler implements RequestWindow.Observer {
     /** Jobs that have had {@link #BREAKS_TO_ISOLATE} breaks. */
     private Deque<Job> suspects = new ArrayDeque<>();
 
+    private final Counters.Client counts;
     private RequestWindow window;
     private BufferSource buffers;
+    private boolean isStalled;
     private boolean isolating;
     private boolean isTurnOfPuts;
 
     /** Whether a job has left a queue in this round of {@link #fill}. */
     private boolean progressed;
 
-    Scheduler(RequestWindow window, BufferSource buffers, ClientSettings settings) {
+    Scheduler(RequestWindow window, BufferSource buffers, ClientSettings settings, Counters.Client counts) {
+        this.counts = counts;
         this.window = window;
         this.buffers = buffers;
         exceptions = settings.exceptions();
@@ -157,8 +161,11 @@ final class Scheduler implements RequestWindow.Observer {
             if (job.isCancelled()) {
                 finish(job);
             } else if (buffers.tryGiveBuffer(job)) {
+                isStalled = false;
                 enqueue(job);
             } else {
+                counts.add(Counters.Count.STALLS, isStalled ? 0 : 1);
+                isStalled = true;
                 return false;
             }
         } catch (RuntimeException failure) {
@@ -292,6 +299,7 @@ final class Scheduler implements RequestWindow.Observer {
         boolean isOutOfQueue = goesPieceByPiece(job);
         job.confirm(bytes);
         job.breaks = 0;
+        counts.add(job.isPut ? Counters.Count.BYTES_PUT : Counters.Count.BYTES_FETCHED, bytes);
         if (job.stopped) {
             stop(job, job.failure);
         } else if (job.stepsInFlight == 0 && (isOutOfQueue || job.needsOnlyLastCheck())) {

@@ -1,5 +1,6 @@
 package io.github.verbs4j.blocks.internal.server;
 
+import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
@@ -68,11 +69,11 @@ public final class Sessions {
         try (request) {
             Handshake.Hello hello = Handshake.Hello.parse(request.privateData()).orElse(null);
             if (hello == null) {
-                request.reject(Handshake.Refusal.OTHER_PROTOCOL.toBytes());
+                refuse(request, Handshake.Refusal.OTHER_PROTOCOL);
             } else if (!mayConnect(request, hello)) {
-                request.reject(Handshake.Refusal.NOT_ADMITTED.toBytes());
+                refuse(request, Handshake.Refusal.NOT_ADMITTED);
             } else if (!request.context().equals(exports.context())) {
-                request.reject(Handshake.Refusal.OTHER_DEVICE.toBytes());
+                refuse(request, Handshake.Refusal.OTHER_DEVICE);
             } else {
                 accept(request, hello, rule != null || hello.server() == identity);
             }
@@ -81,6 +82,11 @@ public final class Sessions {
         } catch (RuntimeException | VirtualMachineError failure) {
             LOG.warn("The block server could not accept {}", request.remoteAddress(), failure);
         }
+    }
+
+    private static void refuse(ConnectionRequest request, Handshake.Refusal reason) {
+        Counters.ALL.countRefusal();
+        request.reject(reason.toBytes());
     }
 
     private boolean mayConnect(ConnectionRequest request, Handshake.Hello hello) {
@@ -115,7 +121,7 @@ public final class Sessions {
         try {
             return reachesExports ? openInExportDomain(request, hello, undo) : openInOwnDomain(request, hello, undo);
         } catch (VerbsException failure) {
-            request.reject(Handshake.Refusal.NO_RESOURCES.toBytes());
+            refuse(request, Handshake.Refusal.NO_RESOURCES);
             throw failure;
         }
     }

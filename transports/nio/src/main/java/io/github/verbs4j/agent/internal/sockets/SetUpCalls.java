@@ -64,6 +64,16 @@ final class SetUpCalls {
         }
     }
 
+    /** A socket that was bound to the wildcard gets its address by connecting, which the user's never does. */
+    @Redirect(
+            call = "Net.localAddress",
+            in = {"SocketChannelImpl", "NioSocketImpl"})
+    static InetSocketAddress localAddress(MethodHandle original, FileDescriptor socket) throws Throwable {
+        return Descriptor.endpointOf(socket) instanceof Connected rdma
+                ? rdma.socket.local()
+                : (InetSocketAddress) original.invokeExact(socket);
+    }
+
     @Redirect(
             call = "Net.listen",
             in = {"ServerSocketChannelImpl", "NioSocketImpl"},

@@ -29,7 +29,9 @@ public final class Policy {
     public static Policy parse(String text) {
         Policy policy = new Policy();
         String list = "";
-        String tidied = text.replaceAll("(?U)[\"'\\s]*=[\"'\\s]*", "=").toLowerCase(Locale.ROOT);
+        String tidied = text.toLowerCase(Locale.ROOT)
+                .replaceAll("(?U)[\"'\\s]*([=/-])[\"'\\s]*", "$1")
+                .replaceAll("(?U)(?<=\\d)\\s+(?=m?s\\b)", "");
         for (String item : tidied.split("(?U)[,;\"'\\s]+")) {
             String[] parts = item.split("=", 2);
             if (parts.length == 2) {
