@@ -13,7 +13,8 @@ enum Baseline {
     LIBRDMACM(Column.MAIN, (programs, task) -> programs.c("transports", task.label())),
     BARE_CALLS(Column.BARE_CALLS, (programs, task) -> programs.timed("bare-" + task.label())),
     NIO(Column.MAIN, (programs, task) -> Programs.withoutModel(programs.timed("nio-" + task.label()))),
-    EPOLL(Column.MAIN, (programs, task) -> Programs.withoutModel(programs.timed("epoll-" + task.label())));
+    EPOLL(Column.MAIN, (programs, task) -> Programs.withoutModel(programs.timed("epoll-" + task.label()))),
+    JDK(Column.MAIN, (programs, task) -> Programs.withoutModel(programs.timed("jdk-" + task.label())));
 
     /** Where the table and the JSON show a baseline. Of a task's several in one column, they show the fastest. */
     enum Column {

@@ -111,6 +111,10 @@ final class Card {
         call(MODEL.findOrThrow("model_inject_frame"), frame.address(), frame.byteSize(), 0);
     }
 
+    static void setPortActive(boolean active) {
+        call(MODEL.findOrThrow("model_set_port_active"), active ? 1 : 0, 0, 0);
+    }
+
     static void delayCommands(int microseconds) {
         call(MODEL.findOrThrow("model_delay_commands"), microseconds, 0, 0);
     }

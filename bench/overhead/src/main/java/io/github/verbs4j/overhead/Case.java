@@ -2,13 +2,14 @@ package io.github.verbs4j.overhead;
 
 import io.github.verbs4j.rss.RssEngine;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A way to do a task in Java. One whose name starts with {@code direct-} runs on the direct data path, one of Netty on
- * the default path, and any other on the verbs path.
+ * A way to do a task in Java. One whose name starts with {@code direct-} runs on the direct data path, one of Netty or
+ * the agent on the default path, and any other on the verbs path.
  *
  * <p>The workloads are lambdas because a method reference would link its class at once, which fails beside an older
  * build that lacks what the class calls.
@@ -49,7 +50,9 @@ record Case(String name, Task task, Supplier<Workload> workload) {
             new Case("fetch-1m", Task.FETCH_1M, () -> new Fetches(16, 1 << 20)),
             new Case("netty-busy", Task.NETTY_BUSY, () -> SteppedEcho.busy(NettyTransport.RDMA)),
             new Case("netty-bulk", Task.NETTY_BULK, () -> SteppedEcho.bulk(NettyTransport.RDMA)),
-            new Case("netty-paced", Task.NETTY_PACED, () -> new PacedEcho(NettyTransport.RDMA)));
+            new Case("netty-paced", Task.NETTY_PACED, () -> new PacedEcho(NettyTransport.RDMA)),
+            new Case("nio-busy", Task.NIO_BUSY, () -> new SelectorEcho(SelectorEcho.Mode.RDMA)),
+            new Case("nio-fallback", Task.NIO_FALLBACK, () -> new SelectorEcho(SelectorEcho.Mode.FALLBACK)));
 
     /** The {@link Baseline}s that are written in Java. */
     static final List<Case> BASELINES = List.of(
@@ -61,7 +64,9 @@ record Case(String name, Task task, Supplier<Workload> workload) {
             new Case("nio-netty-paced", Task.NETTY_PACED, () -> new PacedEcho(NettyTransport.NIO)),
             new Case("epoll-netty-busy", Task.NETTY_BUSY, () -> SteppedEcho.busy(NettyTransport.EPOLL)),
             new Case("epoll-netty-bulk", Task.NETTY_BULK, () -> SteppedEcho.bulk(NettyTransport.EPOLL)),
-            new Case("epoll-netty-paced", Task.NETTY_PACED, () -> new PacedEcho(NettyTransport.EPOLL)));
+            new Case("epoll-netty-paced", Task.NETTY_PACED, () -> new PacedEcho(NettyTransport.EPOLL)),
+            new Case("jdk-nio-busy", Task.NIO_BUSY, () -> new SelectorEcho(SelectorEcho.Mode.JDK)),
+            new Case("jdk-nio-fallback", Task.NIO_FALLBACK, () -> new SelectorEcho(SelectorEcho.Mode.JDK)));
 
     static Case named(String name) {
         return Stream.concat(ALL.stream(), BASELINES.stream())
@@ -75,8 +80,17 @@ record Case(String name, Task task, Supplier<Workload> workload) {
         return name.startsWith("direct-");
     }
 
+    /** The JVM's option for a case that runs under the agent. Requiring RDMA keeps TCP from being timed in its place. */
+    Optional<String> agent() {
+        return switch (name) {
+            case "nio-busy" -> Optional.of(Programs.agent("require"));
+            case "nio-fallback" -> Optional.of(Programs.agent(""));
+            default -> Optional.empty();
+        };
+    }
+
     /** Fails unless every queue of the workload is on the case's data path. */
     Workload open() {
-        return task.kind == Task.Kind.NETTY ? workload.get() : Card.onPath(isDirect(), workload);
+        return task.kind == Task.Kind.SOCKETS ? workload.get() : Card.onPath(isDirect(), workload);
     }
 }

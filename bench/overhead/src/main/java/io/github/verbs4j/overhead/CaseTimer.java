@@ -29,7 +29,7 @@ final class CaseTimer {
         workload = timed.open();
         // In a program that has run for long, the garbage of setting up no longer lies between the live objects.
         System.gc();
-        countsCpu = timed.task().kind == Task.Kind.NETTY;
+        countsCpu = timed.task().kind == Task.Kind.SOCKETS;
     }
 
     static void main(String[] arguments) {

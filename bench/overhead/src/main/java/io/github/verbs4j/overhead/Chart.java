@@ -18,7 +18,8 @@ record Chart(List<Case> cases, Timings timings) {
             Task.STREAM_64,
             Task.NETTY_BUSY,
             Task.NETTY_BULK,
-            Task.NETTY_PACED);
+            Task.NETTY_PACED,
+            Task.NIO_BUSY);
     private static final int LONGEST_BAR = 360;
     private static final int BAR_PITCH = 18;
     private static final int GAP = 12;
@@ -33,7 +34,7 @@ record Chart(List<Case> cases, Timings timings) {
         int y = 40;
         for (Task task : TASKS) {
             Series baseline = timings.baseline(task);
-            String name = task.kind == Task.Kind.NETTY ? "Netty on TCP" : "C";
+            String name = task.kind == Task.Kind.SOCKETS ? "Java on TCP" : "C";
             bars.append(bar(y, name, unit, "#8a94a0", time(baseline)));
             for (Case row : shown.stream().filter(row -> row.task() == task).toList()) {
                 y += BAR_PITCH;

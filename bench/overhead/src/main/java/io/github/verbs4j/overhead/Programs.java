@@ -34,7 +34,7 @@ record Programs(Path folder, String classPath, boolean quick) {
      * inlined into the loop that times it, as in C, where it is called through a pointer.
      */
     ProcessBuilder timed(String caseName) {
-        List<String> options = List.of(
+        List<String> options = new ArrayList<>(List.of(
                 "-XX:CompileThresholdScaling=" + Case.named(caseName).task().compileThresholdScaling(),
                 "-XX:+UseG1GC",
                 "-Xms96m",
@@ -42,8 +42,14 @@ record Programs(Path folder, String classPath, boolean quick) {
                 "-XX:+AlwaysPreTouch",
                 "-XX:CompileCommand=quiet",
                 "-XX:CompileCommand=dontinline," + Workload.class.getPackageName() + ".*::run",
-                "-XX:CompileCommand=dontinline," + Workload.class.getPackageName() + ".*::complete");
+                "-XX:CompileCommand=dontinline," + Workload.class.getPackageName() + ".*::complete"));
+        Case.named(caseName).agent().ifPresent(options::add);
         return java(options, CaseTimer.class, caseName, quick ? 0 : MOST_WARM_UP_MILLIS);
+    }
+
+    /** The JVM's option for this checkout's agent. */
+    static String agent(String options) {
+        return "-javaagent:transports/nio/target/verbs4j-agent.jar=" + options;
     }
 
     /** The model intercepts calls of the C library, which must not slow a baseline that has no use for it. */
@@ -58,6 +64,7 @@ record Programs(Path folder, String classPath, boolean quick) {
                 "--enable-native-access=ALL-UNNAMED",
                 // Netty is faster with it, on any transport.
                 "--sun-misc-unsafe-memory-access=allow",
+                "-Dverbs4j.jmx=false",
                 "-Dslf4j.internal.verbosity=ERROR",
                 "-cp",
                 classPath));

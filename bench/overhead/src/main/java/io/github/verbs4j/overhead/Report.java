@@ -120,20 +120,20 @@ record Report(List<Case> cases, Timings timings, Map<Case, Double> mixedBytes) {
         return Math.max(timings.of(row).bytes(), mixedBytes.getOrDefault(row, 0.0));
     }
 
-    /** Only Netty's baselines are in Java. */
+    /** Only the baselines on TCP are in Java. */
     private Optional<Double> baselineBytes(Case row) {
-        return isNetty(row) ? Optional.of(timings.baseline(row.task()).bytes()) : Optional.empty();
+        return isBesideTcp(row) ? Optional.of(timings.baseline(row.task()).bytes()) : Optional.empty();
     }
 
     /** It is C's, since the model does the same for Java. */
     private Optional<Double> modelNanos(Case row) {
-        return isNetty(row) || row.task().kind == Task.Kind.CONCURRENT
+        return isBesideTcp(row) || row.task().kind == Task.Kind.CONCURRENT
                 ? Optional.empty()
                 : Optional.of(timings.baseline(row.task()).modelNanos());
     }
 
-    private static boolean isNetty(Case row) {
-        return row.task().kind == Task.Kind.NETTY;
+    private static boolean isBesideTcp(Case row) {
+        return row.task().kind == Task.Kind.SOCKETS;
     }
 
     private String variant(Case row) {

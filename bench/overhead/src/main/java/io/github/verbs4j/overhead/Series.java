@@ -61,7 +61,7 @@ final class Series {
      */
     private double ofRound(List<Turn> turns, ToDoubleFunction<Turn> part) {
         DoubleStream values = turns.stream().mapToDouble(part);
-        return kind == Task.Kind.NETTY
+        return kind == Task.Kind.SOCKETS
                 ? values.average().orElseThrow()
                 : values.sorted().toArray()[turns.size() / 10];
     }

@@ -2,6 +2,7 @@ package io.github.verbs4j.overhead;
 
 import static io.github.verbs4j.overhead.Baseline.BARE_CALLS;
 import static io.github.verbs4j.overhead.Baseline.EPOLL;
+import static io.github.verbs4j.overhead.Baseline.JDK;
 import static io.github.verbs4j.overhead.Baseline.LIBIBVERBS;
 import static io.github.verbs4j.overhead.Baseline.LIBRDMACM;
 import static io.github.verbs4j.overhead.Baseline.NIO;
@@ -27,9 +28,11 @@ enum Task {
     STREAM_64K(Kind.STEPPED, LIBRDMACM),
     FETCH_4K(Kind.CONCURRENT, LIBRDMACM),
     FETCH_1M(Kind.CONCURRENT, LIBRDMACM),
-    NETTY_BUSY(Kind.NETTY, NIO, EPOLL),
-    NETTY_BULK(Kind.NETTY, NIO, EPOLL),
-    NETTY_PACED(Kind.NETTY, NIO, EPOLL);
+    NETTY_BUSY(Kind.SOCKETS, NIO, EPOLL),
+    NETTY_BULK(Kind.SOCKETS, NIO, EPOLL),
+    NETTY_PACED(Kind.SOCKETS, NIO, EPOLL),
+    NIO_BUSY(Kind.SOCKETS, JDK),
+    NIO_FALLBACK(Kind.SOCKETS, JDK);
 
     /** What the model does for a task, and so how the task is timed. */
     enum Kind {
@@ -40,7 +43,7 @@ enum Task {
         /** It runs on its own thread, and its copying is part of the time. */
         CONCURRENT(60, 10),
         /** It does either of the last two. The figure is not elapsed time, but the CPU time of the JVM's threads. */
-        NETTY(25, 40);
+        SOCKETS(25, 40);
 
         /** In each round. */
         final int turns;

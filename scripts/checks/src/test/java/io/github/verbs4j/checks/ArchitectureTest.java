@@ -56,7 +56,7 @@ class ArchitectureTest {
                         "transports/netty",
                         List.of("core", "transports/stream"),
                         List.of(STREAMS_ENGINE, "io.netty..")),
-                new Part("transports/nio", List.of("core"), List.of(SUPPORT, STREAMS_ENGINE)),
+                new Part("transports/nio", List.of("core"), List.of(SUPPORT, STREAMS_ENGINE, JMX)),
                 new Part("transports/blocks", List.of("core"), List.of(SUPPORT, "org.slf4j")),
                 new Part("softroce-ci/junit", apis, List.of(SUPPORT, TRACKING, "org.junit..")),
                 new Part("bench", apis, List.of("picocli..", "org.HdrHistogram", "com.google.gson", "jdk.net")),

@@ -6,7 +6,11 @@ import io.github.verbs4j.stream.internal.pairing.Host;
 import io.github.verbs4j.stream.internal.pairing.Policy;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import io.github.verbs4j.internal.support.Beans;
+import io.github.verbs4j.stream.internal.Counters;
 import java.util.Set;
 
 /** Reads the options, and patches the JDK. No device is opened, and no thread started, before the first socket. */
@@ -24,7 +28,13 @@ public final class Installer {
                 throw new UnsupportedOperationException("RDMA needs Linux");
             }
             gainAccess(instrumentation);
-            Patcher.patch(instrumentation, Sockets.prepare(policy));
+            Counters.ALL.neverPublish();
+            List<Class<?>> redirects = new ArrayList<>(Sockets.prepare(policy));
+            if (Beans.areWanted()) {
+                redirects.add(ManagementCalls.class);
+                ManagementCalls.registerIfStarted();
+            }
+            Patcher.patch(instrumentation, redirects);
             System.setProperty(Host.AGENT_PROPERTY, "true");
         } catch (ReflectiveOperationException | UnmodifiableClassException | RuntimeException | LinkageError failure) {
             String why = "The agent cannot run on Java " + Runtime.version() + " here: "

@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Gathers the figures of all streams. */
 public final class Counters implements StreamsMXBean {
+    public static final String TYPE = "Streams";
     public static final Counters ALL = new Counters();
 
     private final AtomicBoolean published = new AtomicBoolean();
@@ -21,8 +22,13 @@ public final class Counters implements StreamsMXBean {
     /** Registers the MXBean, the first time. */
     public void publish() {
         if (!published.getAndSet(true)) {
-            Beans.publish("Streams", this);
+            Beans.publish(TYPE, this);
         }
+    }
+
+    /** The caller registers it, when and if it sees fit. */
+    public void neverPublish() {
+        published.set(true);
     }
 
     public void countRefusal() {

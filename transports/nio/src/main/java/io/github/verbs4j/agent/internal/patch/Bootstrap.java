@@ -16,6 +16,10 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.lang.instrument.Instrumentation;
 
 /**
  * Links the {@code invokedynamic} that stands in for a redirected call. The JDK's classes cannot name ours, so their
@@ -35,7 +39,11 @@ final class Bootstrap {
         this.replacements = replacements;
     }
 
-    static void install(List<Replacement> replacements) throws ReflectiveOperationException {
+    static void install(List<Replacement> replacements, List<Class<?>> callers, Instrumentation instrumentation)
+            throws ReflectiveOperationException {
+        Set<Module> modules = callers.stream().map(Class::getModule).collect(Collectors.toSet());
+        instrumentation.redefineModule(
+                Object.class.getModule(), Set.of(), Map.of(Patcher.PACKAGE, modules), Map.of(), Set.of(), Map.of());
         MethodHandles.Lookup own = MethodHandles.lookup();
         MethodHandles.Lookup jdk = MethodHandles.privateLookupIn(Class.forName(Patcher.PACKAGE + ".Net"), own);
         MethodType type = MethodType.methodType(CallSite.class, MethodType.class, MethodHandle.class, int.class);
@@ -47,12 +55,12 @@ final class Bootstrap {
     private static byte[] bridge() {
         MethodTypeDesc callback = MethodTypeDesc.of(CD_CallSite, CD_MethodType, CD_MethodHandle, CD_int);
         return ClassFile.of()
-                .build(BRIDGE, bridge -> bridge.withFlags(ClassFile.ACC_FINAL)
+                .build(BRIDGE, bridge -> bridge.withFlags(ClassFile.ACC_PUBLIC | ClassFile.ACC_FINAL)
                         .withField(CALLBACK, CD_MethodHandle, ClassFile.ACC_STATIC | ClassFile.ACC_VOLATILE)
                         .withMethodBody(
                                 METHOD.methodName(),
                                 METHOD.invocationType(),
-                                ClassFile.ACC_STATIC,
+                                ClassFile.ACC_PUBLIC | ClassFile.ACC_STATIC,
                                 code -> code.getstatic(BRIDGE, CALLBACK, CD_MethodHandle)
                                         .aload(2)
                                         .aload(3)

@@ -49,9 +49,9 @@ public final class Patcher implements ClassFileTransformer {
     private Patcher(List<Replacement> replacements) throws ClassNotFoundException {
         this.replacements = replacements;
         Set<String> names = new HashSet<>();
-        replacements.forEach(each -> names.addAll(List.of(each.redirect().in())));
+        replacements.forEach(each -> names.addAll(each.callers()));
         for (String name : names) {
-            classes.add(Class.forName(PACKAGE + "." + name, false, null));
+            classes.add(Class.forName(name, false, null));
         }
     }
 
@@ -73,7 +73,7 @@ public final class Patcher implements ClassFileTransformer {
             instrumentation.removeTransformer(patcher);
             throw failure;
         }
-        Bootstrap.install(patcher.replacements);
+        Bootstrap.install(patcher.replacements, patcher.classes, instrumentation);
         patcher.isTrial = false;
         instrumentation.retransformClasses(classes);
     }
@@ -91,7 +91,7 @@ public final class Patcher implements ClassFileTransformer {
         try {
             Rewritten last = done.get(type);
             if (last == null || !Arrays.equals(last.before, bytes)) {
-                last = new Rewritten(bytes, rewrite(type.getSimpleName(), bytes));
+                last = new Rewritten(bytes, rewrite(type.getName(), bytes));
                 done.put(type, last);
             }
             return isTrial ? null : last.after;
@@ -103,10 +103,10 @@ public final class Patcher implements ClassFileTransformer {
 
     private byte[] rewrite(String name, byte[] bytes) {
         List<Replacement> own = replacements.stream()
-                .filter(each -> List.of(each.redirect().in()).contains(name))
+                .filter(each -> each.callers().contains(name))
                 .toList();
         List<Replacement> unused = new ArrayList<>(own);
-        ClassDesc caller = ClassDesc.of(PACKAGE, name);
+        ClassDesc caller = ClassDesc.of(name);
         ClassFile files = ClassFile.of();
         byte[] rewritten = files.transformClass(
                 files.parse(bytes),

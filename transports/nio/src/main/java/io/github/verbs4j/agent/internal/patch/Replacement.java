@@ -19,6 +19,13 @@ record Replacement(Redirect redirect, Method method) {
                 .toList();
     }
 
+    /** The full names of the classes whose calls it replaces. */
+    List<String> callers() {
+        return Arrays.stream(redirect.in())
+                .map(name -> name.contains(".") ? name : Patcher.PACKAGE + "." + name)
+                .toList();
+    }
+
     /** The original's type as the method sees it. */
     private MethodType originalType() {
         Class<?>[] own = method.getParameterTypes();
