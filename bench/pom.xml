@@ -29,6 +29,20 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <!-- Only so that it is built first: the archive holds its jar. -->
+      <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-agent</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

@@ -13,6 +13,10 @@
       <fileMode>0644</fileMode>
     </file>
     <file>
+      <source>${project.basedir}/../transports/nio/target/verbs4j-agent.jar</source>
+      <fileMode>0644</fileMode>
+    </file>
+    <file>
       <source>${project.basedir}/../scripts/verbs4j</source>
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>

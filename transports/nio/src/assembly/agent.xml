@@ -12,6 +12,8 @@
       <includes>
         <include>io/github/verbs4j/agent/Agent*.class</include>
       </includes>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
     </fileSet>
     <fileSet>
       <directory>${project.build.outputDirectory}</directory>
@@ -19,6 +21,8 @@
       <excludes>
         <exclude>io/github/verbs4j/agent/*.class</exclude>
       </excludes>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
     </fileSet>
   </fileSets>
   <dependencySets>
@@ -26,6 +30,8 @@
       <outputDirectory>verbs4j-agent</outputDirectory>
       <useProjectArtifact>false</useProjectArtifact>
       <scope>runtime</scope>
+      <fileMode>0644</fileMode>
+      <directoryMode>0755</directoryMode>
       <unpack>true</unpack>
       <unpackOptions>
         <excludes>

@@ -64,7 +64,8 @@ class JsonFormatsTest {
         assertThat(cases(actual))
                 .extracting(JsonElement::getAsString)
                 .doesNotHaveDuplicates()
-                .contains("direct-worker-write-1", "worker-receive-16", "direct-stream-64", "netty-paced");
+                .contains("direct-worker-write-1", "worker-receive-16", "direct-stream-64", "netty-paced")
+                .contains("nio-busy", "nio-fallback");
         assertThat(actual.getAsJsonArray("cases"))
                 .extracting(JsonElement::getAsJsonObject)
                 .allSatisfy(row -> {

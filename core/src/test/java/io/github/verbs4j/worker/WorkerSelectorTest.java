@@ -47,6 +47,39 @@ class WorkerSelectorTest extends WorkerFixture {
         assertThat(done).extracting(Done::id).containsExactly(0L, 1L, 2L, 3L);
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aForeignDescriptorEndsASleep(boolean virtual) throws Exception {
+        Worker foreign = context.createWorker();
+        selector.add(worker);
+        selector.wakeOn(foreign.descriptor());
+        assertThat(foreign.arm()).isTrue();
+        Sleeper<Integer> sleeper = Sleeper.start(virtual, () -> selector.await(Duration.ofDays(1)));
+        assertThat(sleeper.task()).isNotDone();
+        foreign.signal();
+        assertThat(sleeper.result()).isZero();
+        assertThatThrownBy(() -> selector.wakeOn(0)).isExactlyInstanceOf(IllegalStateException.class);
+        selector.close();
+    }
+
+    @Test
+    void anArmedSelectorCallsBackAtAnEventUntilItIsPolled() throws Exception {
+        AtomicInteger wakeUps = new AtomicInteger();
+        selector.add(worker);
+        eventually("all are armed", () -> selector.arm(wakeUps::incrementAndGet));
+        assertThat(wakeUps).hasValue(0);
+        write(near, 1);
+        eventually("the event calls back", () -> wakeUps.get() > 0);
+        assertThat(selector.arm(() -> {})).isFalse();
+        assertThat(done).extracting(Done::id).containsExactly(1L);
+
+        eventually("all are armed", () -> selector.arm(() -> wakeUps.set(-1)));
+        assertThat(selector.poll()).isZero();
+        wakeUps.set(0);
+        worker.signal();
+        assertThat(wakeUps).hasValue(0);
+    }
+
     @Test
     void idleWorkerGetsNoTurnsYetIsHeardWhileAnotherIsBusy() throws Exception {
         AtomicInteger turns = new AtomicInteger();

@@ -1,17 +1,26 @@
 package org.example.metrics;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.junit.ConnectedPair;
 import io.github.verbs4j.junit.WithRdma;
+import io.github.verbs4j.stream.RdmaChannel;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import org.junit.jupiter.api.Test;
 
 @WithRdma
 class RdmaMetricsTest {
+    @Test
+    void aGaugeCountsTheOpenStreams(RdmaChannel near, RdmaChannel far) {
+        MeterRegistry registry = new SimpleMeterRegistry();
+        new TransportMetrics().bindTo(registry);
+        assertTrue(registry.get("rdma.connections").gauge().value() >= 2);
+    }
+
     @Test
     void gaugesFollowANamedQueue(ConnectedPair pair) {
         MeterRegistry registry = new SimpleMeterRegistry();

@@ -21,7 +21,7 @@ class TroubleshootingTest {
     void quotedMessagesStandInTheSources() {
         String messages = Stream.of("core", "rss", "transports", "bench", "softroce-ci", "scripts")
                 .flatMap(folder -> Stream.concat(
-                        Manual.files(folder, "(junit/|stream/|netty/|blocks/)?src/main/.*\\.java").stream()
+                        Manual.files(folder, "(junit/|stream/|netty/|nio/|blocks/)?src/main/.*\\.java").stream()
                                 .map(TroubleshootingTest::literals),
                         Manual.files(folder, "(.*/)?[\\w-]+(\\.sh)?").stream().map(TroubleshootingTest::commands)))
                 .collect(joining("\n"));

@@ -18,7 +18,7 @@ record Report(List<Case> cases, Timings timings, Map<Case, Double> mixedBytes) {
     private static final String METHOD = """
             On the mlx5 model, not hardware. Nanoseconds and bytes of garbage for each message, round trip or block.
             Each is the median of its rounds, in which new processes take short turns; +- is half of the rounds' range.
-            Netty's cases count CPU time, beside loopback TCP. The others count elapsed time, beside C.
+            Netty's and NIO's cases count CPU time, beside loopback TCP. The others count elapsed time, beside C.
 
             """;
 
