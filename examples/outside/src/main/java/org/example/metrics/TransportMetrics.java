@@ -13,9 +13,15 @@ public final class TransportMetrics implements MeterBinder {
     public void bindTo(MeterRegistry registry) {
         Gauge.builder("rdma.connections", () -> StreamStatistics.snapshot().openConnections())
                 .register(registry);
-        FunctionCounter.builder("rdma.fallbacks", registry, _ -> StreamStatistics.snapshot().tcpConnections())
+        FunctionCounter.builder(
+                        "rdma.fallbacks",
+                        registry,
+                        _ -> StreamStatistics.snapshot().tcpConnections())
                 .register(registry);
-        FunctionCounter.builder("rdma.fetched", registry, _ -> BlockStatistics.snapshot().bytesFetched())
+        FunctionCounter.builder(
+                        "rdma.fetched",
+                        registry,
+                        _ -> BlockStatistics.snapshot().bytesFetched())
                 .register(registry);
     }
 }

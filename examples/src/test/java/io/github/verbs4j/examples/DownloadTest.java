@@ -16,8 +16,10 @@ class DownloadTest {
     @Test
     void theJdksFileServerSendsByRdma(@TempDir Path folder) throws Exception {
         Path file = Files.write(folder.resolve("file"), random(1 << 20, 1));
-        String jwebserver = Path.of(System.getProperty("java.home"), "bin", "jwebserver").toString();
-        try (Program server = Program.start(jwebserver, "-J" + Agent.flag(""), "-b", "127.0.0.1", "-p", "0", "-d", "" + folder)) {
+        String jwebserver =
+                Path.of(System.getProperty("java.home"), "bin", "jwebserver").toString();
+        try (Program server =
+                Program.start(jwebserver, "-J" + Agent.flag(""), "-b", "127.0.0.1", "-p", "0", "-d", "" + folder)) {
             server.awaitOutput("URL http");
             String url = server.output().replaceAll("(?s).*URL (\\S+).*", "$1") + "file";
             long before = Agent.count("BytesReceived");

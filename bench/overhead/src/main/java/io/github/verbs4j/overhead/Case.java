@@ -80,7 +80,9 @@ record Case(String name, Task task, Supplier<Workload> workload) {
         return name.startsWith("direct-");
     }
 
-    /** The JVM's option for a case that runs under the agent. Requiring RDMA keeps TCP from being timed in its place. */
+    /**
+     * The JVM's option for a case that runs under the agent. Requiring RDMA keeps TCP from being timed in its place.
+     */
     Optional<String> agent() {
         return switch (name) {
             case "nio-busy" -> Optional.of(Programs.agent("require"));

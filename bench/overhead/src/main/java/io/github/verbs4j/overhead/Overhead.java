@@ -1,8 +1,8 @@
 package io.github.verbs4j.overhead;
 
+import com.sun.management.UnixOperatingSystemMXBean;
 import io.github.verbs4j.rss.RssEngine;
 import java.io.IOException;
-import com.sun.management.UnixOperatingSystemMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -117,8 +117,8 @@ final class Overhead {
     }
 
     /**
-     * The bytes that each case allocates for a message: the larger of G1's and ZGC's. Those beside TCP are left out, since
-     * their garbage is set against their baselines', which is measured as they are timed.
+     * The bytes that each case allocates for a message: the larger of G1's and ZGC's. Those beside TCP are left out,
+     * since their garbage is set against their baselines', which is measured as they are timed.
      */
     private Map<Case, Double> allocation() {
         // All the streams of a JVM share one context, and so one data path.
@@ -168,7 +168,8 @@ final class Overhead {
         // Each of the crowd's regions is a mapping, of which Linux by default allows a process 65,530.
         int crowd = quick ? 1000 : 50_000;
         String suffix = Report.format(", among %,d over none", crowd);
-        Stream<Scale> resources = Programs.output(programs.java(List.of(), AmongUnrelated.class, crowd, quick ? 101 : 5001))
+        Stream<Scale> resources = Programs.output(
+                        programs.java(List.of(), AmongUnrelated.class, crowd, quick ? 101 : 5001))
                 .lines()
                 .map(line -> line.split(":", 2))
                 .map(fields -> new Scale(fields[0] + suffix, Figure.parse(fields[1])));
@@ -177,9 +178,11 @@ final class Overhead {
 
     private Scale idleChannels() {
         // Each takes two descriptors.
-        long descriptors = ((UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getMaxFileDescriptorCount();
+        long descriptors =
+                ((UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getMaxFileDescriptorCount();
         long idle = Math.min(quick ? 20 : 10_000, (descriptors - 200) / 2);
-        ProcessBuilder program = programs.java(List.of(Programs.agent("require")), AmongIdle.class, idle, quick ? 11 : 2001);
+        ProcessBuilder program =
+                programs.java(List.of(Programs.agent("require")), AmongIdle.class, idle, quick ? 11 : 2001);
         return new Scale(
                 Report.format("a selection, among %,d idle over 10", idle), Figure.parse(Programs.output(program)));
     }

@@ -1,6 +1,5 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.CloseHook;
 import io.github.verbs4j.MemoryRegion;
@@ -8,6 +7,7 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.blocks.internal.SharedOutcome;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;

@@ -22,14 +22,16 @@ class StatisticsTest extends BlockFixture {
     void theSnapshotAndTheMxBeanFollowClientsAndServers() throws Exception {
         BlockStatistics before = BlockStatistics.snapshot();
         start(Hosts.ROCE, patient().budget(SIZE));
-        Ticket ticket = server.export(served(random(SIZE, 1)), Access.REMOTE_WRITE).ticket();
+        Ticket ticket =
+                server.export(served(random(SIZE, 1)), Access.REMOTE_WRITE).ticket();
         result(client.put(ticket.slice(0, 100), MemorySegment.ofArray(new byte[100])));
         Block first = result(client.fetch(ticket));
         Future<Block> second = client.fetch(ticket);
         eventually("a fetch waits for memory", () -> BlockStatistics.snapshot().stalls() > before.stalls());
         first.close();
         result(second).close();
-        BlockServer closedToAll = closeLater(BlockServer.builder().admit((_, _) -> false).listen(at(Hosts.ROCE, 0)));
+        BlockServer closedToAll =
+                closeLater(BlockServer.builder().admit((_, _) -> false).listen(at(Hosts.ROCE, 0)));
         assertThatThrownBy(() -> patient().connect(closedToAll.localAddress())).isInstanceOf(BlockException.class);
 
         BlockStatistics busy = BlockStatistics.snapshot();

@@ -1,20 +1,18 @@
 package io.github.verbs4j.netty;
 
-import io.github.verbs4j.stream.internal.Acceptor;
-import io.github.verbs4j.stream.internal.Stream;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.socket.ServerSocketChannel;
-import io.netty.channel.socket.ServerSocketChannelConfig;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.nio.channels.AlreadyBoundException;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** What listeners share: another thread makes the connections, and a task on the event loop gives them to the pipeline. */
+/**
+ * What listeners share: another thread makes the connections, and a task on the event loop gives them to the pipeline.
+ */
 abstract class AbstractRdmaServerChannel extends AbstractRdmaChannel implements ServerSocketChannel {
     /** Spares the event loop a task for each connection of a burst. A second task now and then does no harm. */
     private volatile boolean acceptScheduled;

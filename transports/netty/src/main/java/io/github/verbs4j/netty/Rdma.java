@@ -1,7 +1,5 @@
 package io.github.verbs4j.netty;
 
-import io.github.verbs4j.Verbs;
-import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.stream.internal.pairing.Host;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +11,9 @@ import org.jspecify.annotations.Nullable;
 public final class Rdma {
     private Rdma() {}
 
-    /** Whether a connection could be made: a port is active and has an IP address, and there is locked memory for one. */
+    /**
+     * Whether a connection could be made: a port is active and has an IP address, and there is locked memory for one.
+     */
     public static boolean isAvailable() {
         return unavailabilityCause() == null;
     }

@@ -2,16 +2,10 @@ package io.github.verbs4j.netty;
 
 import io.github.verbs4j.stream.internal.Acceptor;
 import io.github.verbs4j.stream.internal.Stream;
-import io.netty.channel.ChannelOutboundBuffer;
-import io.netty.channel.ChannelPromise;
-import io.netty.channel.RecvByteBufAllocator;
-import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.ServerSocketChannelConfig;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.channels.AlreadyBoundException;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**

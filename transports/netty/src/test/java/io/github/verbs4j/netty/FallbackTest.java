@@ -38,7 +38,9 @@ class FallbackTest extends ChannelFixture {
     }
 
     private Bootstrap client(boolean canRdma) {
-        return new Bootstrap().group(loops.clients).channel(canRdma ? RdmaOrTcpSocketChannel.class : NioSocketChannel.class);
+        return new Bootstrap()
+                .group(loops.clients)
+                .channel(canRdma ? RdmaOrTcpSocketChannel.class : NioSocketChannel.class);
     }
 
     private Recorder connect(boolean canRdma, SocketAddress address) throws InterruptedException {
@@ -49,7 +51,8 @@ class FallbackTest extends ChannelFixture {
 
     @ParameterizedTest(name = "server can: {0}, client can: {1}")
     @CsvSource({"true, true", "true, false", "false, true", "false, false"})
-    void aConnectionIsOnRdmaOnlyIfBothEndsCanAndHasTcpsAddresses(boolean serverCan, boolean clientCan) throws Exception {
+    void aConnectionIsOnRdmaOnlyIfBothEndsCanAndHasTcpsAddresses(boolean serverCan, boolean clientCan)
+            throws Exception {
         StreamStatistics before = StreamStatistics.snapshot();
         Channel listener = listen(serverCan);
         Recorder near = connect(clientCan, listener.localAddress());
@@ -60,8 +63,11 @@ class FallbackTest extends ChannelFixture {
         boolean onRdma = serverCan && clientCan;
         assertThat(after.bytesReceived() - before.bytesReceived()).isEqualTo(onRdma ? (1 << 20) + 100 : 0);
         assertThat(after.tcpConnections() - before.tcpConnections()).isEqualTo(serverCan == clientCan ? 0 : 1);
-        assertThat(near.channel instanceof RdmaOrTcpSocketChannel either && either.isOnRdma()).isEqualTo(onRdma);
-        assertThat(near.channel.remoteAddress()).isEqualTo(listener.localAddress()).isEqualTo(far.channel.localAddress());
+        assertThat(near.channel instanceof RdmaOrTcpSocketChannel either && either.isOnRdma())
+                .isEqualTo(onRdma);
+        assertThat(near.channel.remoteAddress())
+                .isEqualTo(listener.localAddress())
+                .isEqualTo(far.channel.localAddress());
         assertThat(near.channel.localAddress()).isEqualTo(far.channel.remoteAddress());
     }
 
@@ -81,9 +87,13 @@ class FallbackTest extends ChannelFixture {
         Channel gone = listen(true);
         SocketAddress nobody = gone.localAddress();
         gone.close().sync();
-        var connecting = client(true).handler(new ChannelInboundHandlerAdapter()).connect(nobody).await();
+        var connecting = client(true)
+                .handler(new ChannelInboundHandlerAdapter())
+                .connect(nobody)
+                .await();
         assertThat(connecting.cause()).isInstanceOf(ConnectException.class);
-        assertThat(connecting.channel().closeFuture().await(PATIENCE.toMillis())).isTrue();
+        assertThat(connecting.channel().closeFuture().await(PATIENCE.toMillis()))
+                .isTrue();
     }
 
     @Test

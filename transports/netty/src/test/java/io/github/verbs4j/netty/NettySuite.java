@@ -3,9 +3,6 @@ package io.github.verbs4j.netty;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
-import io.github.verbs4j.stream.internal.Lease;
-import io.github.verbs4j.testing.DeviceFixture;
-import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import io.netty.testsuite.transport.AbstractIoHandlerEventCountTest;
 import io.netty.testsuite.transport.socket.AbstractSocketReuseFdTest;
@@ -24,9 +21,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.DynamicTest;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.TestFactory;
-import org.junit.jupiter.api.Timeout;
 import org.junit.platform.commons.support.ReflectionSupport;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestDescriptor;
@@ -40,8 +34,8 @@ import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
 
 /**
- * Runs the socket tests of netty-testsuite, and reports each as a test of its own. {@code -Dverbs4j.everyAllocator=true}
- * runs them with Netty's three allocators instead of its default.
+ * Runs the socket tests of netty-testsuite, and reports each as a test of its own.
+ * {@code -Dverbs4j.everyAllocator=true} runs them with Netty's three allocators instead of its default.
  */
 final class NettySuite {
     private static final boolean EVERY_ALLOCATOR = Boolean.getBoolean("verbs4j.everyAllocator");

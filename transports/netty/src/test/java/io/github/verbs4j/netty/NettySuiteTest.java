@@ -21,7 +21,8 @@ import org.junit.jupiter.api.Timeout;
 class NettySuiteTest extends DeviceFixture {
     @TestFactory
     Stream<DynamicTest> socketTests() throws Exception {
-        Stream<DynamicTest> outcomes = new NettySuite(SuiteTransport.Kind.RDMA, NettySuite.listedInTheManual("")).runAll();
+        Stream<DynamicTest> outcomes =
+                new NettySuite(SuiteTransport.Kind.RDMA, NettySuite.listedInTheManual("")).runAll();
         eventually("every stream is freed", Lease::closeIfIdle);
         return outcomes;
     }

@@ -2,8 +2,6 @@ package io.github.verbs4j.netty;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.verbs4j.stream.StreamStatistics;
-import io.github.verbs4j.stream.internal.Lease;
 import io.github.verbs4j.testing.Agent;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;

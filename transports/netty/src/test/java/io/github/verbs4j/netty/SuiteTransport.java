@@ -12,20 +12,20 @@ import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.testsuite.transport.TestsuitePermutation;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapComboFactory;
 import io.netty.testsuite.transport.TestsuitePermutation.BootstrapFactory;
 import io.netty.testsuite.transport.socket.AbstractClientSocketTest;
 import io.netty.testsuite.transport.socket.AbstractServerSocketTest;
+import io.netty.util.NetUtil;
 import java.lang.reflect.Method;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
-import io.netty.util.NetUtil;
-import io.netty.channel.IoHandlerFactory;
-import io.netty.channel.nio.NioIoHandler;
-import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.netty.channel.socket.nio.NioSocketChannel;
 import java.net.SocketException;
 import java.util.List;
 import net.bytebuddy.ByteBuddy;
@@ -33,8 +33,8 @@ import net.bytebuddy.dynamic.loading.ClassLoadingStrategy;
 import net.bytebuddy.implementation.InvocationHandlerAdapter;
 
 /**
- * Puts one of Netty's test classes on a transport. A transport is meant to subclass each of them and override the same few
- * methods, so this makes that subclass. Each has event loops of its own, since some tests block theirs.
+ * Puts one of Netty's test classes on a transport. A transport is meant to subclass each of them and override the same
+ * few methods, so this makes that subclass. Each has event loops of its own, since some tests block theirs.
  */
 final class SuiteTransport implements BootstrapComboFactory<ServerBootstrap, Bootstrap>, AutoCloseable {
     private static final String[] HOOKS = {

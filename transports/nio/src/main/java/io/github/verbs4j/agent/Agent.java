@@ -32,7 +32,8 @@ public final class Agent {
     public static void premain(@Nullable String options, Instrumentation instrumentation)
             throws IOException, ReflectiveOperationException {
         URL folder = Objects.requireNonNull(ClassLoader.getSystemResource(FOLDER), FOLDER);
-        ClassLoader loader = new URLClassLoader("verbs4j-agent", new URL[] {folder}, ClassLoader.getPlatformClassLoader());
+        ClassLoader loader =
+                new URLClassLoader("verbs4j-agent", new URL[] {folder}, ClassLoader.getPlatformClassLoader());
         Configuration configuration = ModuleLayer.boot()
                 .configuration()
                 .resolve(new OneModule(describe(folder)), ModuleFinder.of(), List.of(MODULE));
@@ -44,11 +45,12 @@ public final class Agent {
 
     private static ModuleDescriptor describe(URL folder) throws IOException {
         Set<String> packages = new HashSet<>();
-        for (JarEntry entry :
-                ((JarURLConnection) folder.openConnection()).getJarFile().stream().toList()) {
+        for (JarEntry entry : ((JarURLConnection) folder.openConnection())
+                .getJarFile().stream().toList()) {
             String name = entry.getName();
             if (name.startsWith(FOLDER) && name.endsWith(".class")) {
-                packages.add(name.substring(FOLDER.length(), name.lastIndexOf('/')).replace('/', '.'));
+                packages.add(
+                        name.substring(FOLDER.length(), name.lastIndexOf('/')).replace('/', '.'));
             }
         }
         return ModuleDescriptor.newAutomaticModule(MODULE)

@@ -31,7 +31,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -82,7 +81,9 @@ class BlockingTest extends UnderAgent {
         closeLater(listener.accept()).getOutputStream().write(7);
         client.setSoTimeout(0);
         assertThat(client.getInputStream().read()).isEqualTo(7);
-        assertThatThrownBy(() -> client.sendUrgentData(1)).isInstanceOf(SocketException.class).hasMessageContaining("RDMA");
+        assertThatThrownBy(() -> client.sendUrgentData(1))
+                .isInstanceOf(SocketException.class)
+                .hasMessageContaining("RDMA");
     }
 
     @ParameterizedTest
@@ -95,7 +96,9 @@ class BlockingTest extends UnderAgent {
         SocketChannel server = closeLater(listener.accept());
         assertThat(carry(client, server, 10)).isEqualTo(10);
         assertThat(client.getLocalAddress()).isEqualTo(server.getRemoteAddress());
-        assertThat(client.getRemoteAddress()).isEqualTo(server.getLocalAddress()).isEqualTo(listener.getLocalAddress());
+        assertThat(client.getRemoteAddress())
+                .isEqualTo(server.getLocalAddress())
+                .isEqualTo(listener.getLocalAddress());
         assertThat(port).isIn(0, client.socket().getLocalPort());
         assertThat(client.socket().getReuseAddress()).isFalse();
     }
@@ -124,7 +127,8 @@ class BlockingTest extends UnderAgent {
                     try (Socket client = new Socket(Agent.RDMA_HOST, listener.getLocalPort())) {
                         client.getOutputStream().write(bytes);
                         client.shutdownOutput();
-                        return assertThat(client.getInputStream().readAllBytes()).isEqualTo(bytes);
+                        return assertThat(client.getInputStream().readAllBytes())
+                                .isEqualTo(bytes);
                     }
                 }));
                 threads.submit(() -> {
@@ -163,7 +167,8 @@ class BlockingTest extends UnderAgent {
     }
 
     private static long readsOfThisThread() throws IOException {
-        return Long.parseLong(Files.readString(Path.of("/proc/thread-self/io")).replaceAll("(?s).*syscr: (\\d+).*", "$1"));
+        return Long.parseLong(
+                Files.readString(Path.of("/proc/thread-self/io")).replaceAll("(?s).*syscr: (\\d+).*", "$1"));
     }
 
     @Test
@@ -190,8 +195,12 @@ class BlockingTest extends UnderAgent {
         for (int size : new int[] {1, 10_000, 5 << 20}) {
             long before = Agent.count("BytesReceived");
             byte[] bytes = random(size, size);
-            HttpRequest request = HttpRequest.newBuilder(uri).POST(HttpRequest.BodyPublishers.ofByteArray(bytes)).build();
-            assertThat(client.send(request, HttpResponse.BodyHandlers.ofByteArray()).body()).isEqualTo(bytes);
+            HttpRequest request = HttpRequest.newBuilder(uri)
+                    .POST(HttpRequest.BodyPublishers.ofByteArray(bytes))
+                    .build();
+            assertThat(client.send(request, HttpResponse.BodyHandlers.ofByteArray())
+                            .body())
+                    .isEqualTo(bytes);
             assertThat(Agent.count("BytesReceived") - before).isGreaterThan(2L * size);
         }
     }

@@ -21,7 +21,9 @@ import java.util.Random;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
 
-/** Gives the same seeded calls to non-blocking channels and their selector on RDMA and on TCP, and compares outcomes. */
+/**
+ * Gives the same seeded calls to non-blocking channels and their selector on RDMA and on TCP, and compares outcomes.
+ */
 class ChannelsLikeTcpTest extends UnderAgent {
     private static final int PROGRAMS = Integer.getInteger("verbs4j.programs", Rig.isThorough() ? 2000 : 100);
     private static final int CALLS = 40;
@@ -91,14 +93,19 @@ class ChannelsLikeTcpTest extends UnderAgent {
     private void step(int end) throws Exception {
         int choice = random.nextInt(100);
         boolean peerIsOpen = tcp.ends.get(1 - end).isOpen();
-        int operations = random.nextInt(4) == 0 ? 0 : List.of(OP_READ, OP_WRITE, OP_READ | OP_WRITE).get(random.nextInt(3));
+        int operations = random.nextInt(4) == 0
+                ? 0
+                : List.of(OP_READ, OP_WRITE, OP_READ | OP_WRITE).get(random.nextInt(3));
         if (choice < 30 && peerIsOpen) {
             write(end);
         } else if (choice < 60) {
             read(end);
         } else if (choice < 82) {
-            compare("register " + operations, end, (side, channel) -> channel.register(side.selector, operations)
-                    .interestOps());
+            compare(
+                    "register " + operations,
+                    end,
+                    (side, channel) ->
+                            channel.register(side.selector, operations).interestOps());
         } else if (choice < 88) {
             compare("cancel", end, (side, channel) -> {
                 SelectionKey key = channel.keyFor(side.selector);
@@ -108,7 +115,10 @@ class ChannelsLikeTcpTest extends UnderAgent {
                 return channel.isRegistered();
             });
         } else if (choice < 92 && peerIsOpen) {
-            compare("shutdownOutput", end, (_, channel) -> channel.shutdownOutput().isConnected());
+            compare(
+                    "shutdownOutput",
+                    end,
+                    (_, channel) -> channel.shutdownOutput().isConnected());
         } else if (choice < 95 && unread[end] == 0) {
             // With bytes unread it would be a reset, which TCP reports to one call alone.
             compare("close", end, (_, channel) -> {
@@ -116,11 +126,15 @@ class ChannelsLikeTcpTest extends UnderAgent {
                 return channel.isOpen();
             });
         } else {
-            compare("state", end, (side, channel) -> List.of(
-                    channel.isConnected(),
-                    channel.finishConnect(),
-                    channel.socket().isOutputShutdown(),
-                    channel.getLocalAddress().equals(side.ends.get(1 - end).socket().getRemoteSocketAddress())));
+            compare(
+                    "state",
+                    end,
+                    (side, channel) -> List.of(
+                            channel.isConnected(),
+                            channel.finishConnect(),
+                            channel.socket().isOutputShutdown(),
+                            channel.getLocalAddress()
+                                    .equals(side.ends.get(1 - end).socket().getRemoteSocketAddress())));
         }
     }
 
@@ -156,7 +170,10 @@ class ChannelsLikeTcpTest extends UnderAgent {
         String outcome = compare("read " + size, end, (_, channel) -> {
             ByteBuffer[] targets = buffers(size, seed);
             long count = targets.length == 1 ? channel.read(targets[0]) : channel.read(targets);
-            return count + " " + Arrays.stream(targets).map(target -> target.flip().hashCode()).toList();
+            return count + " "
+                    + Arrays.stream(targets)
+                            .map(target -> target.flip().hashCode())
+                            .toList();
         });
         unread[end] -= Character.isDigit(outcome.charAt(0)) ? Integer.parseInt(outcome.split(" ")[0]) : 0;
     }
@@ -170,9 +187,12 @@ class ChannelsLikeTcpTest extends UnderAgent {
             if (channel.isOpen() && (unread[end] > 0 || hasEnded)) {
                 try (Selector second = Selector.open()) {
                     channel.register(second, OP_READ);
-                    assertThat(second.select(PATIENCE.toMillis())).as("after %s", history).isOne();
+                    assertThat(second.select(PATIENCE.toMillis()))
+                            .as("after %s", history)
+                            .isOne();
                 }
-                assertBecomes(unread[end], () -> channel.socket().getInputStream().available());
+                assertBecomes(
+                        unread[end], () -> channel.socket().getInputStream().available());
             }
         }
     }
@@ -185,7 +205,9 @@ class ChannelsLikeTcpTest extends UnderAgent {
     private <T> void assertBecomes(T expected, Callable<T> actual) throws Exception {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (!actual.call().equals(expected)) {
-            assertThat(System.nanoTime() - deadline).as("waiting for %s after %s", expected, history).isNegative();
+            assertThat(System.nanoTime() - deadline)
+                    .as("waiting for %s after %s", expected, history)
+                    .isNegative();
             Thread.sleep(0, 100_000);
         }
     }

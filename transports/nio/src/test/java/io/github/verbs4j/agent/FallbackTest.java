@@ -15,6 +15,7 @@ import java.nio.channels.AsynchronousServerSocketChannel;
 import java.nio.channels.AsynchronousSocketChannel;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -48,7 +49,8 @@ class FallbackTest extends UnderAgent {
         }
         AsynchronousSocketChannel server = closeLater(result(listener.accept()));
         ByteBuffer bytes = ByteBuffer.allocate(9);
-        assertThat(List.of(result(server.read(bytes)), result(server.read(bytes)))).containsExactly(1, -1);
+        assertThat(List.of(result(server.read(bytes)), result(server.read(bytes))))
+                .containsExactly(1, -1);
         assertThat(bytes.get(0)).isEqualTo((byte) 7);
         assertThat(Agent.fallbacks("NO_AGENT")).isEqualTo(before + 1);
     }
@@ -64,7 +66,8 @@ class FallbackTest extends UnderAgent {
             server.getOutputStream().write(7);
         }
         ByteBuffer bytes = ByteBuffer.allocate(9);
-        assertThat(List.of(result(client.read(bytes)), result(client.read(bytes)))).containsExactly(1, -1);
+        assertThat(List.of(result(client.read(bytes)), result(client.read(bytes))))
+                .containsExactly(1, -1);
         assertThat(Agent.fallbacks("PEER_CHOSE_TCP")).isEqualTo(before + 1);
     }
 
@@ -72,7 +75,8 @@ class FallbackTest extends UnderAgent {
     void aSilentPeerLeavesTcpTimeToConnectWithinTheTimeout() throws Exception {
         var listener = closeLater(AsynchronousServerSocketChannel.open().bind(ANY_PORT));
         InetSocketAddress address = (InetSocketAddress) listener.getLocalAddress();
-        closeLater(DatagramChannel.open().bind(new InetSocketAddress(Agent.RDMA_HOST, 61_000 + address.getPort() % 4536)));
+        closeLater(
+                DatagramChannel.open().bind(new InetSocketAddress(Agent.RDMA_HOST, 61_000 + address.getPort() % 4536)));
         long before = Agent.fallbacks("NO_ANSWER");
         // The rig gives a peer 10 s to answer.
         closeLater(new Socket()).connect(address, 3000);
@@ -126,6 +130,19 @@ class FallbackTest extends UnderAgent {
         ServerSocketChannel listener = closeLater(ServerSocketChannel.open());
         listener.setOption(StandardSocketOptions.SO_REUSEPORT, true).bind(ANY_PORT);
         assertFallsBack(listener, "SHARED_PORT");
+    }
+
+    @Test
+    void aConnectionThatFallsBackReachesItsServerBeforeItIsFinished() throws Exception {
+        var listener = closeLater(AsynchronousServerSocketChannel.open().bind(ANY_PORT));
+        SocketChannel client = closeLater(SocketChannel.open());
+        client.configureBlocking(false);
+        client.connect(listener.getLocalAddress());
+        client.configureBlocking(true);
+        AsynchronousSocketChannel server = closeLater(result(listener.accept()));
+        assertThat(client.finishConnect()).isTrue();
+        server.write(ByteBuffer.allocate(3));
+        assertThat(client.read(ByteBuffer.allocate(9))).isEqualTo(3);
     }
 
     @Test

@@ -80,10 +80,14 @@ class SelectorTest extends UnderAgent {
         DatagramChannel udp = closeLater(DatagramChannel.open().bind(new InetSocketAddress(Agent.RDMA_HOST, 0)));
         udp.connect(udp.getLocalAddress());
         Map<SelectableChannel, Callable<Integer>> writers = Map.of(
-                rdma.server(), () -> rdma.client().write(oneByte()),
-                tcp.server(), () -> tcp.client().write(oneByte()),
-                closeLater(pipe.source()), () -> pipe.sink().write(oneByte()),
-                udp, () -> udp.write(oneByte()));
+                rdma.server(),
+                () -> rdma.client().write(oneByte()),
+                tcp.server(),
+                () -> tcp.client().write(oneByte()),
+                closeLater(pipe.source()),
+                () -> pipe.sink().write(oneByte()),
+                udp,
+                () -> udp.write(oneByte()));
         for (SelectableChannel channel : writers.keySet()) {
             watch(channel, OP_READ);
         }
@@ -165,7 +169,9 @@ class SelectorTest extends UnderAgent {
         watch(client, OP_CONNECT);
         client.connect(nobody);
         assertThat(selector.select(PATIENCE.toMillis())).isOne();
-        assertThatThrownBy(client::finishConnect).isInstanceOf(ConnectException.class).hasMessage("Connection refused");
+        assertThatThrownBy(client::finishConnect)
+                .isInstanceOf(ConnectException.class)
+                .hasMessage("Connection refused");
     }
 
     @Test

@@ -46,7 +46,9 @@ class StartTest extends UnderAgent {
         }
     }
 
-    /** An application server takes {@code java.util.logging} over, which it can only do before anybody has used that. */
+    /**
+     * An application server takes {@code java.util.logging} over, which it can only do before anybody has used that.
+     */
     public static final class LateLogManager extends LogManager {
         static final class Main {
             static void main() throws IOException {
@@ -108,7 +110,8 @@ class StartTest extends UnderAgent {
     /** Writes without waiting until the channel has taken nothing for a while, and ends. */
     static final class Writer {
         static void main(String[] arguments) throws Exception {
-            SocketChannel channel = SocketChannel.open(new InetSocketAddress("127.0.0.1", Integer.parseInt(arguments[0])));
+            SocketChannel channel =
+                    SocketChannel.open(new InetSocketAddress("127.0.0.1", Integer.parseInt(arguments[0])));
             channel.configureBlocking(false);
             ByteBuffer bytes = ByteBuffer.wrap(text());
             for (int refusals = 0; refusals < 20; ) {
@@ -135,11 +138,13 @@ class StartTest extends UnderAgent {
         ServerSocket listener = closeLater(new ServerSocket(0, 0, Agent.RDMA_HOST));
         for (String closes : List.of("true", "false")) {
             long before = Agent.count("BytesReceived");
-            String output = closeLater(start(List.of(Agent.flag("wait=10s")), Writer.class, "" + listener.getLocalPort(), closes))
+            String output = closeLater(
+                            start(List.of(Agent.flag("wait=10s")), Writer.class, "" + listener.getLocalPort(), closes))
                     .succeed();
             int written = Integer.parseInt(output.replaceAll("(?s).*wrote (\\d+).*", "$1"));
             assertThat(written).isGreaterThan(128 << 10);
-            assertThat(ByteBuffer.wrap(closeLater(listener.accept()).getInputStream().readAllBytes()))
+            assertThat(ByteBuffer.wrap(
+                            closeLater(listener.accept()).getInputStream().readAllBytes()))
                     .isEqualTo(ByteBuffer.wrap(Writer.text(), 0, written));
             assertThat(Agent.count("BytesReceived") - before).isEqualTo(written);
         }

@@ -52,12 +52,13 @@ class FleetTest extends StreamFixture {
         inBackground(() -> {
             while (true) {
                 RdmaChannel peer = closeLater(listener.accept());
-                Thread.startVirtualThread(new FutureTask<>(
-                        () -> peer.inputStream().transferTo(peer.outputStream())));
+                Thread.startVirtualThread(
+                        new FutureTask<>(() -> peer.inputStream().transferTo(peer.outputStream())));
             }
         });
         List<String> command = new ArrayList<>(List.of("prlimit", "--memlock=" + (8 << 20)));
-        command.addAll(Program.java(List.of(), UnderUsualLimit.class, "" + listener.localAddress().getPort()));
+        command.addAll(Program.java(
+                List.of(), UnderUsualLimit.class, "" + listener.localAddress().getPort()));
         Program.run(Program.command(command));
     }
 
@@ -66,7 +67,9 @@ class FleetTest extends StreamFixture {
         StreamStatistics before = StreamStatistics.snapshot();
         Ends ends = connect();
         int sent = fill(ends.client());
-        eventually("the bytes have arrived", () -> StreamStatistics.snapshot().bytesReceived() == before.bytesReceived() + sent);
+        eventually(
+                "the bytes have arrived",
+                () -> StreamStatistics.snapshot().bytesReceived() == before.bytesReceived() + sent);
         StreamStatistics busy = StreamStatistics.snapshot();
         assertThat(busy.openConnections()).isEqualTo(2);
         assertThat(busy.rdmaConnections()).isEqualTo(before.rdmaConnections() + 2);

@@ -13,6 +13,7 @@ class LikeTcpTest extends StreamFixture {
     void randomCallsHaveTheSameOutcomes() throws Exception {
         ServerSocket tcp = closeLater(new ServerSocket(0, 0, InetAddress.getLoopbackAddress()));
         ServerSocket rdma = closeLater(new RdmaServerSocketFactory().createServerSocket(0));
-        new SocketComparison().run(tcp, rdma, () -> new RdmaSocketFactory().createSocket(Hosts.ROCE, rdma.getLocalPort()));
+        new SocketComparison()
+                .run(tcp, rdma, () -> new RdmaSocketFactory().createSocket(Hosts.ROCE, rdma.getLocalPort()));
     }
 }

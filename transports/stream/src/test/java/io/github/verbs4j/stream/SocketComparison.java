@@ -6,15 +6,12 @@ import static io.github.verbs4j.testing.DeviceFixture.random;
 import static io.github.verbs4j.testing.DeviceFixture.result;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.verbs4j.testing.Hosts;
-import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.StandardSocketOptions;
@@ -26,7 +23,6 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
-import org.junit.jupiter.api.Test;
 
 /**
  * Gives the same seeded calls to a pair of sockets on RDMA and a pair of the JDK's on TCP, and compares every outcome.

@@ -12,6 +12,7 @@ import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 
 /** Gathers the figures of all clients and servers. */
+@SuppressWarnings("EnumOrdinal") // Counts lie in arrays, where adding to one makes no garbage.
 public final class Counters implements BlocksMXBean {
     public static final Counters ALL = new Counters();
 
@@ -87,7 +88,8 @@ public final class Counters implements BlocksMXBean {
     }
 
     private synchronized long total(Count count) {
-        return ofClosedClients[count.ordinal()] + clients.stream().mapToLong(client -> client.get(count)).sum();
+        return ofClosedClients[count.ordinal()]
+                + clients.stream().mapToLong(client -> client.get(count)).sum();
     }
 
     @Override
@@ -97,7 +99,9 @@ public final class Counters implements BlocksMXBean {
 
     @Override
     public synchronized int getServerConnections() {
-        return servers.stream().mapToInt(server -> server.connections.getAsInt()).sum();
+        return servers.stream()
+                .mapToInt(server -> server.connections.getAsInt())
+                .sum();
     }
 
     @Override

@@ -2,8 +2,8 @@ package io.github.verbs4j.blocks.management;
 
 /**
  * The block clients and servers of this JVM. It is registered with the first of them, as
- * {@code io.github.verbs4j:type=Blocks}. Counts are since the start. A server's CPU takes no part in a transfer, so only
- * clients count bytes.
+ * {@code io.github.verbs4j:type=Blocks}. Counts are since the start. A server's CPU takes no part in a transfer, so
+ * only clients count bytes.
  */
 public interface BlocksMXBean {
     /** The clients that are open. */

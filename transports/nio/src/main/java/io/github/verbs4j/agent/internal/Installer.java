@@ -2,6 +2,8 @@ package io.github.verbs4j.agent.internal;
 
 import io.github.verbs4j.agent.internal.patch.Patcher;
 import io.github.verbs4j.agent.internal.sockets.Sockets;
+import io.github.verbs4j.internal.support.Beans;
+import io.github.verbs4j.stream.internal.Counters;
 import io.github.verbs4j.stream.internal.pairing.Host;
 import io.github.verbs4j.stream.internal.pairing.Policy;
 import java.lang.instrument.Instrumentation;
@@ -9,8 +11,6 @@ import java.lang.instrument.UnmodifiableClassException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import io.github.verbs4j.internal.support.Beans;
-import io.github.verbs4j.stream.internal.Counters;
 import java.util.Set;
 
 /** Reads the options, and patches the JDK. No device is opened, and no thread started, before the first socket. */

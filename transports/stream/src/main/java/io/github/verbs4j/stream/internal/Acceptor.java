@@ -39,7 +39,8 @@ public final class Acceptor implements AutoCloseable {
         this.listener = listener;
         this.settings = settings;
         address = listener.localAddress();
-        backlog = new Backlog(settings, gate, onReady, () -> this.listener.requests().wake());
+        backlog = new Backlog(
+                settings, gate, onReady, () -> this.listener.requests().wake());
     }
 
     /** {@code onReady} is run, on any thread, whenever {@link #poll} has something new. It must not block. */

@@ -61,14 +61,16 @@ final class LocalAddresses {
             domain.allocate(LockedMemory.SMALLEST_STREAM).close();
             return last;
         } catch (VerbsException failure) {
-            throw new VerbsException(failure.verb(), failure.errno(), "RDMA is there, but " + SocketErrors.explain(failure));
+            throw new VerbsException(
+                    failure.verb(), failure.errno(), "RDMA is there, but " + SocketErrors.explain(failure));
         }
     }
 
     /** A test framework reports what a test's thread opens and leaves open. This is no test's to close. */
     private static Context open(String name) {
         try {
-            return CompletableFuture.supplyAsync(() -> Verbs.open(name), task -> Background.onOwnThread("verbs4j-open", task))
+            return CompletableFuture.supplyAsync(
+                            () -> Verbs.open(name), task -> Background.onOwnThread("verbs4j-open", task))
                     .join();
         } catch (CompletionException wrapped) {
             throw wrapped.getCause() instanceof RuntimeException failure ? failure : wrapped;

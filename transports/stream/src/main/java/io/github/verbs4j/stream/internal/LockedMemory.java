@@ -11,11 +11,13 @@ import org.jspecify.annotations.Nullable;
  * Shares the locked-memory limit among the streams of a process. A busy stream's buffers grow only into what is left
  * after the first {@value #ASSURED_STREAMS} streams, open or yet to come, have their smallest size.
  */
-public final class LockedMemory {
+final class LockedMemory {
     private static final int ASSURED_STREAMS = 100;
     static final int SMALLEST_STREAM = Wire.QUEUE_BYTES + Buffers.FIRST_REGION;
 
-    // This class's lock guards these.
+    /** Guards the fields below, and the accounts. */
+    private static final Object LOCK = new Object();
+
     private static int streams;
     private static long registered;
 
@@ -28,7 +30,7 @@ public final class LockedMemory {
         private long bytes;
 
         void open(long firstBytes) {
-            synchronized (LockedMemory.class) {
+            synchronized (LOCK) {
                 isOpen = true;
                 streams++;
                 add(firstBytes);
@@ -36,7 +38,7 @@ public final class LockedMemory {
         }
 
         void add(long more) {
-            synchronized (LockedMemory.class) {
+            synchronized (LOCK) {
                 bytes += more;
                 registered += more;
             }
@@ -44,7 +46,7 @@ public final class LockedMemory {
 
         /** It bears being repeated. */
         void close() {
-            synchronized (LockedMemory.class) {
+            synchronized (LOCK) {
                 add(-bytes);
                 streams -= isOpen ? 1 : 0;
                 isOpen = false;
@@ -55,21 +57,25 @@ public final class LockedMemory {
     private LockedMemory() {}
 
     /** The streams' buffers, and their queues as large as mlx5 makes them. */
-    public static synchronized long pinned() {
-        return registered + (long) streams * Wire.QUEUE_BYTES;
+    static long pinned() {
+        synchronized (LOCK) {
+            return registered + (long) streams * Wire.QUEUE_BYTES;
+        }
     }
 
     /** Whether a stream may register a further buffer of this size. */
-    static synchronized boolean canSpare(int size, ProtectionDomain domain) {
+    static boolean canSpare(int size, ProtectionDomain domain) {
         OptionalLong limit = Verbs.lockedMemoryLimit();
-        long assured = Math.max(0L, ASSURED_STREAMS - streams) * SMALLEST_STREAM;
-        if (limit.isEmpty() || pinned() + assured + size <= limit.getAsLong()) {
-            return true;
+        synchronized (LOCK) {
+            long assured = Math.max(0L, ASSURED_STREAMS - streams) * SMALLEST_STREAM;
+            if (limit.isEmpty() || pinned() + assured + size <= limit.getAsLong()) {
+                return true;
+            }
+            if (isExempt == null) {
+                isExempt = canPin(Math.max(0, limit.getAsLong() - registered) + 1, domain);
+            }
+            return isExempt;
         }
-        if (isExempt == null) {
-            isExempt = canPin(Math.max(0, limit.getAsLong() - registered) + 1, domain);
-        }
-        return isExempt;
     }
 
     /** Only trying tells: in a container, a process may have the capability and still be held to the limit. */
@@ -82,8 +88,10 @@ public final class LockedMemory {
         }
     }
 
-    static synchronized void forgetExemption() {
-        isExempt = null;
+    static void forgetExemption() {
+        synchronized (LOCK) {
+            isExempt = null;
+        }
     }
 
     /** Such as " of 8 MiB". */

@@ -60,7 +60,9 @@ final class SocketErrors {
                 : new SocketException(explain(cause), cause);
     }
 
-    /** The message of a failure of verbs, or other words where its advice is for those who hold contexts and regions. */
+    /**
+     * The message of a failure of verbs, or other words where its advice is for those who hold contexts and regions.
+     */
     static String explain(Throwable cause) {
         String message = String.valueOf(cause.getMessage());
         if (cause instanceof ResourceClosedException

@@ -11,8 +11,8 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets an event loop serve many streams: a {@link WorkerSelector} whose turns report readiness. Only {@link #wakeUp} and
- * cancelling are for other threads.
+ * Lets an event loop serve many streams: a {@link WorkerSelector} whose turns report readiness. Only {@link #wakeUp}
+ * and cancelling are for other threads.
  *
  * <p>If the loop is held up in a handler or a task, the {@link BackgroundPoller} takes its streams over. Each comes
  * back with its next turn.

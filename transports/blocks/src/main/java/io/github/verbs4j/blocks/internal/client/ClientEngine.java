@@ -2,13 +2,13 @@ package io.github.verbs4j.blocks.internal.client;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.Worker;
+import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.blocks.internal.client.ExceptionFactory.Reason;
 import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import io.github.verbs4j.error.ResourceClosedException;

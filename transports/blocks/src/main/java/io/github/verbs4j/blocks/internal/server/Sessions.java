@@ -1,12 +1,12 @@
 package io.github.verbs4j.blocks.internal.server;
 
-import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;

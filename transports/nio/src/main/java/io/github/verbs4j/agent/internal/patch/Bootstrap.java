@@ -10,6 +10,7 @@ import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
 import java.lang.constant.DirectMethodHandleDesc;
 import java.lang.constant.MethodTypeDesc;
+import java.lang.instrument.Instrumentation;
 import java.lang.invoke.CallSite;
 import java.lang.invoke.ConstantCallSite;
 import java.lang.invoke.MethodHandle;
@@ -19,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.lang.instrument.Instrumentation;
 
 /**
  * Links the {@code invokedynamic} that stands in for a redirected call. The JDK's classes cannot name ours, so their
@@ -51,22 +51,26 @@ final class Bootstrap {
                 .setVolatile(own.bind(new Bootstrap(replacements), "link", type));
     }
 
-    /** Has {@code link(lookup, name, type, original, number)}, which returns {@code callback(type, original, number)}. */
+    /**
+     * Has {@code link(lookup, name, type, original, number)}, which returns {@code callback(type, original, number)}.
+     */
     private static byte[] bridge() {
         MethodTypeDesc callback = MethodTypeDesc.of(CD_CallSite, CD_MethodType, CD_MethodHandle, CD_int);
         return ClassFile.of()
-                .build(BRIDGE, bridge -> bridge.withFlags(ClassFile.ACC_PUBLIC | ClassFile.ACC_FINAL)
-                        .withField(CALLBACK, CD_MethodHandle, ClassFile.ACC_STATIC | ClassFile.ACC_VOLATILE)
-                        .withMethodBody(
-                                METHOD.methodName(),
-                                METHOD.invocationType(),
-                                ClassFile.ACC_PUBLIC | ClassFile.ACC_STATIC,
-                                code -> code.getstatic(BRIDGE, CALLBACK, CD_MethodHandle)
-                                        .aload(2)
-                                        .aload(3)
-                                        .iload(4)
-                                        .invokevirtual(CD_MethodHandle, "invokeExact", callback)
-                                        .areturn()));
+                .build(
+                        BRIDGE,
+                        bridge -> bridge.withFlags(ClassFile.ACC_PUBLIC | ClassFile.ACC_FINAL)
+                                .withField(CALLBACK, CD_MethodHandle, ClassFile.ACC_STATIC | ClassFile.ACC_VOLATILE)
+                                .withMethodBody(
+                                        METHOD.methodName(),
+                                        METHOD.invocationType(),
+                                        ClassFile.ACC_PUBLIC | ClassFile.ACC_STATIC,
+                                        code -> code.getstatic(BRIDGE, CALLBACK, CD_MethodHandle)
+                                                .aload(2)
+                                                .aload(3)
+                                                .iload(4)
+                                                .invokevirtual(CD_MethodHandle, "invokeExact", callback)
+                                                .areturn()));
     }
 
     @SuppressWarnings("UnusedMethod") // It is called through its handle.

@@ -36,6 +36,7 @@ public final class Patcher implements ClassFileTransformer {
     private final List<Class<?>> classes = new ArrayList<>();
 
     /** What a class was last rewritten from, and to. */
+    @SuppressWarnings("ArrayRecordComponent")
     private record Rewritten(byte[] before, byte[] after) {}
 
     private final Map<Class<?>, Rewritten> done = new ConcurrentHashMap<>();
@@ -119,7 +120,8 @@ public final class Patcher implements ClassFileTransformer {
                     }
                 }));
         if (!unused.isEmpty()) {
-            throw new IllegalStateException(name + " does not call " + unused.getFirst().redirect().call());
+            throw new IllegalStateException(
+                    name + " does not call " + unused.getFirst().redirect().call());
         }
         return rewritten;
     }

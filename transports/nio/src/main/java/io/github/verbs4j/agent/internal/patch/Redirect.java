@@ -17,7 +17,9 @@ public @interface Redirect {
     /** Such as {@code Net.connect}. */
     String call();
 
-    /** The classes whose calls are redirected, with their packages unless that is {@code sun.nio.ch}. Each must make it. */
+    /**
+     * The classes whose calls are redirected, with their packages unless that is {@code sun.nio.ch}. Each must make it.
+     */
     String[] in();
 
     /** Whether the method has a last parameter, which the original lacks, for the {@code this} of the caller. */

@@ -36,7 +36,8 @@ record Replacement(Redirect redirect, Method method) {
     /** {@code call} includes the receiver. */
     boolean accepts(MethodTypeDesc call) {
         MethodTypeDesc own = originalType().describeConstable().orElseThrow();
-        boolean fits = own.parameterCount() == call.parameterCount() && own.returnType().equals(call.returnType());
+        boolean fits = own.parameterCount() == call.parameterCount()
+                && own.returnType().equals(call.returnType());
         for (int i = 0; fits && i < own.parameterCount(); i++) {
             ClassDesc given = call.parameterType(i);
             fits = own.parameterType(i).equals(given)

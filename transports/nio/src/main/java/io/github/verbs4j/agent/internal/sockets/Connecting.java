@@ -9,12 +9,13 @@ import java.io.FileDescriptor;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolFamily;
+import java.net.SocketException;
 import java.net.StandardSocketOptions;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A socket for which it is not yet decided whether it connects by RDMA or by TCP. Whichever thread next waits for it,
- * selects it or asks about it acts on the decision, since the JDK keeps the descriptor open for those.
+ * A socket for which it is not yet decided whether it connects by RDMA or by TCP. The thread that decides also acts on
+ * it, since a program may expect its server to see the connection before it has asked how that went.
  */
 final class Connecting implements Endpoint {
     /** The JDK's own connect. */
@@ -48,11 +49,10 @@ final class Connecting implements Endpoint {
     private final Dial dial;
     private final TcpConnect tcp;
     private final Signal news = new Signal();
-    private volatile boolean closed;
 
-    // This object's lock guards these. It is held while a blocking socket connects by TCP, so closing does not take it.
-    private boolean hasAdvanced;
-    private @Nullable IOException failure;
+    // These change under the descriptor's lock, which so keeps the socket from being closed while it is used here.
+    private volatile boolean isPending = true;
+    private volatile @Nullable IOException failure;
 
     private Connecting(Descriptor descriptor, FileDescriptor socket, Dial dial, TcpConnect tcp) {
         this.descriptor = descriptor;
@@ -71,11 +71,8 @@ final class Connecting implements Endpoint {
             StreamSocket _ = dial.finish();
             return connecting.connectByTcp();
         }
-        descriptor.change(null, connecting);
-        dial.whenDecided(() -> {
-            connecting.news.raise();
-            descriptor.notifySelectors();
-        });
+        descriptor.setEndpoint(connecting);
+        dial.whenDecided(connecting::decided);
         return Jdk.UNAVAILABLE;
     }
 
@@ -94,40 +91,49 @@ final class Connecting implements Endpoint {
         }
     }
 
-    /** If it is decided, hands the descriptor to a stream or to the kernel. Returns whether connecting has failed. */
-    synchronized boolean advance() {
-        if (!hasAdvanced && !closed && dial.isDecided()) {
-            hasAdvanced = true;
+    /** Hands the descriptor to a stream or to the kernel. */
+    private void decided() {
+        synchronized (descriptor) {
+            if (!isPending) {
+                return;
+            }
             try {
                 StreamSocket rdma = dial.finish();
                 if (rdma == null) {
-                    int _ = connectByTcp();
-                    descriptor.change(this, null);
+                    startTcpWithoutBlocking();
                 } else {
                     adopt(rdma);
                 }
-            } catch (IOException refused) {
-                failure = refused;
+            } catch (IOException | RuntimeException | Error thrown) {
+                failure = thrown instanceof IOException refused ? refused : new SocketException(thrown);
                 descriptor.notifySelectors();
             }
+            isPending = false;
         }
-        return failure != null;
+        news.raise();
+    }
+
+    private void startTcpWithoutBlocking() throws IOException {
+        Jdk.configureBlocking(socket, false);
+        try {
+            int _ = connectByTcp();
+        } finally {
+            Jdk.configureBlocking(socket, descriptor.isBlocking);
+        }
+        descriptor.setEndpoint(null);
     }
 
     private void adopt(StreamSocket rdma) throws IOException {
-        // Closing finds either the new endpoint, or this one, and has then set its flag before it is read here.
-        if (!descriptor.change(this, new Connected(rdma, socket)) || closed) {
-            rdma.close(0);
-            return;
-        }
+        descriptor.setEndpoint(new Connected(rdma, socket));
         rdma.fitBuffers(
-                Jdk.option(socket, StandardSocketOptions.SO_RCVBUF), Jdk.option(socket, StandardSocketOptions.SO_SNDBUF));
+                Jdk.option(socket, StandardSocketOptions.SO_RCVBUF),
+                Jdk.option(socket, StandardSocketOptions.SO_SNDBUF));
     }
 
-    synchronized void requireNoFailure() throws IOException {
-        if (failure != null) {
-            throw failure;
-        }
+    /** Why it could not connect, if that is known. */
+    @Nullable
+    IOException failure() {
+        return failure;
     }
 
     /** Half of a timeout is left to TCP. */
@@ -136,7 +142,7 @@ final class Connecting implements Endpoint {
         return deadline -> {
             long ticket = news.ticket();
             long now = System.nanoTime();
-            if (!closed && !dial.isDecided() && !news.await(ticket, now + (deadline - now) / 2)) {
+            if (isPending && !news.await(ticket, now + (deadline - now) / 2)) {
                 dial.hurry();
                 return news.await(ticket, deadline);
             }
@@ -146,7 +152,9 @@ final class Connecting implements Endpoint {
 
     @Override
     public void close() {
-        closed = true;
+        synchronized (descriptor) {
+            isPending = false;
+        }
         dial.cancel();
         news.raise();
         if (descriptor.endpoint() instanceof Connected justMade) {

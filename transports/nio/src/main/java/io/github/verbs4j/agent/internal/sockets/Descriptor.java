@@ -25,6 +25,7 @@ final class Descriptor {
     volatile @Nullable Fallback whyTcp;
 
     // These change under this object's lock, as do the watches' events.
+    boolean isBlocking = true;
     private volatile @Nullable Endpoint endpoint;
     private final List<Watch> watches = new ArrayList<>(1);
 
@@ -55,12 +56,9 @@ final class Descriptor {
         return endpoint;
     }
 
-    /** Null stands for the kernel. Returns false, and does nothing, if it has been closed since it had {@code from}. */
-    @SuppressWarnings("ReferenceEquality")
-    synchronized boolean change(@Nullable Endpoint from, @Nullable Endpoint to) {
-        if (endpoint != from) {
-            return false;
-        }
+    /** Null stands for the kernel. */
+    synchronized void setEndpoint(@Nullable Endpoint to) {
+        Endpoint from = endpoint;
         endpoint = to;
         for (Watch watch : watches) {
             if (watch.events != 0 && (from == null || to == null)) {
@@ -69,7 +67,6 @@ final class Descriptor {
             }
         }
         notifySelectors();
-        return true;
     }
 
     /** The endpoint may have become ready. A stream tells its selectors by itself. */
@@ -117,6 +114,7 @@ final class Descriptor {
 
     /** The JDK is about to free the number, which no selector has any longer. */
     synchronized void forget() {
+        isBlocking = true;
         endpoint = null;
         fallenBack = null;
         whyTcp = null;

@@ -34,6 +34,7 @@ final class Jdk {
     private static final MethodHandle EPOLL_CTL;
     private static final MethodHandle EPOLL_WAIT;
     private static final MethodHandle LOCAL_ADDRESS;
+    private static final MethodHandle CONFIGURE_BLOCKING;
     private static final MethodHandle BIND;
     private static final MethodHandle GET_OPTION;
     private static final MethodHandle SET_OPTION;
@@ -59,6 +60,7 @@ final class Jdk {
             EPOLL_CTL = method("EPoll", "ctl", int.class, int.class, int.class, int.class);
             EPOLL_WAIT = method("EPoll", "wait", int.class, long.class, int.class, int.class);
             LOCAL_ADDRESS = method("Net", "localAddress", fd);
+            CONFIGURE_BLOCKING = method("IOUtil", "configureBlocking", fd, boolean.class);
             BIND = method("Net", "bind", ProtocolFamily.class, fd, InetAddress.class, int.class);
             GET_OPTION = method("Net", "getSocketOption", fd, SocketOption.class);
             SET_OPTION = method("Net", "setSocketOption", fd, SocketOption.class, Object.class);
@@ -152,6 +154,10 @@ final class Jdk {
 
     static InetSocketAddress localAddress(FileDescriptor socket) throws IOException {
         return (InetSocketAddress) call(LOCAL_ADDRESS, socket);
+    }
+
+    static void configureBlocking(FileDescriptor socket, boolean blocking) throws IOException {
+        call(CONFIGURE_BLOCKING, socket, blocking);
     }
 
     static void bind(ProtocolFamily family, FileDescriptor socket, InetSocketAddress address) throws IOException {

@@ -20,7 +20,8 @@ import java.nio.channels.ServerSocketChannel;
 final class Listening implements Endpoint {
     private static final MethodHandle DUP = Linker.nativeLinker()
             .downcallHandle(
-                    Linker.nativeLinker().defaultLookup().findOrThrow("dup"), FunctionDescriptor.of(JAVA_INT, JAVA_INT));
+                    Linker.nativeLinker().defaultLookup().findOrThrow("dup"),
+                    FunctionDescriptor.of(JAVA_INT, JAVA_INT));
 
     /** The JDK's own listen. */
     interface TcpListen {
@@ -53,7 +54,7 @@ final class Listening implements Endpoint {
                 listening.news.raise();
                 descriptor.notifySelectors();
             });
-            descriptor.change(null, listening);
+            descriptor.setEndpoint(listening);
         } catch (IOException | RuntimeException | Error failure) {
             listener.close();
             throw failure;
@@ -86,7 +87,7 @@ final class Listening implements Endpoint {
         Jdk.setNumber(accepted, number);
         StreamSocket rdma = next.rdma();
         if (rdma != null) {
-            Descriptor.of(number).change(null, new Connected(rdma, accepted));
+            Descriptor.of(number).setEndpoint(new Connected(rdma, accepted));
             rdma.fitBuffers(Jdk.option(socket, StandardSocketOptions.SO_RCVBUF), 0);
         }
         return 1;

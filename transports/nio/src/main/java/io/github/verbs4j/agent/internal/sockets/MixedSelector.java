@@ -10,9 +10,9 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands in for {@code epoll_wait} in one of the JDK's selectors: it adds the endpoints' events to the kernel's. With no
- * streams it sleeps in the JDK's epoll instance, and with some in their {@link StreamSelector}, which has that instance
- * as a member. Idle descriptors of either kind cost it nothing.
+ * Stands in for {@code epoll_wait} in one of the JDK's selectors: it adds the endpoints' events to the kernel's. With
+ * no streams it sleeps in the JDK's epoll instance, and with some in their {@link StreamSelector}, which has that
+ * instance as a member. Idle descriptors of either kind cost it nothing.
  *
  * <p>The JDK lets one thread at a time select. Only {@link #lookAt} is for others.
  */
@@ -121,7 +121,7 @@ final class MixedSelector {
             if (isMixed) {
                 count = addReady(address, withoutFlag(address, count), most);
             }
-            if (count != 0 || left == 0) {
+            if (count != 0 || left == 0 || !isMixed) {
                 return count;
             }
             boolean interrupted = sleeper != null && !sleep(sleeper, nanosOf(slice(left)));

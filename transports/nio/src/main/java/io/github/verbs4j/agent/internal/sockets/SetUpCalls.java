@@ -20,7 +20,11 @@ final class SetUpCalls {
 
     @Redirect(call = "Net.connect", in = "SocketChannelImpl", withCaller = true)
     static int connect(
-            MethodHandle original, ProtocolFamily family, FileDescriptor socket, SocketAddress peer, SocketChannel caller)
+            MethodHandle original,
+            ProtocolFamily family,
+            FileDescriptor socket,
+            SocketAddress peer,
+            SocketChannel caller)
             throws IOException {
         Connecting.TcpConnect tcp = () -> (int) Jdk.call(original, family, socket, peer);
         return PairingLoop.isCurrentThread() || !Jdk.isPatched(caller.provider())
@@ -30,18 +34,20 @@ final class SetUpCalls {
 
     @Redirect(call = "Net.connect", in = "NioSocketImpl")
     static int connect(MethodHandle original, FileDescriptor socket, InetAddress host, int port) throws IOException {
-        return Connecting.start(
-                Jdk.ANY_FAMILY, socket, new InetSocketAddress(host, port), () -> (int) Jdk.call(original, socket, host, port));
+        return Connecting.start(Jdk.ANY_FAMILY, socket, new InetSocketAddress(host, port), () ->
+                (int) Jdk.call(original, socket, host, port));
     }
 
     @Redirect(
             call = "Net.pollConnectNow",
             in = {"SocketChannelImpl", "NioSocketImpl"})
     static boolean isConnected(MethodHandle original, FileDescriptor socket) throws Throwable {
-        if (Descriptor.endpointOf(socket) instanceof Connecting connecting && connecting.advance()) {
-            connecting.requireNoFailure();
-        }
         Endpoint endpoint = Descriptor.endpointOf(socket);
+        IOException refused = endpoint instanceof Connecting connecting ? connecting.failure() : null;
+        if (refused != null) {
+            // It was made on another thread, whose stack tells the caller nothing.
+            throw refused.fillInStackTrace();
+        }
         return endpoint == null ? isConnectedByTcp(original, socket) : endpoint instanceof Connected;
     }
 
@@ -80,7 +86,8 @@ final class SetUpCalls {
             withCaller = true)
     static void listen(MethodHandle original, FileDescriptor socket, int backlog, Object caller) throws IOException {
         Listening.TcpListen tcp = () -> Jdk.call(original, socket, backlog);
-        if (caller instanceof ServerSocketChannel channel && !(Jdk.isInet(channel) && Jdk.isPatched(channel.provider()))) {
+        if (caller instanceof ServerSocketChannel channel
+                && !(Jdk.isInet(channel) && Jdk.isPatched(channel.provider()))) {
             tcp.start();
         } else {
             Listening.start(socket, backlog, tcp);
@@ -104,11 +111,17 @@ final class SetUpCalls {
         return result;
     }
 
-    /** A duplicate shares the mode, and the thread that accepts from it must never block. */
-    @Redirect(call = "IOUtil.configureBlocking", in = "ServerSocketChannelImpl")
+    /** A listener's duplicate shares the mode, and the thread that accepts from it must never block. */
+    @Redirect(
+            call = "IOUtil.configureBlocking",
+            in = {"SocketChannelImpl", "ServerSocketChannelImpl", "NioSocketImpl"})
     static void configureBlocking(MethodHandle original, FileDescriptor socket, boolean blocking) throws Throwable {
-        if (!(Descriptor.endpointOf(socket) instanceof Listening)) {
-            original.invokeExact(socket, blocking);
+        Descriptor descriptor = Descriptor.of(Jdk.number(socket));
+        synchronized (descriptor) {
+            if (!(descriptor.endpoint() instanceof Listening)) {
+                original.invokeExact(socket, blocking);
+                descriptor.isBlocking = blocking;
+            }
         }
     }
 }

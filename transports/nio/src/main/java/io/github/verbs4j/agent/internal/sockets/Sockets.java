@@ -42,6 +42,7 @@ public final class Sockets {
                 return;
             }
             line = Host.describe();
+            Host.keepDevicesOpen();
             hasBeenUsed = true;
         }
         System.err.println("verbs4j: " + line);

@@ -30,7 +30,12 @@ final class TransferCalls {
 
     @Redirect(call = "IOUtil.read", in = "SocketChannelImpl")
     static long read(
-            MethodHandle original, FileDescriptor socket, ByteBuffer[] targets, int offset, int length, Object dispatcher)
+            MethodHandle original,
+            FileDescriptor socket,
+            ByteBuffer[] targets,
+            int offset,
+            int length,
+            Object dispatcher)
             throws Throwable {
         if (Descriptor.endpointOf(socket) instanceof Connected rdma) {
             long count = rdma.socket.read(targets, offset, length);

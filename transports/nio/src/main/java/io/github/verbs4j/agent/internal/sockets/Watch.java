@@ -34,13 +34,11 @@ final class Watch {
         if (events == 0 && key == null) {
             return 0;
         }
-        if (descriptor.endpoint() instanceof Connecting connecting && connecting.advance()) {
-            return events;
-        }
         return switch (descriptor.endpoint()) {
             case Listening listening -> listening.isReady() ? events & Endpoint.POLLIN : 0;
             case Connected connected -> follow(connected);
-            case null, default -> 0;
+            case Connecting connecting -> connecting.failure() == null ? 0 : events;
+            case null -> 0;
         };
     }
 

@@ -98,8 +98,7 @@ final class Arrival {
         }
         Socket ends = tcp.socket();
         end(new DualListener.Accepted(
-                tcp,
-                new StreamSocket(stream, (InetSocketAddress) ends.getLocalSocketAddress(), (InetSocketAddress)
+                tcp, new StreamSocket(stream, (InetSocketAddress) ends.getLocalSocketAddress(), (InetSocketAddress)
                         ends.getRemoteSocketAddress())));
     }
 

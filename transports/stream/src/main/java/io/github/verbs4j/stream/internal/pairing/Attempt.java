@@ -148,7 +148,8 @@ final class Attempt {
         InetAddress source = ((InetSocketAddress) datagrams.getLocalAddress()).getAddress();
         SocketChannel tcp = openTcp(source);
         Claim claim = new Claim(Claim.Verdict.ASKED, (InetSocketAddress) tcp.getLocalAddress(), peer.getPort());
-        Inquiry inquiry = new Inquiry(loop, datagrams, claim, patience, (verdict, by) -> run(() -> answered(verdict, by, tcp)));
+        Inquiry inquiry =
+                new Inquiry(loop, datagrams, claim, patience, (verdict, by) -> run(() -> answered(verdict, by, tcp)));
         atEnd.add(inquiry::close);
         inquiry.start(media(source));
     }

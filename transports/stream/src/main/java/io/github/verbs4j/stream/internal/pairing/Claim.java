@@ -14,6 +14,7 @@ import java.nio.ByteBuffer;
  * @param client where the TCP connection will come from
  */
 record Claim(Verdict verdict, InetSocketAddress client, int serverPort) {
+    /** Their order is part of the format. */
     enum Verdict {
         ASKED,
         YES,
@@ -38,10 +39,13 @@ record Claim(Verdict verdict, InetSocketAddress client, int serverPort) {
         return new Claim(answer, client, serverPort);
     }
 
+    @SuppressWarnings("EnumOrdinal")
     byte[] toBytes() {
         ByteBuffer fields = ByteBuffer.allocate(BYTES).putInt(HEADER).put((byte) verdict.ordinal());
         WireAddresses.put(fields, client.getAddress());
-        return fields.putChar((char) client.getPort()).putChar((char) serverPort).array();
+        return fields.putChar((char) client.getPort())
+                .putChar((char) serverPort)
+                .array();
     }
 
     static Claim parse(ByteBuffer fields) throws ProtocolException {

@@ -2,6 +2,7 @@ package io.github.verbs4j.stream.internal.pairing;
 
 import io.github.verbs4j.stream.internal.Settings;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides, in the background, whether a user's socket connects by RDMA or by TCP. The socket is touched only in
- * {@link #start} and {@link #finish}, on the caller's thread, so it cannot be closed meanwhile.
+ * {@link #start} and {@link #finish}, during which the caller keeps it open.
  */
 public final class Dial {
     /** The user's TCP socket, which is not connected. */
@@ -42,13 +43,15 @@ public final class Dial {
         this.peer = peer;
         this.policy = policy;
         Fallback reason = reasonNotToTry();
-        if (reason != null) {
+        PairingLoop loop = reason == null ? loop() : null;
+        if (loop == null) {
             attempt = null;
-            outcome = CompletableFuture.completedFuture(new Attempt.UseTcp(reason));
+            outcome =
+                    CompletableFuture.completedFuture(new Attempt.UseTcp(reason == null ? Fallback.NO_DEVICE : reason));
             return;
         }
         InetSocketAddress bound = socket.localAddress();
-        attempt = new Attempt(PairingLoop.get(), peer, bound, settings, policy);
+        attempt = new Attempt(loop, peer, bound, settings, policy);
         outcome = attempt.outcome;
         usersReuse = bound == null ? null : socket.reuseAddress(true);
         attempt.start();
@@ -74,6 +77,14 @@ public final class Dial {
             return Fallback.NOT_CHOSEN;
         }
         return reason;
+    }
+
+    private static @Nullable PairingLoop loop() {
+        try {
+            return PairingLoop.get();
+        } catch (IOException outOfDescriptors) {
+            return null;
+        }
     }
 
     private boolean isNeighbour() {
@@ -133,7 +144,11 @@ public final class Dial {
         InetSocketAddress local = (InetSocketAddress) paired.tcp().getLocalAddress();
         if (usersReuse == null) {
             usersReuse = socket.reuseAddress(true);
-            socket.bind(local);
+            try {
+                socket.bind(local);
+            } catch (BindException takenMeanwhile) {
+                // The connection works all the same, and the server has it already.
+            }
         }
         if (!take()) {
             throw new SocketException("Socket closed");

@@ -2,7 +2,6 @@ package io.github.verbs4j.stream.internal.pairing;
 
 import static java.util.Objects.requireNonNull;
 
-import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.stream.internal.Counters;
 import io.github.verbs4j.stream.internal.Lease;
@@ -72,7 +71,8 @@ public final class DualListener {
     /**
      * Takes the side port. Do so before the TCP port listens, or a client that comes in between stays on TCP.
      *
-     * @param isShared whether the port has {@code SO_REUSEPORT}, so that a claimed connection may go to another listener
+     * @param isShared whether the port has {@code SO_REUSEPORT}, so that a claimed connection may go to another
+     *     listener
      * @throws BindException if the options require RDMA, and there can be none
      */
     public static DualListener open(InetSocketAddress local, boolean isShared, Policy policy) throws BindException {
@@ -109,7 +109,7 @@ public final class DualListener {
             return null;
         } catch (BindException taken) {
             return Fallback.SHARED_PORT;
-        } catch (IOException | VerbsException unusable) {
+        } catch (IOException | RuntimeException unusable) {
             return Fallback.NO_DEVICE;
         }
     }
@@ -170,16 +170,18 @@ public final class DualListener {
     }
 
     private void arrived(SocketChannel tcp) {
-        if (rdma == null || !rdma.port.takeClaim((InetSocketAddress) tcp.socket().getRemoteSocketAddress())) {
+        if (rdma == null
+                || !rdma.port.takeClaim((InetSocketAddress) tcp.socket().getRemoteSocketAddress())) {
             offer(new Accepted(tcp, null));
             return;
         }
-        Arrival arrival = new Arrival(requireNonNull(loop), tcp, rdma.invitations, rdma.lease.localAddresses(), accepted -> {
-            arrivals.remove(tcp);
-            if (accepted != null) {
-                offer(accepted);
-            }
-        });
+        Arrival arrival =
+                new Arrival(requireNonNull(loop), tcp, rdma.invitations, rdma.lease.localAddresses(), accepted -> {
+                    arrivals.remove(tcp);
+                    if (accepted != null) {
+                        offer(accepted);
+                    }
+                });
         arrivals.put(tcp, arrival);
         arrival.start();
     }
@@ -188,7 +190,8 @@ public final class DualListener {
         if (whyTcpOnly != null) {
             whyTcpOnly.count();
         } else if (rdma != null && accepted.rdma == null) {
-            if (policy.requiresRdma() && policy.choosesPeer(accepted.tcp.socket().getInetAddress())) {
+            if (policy.requiresRdma()
+                    && policy.choosesPeer(accepted.tcp.socket().getInetAddress())) {
                 Counters.ALL.countRefusal();
                 accepted.discard();
                 return;

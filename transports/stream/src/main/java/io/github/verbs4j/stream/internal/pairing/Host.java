@@ -2,7 +2,6 @@ package io.github.verbs4j.stream.internal.pairing;
 
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.error.VerbsException;
-import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.stream.internal.Counters;
 import io.github.verbs4j.stream.internal.Lease;
 import io.github.verbs4j.stream.internal.OpenStreams;
@@ -12,7 +11,9 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What this host can do by RDMA. A failure is remembered for a second, so that a storm of connects does not repeat it. */
+/**
+ * What this host can do by RDMA. A failure is remembered for a second, so that a storm of connects does not repeat it.
+ */
 public final class Host {
     /** It is true under the agent, which then pairs every socket of the JDK's. */
     public static final String AGENT_PROPERTY = "verbs4j.agent";
@@ -60,8 +61,17 @@ public final class Host {
                             .map(InetAddress::getHostAddress)
                             .collect(Collectors.joining(", "))
                     + " with peers that can, and TCP with the others";
-        } catch (VerbsException failure) {
+        } catch (RuntimeException failure) {
             return "using TCP. " + failure.getMessage();
+        }
+    }
+
+    /**
+     * If the devices are open, they stay so, which spares a client that seldom connects from opening them each time.
+     */
+    public static void keepDevicesOpen() {
+        if (Lease.isOpen()) {
+            Lease _ = Lease.take();
         }
     }
 

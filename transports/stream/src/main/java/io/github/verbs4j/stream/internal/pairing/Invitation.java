@@ -19,11 +19,11 @@ record Invitation(Passwords passwords, int port, List<InetAddress> addresses) {
     static final int MOST_ADDRESSES = 16;
     static final int BYTES = 23 + MOST_ADDRESSES * WireAddresses.BYTES;
 
-    private static final int HEADER = 'V' << 24 | 'J' << 16 | 'I' << 8 | 1;
+    private static final byte[] HEADER = {'V', 'J', 'I', 1};
 
     ByteBuffer toBuffer() {
         ByteBuffer fields = ByteBuffer.allocate(BYTES)
-                .putInt(HEADER)
+                .put(HEADER)
                 .putLong(passwords.request())
                 .putLong(passwords.reply())
                 .putChar((char) port)
@@ -34,16 +34,15 @@ record Invitation(Passwords passwords, int port, List<InetAddress> addresses) {
 
     /** Fails as soon as the bytes that have come so far cannot start one. */
     static void checkStart(ByteBuffer partial) throws ProtocolException {
-        for (int i = 0; i < Math.min(partial.position(), Integer.BYTES); i++) {
-            if (partial.get(i) != (byte) (HEADER >> (Integer.BYTES - 1 - i) * Byte.SIZE)) {
-                throw new ProtocolException("the peer sent no invitation");
-            }
+        int count = Math.min(partial.position(), HEADER.length);
+        if (!partial.slice(0, count).equals(ByteBuffer.wrap(HEADER, 0, count))) {
+            throw new ProtocolException("the peer sent no invitation");
         }
     }
 
     /** Takes a full buffer, whose start has been checked. */
     static Invitation parse(ByteBuffer fields) throws ProtocolException {
-        fields.position(Integer.BYTES);
+        fields.position(HEADER.length);
         Passwords passwords = new Passwords(fields.getLong(), fields.getLong());
         int port = fields.getChar();
         int count = fields.get();

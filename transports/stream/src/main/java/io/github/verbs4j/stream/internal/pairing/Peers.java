@@ -16,13 +16,7 @@ final class Peers {
     private static final int MOST = 1 << 16;
 
     private static final List<Subnet> PRIVATE = Stream.of(
-                    "127.0.0.0/8",
-                    "10.0.0.0/8",
-                    "172.16.0.0/12",
-                    "192.168.0.0/16",
-                    "100.64.0.0/10",
-                    "::1",
-                    "fc00::/7")
+                    "127.0.0.0/8", "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "::1", "fc00::/7")
             .map(Subnet::parse)
             .toList();
 
@@ -43,8 +37,8 @@ final class Peers {
                 || (!peer.isLinkLocalAddress()
                         && NetworkInterface.networkInterfaces()
                                 .flatMap(link -> link.getInterfaceAddresses().stream())
-                                .anyMatch(own -> new Subnet(own.getAddress(), own.getNetworkPrefixLength())
-                                        .contains(peer)));
+                                .anyMatch(own ->
+                                        new Subnet(own.getAddress(), own.getNetworkPrefixLength()).contains(peer)));
     }
 
     /** Why not to try this peer now, if there is a reason. */

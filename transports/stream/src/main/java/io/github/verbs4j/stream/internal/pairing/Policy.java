@@ -32,7 +32,7 @@ public final class Policy {
         String tidied = text.toLowerCase(Locale.ROOT)
                 .replaceAll("(?U)[\"'\\s]*([=/-])[\"'\\s]*", "$1")
                 .replaceAll("(?U)(?<=\\d)\\s+(?=m?s\\b)", "");
-        for (String item : tidied.split("(?U)[,;\"'\\s]+")) {
+        for (String item : tidied.split("(?U)[,;\"'\\s]+", -1)) {
             String[] parts = item.split("=", 2);
             if (parts.length == 2) {
                 policy.set(parts[0], parts[1]);
@@ -65,7 +65,8 @@ public final class Policy {
         int first = range.matches() ? Integer.parseInt(range.group(1)) : 0;
         int last = first > 0 && range.group(2) != null ? Integer.parseInt(range.group(2)) : first;
         if (first < 1 || last < first || last > 0xffff) {
-            throw new IllegalArgumentException("'" + text + "' is no port or range of ports, such as 9092 or 9000-9099");
+            throw new IllegalArgumentException(
+                    "'" + text + "' is no port or range of ports, such as 9092 or 9000-9099");
         }
         ports.set(first, last + 1);
     }

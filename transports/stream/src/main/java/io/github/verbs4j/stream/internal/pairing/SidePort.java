@@ -96,7 +96,9 @@ final class SidePort {
             throw new ProtocolException("the peer sent an answer");
         }
         // Behind a NAT the sender is not who it believes, and its connection would not be recognised.
-        if (claim.serverPort() != tcpPort || !claim.client().getAddress().equals(sender) || !policy.choosesPeer(sender)) {
+        if (claim.serverPort() != tcpPort
+                || !claim.client().getAddress().equals(sender)
+                || !policy.choosesPeer(sender)) {
             return claim.with(Claim.Verdict.NO).toBytes();
         }
         if (Host.recentObstacle() != null || lease.localAddresses().isEmpty() || !keep(claim.client())) {

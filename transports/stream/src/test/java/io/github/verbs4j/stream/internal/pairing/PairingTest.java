@@ -108,7 +108,8 @@ class PairingTest extends DeviceFixture {
         listen("");
         Socket tcp = connectClaimed();
         tcp.shutdownOutput();
-        Invitation invitation = Invitation.parse(ByteBuffer.wrap(tcp.getInputStream().readNBytes(Invitation.BYTES)));
+        Invitation invitation =
+                Invitation.parse(ByteBuffer.wrap(tcp.getInputStream().readNBytes(Invitation.BYTES)));
         InetSocketAddress rdma = Hosts.at(Hosts.ROCE, invitation.port());
         Passwords right = invitation.passwords();
         for (Passwords guess : List.of(new Passwords(0, 0), new Passwords(right.reply(), 0))) {
@@ -134,7 +135,8 @@ class PairingTest extends DeviceFixture {
             assertThat(accepted.rdma()).isNull();
             accepted.tcp().configureBlocking(true);
             Socket server = accepted.tcp().socket();
-            assertThat(server.getInputStream().readNBytes(speaksFirst ? 1 : 0)).isEqualTo(speaksFirst ? new byte[] {5} : new byte[0]);
+            assertThat(server.getInputStream().readNBytes(speaksFirst ? 1 : 0))
+                    .isEqualTo(speaksFirst ? new byte[] {5} : new byte[0]);
             server.getOutputStream().write(7);
             server.shutdownOutput();
             assertThat(client.getInputStream().readAllBytes()).containsExactly(7);
@@ -171,7 +173,9 @@ class PairingTest extends DeviceFixture {
         void sayYes() throws IOException {
             DatagramPacket packet = new DatagramPacket(new byte[Claim.BYTES], Claim.BYTES);
             stranger.receive(packet);
-            packet.setData(Claim.parse(ByteBuffer.wrap(packet.getData())).with(Claim.Verdict.YES).toBytes());
+            packet.setData(Claim.parse(ByteBuffer.wrap(packet.getData()))
+                    .with(Claim.Verdict.YES)
+                    .toBytes());
             stranger.send(packet);
         }
     }
@@ -233,7 +237,10 @@ class PairingTest extends DeviceFixture {
         List<InetAddress> where = List.of(stranger.localAddress().getAddress());
         closeLater(port.owner.accept())
                 .getOutputStream()
-                .write(new Invitation(new Passwords(1, 2), stranger.localAddress().getPort(), where).toBuffer().array());
+                .write(new Invitation(
+                                new Passwords(1, 2), stranger.localAddress().getPort(), where)
+                        .toBuffer()
+                        .array());
         assertThat(outcome(dial)).isNull();
         assertThat(Peers.reasonForTcp(address)).isEqualTo(Fallback.RDMA_FAILED);
     }

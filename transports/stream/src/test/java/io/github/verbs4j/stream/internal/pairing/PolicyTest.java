@@ -49,7 +49,9 @@ class PolicyTest {
                 "wait=61s | '61s' is no time"
             })
     void aBadOptionIsNamed(String text, String words) {
-        assertThatIllegalArgumentException().isThrownBy(() -> Policy.parse(text)).withMessageContaining(words);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Policy.parse(text))
+                .withMessageContaining(words);
     }
 
     @Test
