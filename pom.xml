@@ -45,6 +45,7 @@
     <module>bench</module>
     <module>bench/overhead</module>
     <module>examples</module>
+    <module>transports/nio/proofs</module>
     <module>scripts/checks</module>
   </modules>
 
@@ -382,6 +383,7 @@
               <sourceDirectories>
                 <directory>src/main/java</directory>
                 <directory>src/test/java</directory>
+                <directory>src/test/programs</directory>
                 <directory>outside/src</directory>
               </sourceDirectories>
               <excludes>**/module-info.java</excludes>

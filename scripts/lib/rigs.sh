@@ -92,6 +92,8 @@ junit() {
     [[ $tags != device* || $module != scripts/checks ]] || continue
     # Netty's many jars stay out too. The outside project takes that transport to the VM.
     [[ $rig != vm-* || $module != transports/netty ]] || continue
+    # Other people's programs run only on the model.
+    [[ $rig == model* || $module != transports/nio/proofs ]] || continue
     modules+=("$module") classes+=:$(classes_for "$rig" "$root/$module/target/classes")
     test_classes+=:$(classes_for "$rig" "$root/$module/target/test-classes")
   done
@@ -115,8 +117,11 @@ test_the_model() {
 
 # on_model RIG TAGS [JVM-OPTION]...
 on_model() {
+  local tags=$2
+  # Tests with the tag `thorough` download large programs.
+  $thorough || [ ${#junit_options[@]} -gt 0 ] || tags+=' & !thorough'
   # A thread that hangs in native code is beyond JUnit's timeouts.
-  junit "$1" "$2" timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-20m}" \
+  junit "$1" "$tags" timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-20m}" \
     softroce-ci/mlx5-model/run -- java "${@:3}"
 }
 

@@ -65,7 +65,8 @@ class ExamplesTest {
     @Test
     void javaInTheManualIsFromTheExamples() throws IOException {
         String examples = squeezed(read(Rig.root().resolve("examples/src/main"), ".java")
-                + read(Rig.root().resolve("examples/outside/src"), ".java"));
+                + read(Rig.root().resolve("examples/outside/src"), ".java")
+                + read(Rig.root().resolve("transports/nio/proofs/src/test/programs"), ".java"));
         String manual = Files.readString(Rig.root().resolve("README.md"))
                 + read(Rig.root().resolve("docs"), ".md");
         List<String> blocks = Pattern.compile("(?s)```java\n(.*?)```")
