@@ -23,6 +23,19 @@
 
   <dependencies>
     <dependency>
+      <!-- Only so that it is built first. Its provider for SLF4J must stay off the rigs' class path. -->
+      <groupId>io.github.verbs4j</groupId>
+      <artifactId>verbs4j-agent</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-jdk14</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>io.github.verbs4j</groupId>
       <artifactId>verbs4j-netty</artifactId>
       <version>${project.version}</version>
