@@ -50,7 +50,9 @@ class FrameworksTest extends ProgramFixture {
     }
 
     private static List<String> options(String... more) {
-        return Stream.concat(Stream.of("--enable-native-access=ALL-UNNAMED"), Stream.of(more))
+        return Stream.concat(
+                        Stream.of("--enable-native-access=ALL-UNNAMED", "-Dverbs4j.fallback=" + LONG_WAIT),
+                        Stream.of(more))
                 .toList();
     }
 

@@ -36,9 +36,11 @@ abstract class ProgramFixture {
     /** No options: a JVM that knows nothing of RDMA. */
     static final List<String> PLAIN = List.of();
 
-    /** The long wait keeps a loaded machine from falling back to TCP. */
-    static final List<String> AGENT =
-            List.of("-javaagent:" + Rig.root().resolve("transports/nio/target/verbs4j-agent.jar") + "=wait=10s,report");
+    /** Keeps a loaded machine from falling back to TCP. */
+    static final String LONG_WAIT = "wait=10s";
+
+    static final List<String> AGENT = List.of(
+            "-javaagent:" + Rig.root().resolve("transports/nio/target/verbs4j-agent.jar") + "=report," + LONG_WAIT);
 
     private static final int LINES_SHOWN = 40;
     private static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
