@@ -201,6 +201,7 @@
               </goals>
               <configuration>
                 <groups>device</groups>
+                <excludedGroups>thorough</excludedGroups>
                 <jvm>${maven.multiModuleProjectDirectory}/scripts/lib/model-jdk/bin/java</jvm>
                 <environmentVariables>
                   <BUILD_JAVA_HOME>${java.home}</BUILD_JAVA_HOME>

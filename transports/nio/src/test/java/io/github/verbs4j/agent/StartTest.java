@@ -49,11 +49,11 @@ class StartTest extends UnderAgent {
     /**
      * An application server takes {@code java.util.logging} over, which it can only do before anybody has used that.
      */
-    public static final class LateLogManager extends LogManager {
+    public static final class OwnLogging extends LogManager {
         static final class Main {
             static void main() throws IOException {
                 OneByte.main();
-                System.setProperty("java.util.logging.manager", LateLogManager.class.getName());
+                System.setProperty("java.util.logging.manager", OwnLogging.class.getName());
                 System.out.println(LogManager.getLogManager().getClass().getSimpleName());
             }
         }
@@ -62,12 +62,12 @@ class StartTest extends UnderAgent {
     @Test
     void itNeedsNoOtherFlagSaysOneLineAndLeavesLoggingAlone() throws Exception {
         List<String> flags = List.of(Agent.flag("wait=10s, report"), "--illegal-native-access=deny");
-        assertThat(closeLater(start(flags, LateLogManager.Main.class)).succeed().lines())
+        assertThat(closeLater(start(flags, OwnLogging.Main.class)).succeed().lines())
                 .containsExactly(
                         "verbs4j: using RDMA at 192.0.2.1, 2001:db8:0:0:0:0:0:1 with peers that can,"
                                 + " and TCP with the others",
                         "read 7",
-                        "LateLogManager",
+                        "OwnLogging",
                         "verbs4j: 2 connections by RDMA sent 1 bytes and received 1; 0 by TCP {}");
     }
 
