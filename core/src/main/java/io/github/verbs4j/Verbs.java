@@ -72,6 +72,16 @@ public final class Verbs {
     }
 
     /**
+     * How many bytes this process may pin, as {@code ulimit -l} has it, or nothing if that is unlimited. It does not
+     * bind a process with {@code CAP_IPC_LOCK}.
+     */
+    public static OptionalLong lockedMemoryLimit() {
+        Diagnosis.require(NativeLibrary.IBVERBS);
+        long limit = Libc.lockedMemoryLimit();
+        return limit < 0 ? OptionalLong.empty() : OptionalLong.of(limit);
+    }
+
+    /**
      * Opens the first device that has an active port with a GID of this network namespace. Failing that it opens the
      * first with an active port, or the first.
      */
@@ -178,16 +188,6 @@ public final class Verbs {
     }
 
     /** The pointers are valid only while the list is. */
-    /**
-     * How many bytes this process may pin, as {@code ulimit -l} has it, or nothing if that is unlimited. It does not
-     * bind a process with {@code CAP_IPC_LOCK}.
-     */
-    public static OptionalLong lockedMemoryLimit() {
-        Diagnosis.require(NativeLibrary.IBVERBS);
-        long limit = Libc.lockedMemoryLimit();
-        return limit < 0 ? OptionalLong.empty() : OptionalLong.of(limit);
-    }
-
     private static <T> T withDeviceList(Function<List<Long>, T> use) {
         Diagnosis.require(NativeLibrary.IBVERBS);
         long list = Ibv.getDeviceList();

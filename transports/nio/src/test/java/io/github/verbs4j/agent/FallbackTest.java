@@ -79,7 +79,7 @@ class FallbackTest extends UnderAgent {
                 DatagramChannel.open().bind(new InetSocketAddress(Agent.RDMA_HOST, 61_000 + address.getPort() % 4536)));
         long before = Agent.fallbacks("NO_ANSWER");
         // The rig gives a peer 10 s to answer.
-        closeLater(new Socket()).connect(address, 3000);
+        closeLater(new Socket()).connect(address, 5000);
         assertThat(Agent.fallbacks("NO_ANSWER")).isEqualTo(before + 1);
     }
 

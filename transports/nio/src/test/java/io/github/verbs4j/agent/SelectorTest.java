@@ -180,10 +180,10 @@ class SelectorTest extends UnderAgent {
         watch(ends.client(), OP_WRITE);
         long stalls = Agent.count("Stalls");
         int written = 0;
-        while (selector.select(_ -> {}, 10 * MOMENT.toMillis()) > 0) {
+        while (selector.select(_ -> {}, (written < 256 << 10 ? PATIENCE : MOMENT.multipliedBy(5)).toMillis()) > 0) {
             written += ends.client().write(ByteBuffer.allocate(50_000));
         }
-        assertThat(written).isBetween(128 << 10, 1 << 20);
+        assertThat(written).isBetween(256 << 10, 1 << 20);
         assertThat(Agent.count("Stalls")).isGreaterThan(stalls);
         assertThat(ends.server().socket().getInputStream().readNBytes(written)).hasSize(written);
         assertThat(selector.select(_ -> {}, PATIENCE.toMillis())).isOne();

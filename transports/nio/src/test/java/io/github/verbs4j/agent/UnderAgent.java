@@ -33,8 +33,7 @@ abstract class UnderAgent {
         for (AutoCloseable each : opened.reversed()) {
             each.close();
         }
-        eventually("every stream is freed", () -> Agent.count("OpenConnections") == 0);
-        assertThat(Agent.count("PinnedBytes")).isZero();
+        eventually("every stream is freed", () -> Agent.count("OpenConnections") + Agent.count("PinnedBytes") == 0);
     }
 
     <T extends AutoCloseable> T closeLater(T resource) {

@@ -43,6 +43,8 @@ final class Attempt {
     private static final Duration AFTER_REFUSAL = Duration.ofSeconds(30);
     private static final Duration AFTER_TIMEOUT = Duration.ofMinutes(5);
 
+    private static final Duration NOTICEABLE = Duration.ofMillis(20);
+
     private interface Step {
         void run() throws IOException;
     }
@@ -106,12 +108,13 @@ final class Attempt {
         }
     }
 
-    /** Any thread may call it, to have TCP used at once. A peer that has been slow is remembered. */
+    /**
+     * Any thread may call it, to have TCP used at once. A peer that has kept it waiting is remembered, or a program
+     * whose own timeout is shorter than the wait would never get through.
+     */
     void giveUp() {
-        loop.execute(() -> run(() -> {
-            boolean slow = System.nanoTime() - startNanos > policy.answerTime().toNanos() && answeredBy != null;
-            fallBack(Fallback.NO_ANSWER, slow ? AFTER_REFUSAL : Duration.ZERO);
-        }));
+        boolean slow = System.nanoTime() - startNanos > NOTICEABLE.toNanos();
+        loop.execute(() -> run(() -> fallBack(Fallback.NO_ANSWER, slow ? AFTER_REFUSAL : Duration.ZERO)));
     }
 
     private void run(Step step) {

@@ -105,6 +105,7 @@ public final class DualListener {
             atClose.add(port::close);
             Invitations invitations = Invitations.join(loop());
             atClose.add(invitations::leave);
+            Peers.forgetPort(local.getPort());
             rdma = undo.keep(new RdmaSide(lease, port, invitations));
             return null;
         } catch (BindException taken) {

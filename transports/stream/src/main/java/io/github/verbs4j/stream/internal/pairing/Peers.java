@@ -68,6 +68,11 @@ final class Peers {
         }
     }
 
+    /** This process has begun to listen on the port, so what held for an earlier listener there may no longer. */
+    static synchronized void forgetPort(int port) {
+        LESSONS.keySet().removeIf(peer -> peer.getPort() == port);
+    }
+
     static synchronized void forget(InetSocketAddress peer) {
         LESSONS.remove(peer);
     }

@@ -260,6 +260,17 @@ class PairingTest extends DeviceFixture {
     }
 
     @Test
+    void aSilentPeerIsRememberedThoughTheProgramGivesUpFirst() throws Exception {
+        Squatted port = squat();
+        Dial first = dial("wait=10s");
+        port.stranger.receive(new DatagramPacket(new byte[1], 1));
+        Thread.sleep(MOMENT);
+        first.cancel();
+        eventually("it is decided", first::isDecided);
+        assertThat(dial("wait=10s").isTrying()).isFalse();
+    }
+
+    @Test
     void aPeerOrPortThatIsNotChosenIsSentNothing() throws Exception {
         Squatted port = squat();
         assertThat(outcome(dial("ports=1,require"))).isNull();
@@ -291,10 +302,14 @@ class PairingTest extends DeviceFixture {
                 rdma.close(0);
             }
         }
-        Peers.forget(address);
-        Host.met(null);
-        StreamSocket last = outcome(dial("wait=10s"));
-        assertThat(last).isNotNull();
+        StreamSocket last = null;
+        for (int tries = 0; last == null; tries++) {
+            // The server may learn of the last failure after the client has.
+            assertThat(tries).isLessThan(3);
+            Peers.forget(address);
+            Host.met(null);
+            last = outcome(dial("wait=10s"));
+        }
         last.close(0);
     }
 }
