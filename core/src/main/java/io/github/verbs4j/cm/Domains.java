@@ -69,7 +69,11 @@ final class Domains {
             // The caller's regions would be of no use in any other.
             throw new ResourceClosedException(domain + ", which the connection manager was given,");
         }
-        domain = domain == null ? current.get(bound.pointer()) : domain;
+        return domain == null ? own(bound, device) : domain;
+    }
+
+    private ProtectionDomain own(BoundDevice bound, Device device) {
+        ProtectionDomain domain = current.get(bound.pointer());
         if (domain == null || !domain.isOpen()) {
             closeUnusedFailures();
             try (Undo undo = new Undo()) {

@@ -99,13 +99,24 @@ public final class Program implements AutoCloseable {
         assertThat(output()).contains(words);
     }
 
+    /** At this signal a JVM prints its threads' stacks. */
+    private String outputWithStacks() {
+        try {
+            new ProcessBuilder("sh", "-c", "kill -QUIT " + process.pid()).start().waitFor();
+            process.waitFor(2, TimeUnit.SECONDS);
+        } catch (IOException | InterruptedException noStacks) {
+            // The output is still worth having.
+        }
+        return output();
+    }
+
     public boolean isAlive() {
         return process.isAlive();
     }
 
     public int exitStatus() throws InterruptedException {
         assertThat(process.waitFor(LIMIT_SECONDS, TimeUnit.SECONDS))
-                .as(() -> "finished, having said: " + output())
+                .as(() -> "finished, having said: " + outputWithStacks())
                 .isTrue();
         return process.exitValue();
     }
