@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.extension.AnnotatedElementContext;
@@ -28,6 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The flags that vendors' guides use, each tested for its effect. */
 @OnRig(Rig.MODEL)
+@Tag("one-path")
 class GuideFlagsTest {
     /** A file that the device writes to must be on tmpfs. */
     static final class InMemory implements TempDirFactory {

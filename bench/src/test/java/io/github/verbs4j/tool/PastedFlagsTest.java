@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.gson.JsonObject;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -12,6 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Lines that perftest runs, as they are found in vendors' guides and in scripts. */
 @OnRig(Rig.MODEL)
+@Tag("one-path")
 class PastedFlagsTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """

@@ -102,7 +102,9 @@ public final class Program implements AutoCloseable {
     /** At this signal a JVM prints its threads' stacks. */
     private String outputWithStacks() {
         try {
-            new ProcessBuilder("sh", "-c", "kill -QUIT " + process.pid()).start().waitFor();
+            new ProcessBuilder("sh", "-c", "kill -QUIT " + process.pid())
+                    .start()
+                    .waitFor();
             process.waitFor(2, TimeUnit.SECONDS);
         } catch (IOException | InterruptedException noStacks) {
             // The output is still worth having.

@@ -186,7 +186,8 @@ class PackagesTest {
         String checksums = """
                 find . -type f ! -name 'verbs4j*.jar' -exec sha256sum {} + | sort
                 find . -name 'verbs4j*.jar' | LC_ALL=C sort | while read -r jar; do
-                  unzip -p "$jar" -x META-INF/MANIFEST.MF '*module-info.class' 2>/dev/null | sha256sum
+                  unzip -v "$jar" -x META-INF/MANIFEST.MF '*module-info.class' 2>/dev/null |
+                    awk 'NF == 8 { print $7, $8 }' | LC_ALL=C sort | sha256sum
                 done
                 """;
         assertThat(shell(archive, checksums))

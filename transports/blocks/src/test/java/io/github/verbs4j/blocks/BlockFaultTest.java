@@ -103,6 +103,7 @@ class BlockFaultTest extends BlockFixture {
     }
 
     @Test
+    @Tag("one-path")
     void anErrorOfTheJvmStrikesEachCallAndAllocationInTurn() throws Exception {
         Child.runWithProbes(Rig.isThorough() ? Sweep.class : SampledSweep.class);
     }

@@ -14,7 +14,6 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.local.LocalAddress;
 import io.netty.channel.nio.NioIoHandler;
-import io.netty.channel.socket.nio.NioSocketChannel;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -151,14 +150,14 @@ class ConnectingTest extends ChannelFixture {
     }
 
     @Test
-    void channelsAndEventLoopsOfOtherTransportsAreRefused() throws Exception {
+    void anEventLoopOfAnotherTransportIsRefused() throws Exception {
         EventLoopGroup nio = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
-        Channel tcp = new NioSocketChannel();
+        Channel either = new RdmaOrTcpSocketChannel();
         try {
             assertThat(nio.register(new RdmaSocketChannel()).cause()).hasMessageContaining("incompatible event loop");
-            assertThat(loops.clients.register(tcp).cause()).hasMessageContaining("incompatible event loop");
+            assertThat(nio.register(either).cause()).hasMessageContaining("incompatible event loop");
         } finally {
-            tcp.unsafe().closeForcibly();
+            either.unsafe().closeForcibly();
             nio.shutdownGracefully(0, 1, TimeUnit.SECONDS).sync();
         }
     }

@@ -7,10 +7,12 @@ import io.netty.channel.socket.nio.NioSocketChannel;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs {@link RandomCalls}. {@code verbs4j.firstSeed} chooses other programs, and {@code verbs4j.programs} more. */
+@Tag("one-path")
 class NioComparisonTest extends ChannelFixture {
     private static final long FIRST_SEED = Long.getLong("verbs4j.firstSeed", 0);
     private static final int PROGRAMS = Integer.getInteger("verbs4j.programs", Rig.isThorough() ? 2000 : 150);

@@ -65,6 +65,9 @@ final class SocketErrors {
      */
     static String explain(Throwable cause) {
         String message = String.valueOf(cause.getMessage());
+        if (cause instanceof RequestFailedException) {
+            return message;
+        }
         if (cause instanceof ResourceClosedException
                 || (cause instanceof VerbsException failure && failure.errno() == Errno.EIO.value())) {
             return "the RDMA device has failed or been removed. Connect again once it is back.";

@@ -30,10 +30,12 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Plays one end of pairing by hand, as a stranger would. */
 @OnRig(Rig.MODEL)
+@Tag("one-path")
 class PairingTest extends DeviceFixture {
     private static final InetAddress HOST = InetAddress.getLoopbackAddress();
     private static final InetSocketAddress ANY_PORT = new InetSocketAddress(HOST, 0);
