@@ -145,7 +145,7 @@ final class NettySuite {
     private FilterResult unlessLeftOut(TestDescriptor test) {
         if (test.getSource().orElse(null) instanceof MethodSource method) {
             String type = method.getJavaClass().getSimpleName();
-            for (String name : List.of(type, type + "." + method.getMethodName())) {
+            for (String name : List.of(type + "." + method.getMethodName(), type)) {
                 if (leftOut.contains(name)) {
                     leftOutAndFound.add(name);
                     return FilterResult.includedIf(name.equals(TIMED) && Rig.isThorough());

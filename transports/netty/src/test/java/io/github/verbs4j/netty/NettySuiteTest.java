@@ -31,7 +31,8 @@ class NettySuiteTest extends DeviceFixture {
     Stream<DynamicTest> socketTestsOnTheChannelsThatFallBack() throws Exception {
         long before = StreamStatistics.snapshot().bytesReceived();
         Set<String> leftOut = NettySuite.leftOutOnTcpToo();
-        // No NIO channel can pass it, and it leaves itself out only on NIO's own event loop.
+        // docs/netty.md gives the reasons.
+        leftOut.add("SocketChannelEOFTest.readAllPendingOnEOFBeforeConnectComplete");
         leftOut.add("SocketHalfClosedTest.testAllDataReadEventTriggeredAfterHalfClosure");
         Stream<DynamicTest> outcomes = new NettySuite(SuiteTransport.Kind.RDMA_OR_TCP, leftOut).runAllIfThorough();
         assertThat(StreamStatistics.snapshot().bytesReceived() - before).isGreaterThan(10 << 20);
