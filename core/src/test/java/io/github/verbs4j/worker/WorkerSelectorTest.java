@@ -97,6 +97,19 @@ class WorkerSelectorTest extends WorkerFixture {
     }
 
     @Test
+    void newsThatBringsNoWorkCostsABusyLoopOnlyAFewTurns() throws Exception {
+        AtomicInteger turns = new AtomicInteger();
+        selector.add(worker, () -> turns.incrementAndGet() > 0 ? worker.poll() : 0);
+        assertThat(selector.await(MOMENT)).isZero();
+        turns.set(0);
+        worker.signal();
+        for (int i = 0; i < 100; i++) {
+            assertThat(selector.poll()).isZero();
+        }
+        assertThat(turns.get()).isBetween(1, 10);
+    }
+
+    @Test
     void signalAndExpectWorkEachBringATurn() throws Exception {
         AtomicInteger work = new AtomicInteger();
         WorkerSelector.Key key = selector.add(worker, () -> worker.poll() + work.getAndSet(0));

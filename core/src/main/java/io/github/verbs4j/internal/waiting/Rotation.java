@@ -32,6 +32,12 @@ public final class Rotation {
     /** After so many turns that find nothing, a member becomes idle even though others keep the thread busy. */
     private static final int QUIET_TURNS = 1024;
 
+    /**
+     * How many turns news earns a member that then finds no work. Idle connections have news at each heartbeat, and
+     * thousands of them must not each be polled for {@link #QUIET_TURNS}.
+     */
+    private static final int TURNS_FOR_NEWS = 4;
+
     /** How long the event of an idle member may wait while active ones have work. Looking takes a system call. */
     private static final long LOOK_NANOS = 10_000;
 
@@ -305,6 +311,7 @@ public final class Rotation {
                 work += done;
             } else if (quiet && (member.cancelled || member.quietTurns != 0)) {
                 member.isActive = false;
+                member.quietTurns = QUIET_TURNS;
                 active[index] = active[--activeCount];
                 active[activeCount] = null;
             }
@@ -337,7 +344,7 @@ public final class Rotation {
                 active[activeCount++] = member;
                 member.isActive = true;
             }
-            member.quietTurns = 0;
+            member.quietTurns = Math.min(member.quietTurns, QUIET_TURNS - TURNS_FOR_NEWS);
             news = member.nextWithNews;
             member.nextWithNews = null;
             member.hasNews = false;
