@@ -3,22 +3,29 @@ package io.github.verbs4j.blocks;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.Access;
+import io.github.verbs4j.Context;
 import io.github.verbs4j.MemoryAllocator;
+import io.github.verbs4j.Port;
 import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.Verbs;
 import io.github.verbs4j.blocks.internal.CallbackQueue;
 import io.github.verbs4j.blocks.internal.client.ClientEngine;
 import io.github.verbs4j.blocks.internal.client.ClientSettings;
+import io.github.verbs4j.blocks.internal.client.ClusterEngine;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionException;
-import io.github.verbs4j.internal.support.Ranges;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Errno;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The options of a {@link BlockClient} or a {@link PollingBlockClient}, all of which have defaults that work. It is not
- * for sharing.
+ * The options of a {@link BlockClient}, a {@link PollingBlockClient} or a {@link ClusterBlockClient}, all of which have
+ * defaults that work. It is not for sharing.
  */
 public final class BlockClientBuilder {
     private static final long LEAST_BYTES = 4096;
@@ -28,7 +35,7 @@ public final class BlockClientBuilder {
     private long budget = 64 << 20;
     private long window = 4 << 20;
     private Duration peerTimeout = Duration.ofSeconds(10);
-    private byte[] credential = new byte[0];
+    private Supplier<byte[]> credential = () -> new byte[0];
 
     /** The kernel's own choice is to wait seconds before it repeats a lost packet. */
     private CmOptions options = CmOptions.defaults().withAckTimeout(Duration.ofMillis(67));
@@ -93,8 +100,16 @@ public final class BlockClientBuilder {
      * Up to 32 bytes for the server's {@linkplain BlockServerBuilder#admit rule of admission}. They are sent in clear.
      */
     public BlockClientBuilder credential(byte[] bytes) {
-        Ranges.check("The length of a credential", bytes.length, 0, Handshake.MAX_CREDENTIAL);
-        credential = bytes.clone();
+        byte[] copy = Handshake.checkCredential(bytes).clone();
+        return renewableCredential(() -> copy);
+    }
+
+    /**
+     * As {@link #credential}, for one that changes. The source is asked each time that the client connects, on any
+     * thread. If it throws, that attempt fails.
+     */
+    public BlockClientBuilder renewableCredential(Supplier<byte[]> source) {
+        credential = requireNonNull(source, "source");
         return this;
     }
 
@@ -115,7 +130,7 @@ public final class BlockClientBuilder {
      */
     public BlockClient connect(InetSocketAddress address) throws InterruptedException {
         CallbackQueue.prepare();
-        return ClientEngine.connect(address, settings(), BlockClient::new);
+        return ClientEngine.connect(address, settings(options, false), engine -> new BlockClient(engine, address));
     }
 
     /**
@@ -125,12 +140,58 @@ public final class BlockClientBuilder {
      * @throws BlockException if the server does not admit this client
      */
     public PollingBlockClient connectPolling(InetSocketAddress address) throws InterruptedException {
-        return ClientEngine.connect(address, settings(), PollingBlockClient::new);
+        return ClientEngine.connect(address, settings(options, false), PollingBlockClient::new);
     }
 
-    private ClientSettings settings() {
+    /**
+     * Opens a client for many servers, and starts its thread. It uses one device: that of its domain, or else the one
+     * that {@link Verbs#open()} picks. The {@link #window} is for each server.
+     *
+     * @throws VerbsException if there is no such device, or it has no active port with an IP address
+     */
+    public ClusterBlockClient openCluster() throws InterruptedException {
+        ProtectionDomain given = givenDomain();
+        if (given != null) {
+            return openCluster(addressOf(given.context()), options);
+        }
+        try (Context context = Verbs.open()) {
+            return openCluster(addressOf(context), options);
+        }
+    }
+
+    /** As {@link #openCluster()}, on the device that has this address, from which it then connects. */
+    public ClusterBlockClient openCluster(InetAddress source) throws InterruptedException {
+        return openCluster(source, options.withSource(source));
+    }
+
+    private ClusterBlockClient openCluster(InetAddress own, CmOptions chosen) throws InterruptedException {
+        CallbackQueue.prepare();
+        return ClusterEngine.open(new InetSocketAddress(own, 0), settings(chosen, true), ClusterBlockClient::new);
+    }
+
+    private static InetAddress addressOf(Context context) {
+        return context.ports().stream()
+                .filter(Port::isActive)
+                .flatMap(port -> port.ipAddresses().stream())
+                .filter(address -> !address.isLinkLocalAddress())
+                .findFirst()
+                .orElseThrow(() -> new VerbsException(
+                        "ibv_query_port",
+                        Errno.ENETDOWN.value(),
+                        context + " has no active port with an IP address. `verbs4j doctor` tells more."));
+    }
+
+    private ClientSettings settings(CmOptions chosen, boolean isForCluster) {
         return new ClientSettings(
-                givenDomain(), allocator, budget, window, peerTimeout, credential, options, BlockException::of);
+                givenDomain(),
+                allocator,
+                budget,
+                window,
+                peerTimeout,
+                credential,
+                chosen,
+                BlockException::of,
+                isForCluster);
     }
 
     private @Nullable ProtectionDomain givenDomain() {

@@ -18,7 +18,7 @@ public final class BlockException extends RuntimeException {
         INACCESSIBLE,
         /** The server did not let this client connect, or is no block server. */
         REJECTED,
-        /** The server has closed, died or become unreachable. Every transfer of its clients fails. */
+        /** The server has closed, died or become unreachable. Every unfinished transfer with it fails. */
         SERVER_LOST,
         /**
          * The connection broke while a put's bytes were under way, so any of them may have landed; or this host's

@@ -1,5 +1,7 @@
 package io.github.verbs4j.blocks;
 
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.Access;
 import io.github.verbs4j.CloseHook;
 import io.github.verbs4j.MemoryRegion;
@@ -149,6 +151,19 @@ public final class BlockServer implements AutoCloseable {
     /** How many clients are connected. */
     public int clientCount() {
         return sessions.count();
+    }
+
+    /**
+     * Ends the connections of the clients that match, by address and credential, and refuses any that match until the
+     * eviction is lifted. Once it returns, the device serves them nothing, whatever tickets they hold. A client whose
+     * {@linkplain BlockClientBuilder#renewableCredential renewed credential} no longer matches connects again and goes
+     * on. If the condition throws, the client counts as matching.
+     */
+    public Eviction evict(BiPredicate<InetSocketAddress, byte[]> condition) {
+        requireNonNull(condition, "condition");
+        requireOpen();
+        Sessions.Ban ban = new Sessions.Ban(condition);
+        return new Eviction(sessions.impose(ban), () -> sessions.lift(ban));
     }
 
     /** Exports a whole file, at the size that it has now: see {@link #export(Path, long, long, Access...)}. */

@@ -62,7 +62,7 @@ class BlockFaultTest extends BlockFixture {
             run(1, 1);
         }
 
-        static void run(int oneSiteIn, int onePollingSiteIn) throws Exception {
+        static void run(int oneSiteIn, int oneOtherSiteIn) throws Exception {
             Path file = Files.write(Files.createTempFile("block", ""), Exchange.BYTES);
             file.toFile().deleteOnExit();
             Footprint.History footprint = new Footprint.History();
@@ -77,12 +77,19 @@ class BlockFaultTest extends BlockFixture {
             System.out.println(sites + " sites");
             assertThat(sites).isGreaterThan(400 / oneSiteIn);
             Predicate<String> ofPolling =
-                    site -> site.matches(".* blocks/(\\w+/)*Poll.*") && site.hashCode() % onePollingSiteIn == 0;
+                    site -> site.matches(".* blocks/(\\w+/)*Poll.*") && site.hashCode() % oneOtherSiteIn == 0;
             int pollingSites = new SiteSweep(_ -> true, ofPolling).run(() -> {
                 new Exchange(file, Sweep::isOfAnError).runPolling();
                 footprint.assertUnchanged();
             });
-            assertThat(pollingSites).isGreaterThan(20 / onePollingSiteIn / 2);
+            assertThat(pollingSites).isGreaterThan(20 / oneOtherSiteIn / 2);
+            Predicate<String> ofCluster =
+                    site -> site.matches(".* blocks/(\\w+/)*Cluster.*") && site.hashCode() % oneOtherSiteIn == 0;
+            int clusterSites = new SiteSweep(_ -> true, ofCluster).run(() -> {
+                new Exchange(file, Sweep::isOfAnError).runCluster();
+                footprint.assertUnchanged();
+            });
+            assertThat(clusterSites).isGreaterThan(40 / oneOtherSiteIn / 2);
         }
 
         /** A thread has stack to spare for its first call. */

@@ -80,6 +80,26 @@ final class Exchange {
         result(step(server::ended));
     }
 
+    /** The same for the client of a cluster, which connects as it fetches. */
+    void runCluster() throws Exception {
+        try (BlockServer server = BlockServer.builder().options(OPTIONS).listen(at(Hosts.ROCE, 0))) {
+            Ticket ticket = server.export(file).ticket();
+            ClusterBlockClient cluster =
+                    step(() -> BlockClient.builder().options(OPTIONS).openCluster());
+            try {
+                RemoteBlocks remote = step(() -> cluster.at(server.localAddress()));
+                try (Block block = step(() -> result(remote.fetch(ticket)))) {
+                    assertThat(block.segment().toArray(JAVA_BYTE)).isEqualTo(BYTES);
+                }
+                byte[] copy = new byte[BYTES.length];
+                step(() -> awaited(remote.fetch(ticket, MemorySegment.ofArray(copy))));
+                assertThat(copy).isEqualTo(BYTES);
+            } finally {
+                step(cluster::close);
+            }
+        }
+    }
+
     /** The same for a client that is polled. */
     void runPolling() throws Exception {
         try (BlockServer server = BlockServer.builder().options(OPTIONS).listen(at(Hosts.ROCE, 0))) {

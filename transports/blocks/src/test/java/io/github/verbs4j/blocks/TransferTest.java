@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RcQueuePair;
-import io.github.verbs4j.blocks.internal.client.RequestWindow;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.testing.Hosts;
@@ -174,7 +173,7 @@ class TransferTest extends BlockFixture {
                     .isTrue();
             most = Math.max(most, client.domain().context().registeredBytes());
         }
-        assertThat(most).isBetween(1L << 19, (1L << 20) + RequestWindow.SCRATCH_BYTES);
+        assertThat(most).isBetween(1L << 19, (1L << 20) + (48 << 10));
     }
 
     /** The model is stepped by hand, so this counts bytes, not time. */

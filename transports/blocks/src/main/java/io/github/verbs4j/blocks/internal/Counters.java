@@ -28,9 +28,12 @@ public final class Counters implements BlocksMXBean {
     public static final class Client {
         private final AtomicLongArray counts = new AtomicLongArray(Count.values().length);
         private final Supplier<Context> context;
+        private final boolean isConnection;
 
-        public Client(Supplier<Context> context) {
+        /** A cluster's client has counts for each connection, and its own, which are of none. */
+        public Client(Supplier<Context> context, boolean isConnection) {
             this.context = context;
+            this.isConnection = isConnection;
         }
 
         public void add(Count count, long more) {
@@ -94,7 +97,7 @@ public final class Counters implements BlocksMXBean {
 
     @Override
     public synchronized int getClientConnections() {
-        return clients.size();
+        return (int) clients.stream().filter(client -> client.isConnection).count();
     }
 
     @Override

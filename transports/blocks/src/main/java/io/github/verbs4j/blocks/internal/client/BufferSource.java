@@ -2,12 +2,17 @@ package io.github.verbs4j.blocks.internal.client;
 
 import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.MemoryPiece;
+import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Background;
+import io.github.verbs4j.internal.support.Sizes;
 import io.github.verbs4j.internal.support.Undo;
 import java.util.Collections;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -30,6 +35,9 @@ final class BufferSource {
 
     final MemoryAllocator allocator;
 
+    /** The most that open blocks take. The allocator's own budget may be less. */
+    private final long budget;
+
     private final AtomicLong unregistered;
     private final Runnable signal;
 
@@ -40,12 +48,14 @@ final class BufferSource {
     private final long mostUnfinished;
 
     private final AtomicLong unfinished = new AtomicLong();
+    private boolean isStalled;
     private long waitingSince;
     private long noWaitUntil = System.nanoTime();
 
     /** {@code mostUnfinished} is 0 for no limit. {@code signal} is run when awaited memory has come. */
-    BufferSource(MemoryAllocator allocator, long mostUnfinished, Runnable signal) {
+    BufferSource(MemoryAllocator allocator, long budget, long mostUnfinished, Runnable signal) {
         this.allocator = allocator;
+        this.budget = Math.max(budget, allocator.budget());
         this.mostUnfinished = mostUnfinished;
         this.signal = signal;
         unregistered = UNREGISTERED.computeIfAbsent(allocator, _ -> new AtomicLong());
@@ -56,15 +66,43 @@ final class BufferSource {
         return unregistered.get() > 0 || usage.pieces() > 0 || usage.waiters() > 0;
     }
 
-    /** Returns false if the job must wait. No other job may then be tried before it, unless it is cancelled. */
-    boolean tryGiveBuffer(Job job) {
+    /** Fails a job that could never get its buffer. For any thread. */
+    void checkSize(Job job) {
+        if (job.region == null && job.size > budget) {
+            job.failure = new IllegalArgumentException("A block of " + Sizes.format(job.size)
+                    + " is more than the budget of " + Sizes.format(budget)
+                    + ". Raise that, fetch slices, or fetch into your own memory or a file.");
+        }
+    }
+
+    /**
+     * Returns false if the job must wait. No other job may then be tried before it, unless it is cancelled. Otherwise
+     * the job has a buffer, or has failed, or has been cancelled.
+     */
+    boolean tryServe(Job job, Counters.Client counts) {
+        try {
+            boolean waits = !job.isCancelled() && !tryGiveBuffer(job);
+            counts.add(Counters.Count.STALLS, waits && !isStalled ? 1 : 0);
+            isStalled = waits;
+            return !waits;
+        } catch (RuntimeException failure) {
+            Background.rethrowIfShortage(failure);
+            job.failure = failure instanceof CompletionException && failure.getCause() instanceof RuntimeException cause
+                    ? cause
+                    : failure;
+            job.stopped = true;
+            return true;
+        }
+    }
+
+    private boolean tryGiveBuffer(Job job) {
         long size = job.size;
         CompletableFuture<MemoryPiece> allocation = job.allocation;
         if (allocation == null) {
             if ((mostUnfinished > 0 && unfinished.get() >= mostUnfinished) || (unregistered.get() > 0 && !fits(size))) {
                 return false;
             }
-            allocation = allocator.allocateAsync(size);
+            allocation = size > allocator.budget() ? refusal() : allocator.allocateAsync(size);
             job.allocation = allocation;
             if (!allocation.isDone()) {
                 waitingSince = System.nanoTime();
@@ -96,7 +134,11 @@ final class BufferSource {
     }
 
     private boolean fits(long size) {
-        return allocator.usage().usedBytes() + unregistered.get() + size <= allocator.budget();
+        return allocator.usage().usedBytes() + unregistered.get() + size <= budget;
+    }
+
+    private static CompletableFuture<MemoryPiece> refusal() {
+        return CompletableFuture.failedFuture(new CancellationException());
     }
 
     private boolean hasWaitedEnough(long size) {

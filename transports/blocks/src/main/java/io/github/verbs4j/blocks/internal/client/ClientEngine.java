@@ -10,14 +10,13 @@ import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.Worker;
 import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.blocks.internal.client.ExceptionFactory.Reason;
+import io.github.verbs4j.blocks.internal.protocol.Handshake;
 import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
-import io.github.verbs4j.internal.support.Sizes;
 import io.github.verbs4j.internal.support.Undo;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
@@ -26,11 +25,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A client of one server: it moves jobs, sends the heartbeat, and connects again after a break. It has no thread, and
- * runs no caller's code. Whoever drives it gives it jobs with {@link #take}, calls {@link #turn} and {@link #await} in
- * a loop, and collects the {@link #finished} jobs. Those four are for one thread at a time, and the rest for any.
+ * A client of one server: it moves jobs, sends the heartbeat, and connects again after a break. In a
+ * {@link ClusterEngine} it shares its worker, so another's poll may give it its completions.
  */
-public final class ClientEngine implements AutoCloseable {
+public final class ClientEngine implements Engine {
     /** The cause for leaving a connection that has not failed. */
     private static final class PlannedReconnect extends Exception {
         private static final long serialVersionUID = 1;
@@ -45,7 +43,7 @@ public final class ClientEngine implements AutoCloseable {
     }
 
     /** How often it looks whether a fetch that waits for memory has been cancelled, which lets the next one try. */
-    private static final long MEMORY_WAIT_NANOS = 10_000_000;
+    static final long MEMORY_WAIT_NANOS = 10_000_000;
 
     /** How long an attempt to connect lasts at least. The kernel takes seconds to repeat a request that was lost. */
     private static final long ATTEMPT_NANOS = 1_000_000_000;
@@ -54,9 +52,10 @@ public final class ClientEngine implements AutoCloseable {
     private final Scheduler scheduler;
     private final ExceptionFactory exceptions;
     private final long peerTimeoutNanos;
-    private final long budget;
+    private final boolean ownsDevices;
+    private final Runnable onCompleted;
     private final CompletionHandler onCompletion = this::onCompletion;
-    private final Counters.Client counts;
+    final Counters.Client counts;
 
     /** Jobs that it has taken, and not yet given to the scheduler. */
     private final JobList arrivals = new JobList();
@@ -91,15 +90,17 @@ public final class ClientEngine implements AutoCloseable {
     /** Whether a request has succeeded since {@link #silentSince} was last set. */
     private boolean answered;
 
-    private ClientEngine(Connector connector, RequestWindow window, ClientSettings settings) {
+    /** {@code onCompleted} is run at each completion, after which it needs a turn. */
+    ClientEngine(Connector connector, RequestWindow window, ClientSettings settings, Runnable onCompleted) {
         this.connector = connector;
         this.window = window;
-        worker = connector.device().worker;
+        this.onCompleted = onCompleted;
+        ownsDevices = !settings.isForCluster();
+        worker = window.worker;
         exceptions = settings.exceptions();
         peerTimeoutNanos = settings.peerTimeout().toNanos();
-        counts = new Counters.Client(() -> connector.device().group.context());
-        scheduler = new Scheduler(window, connector.device().buffers, settings, counts);
-        budget = allocator().budget();
+        counts = new Counters.Client(() -> device().group.context(), true);
+        scheduler = new Scheduler(window, device().buffers, settings, counts);
         window.onCompletion(onCompletion);
     }
 
@@ -111,8 +112,10 @@ public final class ClientEngine implements AutoCloseable {
             LocalDevice[] opened = new LocalDevice[1];
             undo.add(() -> Stream.ofNullable(opened[0]).forEach(LocalDevice::close));
             opened[0] = LocalDevice.open(address, settings.options(), settings);
-            Connector connector = new Connector(address, settings, opened[0]);
-            ClientEngine engine = new ClientEngine(connector, connector.connect(), settings);
+            Devices devices = new Devices(opened[0], settings);
+            Runnable wake = () -> devices.current().worker.signal();
+            Connector connector = new Connector(address, Handshake.NO_TICKET, settings, devices, wake);
+            ClientEngine engine = new ClientEngine(connector, connector.connect(), settings, () -> {});
             undo.add(() -> engine.end(new ResourceClosedException(engine)));
             undo.add(() -> Counters.ALL.remove(engine.counts));
             Counters.ALL.add(engine.counts);
@@ -120,60 +123,54 @@ public final class ClientEngine implements AutoCloseable {
         }
     }
 
+    private LocalDevice device() {
+        return connector.devices.current();
+    }
+
+    @Override
     public MemoryAllocator allocator() {
-        return connector.device().buffers.allocator;
+        return device().buffers.allocator;
     }
 
     public long reconnections() {
         return counts.get(Counters.Count.RECONNECTIONS);
     }
 
-    /** Throws unless the caller's region can be the target of this fetch, or the source of this put. */
+    @Override
     public void checkRegion(TicketFields ticket, boolean isPut, MemoryRegion region, long offset) {
-        LocalDevice device = connector.device();
-        if (isPut) {
-            ticket.requireWritable();
-        } else if (!region.access().contains(device.readTargetAccess)) {
-            throw new IllegalArgumentException("The target of a fetch needs " + device.readTargetAccess + ", but "
-                    + region + " has " + region.access());
-        }
-        if (!region.domain().equals(device.group.domain())) {
-            throw new IllegalArgumentException(
-                    region + " is not in the client's domain. Register it in client.domain().");
-        }
-        Objects.checkFromIndexSize(offset, ticket.size(), region.size());
+        device().checkRegion(ticket, isPut, region, offset);
     }
 
-    /** Every job must pass this before it is taken. One that does not has its failure. */
+    @Override
     public boolean accepts(Job job) {
-        if (!connector.recognises(job.ticket)) {
-            String message = "The block server at " + connector.address + " did not make " + job.ticket
-                    + ". It is of another server, or of an earlier one at that address.";
-            job.failure = exceptions.create(Reason.FOREIGN, message, null);
-        } else if (job.region == null && job.size > budget) {
-            job.failure = new IllegalArgumentException("A block of " + Sizes.format(job.size)
-                    + " is more than the budget of " + Sizes.format(budget)
-                    + ". Raise that, fetch slices, or fetch into your own memory or a file.");
+        if (connector.recognises(job.ticket)) {
+            device().buffers.checkSize(job);
+        } else {
+            job.failure = connector.foreign(job.ticket);
         }
         return job.failure == null;
     }
 
-    /** Takes over all the jobs of a list, or after an {@link Error} none. */
+    @Override
     public void take(JobList jobs) {
         arrivals.takeAll(jobs);
     }
 
-    /** The jobs whose memory the device is done with, for the driver to remove. */
+    @Override
     public JobList finished() {
         return scheduler.finished;
     }
 
-    /**
-     * Does all that can be done without waiting. Once the client has {@linkplain #end ended}, it disconnects and fails
-     * every job. If it throws an {@link Error}, later turns go on over a new connection.
-     *
-     * @return false if nothing has happened, so that the driver may go on waiting
-     */
+    boolean hasNoJobs() {
+        return arrivals.first == null && scheduler.isIdle();
+    }
+
+    /** The {@link System#nanoTime} at which it needs a turn, if nothing happens before. */
+    long nextTurn() {
+        return nextTurn;
+    }
+
+    @Override
     public boolean turn() {
         long now = System.nanoTime();
         boolean busy = true;
@@ -200,10 +197,7 @@ public final class ClientEngine implements AutoCloseable {
         return busy || reason != null;
     }
 
-    /**
-     * Waits until {@code takeTurn} returns true, a turn is due, or {@code nanos} have passed. {@code takeTurn} must
-     * call {@link #turn}, and return true if that does.
-     */
+    @Override
     public void await(BooleanSupplier takeTurn, long nanos) throws InterruptedException {
         if (attempt != null) {
             attempt.await(nanos);
@@ -217,9 +211,9 @@ public final class ClientEngine implements AutoCloseable {
         }
     }
 
-    /** Makes an {@link #await} take a turn. */
+    @Override
     public void signal() {
-        connector.device().worker.signal();
+        connector.wake.run();
     }
 
     private boolean transfer(long now) {
@@ -245,7 +239,7 @@ public final class ClientEngine implements AutoCloseable {
         if (now - nextHeartbeat >= 0 && window.hasRoomForBatch()) {
             window.postHeartbeat();
             nextHeartbeat = now + peerTimeoutNanos / 4;
-            connector.closeUnusedDevices();
+            connector.devices.closeUnused();
         }
         if (window.reachesExports) {
             scheduler.admit(arrivals);
@@ -273,15 +267,24 @@ public final class ClientEngine implements AutoCloseable {
         return window.reachesExports || arrivals.first == null ? null : new PlannedReconnect(true);
     }
 
+    /** It notes its own failures, since the poll may be another engine's. */
     private void onCompletion(Completion done) {
         if (broken != null || ending != null) {
             return;
         }
-        if (done.status() == CompletionStatus.FLUSHED) {
-            broken = disconnection();
-        } else {
-            window.retire(done.requireSuccess().id(), scheduler);
-            answered = true;
+        try {
+            onCompleted.run();
+            if (done.status() == CompletionStatus.FLUSHED) {
+                broken = disconnection();
+            } else {
+                window.retire(done.requireSuccess().id(), scheduler);
+                answered = true;
+            }
+        } catch (RuntimeException failure) {
+            broken = failure;
+        } catch (VirtualMachineError shortage) {
+            broken = shortage;
+            throw shortage;
         }
     }
 
@@ -336,16 +339,16 @@ public final class ClientEngine implements AutoCloseable {
             silentSince = now;
         } else {
             firstRefusal = firstRefusal == null ? failure : firstRefusal;
-            if (connector.isFinal(failure) || connector.isDomainClosed()) {
+            if (connector.isFinal(failure) || connector.devices.isDomainClosed()) {
                 lose(requireNonNullElse(firstCause, cause), failure);
             }
         }
     }
 
     private void resume(ConnectAttempt over, Throwable cause, long now) {
-        worker = connector.device().worker;
+        worker = window.worker;
         window.onCompletion(onCompletion);
-        scheduler.restart(window, connector.device().buffers, cause);
+        scheduler.restart(window, device().buffers, cause);
         nextHeartbeat = over.connectedAt;
         silentSince = over.isRepeated ? silentSince : now;
         firstRefusal = null;
@@ -370,7 +373,7 @@ public final class ClientEngine implements AutoCloseable {
     }
 
     private void lose(Throwable cause, @Nullable RuntimeException retry) {
-        if (retry instanceof ResourceClosedException && connector.isDomainClosed()) {
+        if (retry instanceof ResourceClosedException && connector.devices.isDomainClosed()) {
             end(retry);
             return;
         }
@@ -383,14 +386,14 @@ public final class ClientEngine implements AutoCloseable {
         end(lost);
     }
 
-    /** Has the next turn end the client, unless it has ended already. */
+    @Override
     public synchronized void end(RuntimeException reason) {
         if (ending == null) {
             ending = reason;
         }
     }
 
-    /** Why the client has ended, or null. It is a {@link ResourceClosedException} unless the server was lost. */
+    @Override
     public @Nullable RuntimeException ending() {
         return ending;
     }
@@ -403,11 +406,14 @@ public final class ClientEngine implements AutoCloseable {
         scheduler.failAll(arrivals, reason);
     }
 
-    /** After the last turn: releases all that it has on the device. */
     @Override
     public void close() {
         Counters.ALL.remove(counts);
-        connector.close();
+        if (ownsDevices) {
+            connector.devices.close();
+        } else {
+            connector.close();
+        }
     }
 
     @Override

@@ -7,8 +7,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One attempt to connect again. It has a thread of its own, since it waits for the network and a turn of the engine
- * must not. Nobody else connects with the {@link Connector} until it is over.
+ * One attempt to connect. It has a thread of its own, since it waits for the network and a turn of the engine must not.
+ * Nobody else connects with the {@link Connector} until it is over.
  */
 final class ConnectAttempt implements Runnable {
     /** The {@link System#nanoTime} at which it gives up. */
@@ -26,6 +26,7 @@ final class ConnectAttempt implements Runnable {
     @Nullable
     RuntimeException failure;
 
+    private volatile boolean hasResult;
     private final Connector connector;
     private final Thread thread = Thread.ofPlatform()
             .name("verbs4j-block-connector")
@@ -56,22 +57,27 @@ final class ConnectAttempt implements Runnable {
                 Background.rethrowIfShortage(thrown);
                 failure = thrown;
             }
+            hasResult = true;
+            connector.wake.run();
         } catch (InterruptedException | VirtualMachineError cutShort) {
             // Either the client is closing, or it will make another attempt.
         }
     }
 
     boolean isOver() {
-        return !thread.isAlive();
+        return hasResult || !thread.isAlive();
     }
 
     void await(long nanos) throws InterruptedException {
         TimeUnit.NANOSECONDS.timedJoin(thread, nanos);
     }
 
-    /** Returns when it is over. A connection that it has made closes with the connector. */
+    /** Returns when it is over. It closes any connection that it has made. */
     void cancel() {
         thread.interrupt();
         Uninterruptibly.join(thread);
+        if (window != null) {
+            window.close();
+        }
     }
 }

@@ -1,6 +1,7 @@
 package io.github.verbs4j.blocks.internal.client;
 
 import io.github.verbs4j.Access;
+import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Resource;
@@ -12,28 +13,27 @@ import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.cm.Route;
 import io.github.verbs4j.internal.support.Deadline;
-import io.github.verbs4j.internal.support.Failures;
 import io.github.verbs4j.internal.support.Undo;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
 import java.time.Duration;
-import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a client's connections to one server, and opens its own device again when that has been reset. */
+/** Makes a client's connections to one server. */
 final class Connector implements AutoCloseable {
     final InetSocketAddress address;
+    final Devices devices;
+
+    /** Has the connections' engine take a turn. For any thread. */
+    final Runnable wake;
 
     private final ClientSettings settings;
-    private final Handshake.Hello hello;
+    private final long clientIdentity = new SecureRandom().nextLong();
 
-    /** The devices from before a reset, which stay open while the caller has blocks or regions there. */
-    private final List<LocalDevice> former = new CopyOnWriteArrayList<>();
-
-    private volatile LocalDevice device;
+    /** The memory that its connections use one after another. */
+    private @Nullable MemoryRegion scratch;
 
     /** The fingerprint of the first server that answered. Later connections must reach the same one. */
     private OptionalLong fingerprint = OptionalLong.empty();
@@ -46,17 +46,13 @@ final class Connector implements AutoCloseable {
     /** Whether the server has refused this client for a reason that will not pass, or no device can be opened. */
     private boolean isRefusedForGood;
 
-    /** It takes over the device. */
-    Connector(InetSocketAddress address, ClientSettings settings, LocalDevice device) {
+    /** {@code identity} is that of the server which is expected, or {@link Handshake#NO_TICKET} for any. */
+    Connector(InetSocketAddress address, long identity, ClientSettings settings, Devices devices, Runnable wake) {
         this.address = address;
+        this.identity = identity;
         this.settings = settings;
-        this.device = device;
-        hello = new Handshake.Hello(
-                new SecureRandom().nextLong(), Handshake.NO_TICKET, settings.peerTimeout(), settings.credential());
-    }
-
-    LocalDevice device() {
-        return device;
+        this.devices = devices;
+        this.wake = wake;
     }
 
     /** How long the server took to accept the last connection. */
@@ -84,10 +80,19 @@ final class Connector implements AutoCloseable {
      */
     RequestWindow reconnect(Deadline deadline) throws InterruptedException {
         CmOptions attempt = settings.options().withTimeout(Duration.ofNanos(Math.max(0, deadline.remainingNanos())));
-        if (device.hasFailed()) {
-            reopenDevice(attempt);
+        if (settings.domain() != null && devices.current().hasFailed()) {
+            isRefusedForGood = true;
+            String message =
+                    "the device of the client's given domain has failed. Open it again, and make a new client.";
+            throw settings.exceptions().create(Reason.SERVER_LOST, message, null);
         }
+        devices.recover(address, attempt);
         return connect(attempt);
+    }
+
+    /** Whether an attempt has failed for good, with an exception of the API's own. */
+    boolean isRefused() {
+        return isRefusedForGood;
     }
 
     /** Whether the server is known to have gone or to refuse this client, or the client has no device left. */
@@ -97,58 +102,22 @@ final class Connector implements AutoCloseable {
                         && unanswered.reason() == ConnectionException.Reason.NO_LISTENER);
     }
 
-    /** Whether the caller has closed the client's domain or context. */
-    boolean isDomainClosed() {
-        return !device.hasFailed() && !device.group.isOpen();
-    }
-
-    private void reopenDevice(CmOptions attempt) throws InterruptedException {
-        if (settings.domain() != null) {
-            isRefusedForGood = true;
-            String message =
-                    "the device of the client's given domain has failed. Open it again, and make a new client.";
-            throw settings.exceptions().create(Reason.SERVER_LOST, message, null);
-        }
-        if (!former.contains(device)) {
-            former.add(device);
-        }
-        device = LocalDevice.open(address, attempt, settings);
-    }
-
-    /** Closes what is left from before a reset, unless the caller still uses it. */
-    void closeUnusedDevices() {
-        if (former.isEmpty()) {
-            return;
-        }
-        for (LocalDevice old : former) {
-            if (!old.isInUse()) {
-                old.close();
-            }
-        }
-        former.removeIf(LocalDevice::isClosed);
-    }
-
     private RequestWindow connect(CmOptions attempt) throws InterruptedException {
-        LocalDevice on = device;
+        LocalDevice on = devices.current();
+        MemoryRegion memory = scratchOn(on);
         long shown = identity;
+        byte[] hello = new Handshake.Hello(clientIdentity, shown, settings.peerTimeout(), credential()).toBytes();
         try (Route route = on.manager.resolve(address, attempt);
                 Undo undo = new Undo()) {
             RcQueuePair pair = undo.acquire(queuePair(on, route)::create, Resource::close);
             long start = System.nanoTime();
-            Connection connection = route.connect(
-                    pair, attempt.withPrivateData(hello.withServer(shown).toBytes()));
+            Connection connection = route.connect(pair, attempt.withPrivateData(hello));
             handshakeNanos = System.nanoTime() - start;
             Handshake.Welcome welcome = Handshake.Welcome.parse(connection.privateData())
                     .orElseThrow(() -> rejected("it is no block server", true, null));
-            if (fingerprint.orElse(welcome.fingerprint()) != welcome.fingerprint()
-                    || (shown != Handshake.NO_TICKET && !welcome.reachesExports())) {
-                throw rejected("another server has taken its place, at which the old tickets are no good", true, null);
-            }
-            if (fingerprint.isEmpty()) {
-                fingerprint = OptionalLong.of(welcome.fingerprint());
-            }
-            CompletableFuture<?> _ = connection.disconnected().thenRun(on.worker::signal);
-            return undo.keep(new RequestWindow(connection, welcome, on.scratch));
+            checkServer(welcome, shown);
+            CompletableFuture<?> _ = connection.disconnected().thenRun(wake);
+            return undo.keep(new RequestWindow(connection, welcome, on.worker, memory, settings.connectionSize()));
         } catch (ConnectionException failure) {
             Handshake.Refusal refusal =
                     Handshake.Refusal.parse(failure.privateData()).orElseThrow(() -> failure);
@@ -156,12 +125,50 @@ final class Connector implements AutoCloseable {
         }
     }
 
-    private static QueuePairBuilder<RcQueuePair> queuePair(LocalDevice on, Route route) {
+    private MemoryRegion scratchOn(LocalDevice on) {
+        if (scratch == null || !scratch.domain().equals(on.group.domain())) {
+            close();
+            try (Undo undo = new Undo()) {
+                int bytes = settings.connectionSize().scratchBytes();
+                MemoryRegion made =
+                        undo.acquire(() -> on.group.domain().allocate(bytes, on.readTargetAccess), Resource::close);
+                scratch = undo.keep(on.group.adopt(made));
+            }
+        }
+        return scratch;
+    }
+
+    private byte[] credential() {
+        return Handshake.checkCredential(settings.credential().get());
+    }
+
+    private void checkServer(Handshake.Welcome welcome, long shown) {
+        boolean hasTicket = shown != Handshake.NO_TICKET;
+        if (fingerprint.isEmpty() && hasTicket && Handshake.fingerprint(shown) != welcome.fingerprint()) {
+            isRefusedForGood = true;
+            throw foreign("this ticket");
+        }
+        if (fingerprint.orElse(welcome.fingerprint()) != welcome.fingerprint()
+                || (hasTicket && !welcome.reachesExports())) {
+            throw rejected("another server has taken its place, at which the old tickets are no good", true, null);
+        }
+        if (fingerprint.isEmpty()) {
+            fingerprint = OptionalLong.of(welcome.fingerprint());
+        }
+    }
+
+    RuntimeException foreign(Object ticket) {
+        String message = "The block server at " + address + " did not make " + ticket
+                + ". It is of another server, or of an earlier one at that address.";
+        return settings.exceptions().create(Reason.FOREIGN, message, null);
+    }
+
+    private QueuePairBuilder<RcQueuePair> queuePair(LocalDevice on, Route route) {
         QueuePairBuilder<RcQueuePair> builder = on.group
                 .domain()
                 .rcQueuePair()
                 .port(route.devicePort())
-                .sendDepth(RequestWindow.DEPTH)
+                .sendDepth(settings.connectionSize().depth())
                 .receiveDepth(1)
                 .maxInline(0)
                 .worker(on.worker);
@@ -174,11 +181,12 @@ final class Connector implements AutoCloseable {
         return settings.exceptions().create(Reason.REJECTED, message, cause);
     }
 
+    /** Its connections must have been closed. */
     @Override
     public void close() {
-        Failures failures = new Failures();
-        failures.run(device::close);
-        former.forEach(old -> failures.run(old::close));
-        failures.throwIfAny();
+        if (scratch != null) {
+            scratch.close();
+            scratch = null;
+        }
     }
 }

@@ -6,17 +6,22 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One fetch or put, between local memory and a ticket's range. A subclass says who gets its result. Only the
- * {@link ClientEngine} changes a job from when it takes it until it has finished.
+ * {@link Engine} changes a job from when it takes it until it has finished.
  *
  * <p>The local memory is a region of the caller's. A job that has none is given a {@link BlockBuffer}.
  */
 public abstract class Job {
     static final int NO_ENTRY = -1;
+
+    /** Where its server listens. Only a {@link ClusterEngine} needs to know. */
+    @Nullable
+    InetSocketAddress server;
 
     TicketFields ticket;
     long size;
@@ -115,6 +120,10 @@ public abstract class Job {
         wantsOnlyMemory = true;
     }
 
+    public final void addressTo(InetSocketAddress address) {
+        server = address;
+    }
+
     public final TicketFields ticket() {
         return ticket;
     }
@@ -171,6 +180,10 @@ public abstract class Job {
     /** Whether no other job is in its list. */
     final boolean isAlone() {
         return previous == null && next == null;
+    }
+
+    final boolean needsBuffer() {
+        return region == null && unregistered == null && !needsOnlyLastCheck();
     }
 
     /** Whether it has no more data to move. */

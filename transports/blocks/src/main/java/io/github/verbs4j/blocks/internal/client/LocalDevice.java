@@ -6,21 +6,27 @@ import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
+import io.github.verbs4j.Verbs;
 import io.github.verbs4j.Worker;
 import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.cm.Route;
+import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Undo;
 import java.net.InetSocketAddress;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** What a client has on its own device, which all its connections share. A reset of the device makes it useless. */
 final class LocalDevice implements AutoCloseable {
+    /** A cluster's worker starts this large on iWARP, where a device may be unable to resize it. */
+    private static final int IWARP_CLUSTER_CAPACITY = 1 << 15;
+
     final ConnectionManager manager;
     final ResourceGroup group;
     final Worker worker;
-    final MemoryRegion scratch;
     final BufferSource buffers;
 
     /** What the target of a read needs. On iWARP the answer to a read is a write by the peer. */
@@ -32,16 +38,36 @@ final class LocalDevice implements AutoCloseable {
         this.manager = manager;
         this.group = group;
         readTargetAccess = transport == Transport.IWARP ? Access.REMOTE_WRITE : Access.LOCAL_WRITE;
-        worker = group.adopt(
-                group.context().completionQueue(2 * RequestWindow.DEPTH).createWorker());
-        scratch = group.adopt(group.domain().allocate(RequestWindow.SCRATCH_BYTES, readTargetAccess));
+        int capacity = settings.isForCluster() && transport == Transport.IWARP
+                ? Math.min(IWARP_CLUSTER_CAPACITY, group.context().attributes().maxCompletionQueueCapacity())
+                : 2 * settings.connectionSize().depth();
+        worker = group.adopt(group.context().completionQueue(capacity).createWorker());
+        buffers = newBufferSource(settings);
+    }
+
+    private BufferSource newBufferSource(ClientSettings settings) {
         MemoryAllocator shared = settings.allocator();
-        buffers = shared == null
-                ? new BufferSource(
-                        group.adopt(group.domain().createAllocator(settings.budget(), readTargetAccess)),
-                        0,
-                        worker::signal)
-                : new BufferSource(shared, settings.window(), worker::signal);
+        if (shared != null) {
+            return new BufferSource(shared, 0, settings.isForCluster() ? 0 : settings.window(), worker::signal);
+        }
+        long budget = settings.budget();
+        long registered = settings.isForCluster() ? leavingRoomForConnections(budget) : budget;
+        MemoryAllocator own = group.adopt(group.domain().createAllocator(registered, readTargetAccess));
+        return new BufferSource(own, budget, 0, worker::signal);
+    }
+
+    /** A cluster connects while its blocks are open, so those may take only half of the locked-memory limit. */
+    private long leavingRoomForConnections(long budget) {
+        long limit = Verbs.lockedMemoryLimit().orElse(Long.MAX_VALUE);
+        if (budget <= limit / 2) {
+            return budget;
+        }
+        // Only trying tells whether CAP_IPC_LOCK lifts the limit.
+        try (MemoryRegion _ = group.domain().allocate(limit + 1)) {
+            return budget;
+        } catch (VerbsException limited) {
+            return Math.max(1, limit / 2);
+        }
     }
 
     /** Opens the device that reaches {@code server}. */
@@ -63,6 +89,21 @@ final class LocalDevice implements AutoCloseable {
         }
     }
 
+    /** Throws unless the caller's region can be the target of this fetch, or the source of this put. */
+    void checkRegion(TicketFields ticket, boolean isPut, MemoryRegion region, long offset) {
+        if (isPut) {
+            ticket.requireWritable();
+        } else if (!region.access().contains(readTargetAccess)) {
+            throw new IllegalArgumentException(
+                    "The target of a fetch needs " + readTargetAccess + ", but " + region + " has " + region.access());
+        }
+        if (!region.domain().equals(group.domain())) {
+            throw new IllegalArgumentException(
+                    region + " is not in the client's domain. Register it in client.domain().");
+        }
+        Objects.checkFromIndexSize(offset, ticket.size(), region.size());
+    }
+
     boolean hasFailed() {
         return group.context().hasFailed();
     }
@@ -72,7 +113,6 @@ final class LocalDevice implements AutoCloseable {
         if (!group.isOpen()) {
             return false;
         }
-        scratch.close();
         buffers.allocator.trim();
         return buffers.hasOpenBlocks()
                 || group.context().liveResources().stream().anyMatch(MemoryRegion.class::isInstance);

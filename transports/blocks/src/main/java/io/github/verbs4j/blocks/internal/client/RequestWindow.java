@@ -8,6 +8,7 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.RcBatch;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SendFlags;
+import io.github.verbs4j.Worker;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * its writes have landed. A step that must follow another is added when that one is done, since a fence would hold up
  * all the requests behind it. The exception is {@link #addFencedCheck}.
  */
-public final class RequestWindow implements AutoCloseable {
+final class RequestWindow implements AutoCloseable {
     /** Hears of each step that has been done, in order. */
     interface Observer {
         void onPieceMoved(Job job, int bytes);
@@ -33,21 +34,35 @@ public final class RequestWindow implements AutoCloseable {
         void onStampChecked(Job job, boolean exportIsOpen);
     }
 
-    /** The send queue's depth, and the most steps in flight. */
-    static final int DEPTH = 1024;
+    /**
+     * How large a connection is.
+     *
+     * @param depth the send queue's depth, and the most steps in flight
+     * @param bounceBytes the most that a step moves to or from memory that is not registered
+     */
+    record Size(int depth, int bounceBytes) {
+        static final Size OF_ONE_SERVER = new Size(1024, 32 << 10);
+
+        /** For a client that may have a thousand connections. Its scratch memory takes four pages. */
+        static final Size IN_A_CLUSTER = new Size(256, 8 << 10);
+
+        int scratchBytes() {
+            return bounceOffset() + bounceBytes;
+        }
+
+        private int bounceOffset() {
+            return STAMPS + depth * Long.BYTES;
+        }
+    }
 
     /** The most steps in a batch. */
     static final int BATCH = 64;
 
-    /** The most that a step moves to or from memory that is not registered. */
-    static final int BOUNCE_BYTES = 32 << 10;
-
-    // The client's scratch memory: a word for each step's stamp, a copy of the session's page, from which that is
-    // written, the bounce buffer, and a word for reads whose answer is of no interest.
-    private static final int PAGE = DEPTH * Long.BYTES;
-    private static final int BOUNCE = PAGE + SessionPage.BYTES;
-    private static final int DISCARD = BOUNCE + BOUNCE_BYTES;
-    public static final int SCRATCH_BYTES = DISCARD + Long.BYTES;
+    // The connection's scratch memory: a copy of the session's page, from which that is written, a cache line for reads
+    // whose answer is of no interest, a word for each step's stamp, and the bounce buffer.
+    private static final int PAGE = 0;
+    private static final int DISCARD = PAGE + SessionPage.BYTES;
+    private static final int STAMPS = DISCARD + 64;
 
     /** The most requests in a batch. A put's check takes two: the write of its entry, and the read of its stamp. */
     private static final int MOST_REQUESTS = 2 * BATCH + 1;
@@ -55,6 +70,8 @@ public final class RequestWindow implements AutoCloseable {
     /** The vendor of mlx4 and mlx5 adapters. */
     private static final int MELLANOX = 0x02c9;
 
+    final Size size;
+    final Worker worker;
     final boolean reachesExports;
 
     /** Whether the device is known to fence a read by itself. For the software devices, core does that with a timer. */
@@ -69,12 +86,12 @@ public final class RequestWindow implements AutoCloseable {
 
     // A ring of steps. Those from `retired` to `sent` are in flight, and those from `sent` to `added` are the next
     // batch.
-    private final @Nullable Job[] jobs = new Job[DEPTH];
-    private final int[] lengths = new int[DEPTH];
-    private final long[] offsets = new long[DEPTH];
+    private final @Nullable Job[] jobs;
+    private final int[] lengths;
+    private final long[] offsets;
 
     /** For a check, the step whose word of scratch memory gets its stamp. */
-    private final int[] stampWords = new int[DEPTH];
+    private final int[] stampWords;
 
     private long retired;
     private long sent;
@@ -100,9 +117,15 @@ public final class RequestWindow implements AutoCloseable {
 
     private int freeEntryCount = SessionPage.ENTRIES;
 
-    RequestWindow(Connection connection, Handshake.Welcome welcome, MemoryRegion scratch) {
+    RequestWindow(Connection connection, Handshake.Welcome welcome, Worker worker, MemoryRegion scratch, Size size) {
         this.connection = connection;
         this.scratch = scratch;
+        this.size = size;
+        this.worker = worker;
+        jobs = new Job[size.depth];
+        lengths = new int[size.depth];
+        offsets = new long[size.depth];
+        stampWords = new int[size.depth];
         page = welcome.page();
         reachesExports = welcome.reachesExports();
         pair = connection.queuePair();
@@ -150,7 +173,7 @@ public final class RequestWindow implements AutoCloseable {
     }
 
     boolean hasRoomForBatch() {
-        return added - retired <= DEPTH - BATCH && pair.sendSpace() >= MOST_REQUESTS;
+        return added - retired <= jobs.length - BATCH && pair.sendSpace() >= MOST_REQUESTS;
     }
 
     /** How many steps have been added since the last {@link #post}. */
@@ -161,7 +184,7 @@ public final class RequestWindow implements AutoCloseable {
     /** Adds the job's next {@code length} bytes to the batch. */
     void addPiece(Job job, int length) {
         if (job.unregistered != null && job.isPut) {
-            MemorySegment.copy(job.unregistered, job.posted, words, BOUNCE, length);
+            MemorySegment.copy(job.unregistered, job.posted, words, size.bounceOffset(), length);
         }
         offsets[add(job, length)] = job.posted;
         job.posted += length;
@@ -235,7 +258,7 @@ public final class RequestWindow implements AutoCloseable {
 
     private void stagePiece(Job job, int step, SendFlags flags) {
         MemoryRegion local = job.region == null ? scratch : job.region;
-        long offset = job.region == null ? BOUNCE : job.offset + offsets[step];
+        long offset = job.region == null ? size.bounceOffset() : job.offset + offsets[step];
         if (job.isPut) {
             batch.write(added, local, offset, lengths[step], job.ticket.data(), offsets[step], flags);
         } else {
@@ -260,7 +283,7 @@ public final class RequestWindow implements AutoCloseable {
             batch.read(
                     added,
                     scratch,
-                    (long) step * Long.BYTES,
+                    STAMPS + (long) step * Long.BYTES,
                     Long.BYTES,
                     stamp,
                     0,
@@ -312,7 +335,7 @@ public final class RequestWindow implements AutoCloseable {
         if (job.unregistered != null) {
             bouncing = false;
             if (!job.isPut) {
-                MemorySegment.copy(words, BOUNCE, job.unregistered, offsets[step], lengths[step]);
+                MemorySegment.copy(words, size.bounceOffset(), job.unregistered, offsets[step], lengths[step]);
             }
         }
     }
@@ -323,7 +346,7 @@ public final class RequestWindow implements AutoCloseable {
             freeEntries[freeEntryCount++] = job.entry;
             job.entry = Job.NO_ENTRY;
         }
-        return words.get(SessionPage.WORD, (long) stampWords[step] * Long.BYTES)
+        return words.get(SessionPage.WORD, STAMPS + (long) stampWords[step] * Long.BYTES)
                 == job.ticket.stamp().value();
     }
 
@@ -331,8 +354,8 @@ public final class RequestWindow implements AutoCloseable {
         return requireNonNull(jobs[step]);
     }
 
-    private static int slot(long count) {
-        return (int) count & (DEPTH - 1);
+    private int slot(long count) {
+        return (int) count & (jobs.length - 1);
     }
 
     /** When it returns, the device is done with the memory of every step. */

@@ -7,10 +7,8 @@ import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.blocks.internal.client.ExceptionFactory.Reason;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;
 import io.github.verbs4j.error.ResourceClosedException;
-import io.github.verbs4j.internal.support.Background;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,9 +46,6 @@ final class Scheduler implements RequestWindow.Observer {
      */
     private static final int MOST_PIECES_IN_FLIGHT = 256;
 
-    /** Checks run only so far ahead of the data, or else an export would have long to close between the two. */
-    private static final int MOST_CHECKED_AHEAD = RequestWindow.DEPTH / 2;
-
     /** After so many breaks a job runs with no other in flight, so that a further break is known to be its own. */
     private static final int BREAKS_TO_ISOLATE = 2;
 
@@ -81,7 +76,6 @@ final class Scheduler implements RequestWindow.Observer {
     private final Counters.Client counts;
     private RequestWindow window;
     private BufferSource buffers;
-    private boolean isStalled;
     private boolean isolating;
     private boolean isTurnOfPuts;
 
@@ -112,7 +106,7 @@ final class Scheduler implements RequestWindow.Observer {
             job.dropRegionOutside(window.domain());
         }
         Direction direction = job.isPut ? puts : fetches;
-        if (job.region == null && job.unregistered == null && !job.needsOnlyLastCheck()) {
+        if (job.needsBuffer()) {
             needMemory.add(job);
         } else if (job.wantsOnlyMemory) {
             finished.take(job, unfinished);
@@ -127,6 +121,10 @@ final class Scheduler implements RequestWindow.Observer {
         } else {
             (job.size - job.posted <= pieceBytes ? direction.small : direction.large).add(job);
         }
+    }
+
+    boolean isIdle() {
+        return unfinished.first == null;
     }
 
     boolean waitsForMemory() {
@@ -157,24 +155,13 @@ final class Scheduler implements RequestWindow.Observer {
 
     /** Returns false if the job must wait. */
     private boolean tryGiveBuffer(Job job) {
-        try {
-            if (job.isCancelled()) {
-                finish(job);
-            } else if (buffers.tryGiveBuffer(job)) {
-                isStalled = false;
-                enqueue(job);
-            } else {
-                counts.add(Counters.Count.STALLS, isStalled ? 0 : 1);
-                isStalled = true;
-                return false;
-            }
-        } catch (RuntimeException failure) {
-            Background.rethrowIfShortage(failure);
-            stop(
-                    job,
-                    failure instanceof CompletionException && failure.getCause() instanceof RuntimeException cause
-                            ? cause
-                            : failure);
+        if (!buffers.tryServe(job, counts)) {
+            return false;
+        }
+        if (job.buffer == null) {
+            finish(job);
+        } else {
+            enqueue(job);
         }
         return true;
     }
@@ -204,10 +191,11 @@ final class Scheduler implements RequestWindow.Observer {
         return window.batchSize() < RequestWindow.BATCH;
     }
 
+    /** Checks run only so far ahead of the data, or else an export would have long to close between the two. */
     private void addFirstChecks(Direction direction) {
         while (hasRoomForStep()
                 && !direction.unchecked.isEmpty()
-                && direction.small.size() < MOST_CHECKED_AHEAD
+                && direction.small.size() < window.size.depth() / 2
                 && window.canCheck(direction.unchecked.getFirst())) {
             addStep(direction.unchecked.removeFirst());
         }
@@ -252,7 +240,7 @@ final class Scheduler implements RequestWindow.Observer {
     }
 
     private int nextLength(Job job) {
-        int most = job.unregistered == null ? pieceBytes : Math.min(pieceBytes, RequestWindow.BOUNCE_BYTES);
+        int most = job.unregistered == null ? pieceBytes : Math.min(pieceBytes, window.size.bounceBytes());
         return (int) Math.min(most, job.size - job.posted);
     }
 

@@ -3,18 +3,19 @@ package io.github.verbs4j.blocks.internal.futures;
 import io.github.verbs4j.blocks.internal.CallbackQueue;
 import io.github.verbs4j.blocks.internal.SharedOutcome;
 import io.github.verbs4j.blocks.internal.Uninterruptibly;
-import io.github.verbs4j.blocks.internal.client.ClientEngine;
+import io.github.verbs4j.blocks.internal.client.Engine;
 import io.github.verbs4j.blocks.internal.client.JobList;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.support.Background;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The thread that drives a client's engine, for jobs that any thread submits. It runs no caller's code. */
 public final class ClientThread {
-    final ClientEngine engine;
+    public final Engine engine;
 
     private final SharedOutcome ended = new SharedOutcome();
     private final BooleanSupplier takeTurn = this::takeTurn;
@@ -29,7 +30,7 @@ public final class ClientThread {
     /** Whether results have been queued, and no thread has yet been asked to give them out. */
     private boolean owesDispatch;
 
-    public ClientThread(ClientEngine engine) {
+    public ClientThread(Engine engine) {
         this.engine = engine;
         Runnable run = this::run;
         thread = Thread.ofPlatform().name("verbs4j-block-client").daemon().unstarted(() -> Background.persist(run));
@@ -48,14 +49,15 @@ public final class ClientThread {
         return ended.future();
     }
 
-    public void submit(FutureJob job) {
+    public void submit(FutureJob job, InetSocketAddress server) {
         JobList jobs = new JobList();
-        addUnlessRefused(job, jobs);
+        addUnlessRefused(job, server, jobs);
         submit(jobs);
     }
 
     /** A job that the engine refuses fails at once. */
-    public void addUnlessRefused(FutureJob job, JobList jobs) {
+    public void addUnlessRefused(FutureJob job, InetSocketAddress server, JobList jobs) {
+        job.addressTo(server);
         if (engine.accepts(job)) {
             jobs.add(job);
         } else {

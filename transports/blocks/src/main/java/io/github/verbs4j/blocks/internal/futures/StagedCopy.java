@@ -4,6 +4,7 @@ import io.github.verbs4j.blocks.internal.CallbackQueue;
 import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,7 @@ public final class StagedCopy implements CallbackQueue.Task {
 
     private final TransferState transfer;
     private final ClientThread client;
+    private final InetSocketAddress server;
     private final TicketFields ticket;
     private final Chunk.Work firstWork;
     private final Copier copier;
@@ -43,9 +45,15 @@ public final class StagedCopy implements CallbackQueue.Task {
     private boolean again;
 
     private StagedCopy(
-            ClientThread client, TicketFields ticket, Chunk.Work firstWork, Copier copier, TransferState transfer) {
+            ClientThread client,
+            InetSocketAddress server,
+            TicketFields ticket,
+            Chunk.Work firstWork,
+            Copier copier,
+            TransferState transfer) {
         this.transfer = transfer;
         this.client = client;
+        this.server = server;
         this.ticket = ticket;
         this.firstWork = firstWork;
         this.copier = copier;
@@ -55,13 +63,19 @@ public final class StagedCopy implements CallbackQueue.Task {
         ring = new Chunk[Math.clamp(Math.min(chunks, budget / 2 / chunkBytes), 1, MOST_CHUNKS_IN_FLIGHT)];
     }
 
-    public static void fetch(ClientThread client, TicketFields ticket, Copier sink, TransferState transfer) {
-        new StagedCopy(client, ticket, Chunk.Work.FETCH, sink, transfer).start();
+    public static void fetch(
+            ClientThread client, InetSocketAddress server, TicketFields ticket, Copier sink, TransferState transfer) {
+        new StagedCopy(client, server, ticket, Chunk.Work.FETCH, sink, transfer).start();
     }
 
-    public static void put(ClientThread client, TicketFields ticket, MemorySegment source, TransferState transfer) {
+    public static void put(
+            ClientThread client,
+            InetSocketAddress server,
+            TicketFields ticket,
+            MemorySegment source,
+            TransferState transfer) {
         Copier fill = (offset, chunk) -> MemorySegment.copy(source, offset, chunk, 0, chunk.byteSize());
-        new StagedCopy(client, ticket, Chunk.Work.RESERVE, fill, transfer).start();
+        new StagedCopy(client, server, ticket, Chunk.Work.RESERVE, fill, transfer).start();
     }
 
     private void start() {
@@ -163,7 +177,7 @@ public final class StagedCopy implements CallbackQueue.Task {
 
     private void submit(long index, Chunk chunk) {
         ring[slot(index)] = chunk;
-        client.submit(chunk);
+        client.submit(chunk, server);
         chunk.submitted = true;
     }
 

@@ -50,10 +50,6 @@ public final class Handshake {
                     .array();
         }
 
-        public Hello withServer(long identity) {
-            return new Hello(client, identity, peerTimeout, credential);
-        }
-
         public static Optional<Hello> parse(byte[] data) {
             return read(PREFIX, data, fields -> {
                 long client = fields.getLong();
@@ -119,6 +115,11 @@ public final class Handshake {
     }
 
     private Handshake() {}
+
+    public static byte[] checkCredential(byte[] credential) {
+        Ranges.check("The length of a credential", credential.length, 0, MAX_CREDENTIAL);
+        return credential;
+    }
 
     /** Lets a client tell the server's own tickets from others, without telling it the identity. */
     public static long fingerprint(long identity) {

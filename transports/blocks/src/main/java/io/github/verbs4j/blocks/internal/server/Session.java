@@ -7,11 +7,14 @@ import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;
 import io.github.verbs4j.internal.support.Deadline;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 
 /** The server's end of one connection. No request is ever posted on it: the device serves the client alone. */
 final class Session implements AutoCloseable {
     final long client;
+    final InetSocketAddress address;
+    final byte[] credential;
     final RcQueuePair pair;
     final MemoryRegion page;
 
@@ -22,11 +25,13 @@ final class Session implements AutoCloseable {
     private Deadline nextHeartbeat;
 
     /** {@code release} closes the queue pair and the page. */
-    Session(Handshake.Hello hello, RcQueuePair pair, MemoryRegion page, Runnable release) {
+    Session(InetSocketAddress address, Handshake.Hello hello, RcQueuePair pair, MemoryRegion page, Runnable release) {
         this.pair = pair;
         this.page = page;
         this.release = release;
+        this.address = address;
         client = hello.client();
+        credential = hello.credential();
         pageBytes = page.segment();
         longestSilence = hello.peerTimeout().multipliedBy(2);
         nextHeartbeat = Deadline.after(longestSilence);

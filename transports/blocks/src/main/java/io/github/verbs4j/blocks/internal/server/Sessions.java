@@ -35,6 +35,24 @@ import org.slf4j.LoggerFactory;
  * that holds only its own heartbeat, and connects again when it has a ticket.
  */
 public final class Sessions {
+    /** Clients that are kept out, whatever the rule says. */
+    public static final class Ban {
+        private final BiPredicate<InetSocketAddress, byte[]> condition;
+
+        public Ban(BiPredicate<InetSocketAddress, byte[]> condition) {
+            this.condition = condition;
+        }
+
+        private boolean covers(InetSocketAddress address, byte[] credential) {
+            try {
+                return condition.test(address, credential.clone());
+            } catch (RuntimeException failure) {
+                LOG.warn("The condition of an eviction failed for {}, who is evicted", address, failure);
+                return true;
+            }
+        }
+    }
+
     private static final Logger LOG = LoggerFactory.getLogger("io.github.verbs4j.blocks");
 
     private final ResourceGroup exports;
@@ -47,6 +65,7 @@ public final class Sessions {
     private final Set<Session> open = ConcurrentHashMap.newKeySet();
 
     private final Map<Long, Session> newestOfClient = new ConcurrentHashMap<>();
+    private final Set<Ban> bans = ConcurrentHashMap.newKeySet();
 
     public Sessions(
             ResourceGroup exports,
@@ -91,7 +110,8 @@ public final class Sessions {
 
     private boolean mayConnect(ConnectionRequest request, Handshake.Hello hello) {
         try {
-            return rule == null || rule.test(request.remoteAddress(), hello.credential());
+            return rule == null
+                    || rule.test(request.remoteAddress(), hello.credential().clone());
         } catch (RuntimeException failure) {
             LOG.warn("The rule of admission failed for {}, who is refused", request.remoteAddress(), failure);
             return false;
@@ -104,6 +124,12 @@ public final class Sessions {
             Runnable ending = () -> end(session);
             undo.add(ending);
             open.add(session);
+            // A ban is noted before the sessions are searched. So either that search finds this one, or this finds the
+            // ban.
+            if (bans.stream().anyMatch(ban -> ban.covers(session.address, session.credential))) {
+                refuse(request, Handshake.Refusal.NOT_ADMITTED);
+                return;
+            }
             // A write that is still under way on the client's last connection must not land after one on this.
             Session previous = newestOfClient.get(session.client);
             if (previous != null) {
@@ -128,14 +154,15 @@ public final class Sessions {
 
     private Session openInOwnDomain(ConnectionRequest request, Handshake.Hello hello, Undo undo) {
         OwnedDomain own = undo.acquire(() -> new OwnedDomain(exports), OwnedDomain::close);
-        return new Session(hello, newPair(request, own.domain()), newPage(own.domain()), own::close);
+        return new Session(
+                request.remoteAddress(), hello, newPair(request, own.domain()), newPage(own.domain()), own::close);
     }
 
     private Session openInExportDomain(ConnectionRequest request, Handshake.Hello hello, Undo undo) {
         ResourceGroup group = undo.acquire(exports.domain()::createResourceGroup, Resource::close);
         MemoryRegion page = undo.acquire(() -> newPage(group.domain()), Resource::close);
         RcQueuePair pair = undo.acquire(() -> newPair(request, group.domain()), Resource::close);
-        return new Session(hello, group.adopt(pair), group.adopt(page), group::close);
+        return new Session(request.remoteAddress(), hello, group.adopt(pair), group.adopt(page), group::close);
     }
 
     private static MemoryRegion newPage(ProtectionDomain domain) {
@@ -159,6 +186,16 @@ public final class Sessions {
         failures.throwIfAny();
     }
 
+    /** Returns how many connections it ended. */
+    public int impose(Ban ban) {
+        bans.add(ban);
+        return endWhere(session -> ban.covers(session.address, session.credential));
+    }
+
+    public void lift(Ban ban) {
+        bans.remove(ban);
+    }
+
     public void endAll() {
         endWhere(_ -> true);
     }
@@ -168,13 +205,16 @@ public final class Sessions {
         endWhere(session -> session.isPuttingTo(stamp));
     }
 
-    void endWhere(Predicate<Session> condition) {
+    int endWhere(Predicate<Session> condition) {
         Failures failures = new Failures();
+        int ended = 0;
         for (Session session : open) {
             if (condition.test(session)) {
                 failures.run(() -> end(session));
+                ended++;
             }
         }
         failures.throwIfAny();
+        return ended;
     }
 }
