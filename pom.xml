@@ -40,6 +40,7 @@
     <module>transports/netty</module>
     <module>transports/nio</module>
     <module>transports/blocks</module>
+    <module>transports/spark</module>
     <module>softroce-ci/junit</module>
     <module>bom</module>
     <module>bench</module>
@@ -139,6 +140,10 @@
               </manifest>
             </archive>
           </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-assembly-plugin</artifactId>
+          <version>3.8.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>

@@ -93,7 +93,7 @@ junit() {
     # Netty's many jars stay out too. The outside project takes that transport to the VM.
     [[ $rig != vm-* || $module != transports/netty ]] || continue
     # Other people's programs run only on the model.
-    [[ $rig == model* || $module != transports/nio/proofs ]] || continue
+    [[ $rig == model* || ! $module =~ ^transports/(nio/proofs|spark)$ ]] || continue
     modules+=("$module") classes+=:$(classes_for "$rig" "$root/$module/target/classes")
     test_classes+=:$(classes_for "$rig" "$root/$module/target/test-classes")
   done

@@ -9,18 +9,24 @@ import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.Arrays;
+import java.util.concurrent.TimeUnit;
 
 /**
- * Under the agent: times a selection that finds one message, among as many idle channels as its first argument says and
- * among ten, by turns. Prints the ratio as a {@link Figure#line}. The second argument is the number of samples.
+ * Under the agent: times a selection that finds one channel readable, among as many idle channels as its first argument
+ * says and among ten, by turns. Prints the ratio as a {@link Figure#line}. The second argument is a round's
+ * milliseconds.
+ *
+ * <p>The loop never sleeps, and the times are means. So they include the keep-alive probes of the idle channels.
  */
 final class AmongIdle {
     private static final int ROUNDS = 3;
+    private static final int SELECTIONS_IN_A_TURN = 1000;
 
     private final Selector selector = Selector.open();
-    private final ByteBuffer buffer = ByteBuffer.allocateDirect(Workload.SIZE);
+
+    /** What it sends is never read. It is kept, since a channel that is dropped closes. */
+    @SuppressWarnings("FieldCanBeLocal")
     private final SocketChannel sender;
-    private final SocketChannel receiver;
 
     private AmongIdle(ServerSocketChannel listener, int idle) throws IOException {
         for (int i = 0; i < idle; i += 2) {
@@ -28,9 +34,8 @@ final class AmongIdle {
             watch(listener.accept());
         }
         sender = SocketChannel.open(listener.getLocalAddress());
-        receiver = listener.accept();
-        watch(receiver);
-        selector.select(1);
+        watch(listener.accept());
+        Workload.expect(1, sender.write(ByteBuffer.allocate(1)));
     }
 
     private void watch(SocketChannel channel) throws IOException {
@@ -41,30 +46,32 @@ final class AmongIdle {
         ServerSocketChannel listener =
                 ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
         AmongIdle few = new AmongIdle(listener, 10);
-        AmongIdle many = new AmongIdle(listener, Integer.parseInt(arguments[0]));
+        // Each look that the model takes at so many queues would hold up the commands.
         Card.setPaused(true);
+        AmongIdle many = new AmongIdle(listener, Integer.parseInt(arguments[0]));
+        Card.setPaused(false);
         // The first round warms up.
         double[] ratios = new double[ROUNDS + 1];
-        double[][] nanos = new double[2][Integer.parseInt(arguments[1])];
         for (int round = 0; round < ratios.length; round++) {
-            for (int sample = 0; sample < nanos[0].length; sample++) {
-                nanos[0][sample] = few.measure();
-                nanos[1][sample] = many.measure();
-            }
-            ratios[round] = Samples.median(nanos[1]) / Samples.median(nanos[0]);
+            long end = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(Long.parseLong(arguments[1]));
+            double ofFew = 0;
+            double ofMany = 0;
+            do {
+                ofFew += few.measure();
+                ofMany += many.measure();
+            } while (System.nanoTime() - end < 0);
+            ratios[round] = ofMany / ofFew;
         }
         System.out.println(Figure.line(Arrays.copyOfRange(ratios, 1, ratios.length)));
-        // An exit would wait for the paused model.
+        // An exit would close the channels one by one.
         Runtime.getRuntime().halt(0);
     }
 
     private double measure() throws IOException {
-        Workload.expect(Workload.SIZE, sender.write(buffer.clear()));
-        Card.progress();
         long start = System.nanoTime();
-        Workload.expect(1, selector.select(_ -> {}));
-        long end = System.nanoTime();
-        Workload.expect(Workload.SIZE, receiver.read(buffer.clear()));
-        return (double) (end - start);
+        for (int i = 0; i < SELECTIONS_IN_A_TURN; i++) {
+            Workload.expect(1, selector.select(_ -> {}));
+        }
+        return (double) (System.nanoTime() - start);
     }
 }

@@ -35,8 +35,8 @@ final class Overhead {
     private static final String GARBAGE = "garbage";
 
     /** The groups of ratios that can be named beside the cases. */
-    private static final Map<String, Function<Overhead, List<Scale>>> SCALES =
-            new TreeMap<>(Map.of("unrelated", Overhead::unrelated, "set-up", Overhead::setUp));
+    private static final Map<String, Function<Overhead, List<Scale>>> SCALES = new TreeMap<>(
+            Map.of("unrelated", Overhead::unrelated, "set-up", Overhead::setUp, "churn", Overhead::churn));
 
     private final boolean quick;
 
@@ -104,7 +104,7 @@ final class Overhead {
         Instant end = Instant.now().plusSeconds(SECONDS_FOR_EVERYTHING);
         System.err.println("Garbage and scale");
         Map<Case, Double> allocated = allocation();
-        List<Scale> scales = Stream.of(twoCores(), unrelated(), setUp())
+        List<Scale> scales = Stream.of(twoCores(), unrelated(), setUp(), churn())
                 .flatMap(List::stream)
                 .toList();
         timings.measure(Case.ALL, end);
@@ -182,7 +182,7 @@ final class Overhead {
                 ((UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getMaxFileDescriptorCount();
         long idle = Math.min(quick ? 20 : 10_000, (descriptors - 200) / 2);
         ProcessBuilder program =
-                programs.java(List.of(Programs.agent("require")), AmongIdle.class, idle, quick ? 11 : 2001);
+                programs.java(List.of(Programs.agent("require")), AmongIdle.class, idle, quick ? 10 : 3000);
         return new Scale(
                 Report.format("a selection, among %,d idle over 10", idle), Figure.parse(Programs.output(program)));
     }
@@ -199,6 +199,11 @@ final class Overhead {
                 new Scale(
                         "bulk connect over serial, " + COMMAND_MICROS + " us a command",
                         programs.figure(BulkConnect.class, "mlx5_0", COMMAND_MICROS, rounds)));
+    }
+
+    private List<Scale> churn() {
+        Figure share = programs.figure(CacheChurn.class, rounds, quick ? 400 : 20_000);
+        return List.of(new Scale("a full cache's bytes over its allocator's budget", share));
     }
 
     private Series java(String name) {

@@ -1,0 +1,95 @@
+package io.github.verbs4j.spark.internal;
+
+import io.github.verbs4j.Context;
+import io.github.verbs4j.Device;
+import io.github.verbs4j.Port;
+import io.github.verbs4j.Verbs;
+import io.github.verbs4j.blocks.BlockClient;
+import io.github.verbs4j.blocks.ClusterBlockClient;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Sizes;
+import io.github.verbs4j.internal.support.Undo;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.shuffle.IndexShuffleBlockResolver;
+
+/** What an executor has on its device: the exports of its map outputs, and one client for all its peers'. */
+final class RdmaNode implements AutoCloseable {
+    final ShuffleExports exports;
+    final Arrivals arrivals;
+    final Peers peers;
+
+    private final InetAddress address;
+    private final long pinnedBytes;
+    private final ClusterBlockClient cluster;
+    private final TicketTransport transport;
+
+    RdmaNode(SparkEnv env, IndexShuffleBlockResolver files, Settings settings, Directory.Client directory)
+            throws IOException, InterruptedException {
+        String host = env.blockManager().blockManagerId().host();
+        address = chooseAddress(settings.device(), InetAddress.getByName(host));
+        try (Undo undo = new Undo()) {
+            long half = settings.pinnedBytes() / 2;
+            cluster = BlockClient.builder().budget(half).openCluster(address);
+            undo.add(cluster::close);
+            // If the client has had to keep to half the locked-memory limit, the exports get a quarter.
+            long reading = cluster.allocator().budget();
+            long serving = reading < half ? reading / 2 : half;
+            pinnedBytes = reading + serving;
+            exports = new ShuffleExports(address, serving);
+            undo.add(exports::close);
+            transport = new TicketTransport(env, host, settings.port(), new TicketService(files, exports));
+            undo.add(transport::close);
+            arrivals = new Arrivals(cluster, transport.conf);
+            directory.register(env.executorId(), transport.port());
+            peers = undo.keep(new Peers(directory, transport));
+        }
+    }
+
+    /** A host's name often leads to another interface than its RDMA adapter. */
+    private static InetAddress chooseAddress(String deviceName, InetAddress host) throws IOException {
+        List<InetAddress> found = new ArrayList<>();
+        // Where there is no device at all, opening the default one says why.
+        try (Context named = deviceName.isEmpty() ? Verbs.open() : Verbs.open(deviceName)) {
+            found.addAll(addressesOf(named));
+        }
+        for (Device other : deviceName.isEmpty() ? Verbs.devices() : List.<Device>of()) {
+            try (Context context = other.open()) {
+                found.addAll(addressesOf(context));
+            } catch (VerbsException unusable) {
+                ExecutorShuffle.LOG.debug("Cannot use {}", other, unusable);
+            }
+        }
+        return found.stream()
+                .min(Comparator.comparing((InetAddress own) -> !own.equals(host))
+                        .thenComparing(own -> !(own instanceof Inet4Address)))
+                .orElseThrow(() ->
+                        new IOException("No RDMA port is active and has an IP address. `verbs4j doctor` tells more."));
+    }
+
+    private static List<InetAddress> addressesOf(Context context) {
+        return context.ports().stream()
+                .filter(Port::isActive)
+                .flatMap(port -> port.ipAddresses().stream())
+                .filter(address -> !address.isLinkLocalAddress() && !address.isLoopbackAddress())
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        try (ClusterBlockClient _ = cluster;
+                ShuffleExports _ = exports) {
+            transport.close();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return address.getHostAddress() + ", and pins at most " + Sizes.format(pinnedBytes) + " for blocks";
+    }
+}
