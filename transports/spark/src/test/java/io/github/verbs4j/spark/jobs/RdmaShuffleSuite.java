@@ -7,11 +7,11 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.spark.ShuffleSuite;
-import org.apache.spark.SparkConf;
 import org.apache.spark.network.shuffle.BlockStoreClient;
 import org.scalatest.Reporter;
 import org.scalatest.events.Event;
 import org.scalatest.events.ExceptionalEvent;
+import org.scalatest.events.RunAborted;
 import org.scalatest.events.TestIgnored;
 import org.scalatest.events.TestSucceeded;
 import org.scalatest.tools.Runner;
@@ -20,7 +20,6 @@ import org.scalatest.tools.Runner;
 public final class RdmaShuffleSuite extends ShuffleSuite {
     private static final AtomicInteger PASSED = new AtomicInteger();
     private static final List<String> FAILED = new ArrayList<>();
-    private static final SparkConf SUBMITTED = new SparkConf();
 
     /** Anything but a pass counts as a failure. */
     public static final class Outcomes implements Reporter {
@@ -28,7 +27,7 @@ public final class RdmaShuffleSuite extends ShuffleSuite {
         public void apply(Event event) {
             if (event instanceof TestSucceeded) {
                 PASSED.incrementAndGet();
-            } else if (event instanceof ExceptionalEvent || event instanceof TestIgnored) {
+            } else if (event instanceof ExceptionalEvent || event instanceof TestIgnored || event instanceof RunAborted) {
                 FAILED.add(event.toString().replace('\n', ' '));
             }
         }
@@ -40,7 +39,7 @@ public final class RdmaShuffleSuite extends ShuffleSuite {
                 .set("spark.extraListeners", Totals.class.getName())
                 .set("spark.ui.enabled", "false");
         Stream.of("spark.executor.extraClassPath", "spark.executor.extraJavaOptions", "spark.local.dir")
-                .forEach(key -> conf().set(key, SUBMITTED.get(key)));
+                .forEach(key -> conf().set(key, System.getProperty(key)));
     }
 
     public static void main(String[] arguments) throws Exception {
