@@ -28,8 +28,9 @@ maven() {
   mvn --batch-mode --no-transfer-progress --file "$root/pom.xml" "$@"
 }
 
-# Builds the tool and the benchmarks, without linting, testing or Javadoc.
+# build [MAVEN-OPTION]...: builds every module, without linting, testing or Javadoc.
+# shellcheck disable=SC2120  # most callers give no option
 build() {
   say 'Building'
-  maven --quiet -DskipTests -Dmaven.javadoc.skip package
+  maven --quiet -DskipTests -Dmaven.javadoc.skip "$@" package
 }

@@ -58,6 +58,16 @@ class ArchitectureTest {
                         List.of(STREAMS_ENGINE, "io.netty..")),
                 new Part("transports/nio", List.of("core"), List.of(SUPPORT, STREAMS_ENGINE, JMX)),
                 new Part("transports/blocks", List.of("core"), List.of(SUPPORT, "org.slf4j")),
+                new Part(
+                        "transports/spark",
+                        List.of("core", "transports/blocks"),
+                        List.of(
+                                SUPPORT,
+                                "org.slf4j",
+                                "org.apache.spark..",
+                                "scala..",
+                                "io.netty.buffer",
+                                "com.codahale.metrics")),
                 new Part("softroce-ci/junit", apis, List.of(SUPPORT, TRACKING, "org.junit..")),
                 new Part("bench", apis, List.of("picocli..", "org.HdrHistogram", "com.google.gson", "jdk.net")),
                 new Part(

@@ -107,7 +107,7 @@ class ClusterTest extends BlockFixture {
         assertThat(BlockStatistics.snapshot().clientConnections()).isEqualTo(41);
         assertThat(Descriptors.count()).isEqualTo(descriptors);
         // Both ends, as docs/blocks.md states.
-        assertThat((Model.pinnedBytes() - pinned) / peers.size()).isLessThanOrEqualTo(96 << 10);
+        assertThat((Model.pinnedBytes() - pinned) / peers.size()).isLessThanOrEqualTo(20 << 10);
         eventually("one thread is left", () -> clientThreads().equals(List.of("verbs4j-block-client")));
     }
 

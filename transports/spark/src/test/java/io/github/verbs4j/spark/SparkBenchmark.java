@@ -13,8 +13,9 @@ import java.util.function.ToDoubleFunction;
 
 /** What {@code scripts/bench spark} runs: the same shuffles in two applications, by turns. Its argument is a folder. */
 final class SparkBenchmark {
-    private static final int WARM_UP_ROUNDS = 6;
-    private static final int ROUNDS = 7;
+    private static final int WARM_UP_ROUNDS = 3;
+    private static final int ROUNDS = 5;
+    private static final String ROW = "%-18s %14s %14s %14s %14s%n";
 
     private record Shape(int maps, int reducers, int blockBytes) {
         long bytes() {
@@ -25,9 +26,13 @@ final class SparkBenchmark {
     private static final Shape FEW = new Shape(20, 25, 16 << 10);
     private static final Shape MANY = new Shape(200, 25, 16 << 10);
     private static final List<Shape> SHAPES =
-            List.of(FEW, MANY, new Shape(100, 16, 256 << 10), new Shape(16, 8, 4 << 20));
+            List.of(FEW, MANY, new Shape(100, 40, 256 << 10), new Shape(32, 8, 4 << 20));
 
-    private record Time(long cpuNanos, long elapsedNanos, long bytesByRdma) {}
+    private record Time(long cpuNanos, long taskNanos, long elapsedNanos, long bytesByRdma) {
+        double transportNanos() {
+            return (double) (cpuNanos - taskNanos);
+        }
+    }
 
     /** One round of one shape. */
     private record Turn(Time rdma, Time stock) {}
@@ -39,6 +44,8 @@ final class SparkBenchmark {
 
         Application(Path folder, List<String> options) throws Exception {
             List<String> arguments = new ArrayList<>(List.of("--master", SparkFixture.TWO_EXECUTORS));
+            // A few rounds then warm both up as far as a long job would.
+            arguments.addAll(List.of("--conf", "spark.executor.extraJavaOptions=-XX:CompileThresholdScaling=0.05"));
             arguments.addAll(options);
             arguments.addAll(List.of("--class", "io.github.verbs4j.spark.jobs.TimedShuffles", "spark-internal"));
             driver = SparkHome.NEWEST
@@ -56,7 +63,11 @@ final class SparkBenchmark {
                     .findFirst()
                     .orElseThrow(() -> new IOException("A driver has ended. Its driver.log says why."))
                     .split(" ");
-            return new Time(Long.parseLong(words[2]), Long.parseLong(words[3]), Long.parseLong(words[4]));
+            return new Time(
+                    Long.parseLong(words[2]),
+                    Long.parseLong(words[3]),
+                    Long.parseLong(words[4]),
+                    Long.parseLong(words[5]));
         }
 
         @Override
@@ -89,30 +100,32 @@ final class SparkBenchmark {
     }
 
     private static void report(List<List<Turn>> rounds) {
-        System.out.println(
-                SparkHome.NEWEST + " on the mlx5 model, not hardware. The executors' CPU time while reducers fetch,");
-        System.out.println(
-                "in microseconds for each block. Each is the median of its rounds; +- is half of their range.\n");
-        System.out.printf("%-26s %14s %14s %14s%n", "blocks", "RDMA", "stock", "ratio");
-        for (int i = 0; i < SHAPES.size(); i++) {
-            int at = i;
-            int blocks = SHAPES.get(i).maps * SHAPES.get(i).reducers;
+        System.out.printf("""
+                %s on the mlx5 model, not hardware. Microseconds of the executors' CPU for each block, in the whole
+                reduce stage. The last ratio leaves out the tasks' own threads, which start tasks and consume blocks.
+                Each is the median of its rounds; +- is half of their range.
+
+                """, SparkHome.NEWEST);
+        System.out.printf(ROW, "blocks", "RDMA", "stock", "ratio", "without tasks");
+        for (Shape shape : SHAPES) {
+            List<Turn> turns = rounds.stream()
+                    .map(round -> round.get(SHAPES.indexOf(shape)))
+                    .toList();
+            int blocks = shape.maps * shape.reducers;
             System.out.printf(
-                    Locale.ROOT,
-                    "%-26s %14s %14s %14s%n",
-                    blocks + " of " + (SHAPES.get(i).blockBytes >> 10) + " KiB",
-                    figure(rounds, round -> round.get(at).rdma.cpuNanos / 1e3 / blocks),
-                    figure(rounds, round -> round.get(at).stock.cpuNanos / 1e3 / blocks),
-                    figure(rounds, round -> (double) round.get(at).rdma.cpuNanos / round.get(at).stock.cpuNanos));
+                    ROW,
+                    blocks + " of " + (shape.blockBytes >> 10) + " KiB",
+                    figure(turns, turn -> turn.rdma.cpuNanos / 1e3 / blocks),
+                    figure(turns, turn -> turn.stock.cpuNanos / 1e3 / blocks),
+                    figure(turns, turn -> (double) turn.rdma.cpuNanos / turn.stock.cpuNanos),
+                    figure(turns, turn -> turn.rdma.transportNanos() / turn.stock.transportNanos()));
         }
-        System.out.println("\nElapsed time by RDMA, ten times the blocks over one: "
-                + figure(
-                        rounds,
-                        round -> (double) round.get(SHAPES.indexOf(MANY)).rdma.elapsedNanos
-                                / round.get(SHAPES.indexOf(FEW)).rdma.elapsedNanos));
+        ToDoubleFunction<List<Turn>> growth = round -> (double) round.get(SHAPES.indexOf(MANY)).rdma.elapsedNanos
+                / round.get(SHAPES.indexOf(FEW)).rdma.elapsedNanos;
+        System.out.println("\nElapsed time by RDMA, ten times the blocks over one: " + figure(rounds, growth));
     }
 
-    private static String figure(List<List<Turn>> rounds, ToDoubleFunction<List<Turn>> measure) {
+    private static <T> String figure(List<T> rounds, ToDoubleFunction<T> measure) {
         double[] sorted = rounds.stream().mapToDouble(measure).sorted().toArray();
         double median = sorted[sorted.length / 2];
         return String.format(

@@ -78,7 +78,7 @@ public final class Directory implements RpcEndpoint {
                 directory.ports.remove(event.executorId());
             }
         });
-        RpcEndpointRef _ = directory.env.setupEndpoint(NAME, directory);
+        directory.env.setupEndpoint(NAME, directory);
         return directory;
     }
 

@@ -54,7 +54,7 @@ public final class ExecutorShuffle implements AutoCloseable {
     /** Frees all that it holds of a shuffle. */
     public void remove(int shuffle) {
         if (node != null) {
-            node.exports.remove(shuffle);
+            node.remove(shuffle);
         }
     }
 

@@ -20,11 +20,18 @@ import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 
 /** What an executor has on its device: the exports of its map outputs, and one client for all its peers'. */
 final class RdmaNode implements AutoCloseable {
-    final ShuffleExports exports;
+    /**
+     * Spark limits the bytes in flight itself. So large a window moves blocks in pieces of 4 MiB, and it is waking up
+     * for each piece that costs a reader CPU.
+     */
+    private static final long WINDOW = 64 << 20;
+
     final Arrivals arrivals;
     final Peers peers;
 
     private final InetAddress address;
+    private final MapOutputs outputs;
+    private final ShuffleExports exports;
     private final long pinnedBytes;
     private final ClusterBlockClient cluster;
     private final TicketTransport transport;
@@ -33,9 +40,10 @@ final class RdmaNode implements AutoCloseable {
             throws IOException, InterruptedException {
         String host = env.blockManager().blockManagerId().host();
         address = chooseAddress(settings.device(), InetAddress.getByName(host));
+        outputs = new MapOutputs(files);
         try (Undo undo = new Undo()) {
             long half = settings.pinnedBytes() / 2;
-            cluster = BlockClient.builder().budget(half).openCluster(address);
+            cluster = BlockClient.builder().budget(half).window(WINDOW).openCluster(address);
             undo.add(cluster::close);
             // If the client has had to keep to half the locked-memory limit, the exports get a quarter.
             long reading = cluster.allocator().budget();
@@ -43,7 +51,7 @@ final class RdmaNode implements AutoCloseable {
             pinnedBytes = reading + serving;
             exports = new ShuffleExports(address, serving);
             undo.add(exports::close);
-            transport = new TicketTransport(env, host, settings.port(), new TicketService(files, exports));
+            transport = new TicketTransport(env, host, settings.port(), new TicketService(outputs, exports));
             undo.add(transport::close);
             arrivals = new Arrivals(cluster, transport.conf);
             directory.register(env.executorId(), transport.port());
@@ -78,6 +86,11 @@ final class RdmaNode implements AutoCloseable {
                 .flatMap(port -> port.ipAddresses().stream())
                 .filter(address -> !address.isLinkLocalAddress() && !address.isLoopbackAddress())
                 .toList();
+    }
+
+    void remove(int shuffle) {
+        outputs.remove(shuffle);
+        exports.remove(shuffle);
     }
 
     @Override

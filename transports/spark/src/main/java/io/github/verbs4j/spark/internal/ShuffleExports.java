@@ -5,12 +5,10 @@ import io.github.verbs4j.OnDemandOperation;
 import io.github.verbs4j.blocks.BlockServer;
 import io.github.verbs4j.blocks.Export;
 import io.github.verbs4j.blocks.Ticket;
-import java.io.IOException;
+import io.github.verbs4j.spark.internal.DataFile.Range;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -34,9 +32,6 @@ import org.slf4j.LoggerFactory;
  * its blocks fail as revoked, and go Spark's way.
  */
 final class ShuffleExports implements AutoCloseable {
-    /** Where a block lies. */
-    record Range(int shuffle, Path file, long offset, long length) {}
-
     private static final Logger LOG = LoggerFactory.getLogger("io.github.verbs4j.spark");
 
     /** Each export is a key and a mapping, of which Linux by default allows a process 65,530. */
@@ -52,17 +47,15 @@ final class ShuffleExports implements AutoCloseable {
     private static final long EDGE_PAGES = 2 * 4096;
 
     private static final class Exported {
-        final int shuffle;
+        final DataFile file;
         final Export export;
         final long pinned;
-        final @Nullable Object fileKey;
         long lastUse = System.nanoTime();
 
-        Exported(int shuffle, Export export, long pinned, @Nullable Object fileKey) {
-            this.shuffle = shuffle;
+        Exported(DataFile file, Export export, long pinned) {
+            this.file = file;
             this.export = export;
             this.pinned = pinned;
-            this.fileKey = fileKey;
         }
 
         boolean isIdle() {
@@ -122,19 +115,19 @@ final class ShuffleExports implements AutoCloseable {
 
     private @Nullable Ticket ticketOrNull(Range block, List<Exported> leased) {
         try {
-            Exported whole = wholeFileOf(block);
+            Exported whole = whole(block.file());
             if (whole != null) {
                 whole.lastUse = System.nanoTime();
-                return whole.export.slice(block.offset, block.length);
+                return whole.export.slice(block.offset(), block.length());
             }
-            long cost = block.length + EDGE_PAGES;
-            if (block.length >= SMALLEST_LEASED && fits(cost)) {
-                Export export = server.export(block.file, block.offset, block.length);
-                leased.add(book(new Exported(block.shuffle, export, cost, null)));
+            long cost = block.length() + EDGE_PAGES;
+            if (block.length() >= SMALLEST_LEASED && fits(cost)) {
+                Export export = server.export(block.file().path(), block.offset(), block.length());
+                leased.add(book(new Exported(block.file(), export, cost)));
                 return export.ticket();
             }
             warnOnce("spark.shuffle.rdma.pinnedMemory, the locked-memory limit or the keys are spent");
-        } catch (IOException | RuntimeException failure) {
+        } catch (RuntimeException failure) {
             warnOnce(failure.toString());
         }
         return null;
@@ -147,21 +140,19 @@ final class ShuffleExports implements AutoCloseable {
         hasWarned = true;
     }
 
-    private @Nullable Exported wholeFileOf(Range block) throws IOException {
-        BasicFileAttributes now = Files.readAttributes(block.file, BasicFileAttributes.class);
-        Exported known = files.get(block.file);
-        if (known != null && Objects.equals(known.fileKey, now.fileKey())) {
+    private @Nullable Exported whole(DataFile file) {
+        Exported known = files.get(file.path());
+        if (known != null && known.file.equals(file)) {
             return known;
         }
-        // Spark replaces a file when a map task is run again, or when its output is migrated here.
-        closeFile(block.file);
-        long cost = canPage ? 0 : now.size() + EDGE_PAGES;
+        closeFile(file.path());
+        long cost = canPage ? 0 : file.size() + EDGE_PAGES;
         if (cost > budget / 2 || !makeRoomForFile(cost)) {
             return null;
         }
-        Export export = canPage ? server.export(block.file, Access.ON_DEMAND) : server.export(block.file);
-        Exported whole = book(new Exported(block.shuffle, export, cost, now.fileKey()));
-        files.put(block.file, whole);
+        Export export = canPage ? server.export(file.path(), Access.ON_DEMAND) : server.export(file.path());
+        Exported whole = book(new Exported(file, export, cost));
+        files.put(file.path(), whole);
         pinnedByFiles += cost;
         return whole;
     }
@@ -207,8 +198,8 @@ final class ShuffleExports implements AutoCloseable {
     }
 
     synchronized void remove(int shuffle) {
-        keysWhere(files, whole -> whole.shuffle == shuffle).forEach(this::closeFile);
-        keysWhere(leases, leased -> leased.getFirst().shuffle == shuffle).forEach(this::release);
+        keysWhere(files, whole -> whole.file.shuffle() == shuffle).forEach(this::closeFile);
+        keysWhere(leases, leased -> leased.getFirst().file.shuffle() == shuffle).forEach(this::release);
     }
 
     private static <K, V> Collection<K> keysWhere(Map<K, V> map, Predicate<V> condition) {

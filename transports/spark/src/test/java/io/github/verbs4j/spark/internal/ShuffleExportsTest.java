@@ -7,12 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.verbs4j.blocks.Block;
 import io.github.verbs4j.blocks.BlockException;
 import io.github.verbs4j.blocks.ClusterBlockClient;
-import io.github.verbs4j.spark.internal.ShuffleExports.Range;
+import io.github.verbs4j.spark.internal.DataFile.Range;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,6 +22,7 @@ import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -53,6 +55,10 @@ class ShuffleExportsTest extends DeviceFixture {
                 Files.write(folder.resolve("part"), bytes), folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
     }
 
+    private static Range range(int shuffle, Path file, long offset, long length) throws IOException {
+        return new Range(DataFile.asItIsNow(shuffle, file), offset, length);
+    }
+
     /** As a reducer gets it. */
     private Grant grant(Range... blocks) throws Exception {
         return Grant.read(
@@ -72,7 +78,7 @@ class ShuffleExportsTest extends DeviceFixture {
         Path file = file("a", LARGE);
         long pinned = Model.pinnedBytes();
         int objects = Model.liveObjects();
-        Grant grant = grant(new Range(0, file, 5, 100), new Range(0, file, 105, 3 * BUDGET));
+        Grant grant = grant(range(0, file, 5, 100), range(0, file, 105, 3 * BUDGET));
         assertThat(Model.pinnedBytes()).isEqualTo(pinned);
         assertThat(Model.liveObjects()).isEqualTo(objects + 1);
         assertThat(grant.lease()).isEqualTo(Grant.NO_LEASE);
@@ -83,9 +89,9 @@ class ShuffleExportsTest extends DeviceFixture {
     void oneThatDoesNotPinsLargeBlocksWithinTheBudgetUntilTheirLeaseComesBack() throws Exception {
         open(Model.Quirk.NO_PAGING);
         Path file = file("a", LARGE);
-        Range large = new Range(0, file, 7, 400 * KIB);
+        Range large = range(0, file, 7, 400 * KIB);
         long pinned = Model.pinnedBytes();
-        Grant first = grant(large, new Range(0, file, 0, 100), large, large);
+        Grant first = grant(large, range(0, file, 0, 100), large, large);
         assertThat(first.tickets()).extracting(Optional::isPresent).containsExactly(true, false, true, false);
         assertThat(Model.pinnedBytes() - pinned).isBetween(800L * KIB, (long) BUDGET);
         assertThat(read(first, 2)).isEqualTo(Arrays.copyOfRange(LARGE, 7, 7 + 400 * KIB));
@@ -102,10 +108,10 @@ class ShuffleExportsTest extends DeviceFixture {
         byte[] bytes = random(200 * KIB, 2);
         Range[] blocks = new Range[3];
         for (int shuffle = 0; shuffle < blocks.length; shuffle++) {
-            blocks[shuffle] = new Range(shuffle, file("of" + shuffle, bytes), 0, 10);
+            blocks[shuffle] = range(shuffle, file("of" + shuffle, bytes), 0, 10);
         }
         Grant before = grant(blocks);
-        Grant leased = grant(new Range(0, file("large", LARGE), 0, 200 * KIB));
+        Grant leased = grant(range(0, file("large", LARGE), 0, 200 * KIB));
         assertThat(before.tickets()).extracting(Optional::isPresent).containsExactly(true, true, false);
         exports.remove(0);
         assertThatThrownBy(() -> read(before, 0)).hasCauseInstanceOf(BlockException.class);
@@ -115,20 +121,29 @@ class ShuffleExportsTest extends DeviceFixture {
     }
 
     @Test
-    void aFileThatHasBeenReplacedOrDeletedIsNotServedFromItsOldMapping() throws Exception {
+    @Tag("thorough")
+    void noMoreKeysAreTakenThanTheManualStates() throws Exception {
         open();
-        Range block = new Range(0, file("a", random(100, 1)), 0, 100);
-        assertThat(read(grant(block), 0)).isEqualTo(random(100, 1));
-        file("a", random(100, 2));
-        assertThat(read(grant(block), 0)).isEqualTo(random(100, 2));
-        Files.delete(block.file());
-        assertThat(grant(block).tickets()).containsExactly(Optional.empty());
+        Range[] blocks = new Range[16_385];
+        for (int map = 0; map < blocks.length; map++) {
+            blocks[map] = range(0, Files.write(folder.resolve("of" + map), new byte[1]), 0, 1);
+        }
+        assertThat(grant(blocks).tickets().indexOf(Optional.empty())).isEqualTo(16_384);
+    }
+
+    @Test
+    void aFileThatHasBeenReplacedIsNotServedFromItsOldMapping() throws Exception {
+        open();
+        for (int version = 0; version < 3; version++) {
+            byte[] bytes = random(100, version);
+            assertThat(read(grant(range(0, file("a", bytes), 0, 100)), 0)).isEqualTo(bytes);
+        }
     }
 
     @Test
     void itServesAgainAfterItsDeviceHasBeenReset() throws Exception {
         open();
-        Range block = new Range(0, file("a", random(100, 1)), 0, 100);
+        Range block = range(0, file("a", random(100, 1)), 0, 100);
         Grant old = grant(block);
         Model.removeDevice();
         long deadline = System.nanoTime() + PATIENCE.toNanos();

@@ -47,8 +47,9 @@ public final class Queries {
                     CREATE TEMPORARY VIEW sales AS
                     SELECT id, IF(id % 3 = 0, 7, id * 7919 % 50000) AS item, SHA2(STRING(id), 256) AS note
                     FROM RANGE(0, 300000, 1, 12)""");
-            sql.sql(
-                    "CREATE TEMPORARY VIEW items AS SELECT id AS item, MD5(STRING(id)) AS name FROM RANGE(0, 50000, 1, 6)");
+            sql.sql("""
+                    CREATE TEMPORARY VIEW items AS
+                    SELECT id AS item, MD5(STRING(id)) AS name FROM RANGE(0, 50000, 1, 6)""");
             for (String name : List.of("sort", "join", "aggregation")) {
                 killer.isDue.set(List.of(arguments).contains("kill"));
                 run(sql, name);

@@ -27,7 +27,9 @@ public final class RdmaShuffleSuite extends ShuffleSuite {
         public void apply(Event event) {
             if (event instanceof TestSucceeded) {
                 PASSED.incrementAndGet();
-            } else if (event instanceof ExceptionalEvent || event instanceof TestIgnored || event instanceof RunAborted) {
+            } else if (event instanceof ExceptionalEvent
+                    || event instanceof TestIgnored
+                    || event instanceof RunAborted) {
                 FAILED.add(event.toString().replace('\n', ' '));
             }
         }

@@ -20,9 +20,12 @@ import scala.Tuple2;
 
 /**
  * For each line "MAPS REDUCERS BYTES" of its input, one executor writes a new shuffle with blocks of so many bytes, and
- * the other reads it. Of the reading it prints the executors' CPU time, the elapsed time, and the bytes by RDMA.
+ * the other reads it. Of the reading it prints the executors' CPU time, how much of that the tasks' own threads took,
+ * the elapsed time, and the bytes by RDMA.
  */
 public final class TimedShuffles {
+    private record ExecutorThread(Path folder, String name) {}
+
     private TimedShuffles() {}
 
     public static void main(String[] arguments) throws Exception {
@@ -50,41 +53,50 @@ public final class TimedShuffles {
         shuffle.setSerializer(new RawSerializer());
         shuffle.writeMapOutputs();
         long rdmaBefore = Totals.of("byRdma");
-        Map<Path, Long> before = cpuNanosOfThreads();
+        Map<ExecutorThread, Long> before = cpuNanosOfThreads();
         long start = System.nanoTime();
         long read = shuffle.toJavaRDD().map(record -> (long) record._1()).fold(0L, Long::sum);
         long elapsed = System.nanoTime() - start;
-        long cpu = cpuNanosOfThreads().entrySet().stream()
-                .mapToLong(thread -> Math.max(0, thread.getValue() - before.getOrDefault(thread.getKey(), 0L)))
-                .sum();
+        Map<ExecutorThread, Long> used = cpuNanosOfThreads();
+        Map<Path, Long> earlier = new HashMap<>();
+        before.forEach((thread, nanos) -> earlier.put(thread.folder, nanos));
+        used.replaceAll((thread, nanos) -> nanos - earlier.getOrDefault(thread.folder, 0L));
+        long cpu = sum(used, "(?!mlx5-|.*CompilerThre).*");
+        long ofTasks = sum(used, "Executor task.*");
         if (read != (long) maps * reducers * bytes) {
             throw new IllegalStateException("The reducers have read " + read + " bytes");
         }
         shuffle.cleanShuffleDependencies(true);
         cluster.spark.sc().listenerBus().waitUntilEmpty();
-        Totals.fact("timed", cpu + " " + elapsed + " " + (Totals.of("byRdma") - rdmaBefore));
+        Totals.fact("timed", cpu + " " + ofTasks + " " + elapsed + " " + (Totals.of("byRdma") - rdmaBefore));
     }
 
-    /** Of both executors' threads, but for the model's and the compiler's. */
-    private static Map<Path, Long> cpuNanosOfThreads() throws IOException {
-        Map<Path, Long> times = new HashMap<>();
+    private static long sum(Map<ExecutorThread, Long> nanos, String names) {
+        return nanos.keySet().stream()
+                .filter(thread -> thread.name.matches(names))
+                .mapToLong(nanos::get)
+                .sum();
+    }
+
+    private static Map<ExecutorThread, Long> cpuNanosOfThreads() throws IOException {
+        Map<ExecutorThread, Long> times = new HashMap<>();
         for (String executor : List.of("0", "1")) {
             try (Stream<Path> threads =
                     Files.list(Path.of("/proc/" + Cluster.processOf(executor).pid() + "/task"))) {
-                threads.forEach(thread -> times.put(thread, cpuNanos(thread)));
+                threads.forEach(folder -> add(folder, times));
             }
         }
         return times;
     }
 
-    private static long cpuNanos(Path thread) {
+    private static void add(Path folder, Map<ExecutorThread, Long> times) {
         try {
-            return Files.readString(thread.resolve("comm")).matches("(?s)mlx5-.*|.*CompilerThre.*")
-                    ? 0
-                    : Long.parseLong(
-                            Files.readString(thread.resolve("schedstat")).split(" ")[0]);
+            times.put(
+                    new ExecutorThread(
+                            folder, Files.readString(folder.resolve("comm")).strip()),
+                    Long.parseLong(Files.readString(folder.resolve("schedstat")).split(" ")[0]));
         } catch (IOException ended) {
-            return 0;
+            // Only a thread that has long been idle ends.
         }
     }
 }

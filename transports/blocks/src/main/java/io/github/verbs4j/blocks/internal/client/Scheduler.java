@@ -37,7 +37,9 @@ final class Scheduler implements RequestWindow.Observer {
         final Deque<Job> bounced = new ArrayDeque<>();
     }
 
-    private static final int LARGEST_PIECE = 256 << 10;
+    // A piece is a sixteenth of the window, within these.
+    private static final int USUAL_PIECE = 256 << 10;
+    private static final int LARGEST_PIECE = 4 << 20;
 
     /**
      * A check waits behind all the data that was posted before it. This many pieces keep a device busy, since it has
@@ -88,7 +90,7 @@ final class Scheduler implements RequestWindow.Observer {
         this.buffers = buffers;
         exceptions = settings.exceptions();
         windowBytes = settings.window();
-        pieceBytes = (int) Math.min(LARGEST_PIECE, windowBytes / 4);
+        pieceBytes = (int) Math.min(Math.clamp(windowBytes / 16, USUAL_PIECE, LARGEST_PIECE), windowBytes / 4);
     }
 
     /** Takes over all the jobs of a list. */

@@ -8,7 +8,15 @@ import io.github.verbs4j.testing.Rig;
 import org.junit.jupiter.api.Test;
 
 @OnRig(Rig.MODEL)
-class PolledFetchesTest {
+class BlockExamplesTest {
+    @Test
+    void oneClientFetchesFromTwoServers() throws Exception {
+        try (Transcript transcript = new Transcript()) {
+            transcript.run(ManyServers::main, Hosts.ROCE);
+            assertThat(transcript.lines()).containsExactly("The sum is 42");
+        }
+    }
+
     @Test
     void aThousandBlocksAreFetchedByPolling() throws Exception {
         try (Transcript transcript = new Transcript()) {
