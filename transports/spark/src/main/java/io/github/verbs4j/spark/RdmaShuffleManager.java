@@ -69,7 +69,7 @@ public final class RdmaShuffleManager extends SortShuffleManager {
     private synchronized void joinExecutor(TaskContext task, boolean isReader) {
         SparkEnv env = SparkEnv.get();
         if (executor == null && !env.blockManager().blockManagerId().isDriver()) {
-            executor = new ExecutorShuffle(env, shuffleBlockResolver(), settings);
+            executor = ExecutorShuffle.start(env, shuffleBlockResolver(), settings);
         }
         if (executor != null && isReader) {
             executor.countFor(task);

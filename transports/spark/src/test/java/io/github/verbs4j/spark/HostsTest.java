@@ -3,6 +3,8 @@ package io.github.verbs4j.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,6 +43,21 @@ class HostsTest extends SparkFixture {
     void aDeviceThatCannotPageSharesTheWorkWithTcpUnderALimitOfEightMebibytes() throws Exception {
         Facts facts = run(SparkHome.OLDEST, TWO_EXECUTORS, "RddSort no-paging limit");
         assertThat(facts.shareByRdma()).isGreaterThan(0.2);
+    }
+
+    @Test
+    void withNoDeviceOfThatNameAllGoesByTcp() throws Exception {
+        Facts facts = run(SparkHome.NEWEST, TWO_EXECUTORS, "RddSort", "spark.shuffle.rdma.device=absent_0");
+        assertThat(facts.shareByRdma()).isZero();
+    }
+
+    @Test
+    void aTicketPortThatIsTakenGivesWayToTheNext() throws Exception {
+        try (ServerSocket taken = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            String port = "spark.shuffle.rdma.port=" + taken.getLocalPort();
+            assertThat(run(SparkHome.NEWEST, TWO_EXECUTORS, "RddSort", port).shareByRdma())
+                    .isGreaterThan(0.95);
+        }
     }
 
     @Test

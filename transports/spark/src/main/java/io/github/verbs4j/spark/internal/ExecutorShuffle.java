@@ -1,5 +1,7 @@
 package io.github.verbs4j.spark.internal;
 
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
@@ -14,8 +16,17 @@ public final class ExecutorShuffle implements AutoCloseable {
     private @Nullable ByteCounts counts;
     private @Nullable RdmaNode node;
 
-    /** On a task's thread, before the executor's first map output is written or read. */
-    public ExecutorShuffle(SparkEnv env, IndexShuffleBlockResolver files, Settings settings) {
+    /**
+     * Before the executor's first map output is written or read. It works on a thread of its own, so that the interrupt
+     * of a task that is killed meanwhile does not leave the executor on TCP for good.
+     */
+    public static ExecutorShuffle start(SparkEnv env, IndexShuffleBlockResolver files, Settings settings) {
+        Executor ownThread = Thread.ofPlatform().name("verbs4j-shuffle-start").daemon()::start;
+        return CompletableFuture.supplyAsync(() -> new ExecutorShuffle(env, files, settings), ownThread)
+                .join();
+    }
+
+    private ExecutorShuffle(SparkEnv env, IndexShuffleBlockResolver files, Settings settings) {
         try {
             Directory.Client directory = new Directory.Client(env);
             counts = new ByteCounts(directory.accumulators());
@@ -31,9 +42,6 @@ public final class ExecutorShuffle implements AutoCloseable {
             // Spark's RPC throws checked exceptions that Java does not see.
             LOG.warn("verbs4j shuffles by TCP. {}", obstacle.toString());
             LOG.debug("The cause", obstacle);
-            if (obstacle instanceof InterruptedException) {
-                Thread.currentThread().interrupt();
-            }
         }
     }
 
