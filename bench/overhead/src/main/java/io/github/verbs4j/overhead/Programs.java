@@ -64,6 +64,9 @@ record Programs(Path folder, String classPath, boolean quick) {
                 "--enable-native-access=ALL-UNNAMED",
                 // Netty is faster with it, on any transport.
                 "--sun-misc-unsafe-memory-access=allow",
+                // The JVM's own warnings would otherwise be among the results.
+                "-Xlog:disable",
+                "-Xlog:all=warning:stderr",
                 "-Dverbs4j.jmx=false",
                 "-Dslf4j.internal.verbosity=ERROR",
                 "-cp",
