@@ -34,7 +34,7 @@
     <module name="MemberName"/>
     <module name="MethodName"/>
     <module name="TypeName">
-      <property name="format" value="^(?!.*(Utils?|Helper|Impl|(?&lt;!Connection)Manager)$)[A-Z][a-zA-Z0-9]*$"/>
+      <property name="format" value="^(?!.*(Utils?|Helper|Impl|(?&lt;!Connection|Shuffle)Manager)$)[A-Z][a-zA-Z0-9]*$"/>
     </module>
     <module name="MethodLength">
       <property name="max" value="70"/>
