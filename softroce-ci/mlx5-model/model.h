@@ -33,8 +33,8 @@ void model_fail_destroy(int nth, int error);
 void model_delay_commands(int microseconds);
 
 /*
- * The next so many queries for a path get no answer, as on InfiniBand when the subnet manager is busy. The kernel gives
- * each a tenth of the timeout of rdma_resolve_route, which fails after ten.
+ * On InfiniBand, the next so many queries for a path get no answer, as when the subnet manager is busy. The kernel
+ * gives each a tenth of the timeout of rdma_resolve_route, which fails after ten.
  */
 void model_lose_path_queries(int count);
 
@@ -42,8 +42,8 @@ void model_lose_path_queries(int count);
 const char *model_last_refusal(void);
 
 /*
- * A hardware fault on the QP or WQ with this number: it enters ERR, flushes, and raises QP_FATAL or WQ_FATAL.
- * Returns 0, ENOENT if there is no such queue, or EINVAL if it is in RESET.
+ * A hardware fault on the QP or WQ with this number: it enters ERR, flushes, and except on efa_0 raises QP_FATAL
+ * or WQ_FATAL. Returns 0, ENOENT if there is no such queue, or EINVAL if it is in RESET.
  */
 int model_fail_queue(uint32_t number);
 
@@ -53,7 +53,10 @@ int model_fail_queue(uint32_t number);
  */
 void model_remove_device(void);
 
-/* Takes the port of mlx5_0 down or up, with PORT_ERR or PORT_ACTIVE. A port that is down carries nothing. */
+/*
+ * Takes the port of the host's first device down or up, with PORT_ERR or PORT_ACTIVE. A port that is down carries
+ * nothing. efa_0 raises no event, and goes on saying that it is active.
+ */
 void model_set_port_active(int active);
 
 /* With 1 the kernel is in the middle of updating the clock's rate and origin, so reading those fails with EBUSY. */
@@ -89,26 +92,21 @@ enum model_quirk {
   MODEL_FAILS_WITHOUT_ERRNO = 1 << 6,
   /* Hardware iWARP: a read into a region without REMOTE_WRITE fails with LOC_PROT_ERR. */
   MODEL_READS_NEED_REMOTE_WRITE = 1 << 7,
-  /* EFA: a CQ with a channel is refused with EOPNOTSUPP. */
+  /* An early efa_0: it raises no completion events, cannot read, or cannot write. Set these before opening a context.
+   */
   MODEL_NO_CQ_CHANNEL = 1 << 8,
-  /* EFA: every QP but UD is refused with EOPNOTSUPP. */
-  MODEL_DATAGRAMS_ONLY = 1 << 9,
-  /* EFA refuses to post an unsignalled send. Here it is posted, and fails with LOC_QP_OP_ERR. */
-  MODEL_SIGNALLED_SENDS_ONLY = 1 << 10,
-  /* EFA: a datagram has its 40 bytes for a route header, but nothing is written there and IBV_WC_GRH is not set. */
-  MODEL_NO_ROUTE_HEADER = 1 << 11,
-  /* EFA: a query for more than STATE, PKEY_INDEX, PORT, QKEY, SQ_PSN, CAP and RNR_RETRY fails with EOPNOTSUPP. */
-  MODEL_SMALL_QUERY_MASK = 1 << 12,
+  MODEL_NO_READS = 1 << 9,
+  MODEL_NO_WRITES = 1 << 10,
   /* A kernel without the ioctl interface. Set it before opening a context. */
-  MODEL_NO_IOCTL = 1 << 13,
+  MODEL_NO_IOCTL = 1 << 11,
   /* A kernel without on-demand paging, which mlx5 also needs for a dma-buf. Set it before opening a context. */
-  MODEL_NO_PAGING = 1 << 14,
+  MODEL_NO_PAGING = 1 << 12,
   /*
    * ConnectX-6 Dx and later in real-time mode: a CQ that asks only for the wall clock gets seconds and nanoseconds as
    * the two halves of its timestamps. A QP other than raw packet is refused with EOPNOTSUPP if just one of its two CQs
    * does. Set it before opening a context.
    */
-  MODEL_REAL_TIME_CLOCK = 1 << 15,
+  MODEL_REAL_TIME_CLOCK = 1 << 13,
 };
 
 /* The sum of the quirks that hold from now on. */
@@ -154,6 +152,9 @@ void model_hold_writes(uint32_t bytes, int stalled);
 /* Undoes the eight calls above, without events. */
 void model_restore_host(void);
 
+/* Decides from now on how efa_0 reorders requests and completions. 0 keeps their order. */
+void model_set_seed(uint64_t seed);
+
 /* How many writes model_hold_writes is holding back. */
 int model_held_writes(void);
 
@@ -180,5 +181,5 @@ void *model_queue(uint32_t number);
 /* Retires every request posted so far, with a successful completion for each signalled one. */
 void model_complete_sends(void *queue);
 
-/* Consumes up to count posted receives, each with a successful completion of this length. */
+/* On mlx5: consumes up to count posted receives, each with a successful completion of this length. */
 void model_complete_receives(void *queue, uint32_t count, uint32_t length);

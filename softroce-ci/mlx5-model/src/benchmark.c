@@ -4,6 +4,7 @@
 #pragma GCC visibility pop
 
 #include "clock.h"
+#include "efa.h"
 #include "request.h"
 
 /* Pays for an atomic only if another queue, and so perhaps another thread, uses the CQ too. */
@@ -35,6 +36,10 @@ static inline void publish(const struct completion_queue *cq, uint32_t index, co
 }
 
 void model_complete_sends(void *handle) {
+  if (((struct object *)handle)->kind == EFA_QUEUE_PAIR) {
+    efa_complete_sends(handle);
+    return;
+  }
   struct queue *queue = handle;
   struct ring ring = queue->sends;
   if (!ring.size) return;

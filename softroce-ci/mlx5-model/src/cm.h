@@ -1,4 +1,4 @@
-/* The kernel's connection manager for RoCE v2 on mlx5_0: what /dev/infiniband/rdma_cm offers to librdmacm. */
+/* The kernel's connection manager for RoCE v2 and InfiniBand: what /dev/infiniband/rdma_cm offers to librdmacm. */
 #pragma once
 #include <netinet/in.h>
 #include <rdma/rdma_user_cm.h>

@@ -1,11 +1,17 @@
-/* Binding, listening and resolving. The host's addresses are the RoCE v2 entries of mlx5_0's GID table. */
+/*
+ * Binding, listening and resolving. The host's addresses are the RoCE v2 entries of mlx5_0's GID table. On InfiniBand
+ * the same addresses are those of IPoIB on mlx5_1. EFA has none.
+ */
 #include <infiniband/sa.h>
 
 #include "address.h"
 #include "cm.h"
 #include "settings.h"
 
-enum { MAX_BACKLOG = 1024, DEFAULT_PACKET_LIFETIME = 16, DEFAULT_PKEY = 0xffff, PATH_QUERIES = 10 };
+enum { MAX_BACKLOG = 1024, DEFAULT_PACKET_LIFETIME = 16, DEFAULT_PKEY = 0xffff };
+
+/* On InfiniBand a route comes from the subnet manager, which the kernel asks up to ten times. */
+enum { PATH_QUERIES = 10, SUBNET_PACKET_LIFETIME = 18 };
 
 /* struct sockaddr_ib, whose header comes only with librdmacm. */
 struct infiniband_address {
@@ -62,6 +68,8 @@ bool socket_address_is_any(const union socket_address *address) {
 
 static bool is_link_local(const uint8_t gid[16]) { return gid[0] == 0xfe && (gid[1] & 0xc0) == 0x80; }
 
+static bool is_infiniband(void) { return main_device() == &infiniband_device; }
+
 enum match { SAME_ADDRESS, SAME_NETWORK, SAME_FAMILY };
 
 /* The index of the first of the host's addresses that is so like this one, or -1. A network is a /24 or a /64. */
@@ -70,7 +78,7 @@ static int find_own(const union socket_address *address, enum match match) {
   uint8_t wanted[16];
   socket_address_to_gid(address, wanted);
   size_t compared = match == SAME_ADDRESS ? 16 : match == SAME_FAMILY ? 0 : ipv4 ? 15 : 8;
-  for (uint32_t i = 0; i < ethernet_device.gid_table_length; i++) {
+  for (uint32_t i = 0; main_device() != &efa_device && i < ethernet_device.gid_table_length; i++) {
     const struct gid *gid = device_gid(&ethernet_device, i);
     if (!gid || gid->type != IBV_GID_TYPE_ROCE_V2 || gid_is_ipv4(gid->bytes) != ipv4) continue;
     if (is_link_local(gid->bytes) == is_link_local(wanted) && !memcmp(gid->bytes, wanted, compared)) return i;
@@ -81,7 +89,7 @@ static int find_own(const union socket_address *address, enum match match) {
 bool cm_attach(struct cm_id *id) {
   int index = find_own(&id->route.source, SAME_ADDRESS);
   if (index < 0) return false;
-  id->gid_index = index;
+  id->gid_index = is_infiniband() ? 0 : index;
   id->on_device = id->on_interface = true;
   return true;
 }
@@ -96,7 +104,7 @@ static int bind_to(struct cm_id *id, union socket_address source) {
   id->route.source = source;
   id->route.destination.any.sa_family = family;
   if (!socket_address_is_any(&source)) {
-    if (id->space == RDMA_PS_IPOIB) return refuse(EINVAL, "the IPoIB port space needs InfiniBand");
+    if (id->space == RDMA_PS_IPOIB && !is_infiniband()) return refuse(EINVAL, "the IPoIB port space needs InfiniBand");
     if (!cm_attach(id)) return refuse(EADDRNOTAVAIL, "the host does not have that address");
   }
   if (!id->one_family_chosen) id->one_family = family == AF_INET;
@@ -159,6 +167,7 @@ int cm_resolve_address(struct cm_command *command) {
   if (error) return error;
   if (id->route.source.any.sa_family != destination.any.sa_family) return refuse(EINVAL, "the families differ");
   id->route.destination = destination;
+  if (main_device() == &efa_device) return refuse(ENODEV, "no device has a connection manager");
   if (socket_address_is_any(&destination)) return resolve_loopback(id);
 
   uint8_t gid[16];
@@ -186,12 +195,17 @@ int cm_resolve_route(struct cm_command *command) {
     return refuse(EINVAL, "a route is resolved once, after the address");
   }
   if (!id->on_interface) return refuse(ENODEV, "loopback is no interface of the device");
-  route->mtu = MIN(ethernet_device.active_mtu, IBV_MTU_4096);
+  route->mtu = MIN(main_device()->active_mtu, IBV_MTU_4096);
   route->traffic_class = id->traffic_class;
-  route->packet_lifetime = id->ack_timeout ? id->ack_timeout - 1 : DEFAULT_PACKET_LIFETIME;
-  route->flow_label = (socket_address_port(&route->source) * 31 + socket_address_port(&route->destination)) & 0xfffff;
-  id->lost_path_queries = MIN(settings.lost_path_queries, PATH_QUERIES);
-  settings.lost_path_queries -= id->lost_path_queries;
+  if (is_infiniband()) {
+    route->packet_lifetime = SUBNET_PACKET_LIFETIME;
+  } else {
+    route->packet_lifetime = id->ack_timeout ? id->ack_timeout - 1 : DEFAULT_PACKET_LIFETIME;
+    route->flow_label = (socket_address_port(&route->source) * 31 + socket_address_port(&route->destination)) & 0xfffff;
+  }
+  int lost = is_infiniband() ? MIN(settings.lost_path_queries, PATH_QUERIES) : 0;
+  settings.lost_path_queries -= lost;
+  id->lost_path_queries = is_infiniband() && !infiniband_device.port_active ? PATH_QUERIES : lost;
   if (id->lost_path_queries) {
     cm_set_deadline(id, (uint64_t)request->timeout_ms * id->lost_path_queries / PATH_QUERIES);
   } else {
@@ -210,14 +224,27 @@ void cm_finish_route(struct cm_id *id) {
   id->lost_path_queries = 0;
 }
 
+/* A RoCE GID is the address itself. On InfiniBand every address is that of the one port. */
+static void gid_of(const union socket_address *address, uint8_t gid[16]) {
+  if (is_infiniband()) {
+    memcpy(gid, infiniband_device.gids[0].bytes, 16);
+  } else {
+    socket_address_to_gid(address, gid);
+  }
+}
+
+/* Within an InfiniBand subnet a packet needs no global route header, and so has no hops. */
+static uint8_t hop_limit(void) { return main_device()->grh_required ? HOP_LIMIT : 0; }
+
 struct ib_uverbs_ah_attr cm_address_vector(const struct cm_id *id, const union socket_address *to) {
   struct ib_uverbs_ah_attr vector = {.grh = {.flow_label = id->route.flow_label,
                                              .sgid_index = id->gid_index,
-                                             .hop_limit = HOP_LIMIT,
+                                             .hop_limit = hop_limit(),
                                              .traffic_class = id->route.traffic_class},
-                                     .is_global = true,
+                                     .dlid = main_device()->lid,
+                                     .is_global = main_device()->grh_required,
                                      .port_num = THE_PORT};
-  socket_address_to_gid(to, vector.grh.dgid);
+  if (vector.is_global) gid_of(to, vector.grh.dgid);
   return vector;
 }
 
@@ -230,15 +257,17 @@ static void describe_path(const struct cm_id *id, struct rdma_ucm_query_path_res
   const struct route *route = &id->route;
   if (!route->mtu) return;
   struct ibv_path_record path = {.service_id = service_of(id, &route->destination),
-                                 .flowlabel_hoplimit = htobe32(route->flow_label << 8 | HOP_LIMIT),
+                                 .dlid = htobe16(main_device()->lid),
+                                 .slid = htobe16(main_device()->lid),
+                                 .flowlabel_hoplimit = htobe32(route->flow_label << 8 | hop_limit()),
                                  .tclass = route->traffic_class,
                                  .reversible_numpath = IBV_PATH_RECORD_REVERSIBLE,
                                  .pkey = DEFAULT_PKEY,
                                  .mtu = EXACTLY | route->mtu,
                                  .rate = EXACTLY,
                                  .packetlifetime = EXACTLY | route->packet_lifetime};
-  socket_address_to_gid(&route->source, path.sgid.raw);
-  socket_address_to_gid(&route->destination, path.dgid.raw);
+  gid_of(&route->source, path.sgid.raw);
+  gid_of(&route->destination, path.dgid.raw);
   reply->num_paths = 1;
   reply->path_data->flags = IB_PATH_GMP | IB_PATH_PRIMARY | IB_PATH_BIDIRECTIONAL;
   memcpy(reply->path_data->path_rec, &path, sizeof path);
@@ -252,7 +281,7 @@ static uint16_t describe_end(const struct cm_id *id, const union socket_address 
   }
   struct infiniband_address *end = target;
   *end = (struct infiniband_address){.family = AF_IB, .pkey = DEFAULT_PKEY, .service = service_of(id, address)};
-  if (id->on_device) socket_address_to_gid(address, end->gid);
+  if (id->on_device) gid_of(address, end->gid);
   return sizeof *end;
 }
 
@@ -269,7 +298,7 @@ int cm_query(struct cm_command *command) {
   reply->src_size = describe_end(id, &id->route.source, as_gid, &reply->src_addr);
   reply->dst_size = describe_end(id, &id->route.destination, as_gid, &reply->dst_addr);
   if (!id->on_device) return 0;
-  reply->node_guid = htobe64(ethernet_device.guid);
+  reply->node_guid = htobe64(main_device()->guid);
   reply->port_num = THE_PORT;
   reply->pkey = DEFAULT_PKEY;
   return 0;

@@ -28,7 +28,7 @@ struct message {
 };
 
 static bool transmit(const struct message *message) {
-  return !ethernet_device.port_active || fabric_send(process_of(message->to), CM_MESSAGE, message, sizeof *message);
+  return !main_device()->port_active || fabric_send(process_of(message->to), CM_MESSAGE, message, sizeof *message);
 }
 
 static bool tell(const struct cm_id *id, enum message_kind kind, uint32_t status) {
@@ -342,7 +342,7 @@ static bool names_only_process(uint32_t number) { return number == process_of(nu
 void cm_take(unsigned sender, const void *bytes, size_t size) {
   (void)sender, (void)size;
   const struct message *message = bytes;
-  if (!ethernet_device.port_active) return;
+  if (!main_device()->port_active) return;
   if (message->kind == REQUEST || message->kind == LOOK_UP) {
     take_request(message);
     return;

@@ -11,6 +11,7 @@ int cm_join(struct cm_command *command) {
   if (id->stage != BOUND && id->stage != HAS_ADDRESS) return refuse(EINVAL, "only a bound identifier can join");
   if (id->type != IBV_QPT_UD) return refuse(EINVAL, "only UD can join a group");
   if (!id->on_interface) return refuse(ENODEV, "loopback is no interface of the device");
+  if (!main_device()->ethernet) return refuse(EOPNOTSUPP, "groups on InfiniBand are not modelled");
   if (group->any.sa_family != AF_INET) return refuse(KERNEL_ENOTSUPP, "on RoCE v2 the kernel joins only IPv4 groups");
   if (!IN_MULTICAST(ntohl(group->ipv4.sin_addr.s_addr))) return refuse(EINVAL, "the address is no group");
   struct cm_membership *member = object_create(CM_MEMBERSHIP, NULL, sizeof *member, NULL);

@@ -6,6 +6,7 @@
 
 #include "clock.h"
 #include "descriptor.h"
+#include "efa.h"
 #include "events.h"
 #include "ioctl.h"
 #include "memory.h"
@@ -120,7 +121,7 @@ int command_run(struct command *command, command_handler *handler, unsigned trai
   padded.driver_request = driver_request;
   padded.reply = reply;
   padded.driver_reply = driver_reply;
-  error = handler(&padded);
+  error = handler_on_device(command, handler)(&padded);
   command->context = padded.context;
   if (error) return error;
   copy_part(layout.reply.bytes, reply, layout.reply.size);
@@ -247,8 +248,10 @@ static void close_command_descriptor(struct descriptor *self) {
 
 int command_descriptor_open(int fd, struct device *device, bool for_librdmacm) {
   struct command_descriptor *file = allocate(sizeof *file);
-  file->descriptor = (struct descriptor){
-      .write = write_command, .ioctl = ioctl_command, .map = map_page, .close = close_command_descriptor};
+  file->descriptor = (struct descriptor){.write = write_command,
+                                         .ioctl = ioctl_command,
+                                         .map = device == &efa_device ? efa_map : map_page,
+                                         .close = close_command_descriptor};
   file->device = device;
   file->for_librdmacm = for_librdmacm;
   if (descriptor_register(fd, &file->descriptor)) return 0;

@@ -6,7 +6,7 @@
 #include "object.h"
 
 /*
- * A request and a reply each have a part for the kernel's core and a part for the mlx5 driver. All are padded with
+ * A request and a reply each have a part for the kernel's core and a part for the driver. All are padded with
  * zeros, so a handler may use the newest layout whatever the library sent.
  */
 struct command {

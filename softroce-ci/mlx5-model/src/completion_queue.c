@@ -10,11 +10,6 @@
 /* libmlx5 never reads its arm word or writes this to it, so the model can use it to mark an arming as seen. */
 #define ARMING_SEEN UINT32_MAX
 
-struct channel {
-  struct object object;
-  struct event_queue *events;
-};
-
 static bool new_overrun;
 
 static void release_channel(void *self) { events_shut_down(((struct channel *)self)->events); }
@@ -40,15 +35,22 @@ static int check_size(uint32_t entries) {
   return entries >= MAX_CQ_ENTRIES ? refuse(EINVAL, "a CQ holds at most %d entries", MAX_CQ_ENTRIES - 1) : 0;
 }
 
-int create_cq(struct command *command) {
+int cq_find_channel(const struct command *command, struct channel **found) {
   const struct ib_uverbs_ex_create_cq *request = command->request;
-  const struct mlx5_ib_create_cq *driver = command->driver_request;
   if (request->comp_vector >= COMPLETION_VECTORS) return refuse(EINVAL, "no vector %u", request->comp_vector);
   struct object *channel = request->comp_channel < 0 ? NULL : events_channel(request->comp_channel, COMPLETION_CHANNEL);
   if (request->comp_channel >= 0 && !channel) return refuse(EBADF, "the descriptor is no completion channel");
   if (channel && channel->context != command->context) return refuse(EBADF, "the channel is of another context");
-  if (channel && has_quirk(MODEL_NO_CQ_CHANNEL)) return refuse(EOPNOTSUPP, "this card raises no completion events");
-  int error = check_size(request->cqe);
+  *found = (struct channel *)channel;
+  return 0;
+}
+
+int create_cq(struct command *command) {
+  const struct ib_uverbs_ex_create_cq *request = command->request;
+  const struct mlx5_ib_create_cq *driver = command->driver_request;
+  struct channel *channel = NULL;
+  int error = cq_find_channel(command, &channel);
+  if (!error) error = check_size(request->cqe);
   if (error) return error;
 
   struct completion_queue *cq = object_create(COMPLETION_QUEUE, command->context, sizeof *cq, release_cq);
@@ -118,14 +120,16 @@ int moderate_cq(struct command *command) {
   return 0;
 }
 
-int destroy_cq(struct command *command) {
+int cq_destroy(struct command *command, enum kind kind) {
   const struct ib_uverbs_destroy_cq *request = command->request;
   struct ib_uverbs_destroy_cq_resp *reply = command->reply;
-  struct object *cq = object_find(command->context, COMPLETION_QUEUE, request->cq_handle);
+  struct object *cq = object_find(command->context, kind, request->cq_handle);
   if (!cq) return EINVAL;
   reply->comp_events_reported = cq->completion_events_read;
-  return destroy_by_handle(command, COMPLETION_QUEUE, request->cq_handle, &reply->async_events_reported);
+  return destroy_by_handle(command, kind, request->cq_handle, &reply->async_events_reported);
 }
+
+int destroy_cq(struct command *command) { return cq_destroy(command, COMPLETION_QUEUE); }
 
 int cq_check_sharing(const struct completion_queue *cq, uint32_t more_queues) {
   if (settings.cqs_shareable || !more_queues || cq->queues_served + more_queues == 1) return 0;

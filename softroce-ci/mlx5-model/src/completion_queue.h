@@ -1,11 +1,16 @@
 /* Completion queues: the ring that libmlx5 polls, and the events that arming asks for. */
 #pragma once
-#include "object.h"
+#include "command.h"
 
 /* The words of a CQ's doorbell record. */
 enum { CONSUMER_WORD, ARM_WORD };
 
 enum arming { UNARMED, ARMED_FOR_SOLICITED, ARMED_FOR_NEXT };
+
+struct channel {
+  struct object object;
+  struct event_queue *events;
+};
 
 struct completion_queue {
   struct object object;
@@ -42,6 +47,12 @@ static inline void cq_hand_over(const struct completion_queue *cq, uint32_t inde
 static inline uint32_t cq_consumed(const struct completion_queue *cq) {
   return be32toh(__atomic_load_n(&cq->doorbell[CONSUMER_WORD], __ATOMIC_ACQUIRE));
 }
+
+/* Checks the vector and finds the channel, if any, that a command to create a CQ names. Returns 0 or an errno. */
+int cq_find_channel(const struct command *command, struct channel **found);
+
+/* The command that destroys a CQ of this kind. */
+int cq_destroy(struct command *command, enum kind kind);
 
 /* Adds a timestamp and the entry, or overruns the CQ. */
 void cq_add(struct completion_queue *cq, struct mlx5_cqe64 *entry, bool solicited);

@@ -2,6 +2,7 @@
 #include "clock.h"
 #include "command.h"
 #include "device.h"
+#include "efa.h"
 #include "engine.h"
 #include "events.h"
 #include "fabric.h"
@@ -39,20 +40,9 @@ int context_open_events(struct context *context, int *fd) {
   return *fd < 0 ? refuse(errno, "the host has no descriptor for asynchronous events") : 0;
 }
 
-int context_create(struct command *command) {
+static void describe_mlx5_context(struct command *command) {
   const struct mlx5_ib_alloc_ucontext_req_v2 *driver_request = command->driver_request;
-  int error = fabric_join();
-  if (error) return error;
-  struct context *context = object_create(CONTEXT, NULL, sizeof *context, release_context);
-  context->device = command->device;
-  error = clock_start();
-  if (!error) error = engine_start();
-  if (error) {
-    object_destroy(context);
-    return refuse(error, "the host is short of descriptors, memory or threads");
-  }
   bool allocates_uars = driver_request->lib_caps & MLX5_LIB_CAP_DYN_UAR && !has_quirk(MODEL_NO_IOCTL);
-  command->context = context;
   *(struct mlx5_ib_alloc_ucontext_resp *)command->driver_reply = (struct mlx5_ib_alloc_ucontext_resp){
       .qp_tab_size = MAX_QUEUE_PAIRS,
       .bf_reg_size = 512,
@@ -72,6 +62,25 @@ int context_create(struct command *command) {
       .eth_min_inline = MLX5_USER_INLINE_MODE_NONE,
       .clock_info_versions = 1 << MLX5_IB_CLOCK_INFO_V1,
   };
+}
+
+int context_create(struct command *command) {
+  int error = fabric_join();
+  if (error) return error;
+  struct context *context = object_create(CONTEXT, NULL, sizeof *context, release_context);
+  context->device = command->device;
+  error = clock_start();
+  if (!error) error = engine_start();
+  if (error) {
+    object_destroy(context);
+    return refuse(error, "the host is short of descriptors, memory or threads");
+  }
+  command->context = context;
+  if (command->device == &efa_device) {
+    efa_describe_context(command->driver_reply);
+  } else {
+    describe_mlx5_context(command);
+  }
   return 0;
 }
 

@@ -1,8 +1,9 @@
-/* The controls of model.h, apart from those in host.c, clock.c, held_writes.c and benchmark.c. */
+/* The controls of model.h, apart from those in host.c, clock.c, efa_order.c, held_writes.c and benchmark.c. */
 #include <stdio.h>
 
 #include "cm.h"
 #include "command.h"
+#include "efa.h"
 #include "engine.h"
 #include "events.h"
 #include "flow.h"
@@ -78,16 +79,17 @@ const char *model_last_refusal(void) {
 }
 
 void *model_queue(uint32_t number) {
-  struct queue *queue;
-  LOCKED(queue = queue_with_number(number));
+  void *queue;
+  LOCKED(queue = efa_pair_with_number(number) ?: (void *)queue_with_number(number));
   return queue;
 }
 
 int model_fail_queue(uint32_t number) {
   lock();
+  struct efa_pair *pair = efa_pair_with_number(number);
   struct queue *queue = queue_with_number(number);
-  int error = !queue ? ENOENT : queue->state == IBV_QPS_RESET ? EINVAL : 0;
-  if (!error) queue_fault(queue);
+  int error = !pair && !queue ? ENOENT : (pair ? pair->state : queue->state) == IBV_QPS_RESET ? EINVAL : 0;
+  if (!error) pair ? efa_pair_enter_error(pair) : queue_fault(queue);
   unlock();
   return error;
 }
@@ -101,11 +103,13 @@ void model_remove_device(void) {
 
 void model_set_port_active(int active) {
   lock();
+  struct device *device = main_device();
+  bool raises_event = device != &efa_device && device->port_active != !!active;
   FOR_EACH (struct context, context, CONTEXT) {
-    if (context->device != &ethernet_device || context->removed || ethernet_device.port_active == !!active) continue;
+    if (!raises_event || context->device != device || context->removed) continue;
     raise_port_event(context, THE_PORT, active ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR);
   }
-  ethernet_device.port_active = active;
+  device->port_active = active;
   unlock();
 }
 

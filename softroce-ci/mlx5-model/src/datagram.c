@@ -6,7 +6,6 @@
 #include "frame.h"
 #include "multicast.h"
 #include "request.h"
-#include "settings.h"
 
 enum { MULTICAST_QPN = LOW_24_BITS, GRH_PRESENT = 1 << 28 };
 
@@ -138,7 +137,7 @@ int datagram_execute(struct queue *queue, const struct request *request) {
     const struct gid *source = address_source(device, &datagram.to);
     if (!source) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
     datagram.header = network_header(source, &datagram.to, request);
-    datagram.has_header = !has_quirk(MODEL_NO_ROUTE_HEADER);
+    datagram.has_header = true;
   }
 
   uint32_t processes = recipients(device, &datagram), others = processes & ~(1u << own_process);

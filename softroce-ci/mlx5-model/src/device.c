@@ -38,6 +38,24 @@
 
 struct device ethernet_device = ETHERNET_DEVICE, infiniband_device = INFINIBAND_DEVICE;
 
+struct device efa_device = {.node = "/dev/infiniband/uverbs2",
+                            .guid = 0x0200000000000003,
+                            .port_active = true,
+                            .gids = {{{0xfe, 0x80, [11] = 0xff, 0xfe, 0, 0, 3}, IBV_GID_TYPE_IB, "", 0}},
+                            .gid_table_length = 1,
+                            .pkey_table_length = 1};
+
+struct device *main_device(void) {
+  static struct device *chosen;
+  if (!chosen) {
+    const char *fabric = getenv("MLX5_MODEL_FABRIC") ?: "";
+    chosen = !strcmp(fabric, "efa")          ? &efa_device
+             : !strcmp(fabric, "infiniband") ? &infiniband_device
+                                             : &ethernet_device;
+  }
+  return chosen;
+}
+
 static void restore(struct device *device, const struct device *initial) {
   device->active_mtu = initial->active_mtu;
   device->lid = initial->lid;
@@ -54,6 +72,7 @@ void devices_restore(void) {
 struct device *device_with_node(const char *path) {
   if (!path) return NULL;
   if (!strcmp(path, ethernet_device.node)) return &ethernet_device;
+  if (!strcmp(path, efa_device.node)) return &efa_device;
   return strcmp(path, infiniband_device.node) ? NULL : &infiniband_device;
 }
 
@@ -135,7 +154,7 @@ int query_device(struct command *command) {
 }
 
 int query_port(struct command *command) {
-  enum { WIDTH_4X = 2, SPEED_EDR = 32, PHYSICAL_DISABLED = 3, PHYSICAL_LINK_UP = 5 };
+  enum { WIDTH_4X = 2, SPEED_EDR = 32 };
   const struct ib_uverbs_query_port *request = command->request;
   const struct device *device = command->device;
   if (request->port_num != THE_PORT) return refuse(EINVAL, "there is no port %u", request->port_num);

@@ -1,4 +1,4 @@
-/* The two cards, each with one port. `write-sysfs` describes the same ones. */
+/* The three cards, each with one port. `write-sysfs` describes the same ones. */
 #pragma once
 #include "object.h"
 
@@ -22,6 +22,7 @@ enum limit {
 };
 
 enum { THE_PORT = 1 };
+enum { PHYSICAL_DISABLED = 3, PHYSICAL_LINK_UP = 5 };
 
 /* The options of enhanced connection establishment that the card has: a version, and a bit for each feature. */
 enum { ECE_VERSION = 1 << 28, ECE_OPTIONS = ECE_VERSION | 0x7 };
@@ -45,7 +46,10 @@ struct device {
   uint32_t out_of_buffer; /* packets that found a ready queue without a receive; the card keeps 32 bits */
 };
 
-extern struct device ethernet_device, infiniband_device;
+extern struct device ethernet_device, infiniband_device, efa_device;
+
+/* The card of the fabric that `run` has chosen. The connection manager serves it, and the controls act on it. */
+struct device *main_device(void);
 
 /* The device whose node has this path, or NULL. Needs no lock. */
 struct device *device_with_node(const char *path);
@@ -54,7 +58,7 @@ static inline struct device *device_with_index(int index) { return index ? &infi
 
 static inline int device_index(const struct device *device) { return device == &infiniband_device; }
 
-/* Gives both the addresses and the MTU that they started with. */
+/* Gives the mlx5 cards the addresses and the MTU that they started with. */
 void devices_restore(void);
 
 /* NULL for an entry that is empty or beyond the table. */

@@ -11,6 +11,7 @@
 #include <time.h>
 
 #include "clock.h"
+#include "efa.h"
 #include "fork.h"
 #include "queue.h"
 #include "settings.h"
@@ -38,7 +39,7 @@ static void fault_users_of_overrun_cqs(enum kind kind) {
 }
 
 bool engine_pass(void) {
-  bool found = false;
+  bool found = efa_pass();
   clock_tick();
   /* Before the queues, so that an event is never held and released in one pass, however slow. */
   if (object_count(COMPLETION_CHANNEL)) {

@@ -147,7 +147,9 @@ static ssize_t receive(struct link *link) {
                                               [CONNECTED_ANSWER] = remote_take_answer,
                                               [DATAGRAM] = datagram_take,
                                               [FRAME] = frame_take,
-                                              [CM_MESSAGE] = cm_take};
+                                              [CM_MESSAGE] = cm_take,
+                                              [EFA_PACKET] = efa_take_packet,
+                                              [EFA_ANSWER] = efa_take_answer};
   struct backlog *backlog = &link->backlog;
   void *room = backlog_reserve(backlog, READ_SIZE);
   ssize_t received = recv(link->fd, room, backlog->capacity - backlog->end, 0);

@@ -8,7 +8,16 @@
 /* The last number is left out, since it would include the multicast QP number. */
 enum { MAX_PROCESSES = (1 << (24 - INDEX_BITS)) - 1 };
 
-enum message_type { GREETING, CONNECTED_REQUEST, CONNECTED_ANSWER, DATAGRAM, FRAME, CM_MESSAGE };
+enum message_type {
+  GREETING,
+  CONNECTED_REQUEST,
+  CONNECTED_ANSWER,
+  DATAGRAM,
+  FRAME,
+  CM_MESSAGE,
+  EFA_PACKET,
+  EFA_ANSWER
+};
 
 /* Takes a number and starts the thread, unless that is done. It precedes the first object. Returns 0 or an errno. */
 int fabric_join(void);
@@ -43,5 +52,6 @@ void fabric_set_alarm(uint64_t time);
 /* What the thread calls, with the lock held. */
 typedef void message_handler(unsigned sender, const void *message, size_t size);
 message_handler remote_take_request, remote_take_answer, datagram_take, frame_take, cm_take;
+message_handler efa_take_packet, efa_take_answer;
 void cm_forget(unsigned dead_process);
 void cm_expire(void);

@@ -2,6 +2,8 @@
 
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
+#include "device.h"
+
 static command_handler invoke_write;
 
 struct method {
@@ -137,7 +139,9 @@ int ioctl_execute(struct command *command, struct ib_uverbs_ioctl_hdr *header) {
   if (header->length != sizeof *header + header->num_attrs * sizeof *header->attrs) {
     return refuse(EINVAL, "the ioctl has the wrong length");
   }
-  if (header->driver_id != RDMA_DRIVER_MLX5) return refuse(EINVAL, "the ioctl is for driver %u", header->driver_id);
+  if (header->driver_id != (command->device == &efa_device ? RDMA_DRIVER_EFA : RDMA_DRIVER_MLX5)) {
+    return refuse(EINVAL, "the ioctl is for driver %u", header->driver_id);
+  }
   const struct method *method = methods;
   while (method->object != header->object_id || method->method != header->method_id) {
     if (++method == methods + COUNT(methods)) {

@@ -1,5 +1,6 @@
 /* The ioctl methods that took the place of a write command. Each restates its attributes for that command's handler. */
 #include "device.h"
+#include "efa.h"
 #include "ioctl.h"
 
 #define VALUE(name) attribute_value(command, UVERBS_ATTR_##name)
@@ -10,7 +11,7 @@ static int forward(const struct command *command, command_handler *handler, cons
   struct command restated = *command;
   restated.request = request;
   restated.reply = reply;
-  return handler(&restated);
+  return handler_on_device(command, handler)(&restated);
 }
 
 int method_get_context(struct command *command) {

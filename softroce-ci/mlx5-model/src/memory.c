@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "device.h"
 #include "fork.h"
 #include "settings.h"
 
@@ -25,12 +26,24 @@ int deallocate_domain(struct command *command) {
   return destroy_by_handle(command, PROTECTION_DOMAIN, request->pd_handle, NULL);
 }
 
+/* EFA's keys have only 24 bits, and so leave out the process. */
+enum { EFA_TAG_BITS = 24 - INDEX_BITS };
+
+static bool has_short_keys(const struct object *domain) { return domain->context->device == &efa_device; }
+
+static uint32_t number_in_key(const struct object *domain, uint32_t key) {
+  return has_short_keys(domain) ? own_process << INDEX_BITS | key >> EFA_TAG_BITS : key >> 8;
+}
+
 void *keyed_memory_create(enum kind kind, struct object *domain, size_t size, void (*release)(void *)) {
   /* A prime period keeps the low byte out of step with the reuse of numbers. */
   static unsigned created;
   struct keyed_memory *memory = object_create(kind, domain->context, size, release);
   memory->domain = object_use(memory, domain);
-  memory->key = memory->object.number << 8 | created++ % 251;
+  uint32_t number = memory->object.number;
+  memory->key =
+      has_short_keys(domain) ? (number << EFA_TAG_BITS | created % 31) & 0xffffff : number << 8 | created % 251;
+  created++;
   return memory;
 }
 
@@ -49,7 +62,7 @@ bool fault_in(char *bytes, size_t length, bool for_writing) {
 }
 
 char *region_resolve(const struct object *domain, uint32_t key, uint64_t start, uint64_t length, unsigned access) {
-  struct region *region = object_with_number(MEMORY_REGION, key >> 8);
+  struct region *region = object_with_number(MEMORY_REGION, number_in_key(domain, key));
   if (!region || !keyed_memory_allows(&region->memory, domain, key, start, length, access)) return NULL;
   char *bytes = region->bytes + (start - region->memory.start);
   return region->source != ON_DEMAND || fault_in(bytes, length, access & WRITING_ACCESS) ? bytes : NULL;

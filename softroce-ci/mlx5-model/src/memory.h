@@ -2,7 +2,7 @@
 #pragma once
 #include "object.h"
 
-/* A region or a window. Its key is its number and then eight more bits. */
+/* A region or a window. Its key is its number and then a tag, which on mlx5 has eight bits. */
 struct keyed_memory {
   struct object object;
   const struct object *domain;

@@ -122,6 +122,9 @@ void queue_catch_up(struct queue *queue);
 /* Makes `entry` report the failure of the request that it names. */
 void cqe_set_error(struct mlx5_cqe64 *entry, uint8_t opcode, int syndrome);
 
+/* queue_pair_state.c. Whether the kernel allows this step with these attributes. Returns 0 or an errno. */
+int check_transition_of(enum ibv_qp_type type, enum ibv_qp_state from, enum ibv_qp_state to, uint32_t mask);
+
 /* send.c */
 bool sends_progress(struct queue *queue);
 

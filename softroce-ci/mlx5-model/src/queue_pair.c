@@ -4,8 +4,6 @@
 #include "settings.h"
 
 static int check_type(const struct command *command, const struct ib_uverbs_ex_create_qp *request) {
-  if (has_quirk(MODEL_DATAGRAMS_ONLY) && request->qp_type != IBV_QPT_UD)
-    return refuse(EOPNOTSUPP, "this card has only UD");
   switch (request->qp_type) {
   case IBV_QPT_RC:
   case IBV_QPT_UC:
@@ -139,12 +137,8 @@ int create_qp(struct command *command) {
   return 0;
 }
 
-static int check_query(const struct queue *queue, uint32_t mask) {
-  uint32_t small =
-      IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY | IBV_QP_SQ_PSN | IBV_QP_CAP | IBV_QP_RNR_RETRY;
+static int check_query(const struct queue *queue) {
   if (has_quirk(MODEL_NO_QUERY_QP)) return refuse(EOPNOTSUPP, "this driver cannot query a queue pair");
-  if (has_quirk(MODEL_SMALL_QUERY_MASK) && mask & ~small)
-    return refuse(EOPNOTSUPP, "this driver cannot query %#x", mask & ~small);
   return queue->receives_failed ? refuse(EINVAL, "the receive queue is in ERR and the send queue is not") : 0;
 }
 
@@ -152,7 +146,7 @@ int query_qp(struct command *command) {
   const struct ib_uverbs_query_qp *request = command->request;
   struct queue *queue = object_find(command->context, QUEUE_PAIR, request->qp_handle);
   if (!queue) return EINVAL;
-  int error = check_query(queue, request->attr_mask);
+  int error = check_query(queue);
   if (error) return error;
   const struct ib_uverbs_modify_qp *set = &queue->attributes;
   const struct ring *receives = &queue->receives;

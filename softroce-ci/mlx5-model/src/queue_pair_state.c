@@ -56,16 +56,20 @@ static const struct transition *find_transition(enum ibv_qp_type type, enum ibv_
   return NULL;
 }
 
-static int check_transition(const struct queue *queue, enum ibv_qp_state from, enum ibv_qp_state to, uint32_t mask) {
+int check_transition_of(enum ibv_qp_type type, enum ibv_qp_state from, enum ibv_qp_state to, uint32_t mask) {
   if (from > IBV_QPS_ERR || to > IBV_QPS_ERR) return refuse(EINVAL, "there is no such state");
-  const struct transition *transition = find_transition(queue->type, from, to);
+  const struct transition *transition = find_transition(type, from, to);
   if (!transition) return refuse(EINVAL, "there is no way from %s to %s", state_names[from], state_names[to]);
   uint32_t missing = transition->required & ~mask;
   uint32_t surplus = mask & ~(transition->required | transition->optional | IBV_QP_STATE);
-  if (missing || surplus) {
-    return refuse(EINVAL, "%s to %s: attributes %#x are missing and %#x surplus", state_names[from], state_names[to],
-                  missing, surplus);
-  }
+  if (!missing && !surplus) return 0;
+  return refuse(EINVAL, "%s to %s: attributes %#x are missing and %#x surplus", state_names[from], state_names[to],
+                missing, surplus);
+}
+
+static int check_transition(const struct queue *queue, enum ibv_qp_state from, enum ibv_qp_state to, uint32_t mask) {
+  int error = check_transition_of(queue->type, from, to, mask);
+  if (error) return error;
   if (to == IBV_QPS_INIT && queue->was_reset && has_quirk(MODEL_NO_REUSE_AFTER_RESET)) {
     return refuse(EINVAL, "this card cannot use a queue pair again after a reset");
   }

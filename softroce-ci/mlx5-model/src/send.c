@@ -82,7 +82,6 @@ static int execute(struct queue *queue, const struct mlx5_wqe_ctrl_seg *control,
   bool names_srq = queue->type == IBV_QPT_XRC_SEND && !is_local;
   size_t start = sizeof *control + (names_srq ? XRC_SEGMENT_BYTES : 0);
   if (header < 0 || size > MAX_SEND_WQE_BYTES || size < start + header) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
-  if (!request->signalled && has_quirk(MODEL_SIGNALLED_SENDS_ONLY)) return MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR;
   if (request->opcode == MLX5_OPCODE_NOP) return SUCCESS;
   for (size_t at = 0; at < size; at += MLX5_SEND_WQE_BB) {
     memcpy(copy + at, ring_entry(&queue->sends, queue->sends.consumed + at / MLX5_SEND_WQE_BB), MLX5_SEND_WQE_BB);

@@ -161,24 +161,6 @@ static struct ibv_send_wr datagram_to_b(struct ibv_ah_attr address) {
   return send;
 }
 
-TEST(as_efa_it_has_only_signalled_datagrams_without_headers) {
-  connect_hosts(&a, &b, IBV_QPT_UD);
-  model_set_quirks(MODEL_NO_CQ_CHANNEL | MODEL_DATAGRAMS_ONLY | MODEL_SIGNALLED_SENDS_ONLY | MODEL_NO_ROUTE_HEADER |
-                   MODEL_SMALL_QUERY_MASK);
-  REFUSED(ibv_create_cq(a.context, 8, NULL, a.channel, 0), EOPNOTSUPP);
-  struct ibv_qp_init_attr settings = qp_settings(&a, IBV_QPT_RC);
-  REFUSED(ibv_create_qp(a.pd, &settings), EOPNOTSUPP);
-  EQUAL(ibv_query_qp(a.qp, &(struct ibv_qp_attr){0}, IBV_QP_PATH_MTU, &settings), EOPNOTSUPP);
-  struct ibv_send_wr send = datagram_to_b(own_address(a.context, IPV4_ROCE_V2));
-  post_receive(&b, 0, 100);
-  post(a.qp, send);
-  OK(completion(a.cq).status);
-  CHECK(!(completion(b.cq).wc_flags & IBV_WC_GRH) && !memcmp(b.memory, (char[40]){0}, 40));
-  send.send_flags = 0;
-  post(a.qp, send);
-  EQUAL(completion(a.cq).status, IBV_WC_LOC_QP_OP_ERR);
-}
-
 static void open_infiniband(enum ibv_qp_type type) {
   a = open_host("mlx5_1");
   b = open_host("mlx5_1");
