@@ -9,7 +9,7 @@
 . "$root/softroce-ci/vm/image.sh"
 
 reports=$root/target/reports
-junit_options=() thorough=false
+junit_options=() thorough=false fabric=()
 # Under emulation, the optimising compiler costs more than it gains.
 emulated_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData)
 aarch64_jvm=("${emulated_jvm[@]}" -Dverbs4j.calls=5000 -Dverbs4j.rounds=50)
@@ -122,7 +122,26 @@ on_model() {
   $thorough || [ ${#junit_options[@]} -gt 0 ] || tags+=' & !thorough'
   # A thread that hangs in native code is beyond JUnit's timeouts.
   junit "$1" "$tags" timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-20m}" \
-    softroce-ci/mlx5-model/run -- java "${@:3}"
+    softroce-ci/mlx5-model/run "${fabric[@]}" -- java "${@:3}"
+}
+
+# on_fabric RIG FABRIC QUICK THOROUGH [TAGS [JVM-OPTION]...]: runs the classes that match one of the two patterns.
+on_fabric() {
+  local fabric=("--$2") classes=$3 tags=${5:-device} junit_options=("${junit_options[@]}")
+  if $thorough; then classes=$4; elif [ ${#junit_options[@]} -eq 0 ]; then tags+=' & !thorough & !soak'; fi
+  [ ${#junit_options[@]} -gt 0 ] || junit_options=(--include-classname ".*\.($classes)Test")
+  on_model "$1" "$tags" "${@:6}"
+}
+
+on_efa() { on_fabric "$1" efa 'Efa\w*|Srd\w*' 'Efa\w*|Srd\w*'; }
+
+on_latest_efa() (
+  use_latest_rdma_core
+  on_fabric "$1" efa 'EfaBlocks|Srd|blocks\.(Put|Revocation)' 'Efa\w*|Srd\w*|blocks\..*'
+)
+
+on_infiniband() {
+  on_fabric "$1" infiniband 'CmRecovery|Infiniband\w*|blocks\.Put' '(cm|stream|netty|blocks|nio)\..*|Infiniband\w*'
 }
 
 on_direct_path() {
@@ -175,6 +194,9 @@ run_rig() {
     model-direct) on_direct_path "$1" ;;
     model-agent) on_model "$1" agent "-javaagent:$root/transports/nio/target/verbs4j-agent.jar=$agent_options" ;;
     model-latest) (use_latest_rdma_core && test_the_model && on_model "$1" device) ;;
+    model-efa) on_efa "$1" ;;
+    model-efa-latest) on_latest_efa "$1" ;;
+    model-infiniband) on_infiniband "$1" ;;
     aarch64) briefly_on_aarch64 "$1" ;;
     aarch64-4k) on_aarch64 "$1" 4096 ;;
     aarch64-64k) on_aarch64 "$1" 65536 ;;

@@ -201,7 +201,10 @@ static bool progress(struct efa_pair *pair) {
 
 bool efa_pass(void) {
   bool found = false;
-  FOR_EACH (struct efa_pair, pair, EFA_QUEUE_PAIR) found |= pair->state == IBV_QPS_RTS && progress(pair);
+  FOR_EACH (struct efa_pair, pair, EFA_QUEUE_PAIR) {
+    if (pair->state == IBV_QPS_ERR) efa_pair_enter_error(pair);
+    found |= pair->state == IBV_QPS_RTS && progress(pair);
+  }
   FOR_EACH (struct efa_cq, cq, EFA_COMPLETION_QUEUE) efa_cq_write(cq);
   return found;
 }

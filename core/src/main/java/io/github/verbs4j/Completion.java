@@ -5,7 +5,7 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_RECV_RDMA_WI
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_IMM;
 
 import io.github.verbs4j.address.RouteHeader;
-import io.github.verbs4j.internal.Quirks;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
@@ -28,14 +28,14 @@ public final class Completion {
     private final Poller poller;
 
     private final Set<CompletionField> fields;
-    private final Quirks quirks;
+    private final Provider provider;
     private final boolean realTime;
 
     /** Where the completion starts among its buffer's words; {@link #OUTSIDE} outside a handler. */
     int current = OUTSIDE;
 
-    Completion(Poller poller, Set<CompletionField> fields, Quirks quirks, boolean realTime) {
-        this.quirks = quirks;
+    Completion(Poller poller, Set<CompletionField> fields, Provider provider, boolean realTime) {
+        this.provider = provider;
         this.realTime = realTime;
         this.poller = poller;
         this.fields = fields;
@@ -112,7 +112,7 @@ public final class Completion {
 
     /** Whether the message invalidated a memory window. */
     public boolean hasInvalidatedKey() {
-        return hasFlag(quirks.invalidationFlags());
+        return hasFlag(provider.invalidationFlags());
     }
 
     /** The key of that window, or 0. */
@@ -120,7 +120,7 @@ public final class Completion {
         return hasInvalidatedKey() ? lower(Completions.IMMEDIATE) : 0;
     }
 
-    /** The number of the queue pair that sent a datagram. */
+    /** The number of the queue pair that sent a datagram, or a message on SRD. */
     public int sourceQueuePair() {
         return lower(Completions.FLAGS);
     }
@@ -147,7 +147,7 @@ public final class Completion {
 
     /** Whether the device found a frame's IPv4 and TCP or UDP checksums right. */
     public boolean isChecksumValid() {
-        return hasFlag(quirks.checksumFlag());
+        return hasFlag(provider.checksumFlag());
     }
 
     /** When it completed, by {@link Context#readClock}. Needs {@link CompletionField#TIMESTAMP}. */
@@ -158,8 +158,7 @@ public final class Completion {
     /** When it completed, in nanoseconds since 1970 by the device. Needs {@link CompletionField#WALL_CLOCK}. */
     public long wallClockNanos() {
         long time = optional(CompletionField.WALL_CLOCK);
-        // A real-time clock gives seconds in the upper half and nanoseconds in the lower. libmlx5 passes that on as it
-        // is.
+        // A real-time clock gives seconds in the upper half and nanoseconds in the lower.
         return realTime ? TimeUnit.SECONDS.toNanos(time >>> Integer.SIZE) + Integer.toUnsignedLong((int) time) : time;
     }
 

@@ -9,7 +9,6 @@ import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.CompletionSource;
 import io.github.verbs4j.internal.path.Completions;
-import io.github.verbs4j.internal.path.verbs.TimedSource;
 import io.github.verbs4j.internal.queue.CompletionBuffer;
 import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.queue.PollerOwner;
@@ -73,7 +72,7 @@ public final class CompletionQueue extends Resource {
     final Poller poller;
     final Completion completion;
 
-    /** Whether its completions are stamped by the real-time clock of an mlx5 adapter. */
+    /** Whether its completions are stamped by the device's real-time clock. */
     final boolean realTime;
 
     private final Context context;
@@ -98,10 +97,8 @@ public final class CompletionQueue extends Resource {
         int stride = fields.isEmpty() ? Completions.PLAIN_WORDS : Completions.EXTENDED_WORDS;
         int growsTo = isWorkers() ? context.attributes().maxCompletionQueueCapacity() : 0;
         poller = new Poller(new Waiters(), source, setup.capacity(), stride, setup.solicitedOnly(), growsTo);
-        if (source instanceof TimedSource timed) {
-            timed.onEvent(poller.member::notified);
-        }
-        completion = new Completion(poller, fields, context.quirks, realTime);
+        source.onEvent(poller.member::notified);
+        completion = new Completion(poller, fields, context.provider, realTime);
     }
 
     /** While it is being created: makes it hear of its events. */

@@ -12,15 +12,9 @@ import io.github.verbs4j.bindings.generated.ibv_cq_init_attr_ex;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.MappingLimit;
-import io.github.verbs4j.internal.Quirks;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.CompletionSource;
-import io.github.verbs4j.internal.path.Completions;
-import io.github.verbs4j.internal.path.mlx5.CompletionRing;
-import io.github.verbs4j.internal.path.verbs.EfaSource;
-import io.github.verbs4j.internal.path.verbs.ExtendedSource;
-import io.github.verbs4j.internal.path.verbs.PlainSource;
-import io.github.verbs4j.internal.path.verbs.TimedSource;
 import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Membarrier;
 import io.github.verbs4j.internal.support.Ranges;
@@ -143,7 +137,7 @@ public final class CompletionQueueBuilder {
             Undo undo) {
         if (given == null) {
             CompletionQueueBuilder builder = context.completionQueue(depth);
-            // mlx5 refuses a queue pair whose two completion queues are on different clocks.
+            // A device may refuse a queue pair whose two completion queues are on different clocks.
             builder.matchesRealTime = otherSide != null && otherSide.realTime;
             if (verbsOnly != null) {
                 builder.dataPath(DataPath.VERBS);
@@ -157,11 +151,11 @@ public final class CompletionQueueBuilder {
         return given;
     }
 
-    /** libmlx5 chooses the real-time clock for a queue that asks for the time of day, and not for cycles as well. */
+    /** A device chooses its real-time clock for a queue that asks for the time of day, and not for cycles as well. */
     private boolean choosesRealTime(Set<CompletionField> optional) {
         return optional.contains(CompletionField.WALL_CLOCK)
                 && !optional.contains(CompletionField.TIMESTAMP)
-                && context.lifetime.call(context.card()::hasRealTimeClock);
+                && context.lifetime.call(context.provider::hasRealTimeClock);
     }
 
     /** Makes the queue: {@code ibv_create_cq}. */
@@ -212,31 +206,18 @@ public final class CompletionQueueBuilder {
     }
 
     private CompletionSource source(Lifetime lifetime, long handle, Setup setup) {
-        if (setup.path() == DataPath.DIRECT) {
-            return new CompletionRing(
-                    lifetime,
-                    context.card(),
-                    handle,
-                    setup.fields().contains(CompletionField.WALL_CLOCK) && !setup.realTime());
-        }
         int[] optional = setup.fields().stream().mapToInt(Completion::placeOf).toArray();
-        CompletionSource source = optional.length == 0
-                ? new PlainSource(lifetime, handle, context.quirks, Poller.mostAtOnce(capacity))
-                : new ExtendedSource(handle, context.quirks, optional, context);
-        if (context.quirks != Quirks.EFA) {
-            return source;
-        }
-        source = new EfaSource(source, optional.length == 0 ? Completions.PLAIN_WORDS : Completions.EXTENDED_WORDS);
-        return Memory.getLong(handle + ibv_cq.channel$offset()) == 0 ? new TimedSource(source) : source;
+        boolean direct = setup.path() == DataPath.DIRECT;
+        return context.provider.completionSource(
+                lifetime, new Provider.Polling(handle, direct, optional, setup.realTime(), Poller.mostAtOnce(capacity)));
     }
 
-    /** Early EFA adapters raise no completion events, and refuse a queue that has a channel. */
     private long createWithEvents(
             Lifetime lifetime, NativeChannel events, Set<CompletionField> optional, int interrupt) {
         try {
             return createNative(lifetime, events.handle, optional, interrupt);
         } catch (UnsupportedVerbException refused) {
-            if (context.quirks != Quirks.EFA) {
+            if (!context.provider.mayLackCompletionEvents()) {
                 throw refused;
             }
             return createNative(lifetime, 0, optional, interrupt);

@@ -11,11 +11,10 @@ import io.github.verbs4j.bindings.generated.ibv_values_ex;
 import io.github.verbs4j.bindings.generated.timespec;
 import io.github.verbs4j.internal.Diagnosis;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Quirks;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.flight.FlightEvents;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.ownership.StrandedObjects;
-import io.github.verbs4j.internal.path.mlx5.Card;
 import io.github.verbs4j.internal.queuepair.ThreadDomain;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Ranges;
@@ -64,7 +63,7 @@ public final class Context extends Resource {
     }
 
     final EventRouter<Resource, AsyncEvent> events;
-    final Quirks quirks;
+    final Provider provider;
 
     /** The path of a completion queue whose builder names none. */
     final DataPath defaultPath;
@@ -84,15 +83,15 @@ public final class Context extends Resource {
         this.device = device;
         lifetime.onCloseLast(afterClosing::close);
         attributes = DeviceAttributes.query(handle, device);
-        quirks = Quirks.of(attributes.vendorId(), device.nodeType() == Device.NodeType.RNIC);
+        provider = attributes.provider;
         defaultPath = DataPath.preferred() == DataPath.DIRECT
-                        && card().whyUnavailable().isEmpty()
+                        && provider.whyNoDirectPath().isEmpty()
                 ? DataPath.DIRECT
                 : DataPath.VERBS;
         events = new EventRouter<>(lifetime, handle, this, new Events());
         StrandedObjects stranded = lifetime.collectStranded();
         lifetime.onClose(() -> {
-            if (!stranded.isEmpty() && events.awaitDeviceFatal()) {
+            if (!stranded.isEmpty() && provider.repeatsDestroyingSafely() && events.awaitDeviceFatal()) {
                 stranded.free();
             }
         });
@@ -262,10 +261,6 @@ public final class Context extends Resource {
             }
             return directDoorbells;
         }
-    }
-
-    Card card() {
-        return new Card(handle, this, attributes.supportsAtomics(), attributes.supportsChecksums());
     }
 
     Executor callbackExecutor() {

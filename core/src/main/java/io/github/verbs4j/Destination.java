@@ -4,7 +4,7 @@ import io.github.verbs4j.internal.queue.Recipient;
 import io.github.verbs4j.internal.support.Ranges;
 
 /**
- * Where a datagram goes: an address handle, and a queue pair behind it.
+ * Where a datagram or a request on SRD goes: an address handle, and a queue pair behind it.
  *
  * <p>One from a {@code create} method has a handle of its own, and is closed when no longer needed. One from
  * {@link AddressHandle#destination} borrows its handle, so that many on one port can share it.

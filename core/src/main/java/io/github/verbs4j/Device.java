@@ -84,6 +84,11 @@ public final class Device {
                 .getOrDefault(nodeType, NodeType.UNKNOWN);
     }
 
+    /** Whether the kernel's connection manager serves it. It does not serve EFA or usNIC, which have no RC. */
+    public boolean hasConnectionManager() {
+        return transportType == IBV_TRANSPORT_IB() || transportType == IBV_TRANSPORT_IWARP();
+    }
+
     /** Opens it, even if it has been renamed since: {@code ibv_open_device}. */
     public Context open() {
         return Verbs.open(currentName());

@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.path.Provider;
+import io.github.verbs4j.internal.provider.Providers;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ATOMIC_NONE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MANAGED_FLOW_STEERING;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MEM_WINDOW_TYPE_2A;
@@ -35,10 +37,13 @@ import java.util.function.ToIntFunction;
 
 /** A device's identity, limits and features: {@code struct ibv_device_attr_ex}. */
 public final class DeviceAttributes {
+    final Provider provider;
+
     private final MemorySegment extended;
     private final MemorySegment basic;
 
-    private DeviceAttributes(MemorySegment extended) {
+    private DeviceAttributes(MemorySegment extended, Provider provider) {
+        this.provider = provider;
         this.extended = extended;
         basic = ibv_device_attr_ex.orig_attr(extended);
     }
@@ -46,7 +51,8 @@ public final class DeviceAttributes {
     static DeviceAttributes query(long context, Device device) {
         MemorySegment attributes = ibv_device_attr_ex.allocate(Arena.ofAuto());
         Errors.check(InlineVerbs.queryDeviceEx(context, attributes), "ibv_query_device_ex", device);
-        return new DeviceAttributes(attributes);
+        boolean iwarp = device.nodeType() == Device.NodeType.RNIC;
+        return new DeviceAttributes(attributes, Providers.of(context, device, attributes, iwarp));
     }
 
     /** {@code fw_ver}. */
@@ -293,6 +299,34 @@ public final class DeviceAttributes {
     /** Whether it has {@linkplain XrcQueuePair extended reliable connections}. */
     public boolean supportsXrc() {
         return (capabilityFlags() & IBV_DEVICE_XRC()) != 0;
+    }
+
+    /** Whether it has {@linkplain SrdQueuePair SRD queue pairs}, as Amazon's EFA does. */
+    public boolean supportsSrd() {
+        return provider.srd().whyNone() == null;
+    }
+
+    /** Whether those can read. */
+    public boolean supportsSrdReads() {
+        return provider.srd().whyNoReads() == null;
+    }
+
+    /** Whether those can write. That also needs rdma-core 46. */
+    public boolean supportsSrdWrites() {
+        return provider.srd().whyNoWrites() == null;
+    }
+
+    /** Whether a queue pair can be used again after a {@linkplain QueuePair#reset reset}. On irdma and EFA it cannot. */
+    public boolean supportsReuseAfterReset() {
+        return provider.reusesQueuePairs();
+    }
+
+    /**
+     * Whether the adapter is known to carry out a {@link SendFlags#FENCE} on a read by itself. Elsewhere the library may
+     * have to hold the read back, which takes longer than waiting for the earlier ones.
+     */
+    public boolean supportsFastFence() {
+        return provider.fencesReadsItself();
     }
 
     /** The longest payload of a {@link RawPacketQueuePair#sendSegmented}, or 0 if it has none: {@code max_tso}. */

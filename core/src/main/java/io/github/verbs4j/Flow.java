@@ -38,7 +38,7 @@ public final class Flow extends DomainResource {
                         rule,
                         port,
                         counters == null ? 0 : counters.handle,
-                        pair.context().card().isMlx5(),
+                        pair.context().provider.ranksMulticastRulesLast(),
                         arena);
                 long handle = lifetime.own(
                         () -> InlineVerbs.createFlow(context, pair.handle, attributes),

@@ -73,11 +73,11 @@ public final class MemoryRegion extends DomainResource {
 
     private int refusedUses(Set<Access> rights) {
         boolean takesFetches =
-                rights.contains(Access.REMOTE_WRITE) || !context().quirks.fetchesNeedRemoteWrite();
+                rights.contains(Access.REMOTE_WRITE) || !context().provider.fetchesNeedRemoteWrite();
         return (rights.contains(Access.LOCAL_WRITE) ? 0 : Registration.DEVICE_WRITES)
                 | (storage.backing.isInHostMemory()
                         ? 0
-                        : Registration.usesOfTheCpu(context().card().isMlx5()))
+                        : Registration.usesOfTheCpu(context().provider.copiesSmallReceives()))
                 | (takesFetches ? 0 : Registration.FETCHES);
     }
 
@@ -110,7 +110,7 @@ public final class MemoryRegion extends DomainResource {
                     access,
                     () -> storage.register(lifetime, domain.handle, Access.flags(access), context::afterClosing));
             if (handle < 0) {
-                throw Errors.failure(handle, backing.verb(), context, cause(handle, backing, paged, context));
+                throw Errors.failure(handle, backing.verb(), context, Errors.isUnsupported(handle) ? "the device does not support this memory with " + access + "." : cause(handle, backing, paged, context));
             }
             return new MemoryRegion(lifetime, domain, handle, storage, access);
         });

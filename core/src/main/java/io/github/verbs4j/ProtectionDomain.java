@@ -121,6 +121,11 @@ public final class ProtectionDomain extends Resource {
         return new QueuePairBuilder<>(this, QueuePairType.UD, UdQueuePair::new);
     }
 
+    /** Starts a scalable reliable datagram queue pair, which only Amazon's EFA has. */
+    public QueuePairBuilder<SrdQueuePair> srdQueuePair() {
+        return new QueuePairBuilder<>(this, QueuePairType.SRD, SrdQueuePair::new);
+    }
+
     /** Starts the sending end of an XRC connection. */
     public QueuePairBuilder<XrcSendQueuePair> xrcSendQueuePair() {
         return new QueuePairBuilder<>(this, QueuePairType.XRC_SEND, XrcSendQueuePair::new);

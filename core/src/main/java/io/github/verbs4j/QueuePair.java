@@ -122,7 +122,7 @@ public abstract class QueuePair extends RequestQueue {
         number = setup.created().number();
         sharedReceives = setup.sharedReceives();
         announcedPort = setup.port();
-        states = new StateMachine(new StateOwner(), lifetime, setup.created(), settings, context().quirks);
+        states = new StateMachine(new StateOwner(), lifetime, setup.created(), settings, context().provider);
         refuseSends(this::notReady);
         if (sharedReceives == null) {
             refuseReceives(this::notReady);
@@ -154,17 +154,17 @@ public abstract class QueuePair extends RequestQueue {
 
     /** How many more requests fit in the send queue now. Polling makes room. */
     public final int sendSpace() {
-        return sends().space();
+        return sendSide().space();
     }
 
     /** A snapshot of the send queue. */
     public final QueueCounters sendCounters() {
-        return new QueueCounters(sends());
+        return new QueueCounters(sendSide());
     }
 
     /** The most bytes that a request can carry {@linkplain SendFlags#INLINE inline}. */
     public final int maxInline() {
-        return sends().limits.inline();
+        return sendSide().limits.inline();
     }
 
     /** The queue that it takes its receives from, if it was given one. */
@@ -208,7 +208,7 @@ public abstract class QueuePair extends RequestQueue {
 
     /**
      * Moves it to RESET from any state, ending its outstanding requests as flushed. It can then be used anew, with the
-     * LID and MTU that its port has then, except on Intel's irdma, which needs a new queue pair.
+     * LID and MTU that its port has then, if the device {@linkplain DeviceAttributes#supportsReuseAfterReset allows that}.
      */
     public final void reset() {
         modify(QueuePairAttributes.of(QueuePairState.RESET));
@@ -335,7 +335,7 @@ public abstract class QueuePair extends RequestQueue {
      */
     @Override
     final void prepareToPost(SubmissionQueue queue) {
-        if (queue.equals(sends())) {
+        if (queue.equals(sendSide())) {
             states.noticeReady();
         } else if (sharedReceives == null) {
             initialize();

@@ -1,5 +1,6 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.error.UnsupportedVerbException;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_ATOMIC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_READ;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_WRITE;
@@ -188,10 +189,10 @@ public final class QueuePairBuilder<P extends QueuePair> {
     }
 
     /**
-     * The Q_Key that datagrams to a UD queue pair must carry; {@link QueuePairAddress#DEFAULT_QUEUE_KEY} by default.
+     * The Q_Key that requests to a UD or SRD queue pair must carry; {@link QueuePairAddress#DEFAULT_QUEUE_KEY} by default.
      */
     public QueuePairBuilder<P> queueKey(int key) {
-        requireType("queueKey", QueuePairType.UD);
+        requireType("queueKey", QueuePairType.UD, QueuePairType.SRD);
         queueKey = key;
         return this;
     }
@@ -288,6 +289,10 @@ public final class QueuePairBuilder<P extends QueuePair> {
         if (type.isXrc() && !device.supportsXrc()) {
             throw Errors.lacks(context, "XRC", "ibv_create_qp");
         }
+        String whyNoSrd = context.provider.srd().whyNone();
+        if (type == QueuePairType.SRD && whyNoSrd != null) {
+            throw new UnsupportedVerbException("efadv_create_qp_ex", whyNoSrd);
+        }
         QueuePairSettings settings = new QueuePairSettings(
                 local.number(),
                 source,
@@ -334,7 +339,7 @@ public final class QueuePairBuilder<P extends QueuePair> {
                         handleOf(shared),
                         sent != null && received != null && sent.realTime != received.realTime,
                         sendCompletions != null || receiveCompletions != null);
-                NativeQueuePair made = NativeQueuePair.create(lifetime, context.handle, context, context.quirks, spec);
+                NativeQueuePair made = NativeQueuePair.create(lifetime, context.provider, context, spec);
                 P pair = constructor.wrap(lifetime, new Setup(made, settings, domain, local, sent, received, shared));
                 pair.join();
                 return pair;
@@ -362,9 +367,9 @@ public final class QueuePairBuilder<P extends QueuePair> {
                 : QueueLimits.ofSends(
                         sendDepth,
                         scatter,
-                        inline < 0 ? DEFAULT_INLINE : inline,
+                        inline < 0 ? context.provider.inlineLimit(DEFAULT_INLINE) : inline,
                         maxMessage(local),
-                        type == QueuePairType.UD);
+                        type.isDatagram());
     }
 
     private long maxMessage(Port local) {

@@ -1,7 +1,6 @@
 package io.github.verbs4j;
 
 import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.internal.Quirks;
 import io.github.verbs4j.internal.memory.BoundWindows;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.Opcode;
@@ -159,7 +158,7 @@ public final class RcQueuePair extends ConnectedQueuePair {
             long id, MemoryWindow window, MemoryRegion region, long offset, long length, Access... rights) {
         int flags = Access.remoteFlags(rights);
         if (!hasBoundWindows) {
-            receiveCompletions().poller.watchInvalidations(context().quirks.invalidationFlags());
+            receiveCompletions().poller.watchInvalidations(context().provider.invalidationFlags());
             hasBoundWindows = true;
         }
         window.catchUpWithPeer();
@@ -173,8 +172,8 @@ public final class RcQueuePair extends ConnectedQueuePair {
      * @throws IllegalStateException if it is not bound through this queue pair, as after an invalidation by either end
      */
     public void invalidate(long id, MemoryWindow window) {
-        if (context().quirks == Quirks.RXE) {
-            // There, invalidating a free window crashes the kernel, which makes it worth looking first.
+        if (!context().provider.invalidatesFreeWindowsSafely()) {
+            // The peer may have freed it.
             window.catchUpWithPeer();
         }
         Object _ = sends().whileReady(() -> {

@@ -1,5 +1,7 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.internal.queue.Poller;
+import io.github.verbs4j.internal.queue.SrdSendQueue;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.error.QueueFullException;
@@ -30,8 +32,11 @@ public abstract class RequestQueue extends DomainResource {
     // Either side may be absent, as a work queue's sending side is.
     private final @Nullable Side sending;
     private final @Nullable Side receiving;
-    private final @Nullable SendQueue sends;
+    private final @Nullable SubmissionQueue sends;
     private final @Nullable ReceiveQueue receives;
+
+    /** The sending side again, unless it is SRD's. It spares each post a cast. */
+    private final @Nullable SendQueue orderedSends;
 
     /** The queues of the sides that it has. */
     private final SubmissionQueue[] queues;
@@ -51,9 +56,8 @@ public abstract class RequestQueue extends DomainResource {
         super(lifetime, domain, handle);
         this.sending = sending;
         this.receiving = receiving;
-        sends = sending == null
-                ? null
-                : new SendQueue(this, domain, sending.target(), sending.completions().poller, this::prepareToPost);
+        sends = sending == null ? null : newSendSide(sending);
+        orderedSends = sends instanceof SendQueue ordered ? ordered : null;
         receives = receiving == null
                 ? null
                 : new ReceiveQueue(
@@ -61,8 +65,19 @@ public abstract class RequestQueue extends DomainResource {
         queues = Stream.of(sends, receives).filter(Objects::nonNull).toArray(SubmissionQueue[]::new);
     }
 
-    final SendQueue sends() {
+    private SubmissionQueue newSendSide(Side side) {
+        Poller poller = side.completions().poller;
+        return side.target().kind() == NativeQueue.Kind.SRD_SENDS
+                ? new SrdSendQueue(this, domain, side.target(), poller, this::prepareToPost, context().provider.srd())
+                : new SendQueue(this, domain, side.target(), poller, this::prepareToPost);
+    }
+
+    final SubmissionQueue sendSide() {
         return present(sends, "send");
+    }
+
+    final SendQueue sends() {
+        return present(orderedSends, "send");
     }
 
     final ReceiveQueue receives() {

@@ -81,7 +81,7 @@ public final class UdQueuePair extends QueuePair {
         if (received.requireSuccess().operation() != Operation.RECEIVE) {
             throw new IllegalArgumentException("Only a received datagram has a sender, unlike " + received);
         }
-        // EFA has no LIDs, and puts a number of its own in the completion's.
+        // On a port with no LID, the completion's is no address.
         if (!received.hasRouteHeader() && currentPort().lid() == 0) {
             throw new UnsupportedVerbException(
                     "ibv_create_ah_from_wc",

@@ -11,17 +11,12 @@ import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.flow.FlowRule;
 import io.github.verbs4j.testing.DeviceFixture;
-import io.github.verbs4j.testing.Done;
 import io.github.verbs4j.testing.Frames;
 import io.github.verbs4j.testing.Link;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.Model.Quirk;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
-import java.util.ArrayDeque;
-import java.util.Queue;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -30,7 +25,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 @OnRig(Rig.MODEL)
 class OtherAdaptersTest extends DeviceFixture {
     private static final int CHELSIO = 0x1425;
-    private static final int AMAZON = 0x1d0f;
     private static final String DATA_PATH = "verbs4j.dataPath";
 
     @Test
@@ -73,6 +67,14 @@ class OtherAdaptersTest extends DeviceFixture {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> link.near().send(1, blank(length), 0, length, SendFlags.INLINE))
                 .withMessageContaining("inline");
+    }
+
+    @Test
+    void adapterWithoutSrdSaysWhichHasIt() {
+        assertThat(context.attributes().supportsSrd()).isFalse();
+        assertThatExceptionOfType(UnsupportedVerbException.class)
+                .isThrownBy(() -> domain.srdQueuePair().create())
+                .withMessageContaining("EFA");
     }
 
     @Test
@@ -151,7 +153,7 @@ class OtherAdaptersTest extends DeviceFixture {
         eventually("the pair is in ERROR", () -> pair.state() == QueuePairState.ERROR);
         pair.activate();
         assertThat(pair.state()).isEqualTo(QueuePairState.RTS);
-        assertCarriesDatagram(pair, SendFlags.NONE);
+        assertCarriesDatagram(pair);
     }
 
     @ParameterizedTest
@@ -191,101 +193,11 @@ class OtherAdaptersTest extends DeviceFixture {
                 .withMessageContaining("Make a new one");
     }
 
-    private void assertCarriesDatagram(UdQueuePair pair, SendFlags flags) throws Exception {
+    private void assertCarriesDatagram(UdQueuePair pair) throws Exception {
         MemoryRegion target = blank(RouteHeader.BYTES + 8);
         pair.receive(1, target, 0, RouteHeader.BYTES + 8);
-        pair.send(2, filled(random(8, 1)), 0, 8, pair.createDestination(pair.localAddress()), flags);
+        pair.send(2, filled(random(8, 1)), 0, 8, pair.createDestination(pair.localAddress()));
         succeed(pair.receiveCompletions());
         assertThat(bytes(target, RouteHeader.BYTES, 8)).isEqualTo(random(8, 1));
-    }
-
-    @Test
-    void efaIsQueriedForWhatItCanTell() {
-        become(AMAZON, Quirk.DATAGRAMS_ONLY, Quirk.SMALL_QUERY_MASK);
-        QueuePairAttributes told = domain.udQueuePair().queueKey(77).create().query();
-        assertThat(told.get(QueuePairAttribute.QUEUE_KEY)).hasValue(77);
-        assertThat(told.attributes()).doesNotContain(QueuePairAttribute.PATH_MTU);
-    }
-
-    @Test
-    void datagramWithNeitherRouteHeaderNorLidCannotBeAnswered() throws Exception {
-        become(AMAZON, Quirk.DATAGRAMS_ONLY, Quirk.NO_ROUTE_HEADER);
-        UdQueuePair pair = domain.udQueuePair().create();
-        MemoryRegion memory = blank(256);
-        pair.receive(1, memory, 0, 128);
-        pair.send(2, memory, 128, 8, pair.createDestination(pair.localAddress()));
-        pair.receiveCompletions()
-                .awaitOne(
-                        done -> assertThatExceptionOfType(UnsupportedVerbException.class)
-                                .isThrownBy(() -> pair.createReplyDestination(done, memory, 0))
-                                .withMessageContaining("localAddress"),
-                        PATIENCE);
-    }
-
-    @Test
-    void efaTakesUnsignalledSendsAndShowsNoCompletionForThem() throws Exception {
-        become(AMAZON, Quirk.DATAGRAMS_ONLY, Quirk.SIGNALLED_SENDS_ONLY);
-        UdQueuePair pair = domain.udQueuePair().create();
-        assertCarriesDatagram(pair, SendFlags.UNSIGNALLED);
-        assertQuiet(pair.sendCompletions());
-    }
-
-    @Test
-    void waiterOnAnAdapterWithoutCompletionEventsIsWoken() throws Exception {
-        become(AMAZON, Quirk.DATAGRAMS_ONLY, Quirk.NO_CQ_CHANNEL);
-        UdQueuePair pair = domain.udQueuePair().create();
-        MemoryRegion memory = blank(256);
-        pair.receive(1, memory, 0, 128);
-        Future<Done> waiter = blocked(() -> succeed(pair.receiveCompletions()));
-        pair.send(2, memory, 128, 8, pair.createDestination(pair.localAddress()));
-        assertThat(waiter.get(PATIENCE.toSeconds() / 2, TimeUnit.SECONDS).id()).isEqualTo(1);
-    }
-
-    /** Waits for the next completion, whose handler is to add it to {@code done}. */
-    private static Done next(Worker worker, Queue<Done> done) throws InterruptedException {
-        assertThat(worker.awaitUntil(
-                        () -> worker.poll() >= 0 && !done.isEmpty(), PATIENCE.toSeconds(), TimeUnit.SECONDS))
-                .isTrue();
-        return done.remove();
-    }
-
-    @Test
-    void efaKeepsPreparedReceivesPostedAndWakesAWorkerWithoutEvents() throws Exception {
-        become(AMAZON, Quirk.DATAGRAMS_ONLY, Quirk.SIGNALLED_SENDS_ONLY, Quirk.NO_CQ_CHANNEL);
-        Worker worker = context.createWorker();
-        UdQueuePair pair = domain.udQueuePair().receiveDepth(4).worker(worker).create();
-        Destination self = pair.createDestination(pair.localAddress());
-        int size = RouteHeader.BYTES + 8;
-        MemoryRegion inbox = blank(3 * size);
-        Queue<Done> done = new ArrayDeque<>();
-        PreparedReceives buffers = pair.receiveInto(inbox, size, completion -> done.add(Done.of(completion)));
-        for (int message = 0; message < 10; message++) {
-            Future<Done> waiter = blocked(() -> next(worker, done));
-            pair.send(1, filled(random(8, message)), 0, 8, self, SendFlags.UNSIGNALLED);
-            assertThat(bytes(inbox, buffers.offsetOf(result(waiter).id()) + RouteHeader.BYTES, 8))
-                    .isEqualTo(random(8, message));
-        }
-    }
-
-    @Test
-    void efaTakesPreparedRequestsAlsoAfterAResetHasDroppedSome() throws Exception {
-        become(AMAZON, Quirk.SIGNALLED_SENDS_ONLY);
-        Worker worker = context.createWorker();
-        RcQueuePair pair = domain.rcQueuePair().worker(worker).create();
-        Queue<Done> done = new ArrayDeque<>();
-        pair.onCompletion(completion -> done.add(Done.of(completion)));
-        MemoryRegion target = blank(9);
-        PreparedTransfers writes = pair.prepareWrites(filled(random(9, 1)), target.remoteBuffer());
-        for (int at = 0; at < 9; at += 3) {
-            pair.connect(pair.localAddress());
-            writes.add(1, at, at, 1);
-            writes.add(2, at + 1, at + 1, 2);
-            writes.submit();
-            assertThat(next(worker, done).id()).isEqualTo(2);
-            writes.add(3, 1, 0, 1);
-            pair.reset();
-        }
-        assertThat(done).isEmpty();
-        assertThat(bytes(target)).isEqualTo(random(9, 1));
     }
 }

@@ -65,7 +65,7 @@ class JsonFormatsTest {
                 .extracting(JsonElement::getAsString)
                 .doesNotHaveDuplicates()
                 .contains("direct-worker-write-1", "worker-receive-16", "direct-stream-64", "netty-paced")
-                .contains("nio-busy", "nio-fallback");
+                .contains("nio-busy", "nio-fallback", "srd-send-16");
         assertThat(actual.getAsJsonArray("cases"))
                 .extracting(JsonElement::getAsJsonObject)
                 .allSatisfy(row -> {

@@ -55,7 +55,6 @@ class SelftestCommandTest {
             0x8086 | NO_REUSE_AFTER_RESET                         | reset     | rc-send
             0x1425 | READS_NEED_REMOTE_WRITE                      | multicast | rc-read
             0x15b3 | TWO_RAW_STATES NO_SELF_LOOPBACK              | multicast | hardware-rss
-            0x1d0f | DATAGRAMS_ONLY NO_CQ_CHANNEL NO_ROUTE_HEADER | rc-send   | ud-send
             """)
     void otherAdaptersPassWhatTheyOffer(int vendor, String quirks, String lacking, String working) {
         Model.setVendor(vendor, 0);

@@ -146,7 +146,7 @@ public final class InlineVerbs {
                 extended(context, verbs_context.read_counters$offset()),
                 counters,
                 values.address(),
-                values.byteSize() / Long.BYTES,
+                (int) (values.byteSize() / Long.BYTES),
                 0);
     }
 

@@ -10,7 +10,8 @@ public enum NativeLibrary {
     // Each is probed for the newest symbol that we call.
     IBVERBS("libibverbs.so.1", "_ibv_query_gid_table"),
     RDMACM("librdmacm.so.1", "rdma_establish"),
-    MLX5("libmlx5.so.1", "mlx5dv_get_clock_info");
+    MLX5("libmlx5.so.1", "mlx5dv_get_clock_info"),
+    EFA("libefa.so.1", "efadv_create_qp_ex");
 
     /** Whether a library can be used. */
     public enum Status {
@@ -47,7 +48,7 @@ public enum NativeLibrary {
 
     /**
      * The address of a function. jextract's accessor for it would also link a handle that is never called, and those
-     * took a quarter of the time to start.
+     * took a quarter of the time to start. {@code SignatureTest} holds each call to jextract's descriptor instead.
      */
     MemorySegment function(String name) {
         return symbols().findOrThrow(name);

@@ -68,7 +68,7 @@ public final class Rdma {
     }
 
     public static int reject(long id, MemorySegment data) {
-        return status(RDMACM.function("rdma_reject"), id, data.address(), data.byteSize());
+        return status(RDMACM.function("rdma_reject"), id, data.address(), (int) data.byteSize());
     }
 
     public static int setLocalEce(long id, MemorySegment ece) {

@@ -9,8 +9,9 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /**
- * The {@code ibv_wr_*} functions of one {@code ibv_qp_ex}. Call only those that it was created with. Each method posts
- * one request, allocates nothing, and returns 0 or an errno.
+ * The {@code ibv_wr_*} functions of one {@code ibv_qp_ex}. Call only those that it was created with. A post is
+ * {@link #start}, then for each request {@link #next} and the calls that describe it, and then {@link #complete}. None
+ * allocates.
  */
 public final class SendFunctions {
     private static final int FLUSH_RANGE = 0;
@@ -26,6 +27,11 @@ public final class SendFunctions {
     private final MemorySegment start;
     private final MemorySegment complete;
     private final MemorySegment abort;
+    private final MemorySegment read;
+    private final MemorySegment write;
+    private final MemorySegment writeWithImmediate;
+    private final MemorySegment setRange;
+    private final MemorySegment setDestination;
     private final MemorySegment atomicWrite;
     private final long flushSlot;
     private MemorySegment flush = MemorySegment.NULL;
@@ -38,10 +44,15 @@ public final class SendFunctions {
         this.queuePair = queuePair;
         id = field(ibv_qp_ex.wr_id$offset());
         flags = field(ibv_qp_ex.wr_flags$offset());
-        start = InlineVerbs.function(field(ibv_qp_ex.wr_start$offset()));
-        complete = InlineVerbs.function(field(ibv_qp_ex.wr_complete$offset()));
-        abort = InlineVerbs.function(field(ibv_qp_ex.wr_abort$offset()));
-        atomicWrite = InlineVerbs.function(field(ibv_qp_ex.wr_atomic_write$offset()));
+        start = function(ibv_qp_ex.wr_start$offset());
+        complete = function(ibv_qp_ex.wr_complete$offset());
+        abort = function(ibv_qp_ex.wr_abort$offset());
+        read = function(ibv_qp_ex.wr_rdma_read$offset());
+        write = function(ibv_qp_ex.wr_rdma_write$offset());
+        writeWithImmediate = function(ibv_qp_ex.wr_rdma_write_imm$offset());
+        setRange = function(ibv_qp_ex.wr_set_sge$offset());
+        setDestination = function(ibv_qp_ex.wr_set_ud_addr$offset());
+        atomicWrite = function(ibv_qp_ex.wr_atomic_write$offset());
         // wr_flush comes next, and only since rdma-core 45, so it is not read until it is needed.
         flushSlot = field(ibv_qp_ex.wr_atomic_write$offset()) + Long.BYTES;
     }
@@ -50,43 +61,80 @@ public final class SendFunctions {
         return queuePair + Platform.current().offset(ibv_qp_ex.layout(), generatedOffset);
     }
 
+    private MemorySegment function(long generatedOffset) {
+        return InlineVerbs.function(field(generatedOffset));
+    }
+
+    /** {@code ibv_wr_start}, which takes the provider's lock. */
+    public void start() {
+        recover();
+        call(start, queuePair, 0, 0, 0, 0, 0);
+        started = true;
+    }
+
+    /** Gives the next request its id and its {@code send_flags}. */
+    public void next(long requestId, int sendFlags) {
+        Memory.putLong(id, requestId);
+        Memory.putInt(flags, sendFlags);
+    }
+
+    /** {@code ibv_wr_rdma_read}. */
+    public void read(int key, long address) {
+        call(read, queuePair, key, address, 0, 0, 0);
+    }
+
+    /** {@code ibv_wr_rdma_write}. */
+    public void write(int key, long address) {
+        call(write, queuePair, key, address, 0, 0, 0);
+    }
+
+    /** {@code ibv_wr_rdma_write_imm}. */
+    public void writeWithImmediate(int key, long address, int immediate) {
+        call(writeWithImmediate, queuePair, key, address, immediate, 0, 0);
+    }
+
+    /** {@code ibv_wr_set_sge}. */
+    public void setRange(int key, long address, int length) {
+        call(setRange, queuePair, key, address, length, 0, 0);
+    }
+
+    /** {@code ibv_wr_set_ud_addr}. */
+    public void setDestination(long addressHandle, int number, int queueKey) {
+        call(setDestination, queuePair, addressHandle, number, queueKey, 0, 0);
+    }
+
     /** {@code ibv_wr_atomic_write} of the 8 bytes at {@code value}. */
-    public int atomicWrite(long requestId, int sendFlags, int key, long address, long value) {
-        return post(atomicWrite, requestId, sendFlags, key, address, value, 0);
+    public void atomicWrite(int key, long address, long value) {
+        call(atomicWrite, queuePair, key, address, value, 0, 0);
     }
 
     /** {@code ibv_wr_flush} of a range. {@code placement} is an {@code ibv_placement_type}. */
-    public int flush(long requestId, int sendFlags, int key, long address, long length, int placement) {
+    public void flush(int key, long address, long length, int placement) {
         if (flush.address() == 0) {
             flush = InlineVerbs.function(flushSlot);
         }
-        return post(flush, requestId, sendFlags, key, address, length, placement);
+        call(flush, queuePair, key, address, length, placement, FLUSH_RANGE);
+    }
+
+    /** {@code ibv_wr_complete}. Returns 0 if all the requests have been posted, or an errno if none has. */
+    public int complete() {
+        int result = call(complete, queuePair, 0, 0, 0, 0, 0);
+        started = false;
+        return result;
     }
 
     /** Frees the provider's lock, if a post was cut short. Call it before any other way of posting. */
     public void recover() {
         if (started) {
-            call(abort, 0, 0, 0, 0);
+            call(abort, queuePair, 0, 0, 0, 0, 0);
             started = false;
         }
     }
 
-    private int post(
-            MemorySegment builder, long requestId, int sendFlags, int key, long address, long third, int fourth) {
-        recover();
-        Memory.putLong(id, requestId);
-        Memory.putInt(flags, sendFlags);
-        call(start, 0, 0, 0, 0);
-        started = true;
-        call(builder, key, address, third, fourth);
-        int result = call(complete, 0, 0, 0, 0);
-        started = false;
-        return result;
-    }
-
-    private int call(MemorySegment function, long first, long second, long third, long fourth) {
+    private static int call(
+            MemorySegment function, long first, long second, long third, long fourth, long fifth, long sixth) {
         try {
-            return (int) (long) CALL.invokeExact(function, queuePair, first, second, third, fourth, (long) FLUSH_RANGE);
+            return (int) (long) CALL.invokeExact(function, first, second, third, fourth, fifth, sixth);
         } catch (Throwable thrown) {
             throw NativeCall.rethrow(thrown);
         }

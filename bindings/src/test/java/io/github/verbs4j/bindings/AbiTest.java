@@ -39,6 +39,7 @@ class AbiTest {
     private static final String HEADERS = """
             #define _GNU_SOURCE
             #include <fcntl.h>
+            #include <infiniband/efadv.h>
             #include <infiniband/mlx5dv.h>
             #include <infiniband/verbs.h>
             #include <rdma/rdma_cma.h>
@@ -63,6 +64,8 @@ class AbiTest {
             "ibv_qp_init_attr_ex",
             "ibv_dm",
             "ibv_cq_init_attr_ex",
+            "efadv_device_attr",
+            "efadv_qp_init_attr",
             "mlx5dv_context",
             "mlx5dv_obj");
 

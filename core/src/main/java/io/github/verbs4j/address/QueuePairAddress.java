@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The wire form, version 1, is {@code 'Q'}, the version, then number (4 bytes), first packet sequence number (4),
  * LID (2), GID (16), MTU in bytes (2), read depth (1), Q_Key (4) and transport (1: 0 unknown, 1 InfiniBand, 2 RoCE v1,
- * 3 RoCE v2, 4 iWARP, 5 usNIC, 6 InfiniBand with a global route required), big-endian. A reader takes a transport that
+ * 3 RoCE v2, 4 iWARP, 5 usNIC, 6 InfiniBand with a global route required, 7 EFA), big-endian. A reader takes a transport that
  * it does not know as 0.
  */
 public final class QueuePairAddress {
@@ -34,7 +34,9 @@ public final class QueuePairAddress {
             Transport.ROCE_V1,
             Transport.ROCE_V2,
             Transport.IWARP,
-            Transport.USNIC);
+            Transport.USNIC,
+            Transport.INFINIBAND,
+            Transport.EFA);
 
     private static final int INFINIBAND_WITH_GLOBAL_ROUTE = 6;
 
@@ -217,7 +219,7 @@ public final class QueuePairAddress {
             return this;
         }
 
-        /** The peer's Q_Key, for UD; {@link #DEFAULT_QUEUE_KEY} by default. */
+        /** The peer's Q_Key, for UD and SRD; {@link #DEFAULT_QUEUE_KEY} by default. */
         public Builder queueKey(int key) {
             queueKey = key;
             return this;

@@ -12,6 +12,8 @@ public enum Transport {
     IWARP,
     /** Cisco's usNIC. */
     USNIC,
+    /** Amazon's Elastic Fabric Adapter. It has datagrams, reliable or not, and no connections. */
+    EFA,
     /** One that this release does not know. */
     UNKNOWN
 }

@@ -200,7 +200,8 @@ public final class CmOptions {
         return executor;
     }
 
-    Optional<InetAddress> source() {
+    /** The local address to connect from, if one was chosen. */
+    public Optional<InetAddress> source() {
         return Optional.ofNullable(source);
     }
 

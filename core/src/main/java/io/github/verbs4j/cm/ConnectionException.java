@@ -62,6 +62,11 @@ public final class ConnectionException extends VerbsException {
         this.privateData = privateData;
     }
 
+    /** For a transport that connects by means of its own. {@code verb} is the call that failed. */
+    public ConnectionException(String verb, Object peer, Reason reason, byte[] privateData) {
+        this(verb, peer, reason, 0, privateData.clone());
+    }
+
     static ConnectionException timedOut(String verb, Object peer) {
         Reason reason = switch (verb) {
             case Resolution.ADDRESS -> Reason.ADDRESS_UNRESOLVED;

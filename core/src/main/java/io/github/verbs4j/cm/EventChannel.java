@@ -1,5 +1,7 @@
 package io.github.verbs4j.cm;
 
+import io.github.verbs4j.Device;
+import io.github.verbs4j.error.UnsupportedVerbException;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_CONNECT_REQUEST;
 
 import io.github.verbs4j.Verbs;
@@ -47,6 +49,7 @@ final class EventChannel {
     EventChannel(Lifetime lifetime) {
         Diagnosis.require(NativeLibrary.IBVERBS);
         Diagnosis.require(NativeLibrary.RDMACM);
+        refuseHostWithoutConnections();
         this.lifetime = lifetime;
         handle = lifetime.own(Rdma::createEventChannel, "rdma_destroy_event_channel", Rdma::destroyEventChannel);
         if (handle < 0) {
@@ -68,6 +71,17 @@ final class EventChannel {
         lifetime.onClose(this::refuseUnadopted);
         lifetime.acquire(() -> new Watch(descriptor, this::readEvents), Watch::close)
                 .start();
+    }
+
+    /** The kernel would let such a host listen, and blame each peer's address when it connects. */
+    private static void refuseHostWithoutConnections() {
+        List<Device> devices = Verbs.devices();
+        if (!devices.isEmpty() && devices.stream().noneMatch(Device::hasConnectionManager)) {
+            throw new UnsupportedVerbException(
+                    "rdma_create_event_channel",
+                    devices.getFirst() + " has no RC queue pairs and no connection manager, which streams and sockets need."
+                            + " On EFA, use blocks or an SrdQueuePair.");
+        }
     }
 
     Identifier newIdentifier(int portSpace) {

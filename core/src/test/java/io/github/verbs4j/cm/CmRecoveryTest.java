@@ -1,5 +1,7 @@
 package io.github.verbs4j.cm;
 
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.OnFabric;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -59,6 +61,7 @@ class CmRecoveryTest extends CmFixture {
 
     /** Eleven are more than the kernel sends for one call. A tenth of this timeout would be hours. */
     @Test
+    @OnFabric(Fabric.INFINIBAND)
     void lostPathQueriesAreSoonSentAgainHoweverLongTheTimeout() throws Exception {
         Model.losePathQueries(11);
         CmOptions patient = CmOptions.defaults().withTimeout(Duration.ofDays(1));

@@ -57,7 +57,9 @@ public abstract class DeviceFixture {
 
     /** Zeroed memory that allows everything. */
     protected MemoryRegion blank(long size) {
-        return domain.allocate(size, Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC);
+        return Fabric.current() == Fabric.EFA
+                ? domain.allocate(size, Access.REMOTE_WRITE, Access.REMOTE_READ)
+                : domain.allocate(size, Access.REMOTE_WRITE, Access.REMOTE_READ, Access.REMOTE_ATOMIC);
     }
 
     protected MemoryRegion filled(byte[] bytes) {

@@ -6,13 +6,18 @@ import java.util.List;
 
 /** The addresses that the model and the VM give their devices. */
 public final class Hosts {
-    public static final String ROCE = "192.0.2.1";
+    /** EFA has no address, so there it is loopback's, at which blocks meet on TCP. */
+    public static final String ROCE = Fabric.current() == Fabric.EFA ? "127.0.0.1" : "192.0.2.1";
+
     public static final String IWARP = "198.51.100.1";
 
     private Hosts() {}
 
     /** One for each transport and IP version. */
     public static List<String> all() {
+        if (Fabric.current() == Fabric.EFA) {
+            return List.of(ROCE);
+        }
         return Rig.isMainVm() ? List.of(ROCE, "2001:db8::1", IWARP, "2001:db8:1::1") : List.of(ROCE, "2001:db8::1");
     }
 

@@ -33,10 +33,8 @@ public final class Model {
         FAILS_WITHOUT_ERRNO,
         READS_NEED_REMOTE_WRITE,
         NO_CQ_CHANNEL,
-        DATAGRAMS_ONLY,
-        SIGNALLED_SENDS_ONLY,
-        NO_ROUTE_HEADER,
-        SMALL_QUERY_MASK,
+        NO_READS,
+        NO_WRITES,
         NO_IOCTL,
         NO_PAGING,
         REAL_TIME_CLOCK
@@ -70,6 +68,11 @@ public final class Model {
 
     public static void delayCommands(int microseconds) {
         call("delay_commands", microseconds, 0);
+    }
+
+    /** Decides the order in which EFA carries out requests. */
+    public static void setSeed(long seed) {
+        call("set_seed", seed, 0);
     }
 
     public static void losePathQueries(int count) {

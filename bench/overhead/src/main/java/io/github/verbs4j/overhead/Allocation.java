@@ -32,6 +32,7 @@ final class Allocation {
                 .filter(measured -> measured.task().kind == Task.Kind.QUEUES)
                 .toList();
         List<OtherKinds> others = together.stream()
+                .filter(measured -> !measured.task().isOnEfa())
                 .map(Case::isDirect)
                 .distinct()
                 .map(direct -> Card.onPath(direct, OtherKinds::new))

@@ -11,6 +11,7 @@ enum Baseline {
     UCX(Column.UCX, (programs, task) -> programs.c("ucx", task.label())),
     /** The rsockets of rdma-core for streams, and reads that are posted by hand for blocks. */
     LIBRDMACM(Column.MAIN, (programs, task) -> programs.c("transports", task.label())),
+    LIBEFA(Column.MAIN, (programs, _) -> Programs.onEfa(programs.c("srd"))),
     BARE_CALLS(Column.BARE_CALLS, (programs, task) -> programs.timed("bare-" + task.label())),
     NIO(Column.MAIN, (programs, task) -> Programs.withoutModel(programs.timed("nio-" + task.label()))),
     EPOLL(Column.MAIN, (programs, task) -> Programs.withoutModel(programs.timed("epoll-" + task.label()))),

@@ -86,7 +86,7 @@ final class Card {
     static ProtectionDomain open() {
         setPaused(true);
         OPENED.removeIf(context -> !context.isOpen());
-        OPENED.add(Verbs.open("mlx5_0"));
+        OPENED.add(Verbs.open("efa".equals(System.getenv("MLX5_MODEL_FABRIC")) ? "efa_0" : "mlx5_0"));
         return OPENED.getLast().createProtectionDomain();
     }
 

@@ -27,6 +27,7 @@ record Case(String name, Task task, Supplier<Workload> workload) {
             new Case("send-16", Task.SEND_16, () -> new BatchedSends.InlineSends()),
             new Case("direct-send-16", Task.SEND_16, () -> new BatchedSends.InlineSends()),
             new Case("direct-worker-send-16", Task.SEND_16, () -> new WorkerBatches.InlineSends()),
+            new Case("srd-send-16", Task.SRD_SEND_16, () -> new SrdSends()),
             new Case("receive-16", Task.RECEIVE_16, () -> new Receives()),
             new Case("direct-receive-16", Task.RECEIVE_16, () -> new Receives()),
             new Case("worker-receive-16", Task.RECEIVE_16, () -> new WorkerReceives()),

@@ -1,5 +1,6 @@
 package io.github.verbs4j.overhead;
 
+import java.util.Collection;
 import com.sun.management.UnixOperatingSystemMXBean;
 import io.github.verbs4j.rss.RssEngine;
 import java.io.IOException;
@@ -121,19 +122,14 @@ final class Overhead {
      * since their garbage is set against their baselines', which is measured as they are timed.
      */
     private Map<Case, Double> allocation() {
-        // All the streams of a JVM share one context, and so one data path.
-        Map<Boolean, List<String>> runs = Case.ALL.stream()
+        // All the streams of a JVM share one context, and so one data path. EFA is another model.
+        Collection<List<Case>> runs = Case.ALL.stream()
                 .filter(measured -> measured.task().kind != Task.Kind.SOCKETS)
-                .collect(Collectors.partitioningBy(
-                        measured -> measured.task().kind != Task.Kind.QUEUES && measured.isDirect(),
-                        Collectors.mapping(Case::name, Collectors.toList())));
+                .collect(Collectors.groupingBy(measured -> List.of(
+                        measured.task().kind != Task.Kind.QUEUES && measured.isDirect(), measured.task().isOnEfa())))
+                .values();
         return Stream.of("-XX:+UseG1GC", "-XX:+UseZGC")
-                .flatMap(collector -> runs.values().stream()
-                        .map(names -> programs.java(
-                                List.of(collector),
-                                Allocation.class,
-                                Stream.concat(Stream.of(quick ? 20 : 1500), names.stream())
-                                        .toArray())))
+                .flatMap(collector -> runs.stream().map(cases -> allocationProgram(collector, cases)))
                 .toList()
                 .parallelStream()
                 .flatMap(program -> Programs.output(program).lines())
@@ -143,6 +139,12 @@ final class Overhead {
                         fields -> Double.parseDouble(fields[1]),
                         Math::max,
                         () -> new TreeMap<>(Comparator.comparingInt(Case.ALL::indexOf))));
+    }
+
+    private ProcessBuilder allocationProgram(String collector, List<Case> cases) {
+        Object[] arguments = Stream.concat(Stream.of(quick ? 20 : 1500), cases.stream().map(Case::name)).toArray();
+        ProcessBuilder program = programs.java(List.of(collector), Allocation.class, arguments);
+        return cases.getFirst().task().isOnEfa() ? Programs.onEfa(program) : program;
     }
 
     private List<Scale> softwareRss() {

@@ -44,7 +44,14 @@ record Programs(Path folder, String classPath, boolean quick) {
                 "-XX:CompileCommand=dontinline," + Workload.class.getPackageName() + ".*::run",
                 "-XX:CompileCommand=dontinline," + Workload.class.getPackageName() + ".*::complete"));
         Case.named(caseName).agent().ifPresent(options::add);
-        return java(options, CaseTimer.class, caseName, quick ? 0 : MOST_WARM_UP_MILLIS);
+        ProcessBuilder program = java(options, CaseTimer.class, caseName, quick ? 0 : MOST_WARM_UP_MILLIS);
+        return Case.named(caseName).task().isOnEfa() ? onEfa(program) : program;
+    }
+
+    static ProcessBuilder onEfa(ProcessBuilder program) {
+        program.command(Stream.concat(Stream.of("softroce-ci/mlx5-model/run", "--efa", "--"), program.command().stream())
+                .toList());
+        return withoutModel(program);
     }
 
     /** The JVM's option for this checkout's agent. */

@@ -1,5 +1,6 @@
 package io.github.verbs4j.overhead;
 
+import static io.github.verbs4j.overhead.Baseline.LIBEFA;
 import static io.github.verbs4j.overhead.Baseline.BARE_CALLS;
 import static io.github.verbs4j.overhead.Baseline.EPOLL;
 import static io.github.verbs4j.overhead.Baseline.JDK;
@@ -18,6 +19,7 @@ enum Task {
     WRITE_1(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS, UCX, BARE_CALLS),
     WRITE_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS, UCX, BARE_CALLS),
     SEND_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS),
+    SRD_SEND_16(Kind.QUEUES, LIBEFA),
     RECEIVE_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS, BARE_CALLS),
     RSS_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS),
     UDP_16(Kind.QUEUES, LIBIBVERBS, THREAD_DOMAIN, RINGS),
@@ -71,6 +73,10 @@ enum Task {
      */
     double compileThresholdScaling() {
         return this == NETTY_PACED ? 0.05 : 1;
+    }
+
+    boolean isOnEfa() {
+        return this == SRD_SEND_16;
     }
 
     /** Its name in the C programs. */

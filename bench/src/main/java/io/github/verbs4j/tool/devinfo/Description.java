@@ -110,6 +110,9 @@ public final class Description {
         facts.addProperty("max_rwq_indirection_tables", device.maxIndirectionTables());
         facts.addProperty("max_rwq_indirection_table_size", device.maxIndirectionTableSize());
         facts.addProperty("xrc", device.supportsXrc());
+        facts.addProperty("srd", device.supportsSrd());
+        facts.addProperty("srd_reads", device.supportsSrdReads());
+        facts.addProperty("srd_writes", device.supportsSrdWrites());
         facts.addProperty("max_tso", device.maxSegmentedPayload());
         facts.addProperty("max_dm_size", device.deviceMemoryBytes());
         facts.addProperty("max_cq_moderation_count", device.maxModerationCount());

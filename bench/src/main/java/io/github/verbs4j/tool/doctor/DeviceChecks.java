@@ -1,5 +1,6 @@
 package io.github.verbs4j.tool.doctor;
 
+import io.github.verbs4j.DeviceAttributes;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.DataPath;
 import io.github.verbs4j.GidEntry;
@@ -37,6 +38,9 @@ final class DeviceChecks {
         List<Finding> findings = new ArrayList<>();
         try (Context context = Verbs.open(device)) {
             findings.add(Finding.ok("device", device + " can be opened"));
+            if (context.attributes().supportsSrd()) {
+                findings.add(srd(context));
+            }
             for (Port port : selection.ports(context)) {
                 findings.add(state(port));
                 if (port.isActive()) {
@@ -55,6 +59,19 @@ final class DeviceChecks {
             findings.add(Finding.failed("device", e, "Check /dev/infiniband, and see `dmesg`."));
         }
         return findings;
+    }
+
+    private static Finding srd(Context context) {
+        DeviceAttributes device = context.attributes();
+        if (!device.supportsSrdReads()) {
+            return Finding.warning("srd", context + " has no RDMA reads, which blocks need.", "Choose an instance type that has them.");
+        }
+        return device.supportsSrdWrites()
+                ? Finding.ok("srd", context + " has SRD with reads and writes. Blocks run on it, and sockets stay on TCP")
+                : Finding.warning(
+                        "srd",
+                        context + " has no RDMA writes, so blocks can be fetched but not put.",
+                        "Writes need rdma-core 46 or later, and an instance type that has them.");
     }
 
     private static Finding state(Port port) {
@@ -90,18 +107,21 @@ final class DeviceChecks {
 
     private static Finding loopback(Site site) throws InterruptedException {
         try {
+            if (site.context().attributes().supportsSrd()) {
+                return transfer(site, Benchmark.SEND_BW, Service.SRD, SIZE, "SRD messages intact; it has no RC");
+            }
             try {
                 return transfer(site, Benchmark.WRITE_BW, Service.RC, SIZE, "writes intact");
             } catch (UnsupportedVerbException noConnections) {
-                // EFA and usNIC have only datagrams.
+                // usNIC has only datagrams, and so has EFA without libefa.
                 return transfer(
                         site, Benchmark.SEND_BW, Service.UD, site.mtu().bytes(), "datagrams intact; it has no RC");
             }
         } catch (PeerFailure e) {
-            return Finding.failed(
-                    LOOPBACK,
-                    site.port() + " could not reach itself.",
-                    "See `dmesg`, and check that no firewall drops UDP port 4791.");
+            String check = site.transport() == Transport.EFA
+                    ? "its security group allows all traffic to and from itself."
+                    : "no firewall drops UDP port 4791.";
+            return Finding.failed(LOOPBACK, site.port() + " could not reach itself.", "See `dmesg`, and check that " + check);
         } catch (VerbsException | Failure e) {
             return Finding.failed(LOOPBACK, e, "See `dmesg`.");
         }

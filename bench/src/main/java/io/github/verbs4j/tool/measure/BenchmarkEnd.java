@@ -1,5 +1,7 @@
 package io.github.verbs4j.tool.measure;
 
+import io.github.verbs4j.SrdBatch;
+import io.github.verbs4j.SrdQueuePair;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionQueueBuilder;
 import io.github.verbs4j.ConnectOptions;
@@ -138,6 +140,11 @@ public final class BenchmarkEnd implements AutoCloseable {
             return;
         }
         QueuePair pair = pairs.all.get(index);
+        if (pair instanceof SrdQueuePair scalable) {
+            SrdBatch batch = scalable.newBatch(tuning.postList());
+            posters[index] = Poster.srd(batch, pairs.peers.get(index), peer, buffers.region, workload);
+            return;
+        }
         // Only a batch takes atomics, or a signalled request in the middle of a post.
         boolean preparable = workload.verb() != Verb.ATOMIC && tuning.signalPeriod() >= tuning.postList();
         posters[index] = preparable && pair instanceof ConnectedQueuePair connected

@@ -91,7 +91,7 @@ public final class Driver {
     private static String advice(Loop loop) {
         Service service = loop.end.workload.service();
         return switch (service) {
-            case RC, XRC -> "";
+            case RC, XRC, SRD -> "";
             case UC, UD -> service + " does not resend what is lost, so try a larger -r. ";
             case RAW_PACKET ->
                 loop.receiver.received() + " frames of " + loop.size

@@ -1,5 +1,7 @@
 package io.github.verbs4j.tool.measure;
 
+import io.github.verbs4j.Batch;
+import io.github.verbs4j.SrdBatch;
 import io.github.verbs4j.ConnectedBatch;
 import io.github.verbs4j.ConnectedQueuePair;
 import io.github.verbs4j.Destination;
@@ -10,7 +12,6 @@ import io.github.verbs4j.PreparedTransfers;
 import io.github.verbs4j.RawPacketBatch;
 import io.github.verbs4j.RcBatch;
 import io.github.verbs4j.RcQueuePair;
-import io.github.verbs4j.SendBatch;
 import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.UdBatch;
 import io.github.verbs4j.address.RemoteBuffer;
@@ -93,6 +94,20 @@ record Poster(Request request, Doorbell doorbell) {
         };
     }
 
+    static Factory srd(SrdBatch batch, Destination to, RemoteBuffer peer, MemoryRegion region, Workload workload) {
+        BatchedRequest request = switch (workload.verb()) {
+            case SEND -> (message, local, _, length, flags) -> batch.send(message, region, local, length, to, flags);
+            case WRITE ->
+                workload.messageKind() == MessageKind.IMMEDIATE
+                        ? (message, local, remote, length, _) ->
+                                batch.writeWithImmediate(message, region, local, length, to, peer, remote, 0)
+                        : (message, local, remote, length, _) -> batch.write(message, region, local, length, to, peer, remote);
+            case READ -> (message, local, remote, length, _) -> batch.read(message, region, local, length, to, peer, remote);
+            case ATOMIC -> throw new IllegalArgumentException("SRD has no atomics");
+        };
+        return factory(batch, request);
+    }
+
     static Factory datagrams(UdBatch batch, Destination peer, MemoryRegion region) {
         return factory(
                 batch, (message, local, _, length, flags) -> batch.send(message, region, local, length, peer, flags));
@@ -109,7 +124,7 @@ record Poster(Request request, Doorbell doorbell) {
                                 batch.send(message, region, message / frames.run() % count * stride, length, flags));
     }
 
-    private static Factory factory(SendBatch<?> batch, BatchedRequest request) {
+    private static Factory factory(Batch<?> batch, BatchedRequest request) {
         return _ -> new Poster(
                 (message, local, remote, length, flags) -> {
                     request.add(message, local, remote, length, flags);

@@ -1,5 +1,7 @@
 package io.github.verbs4j.tool.measure;
 
+import io.github.verbs4j.Destination;
+import io.github.verbs4j.SrdQueuePair;
 import io.github.verbs4j.ConnectOptions;
 import io.github.verbs4j.ConnectedQueuePair;
 import io.github.verbs4j.DataPath;
@@ -26,6 +28,9 @@ final class QueuePairs {
     final List<QueuePair> all = new ArrayList<>();
     final List<? extends RequestQueue> receiveQueues;
 
+    /** On SRD, which has no connections, the peer of each. */
+    final List<Destination> peers = new ArrayList<>();
+
     /** How many come first and have a send queue. On XRC the others are receiving ends. */
     final int senders;
 
@@ -46,6 +51,7 @@ final class QueuePairs {
             case RC -> domain.rcQueuePair().maxMtu(site.mtu()).readDepth(tuning.readDepth());
             case UC -> domain.ucQueuePair().maxMtu(site.mtu());
             case UD -> domain.udQueuePair().queueKey(site.queueKey());
+            case SRD -> domain.srdQueuePair().queueKey(site.queueKey());
             case XRC -> domain.xrcSendQueuePair().maxMtu(site.mtu()).readDepth(tuning.readDepth());
             case RAW_PACKET -> domain.rawPacketQueuePair();
         };
@@ -107,7 +113,7 @@ final class QueuePairs {
     private static int defaultInline(Workload workload) {
         return switch (workload.benchmark()) {
             case SEND_LAT, RAW_ETHERNET_LAT -> workload.service() == Service.UD ? 188 : 236;
-            case WRITE_LAT -> 220;
+            case WRITE_LAT -> workload.service() == Service.SRD ? 0 : 220;
             default -> 0;
         };
     }
@@ -145,16 +151,17 @@ final class QueuePairs {
     QueuePairAddress address(int index) {
         return switch (all.get(index)) {
             case UdQueuePair datagrams -> datagrams.localAddress();
+            case SrdQueuePair scalable -> scalable.localAddress();
             case XrcQueuePair end -> end.localAddress();
             case QueuePair other -> ((ConnectedQueuePair) other).localAddress();
         };
     }
 
     void connect(int index, QueuePairAddress peer, ConnectOptions options) {
-        if (all.get(index) instanceof XrcQueuePair end) {
-            end.connect(peer, options);
-        } else {
-            ((ConnectedQueuePair) all.get(index)).connect(peer, options);
+        switch (all.get(index)) {
+            case SrdQueuePair scalable -> peers.add(index, scalable.createDestination(peer));
+            case XrcQueuePair end -> end.connect(peer, options);
+            case QueuePair other -> ((ConnectedQueuePair) other).connect(peer, options);
         }
     }
 

@@ -26,7 +26,7 @@ final class Receiver {
         length = header + workload.length(size);
         received = new long[workload.queuePairs()];
         expected = limit == Long.MAX_VALUE ? limit : limit * received.length;
-        ordered = workload.service().isReliable() && (!end.tuning.sharedReceives() || received.length == 1);
+        ordered = workload.service().keepsOrder() && (!end.tuning.sharedReceives() || received.length == 1);
         echoes = workload.echoes();
         payloads = workload.verb() == Verb.SEND ? end.payloads : null;
         for (int index = 0; index < end.receives.size(); index++) {

@@ -14,6 +14,7 @@ final class Sender {
     private final int postList;
     private final int signalPeriod;
     private final boolean fetches;
+    private final boolean completesInOrder;
     private final Offsets local;
     private final Offsets remote;
     private final SendFlags signalled;
@@ -39,6 +40,7 @@ final class Sender {
         postList = end.tuning.postList();
         signalPeriod = end.tuning.signalPeriod();
         fetches = end.workload.verb().fetches();
+        completesInOrder = end.workload.service() != Service.SRD;
         local = fetches ? end.buffers.inSink(size) : end.buffers.inSource(size);
         remote = fetches ? end.buffers.inSource(size) : end.buffers.inSink(size);
         signalled = !fetches && length <= end.inline() ? SendFlags.INLINE : SendFlags.NONE;
@@ -110,14 +112,14 @@ final class Sender {
         totalPosted += postList;
     }
 
-    /** A completion also stands for the unsignalled requests before it. */
+    /** A completion also stands for the unsignalled requests before it. On SRD there are none, and it is only counted. */
     private void complete(int index, Completion completion) {
         Loop.requireSuccess(completion);
         if (end.credits != null && completion.id() == Credits.REQUEST_ID) {
             end.credits.complete(index);
             return;
         }
-        long through = completion.id() + 1;
+        long through = (completesInOrder ? completion.id() : completed[index]) + 1;
         if (fetches && end.payloads != null) {
             check(end.payloads, index, through);
         }

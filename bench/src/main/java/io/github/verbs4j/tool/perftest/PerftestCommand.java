@@ -1,5 +1,7 @@
 package io.github.verbs4j.tool.perftest;
 
+import io.github.verbs4j.Port;
+import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.DeviceAttributes;
 import io.github.verbs4j.address.Mtu;
@@ -86,7 +88,7 @@ final class PerftestCommand extends BenchmarkCommand {
                 : TcpConnector.open(peer, path, workload.group(peer.isClient()), listening)) {
             Exchange exchange = new Exchange(connector.channel(), peer.isClient(), patience());
             Greeting greeting = exchange.greet(peer.mtu(connector.port()));
-            Workload agreed = agree(exchange, greeting);
+            Workload agreed = agree(exchange, greeting, connector.port());
             Site reached = connector.site(greeting);
             Site site = reached.with(placement.on(reached.context()));
             Tuning local = tuning(agreed, site.context());
@@ -105,8 +107,10 @@ final class PerftestCommand extends BenchmarkCommand {
         }
     }
 
-    private Workload agree(Exchange exchange, Greeting greeting) {
-        Workload agreed = workload.workload(benchmark, greeting.mtu().bytes());
+    private Workload agree(Exchange exchange, Greeting greeting, Port port) {
+        // EFA's packets are larger than any MTU that verbs can name.
+        int packet = workload.isSrd() ? (int) Math.min(Integer.MAX_VALUE, port.maxMessageSize()) : greeting.mtu().bytes();
+        Workload agreed = workload.workload(benchmark, packet);
         workload.noteCut(agreed, this::warn);
         if (greeting.verbs4j()) {
             exchange.agree(agreed.terms());
@@ -121,6 +125,9 @@ final class PerftestCommand extends BenchmarkCommand {
         if (Credits.areNeeded(site, agreed) && !Credits.canFlow(local)) {
             throw new Failure("On iWARP -l and --recv_post_list together must fit in two thirds of the receive queue. "
                     + "Raise -r, or lower them.");
+        }
+        if (site.transport() == Transport.EFA && agreed.service() != Service.SRD && agreed.service() != Service.UD) {
+            throw new Failure(site.context() + " has no " + agreed.service() + ". Use -c SRD.");
         }
         if (benchmark.verb() == Verb.ATOMIC && !device.supportsAtomics()) {
             throw new Failure(site.context() + " has no atomics. Choose another device with -d.");

@@ -145,6 +145,10 @@ final class TuningOptions {
     }
 
     private int signalPeriod(Workload workload) {
+        if (workload.service() == Service.SRD) {
+            BadUsage.unless(signalPeriod == null || signalPeriod == 1, "On SRD every request is signalled, so leave out -Q.");
+            return 1;
+        }
         if (signalPeriod != null) {
             BadUsage.unlessWithin("-Q", signalPeriod, 1, 1024);
             BadUsage.unless(postList == 1 || postList % signalPeriod == 0, "-l must be a multiple of -Q.");

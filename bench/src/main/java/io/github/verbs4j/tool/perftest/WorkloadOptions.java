@@ -42,7 +42,7 @@ final class WorkloadOptions {
 
     @Option(
             names = {"-a", "--all"},
-            description = "Every power of two from 2 to 8M, or on UD to the MTU.")
+            description = "Every power of two from 2 to 8M, or for datagrams to the MTU.")
     private boolean all;
 
     @Option(
@@ -68,7 +68,7 @@ final class WorkloadOptions {
 
     @Option(
             names = {"-c", "--connection"},
-            paramLabel = "RC|UC|UD|XRC",
+            paramLabel = "RC|UC|UD|XRC|SRD",
             converter = Connection.class,
             description = "The service (default: RC).")
     private Service service = Service.RC;
@@ -117,12 +117,16 @@ final class WorkloadOptions {
         public Service convert(String text) {
             String name = text.toUpperCase(Locale.ROOT);
             return switch (name) {
-                case "RC", "UC", "UD", "XRC" -> Service.valueOf(name);
-                case "DC", "SRD" ->
+                case "RC", "UC", "UD", "XRC", "SRD" -> Service.valueOf(name);
+                case "DC" ->
                     throw new TypeConversionException(name + " is one vendor's transport, which verbs4j does not bind");
-                default -> throw new TypeConversionException("a service is RC, UC, UD or XRC, not '" + text + "'");
+                default -> throw new TypeConversionException("a service is RC, UC, UD, XRC or SRD, not '" + text + "'");
             };
         }
+    }
+
+    boolean isSrd() {
+        return service == Service.SRD && !multicast;
     }
 
     /** A datagram or a frame cannot be larger than {@code mtu} bytes. */
@@ -132,6 +136,10 @@ final class WorkloadOptions {
         BadUsage.unless(
                 used.isReliable() || verb == Verb.SEND || (used == Service.UC && verb == Verb.WRITE),
                 benchmark.command() + " cannot run on " + used + ". Use -c RC.");
+        BadUsage.unless(used != Service.SRD || verb != Verb.ATOMIC, "SRD has no atomics.");
+        BadUsage.unless(
+                !verify || used != Service.SRD || verb == Verb.SEND,
+                "On SRD reads and writes overtake each other, so --verify needs a test of sends.");
         BadUsage.unless(
                 !verify || benchmark != Benchmark.WRITE_BW || used.isReliable(),
                 "On UC nothing tells when the last write has landed, so --verify needs -c RC.");
@@ -141,12 +149,13 @@ final class WorkloadOptions {
         BadUsage.unless(
                 !endless || !duplex || (verb != Verb.SEND && !immediate),
                 "With --run_infinitely, messages that need receives go one way. Leave out -b.");
+        boolean isOnePacket = used == Service.UD || benchmark.isRaw() || (used == Service.SRD && verb == Verb.SEND);
         return new Workload(
                 benchmark,
                 used,
                 atomic,
                 multicast ? MessageKind.MULTICAST : immediate ? MessageKind.IMMEDIATE : MessageKind.PLAIN,
-                sizes(benchmark, used == Service.UD || benchmark.isRaw() ? mtu : Integer.MAX_VALUE),
+                sizes(benchmark, isOnePacket ? mtu : Integer.MAX_VALUE),
                 extent(benchmark),
                 BadUsage.unlessWithin("-q", queuePairs, 1, MOST_QUEUE_PAIRS),
                 duplex ? Direction.BOTH : reversed ? Direction.REVERSED : Direction.FORWARD,

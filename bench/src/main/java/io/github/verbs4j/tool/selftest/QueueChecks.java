@@ -20,7 +20,6 @@ import java.util.concurrent.TimeoutException;
 
 /** What queues do besides carrying messages: sharing, waking, resizing, timing, flushing and connecting. */
 final class QueueChecks {
-    private static final int INTEL = 0x8086;
 
     static final List<Check> ALL = List.of(
             new Check("shared-receives", QueueChecks::sharedReceives),
@@ -113,7 +112,7 @@ final class QueueChecks {
 
     private static String reset(Testbed bed) throws InterruptedException, TimeoutException {
         NotOffered.unless(!bed.isIwarp(), "an iWARP queue pair serves one connection");
-        NotOffered.unless(bed.claims.vendorId() != INTEL, "irdma cannot use a queue pair again after a reset");
+        NotOffered.unless(bed.claims.supportsReuseAfterReset(), "the device cannot use a queue pair again after a reset");
         Link<RcQueuePair> link = bed.reliableLink();
         link.far().receive(1, bed.blank(100), 0, 100);
         link.far().reset();

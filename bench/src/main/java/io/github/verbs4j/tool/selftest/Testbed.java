@@ -122,14 +122,16 @@ final class Testbed implements AutoCloseable {
         }
     }
 
-    /** Zeroed memory that takes receives, reads and writes. */
+    /** Zeroed memory that takes receives, reads and, if the device has them, writes. */
     MemoryRegion blank(int size) {
-        return domain.allocate(size, Access.REMOTE_WRITE);
+        boolean hasWrites = !claims.supportsSrd() || claims.supportsSrdWrites();
+        return domain.allocate(size, hasWrites ? Access.REMOTE_WRITE : Access.LOCAL_WRITE);
     }
 
     /** Memory to send or be read from, with bytes that no other region of this check has. */
     MemoryRegion filled(int size) {
-        MemoryRegion region = domain.allocate(size, Access.LOCAL_WRITE, Access.REMOTE_READ);
+        boolean hasReads = !claims.supportsSrd() || claims.supportsSrdReads();
+        MemoryRegion region = domain.allocate(size, Access.LOCAL_WRITE, hasReads ? Access.REMOTE_READ : Access.LOCAL_WRITE);
         refill(region);
         return region;
     }

@@ -1238,6 +1238,15 @@ public class Constants extends Constants$shared {
     public static int IBV_QPT_XRC_RECV() {
         return IBV_QPT_XRC_RECV;
     }
+    private static final int IBV_QPT_DRIVER = (int)255L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_type.IBV_QPT_DRIVER = 255
+     * }
+     */
+    public static int IBV_QPT_DRIVER() {
+        return IBV_QPT_DRIVER;
+    }
     private static final int IBV_QP_INIT_ATTR_PD = (int)1L;
     /**
      * {@snippet lang=c :
@@ -1309,6 +1318,33 @@ public class Constants extends Constants$shared {
      */
     public static int IBV_QP_CREATE_CVLAN_STRIPPING() {
         return IBV_QP_CREATE_CVLAN_STRIPPING;
+    }
+    private static final int IBV_QP_EX_WITH_RDMA_WRITE = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_RDMA_WRITE = 1
+     * }
+     */
+    public static int IBV_QP_EX_WITH_RDMA_WRITE() {
+        return IBV_QP_EX_WITH_RDMA_WRITE;
+    }
+    private static final int IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM = (int)2L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM = 2
+     * }
+     */
+    public static int IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM() {
+        return IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM;
+    }
+    private static final int IBV_QP_EX_WITH_RDMA_READ = (int)16L;
+    /**
+     * {@snippet lang=c :
+     * enum ibv_qp_create_send_ops_flags.IBV_QP_EX_WITH_RDMA_READ = 16
+     * }
+     */
+    public static int IBV_QP_EX_WITH_RDMA_READ() {
+        return IBV_QP_EX_WITH_RDMA_READ;
     }
     private static final int IBV_QP_EX_WITH_ATOMIC_WRITE = (int)4096L;
     /**
@@ -2020,6 +2056,24 @@ public class Constants extends Constants$shared {
      */
     public static int MLX5_OPCODE_TSO() {
         return MLX5_OPCODE_TSO;
+    }
+    private static final int EFADV_QP_DRIVER_TYPE_SRD = (int)0L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.EFADV_QP_DRIVER_TYPE_SRD = 0
+     * }
+     */
+    public static int EFADV_QP_DRIVER_TYPE_SRD() {
+        return EFADV_QP_DRIVER_TYPE_SRD;
+    }
+    private static final int EFADV_DEVICE_ATTR_CAPS_RDMA_READ = (int)1L;
+    /**
+     * {@snippet lang=c :
+     * enum <anonymous>.EFADV_DEVICE_ATTR_CAPS_RDMA_READ = 1
+     * }
+     */
+    public static int EFADV_DEVICE_ATTR_CAPS_RDMA_READ() {
+        return EFADV_DEVICE_ATTR_CAPS_RDMA_READ;
     }
     private static final int RDMA_CM_EVENT_ADDR_RESOLVED = (int)0L;
     /**

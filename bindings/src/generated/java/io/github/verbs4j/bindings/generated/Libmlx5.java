@@ -147,6 +147,67 @@ public class Libmlx5 extends Libmlx5$shared {
         }
     }
 
+    private static class mlx5dv_get_clock_info {
+        public static final FunctionDescriptor DESC = FunctionDescriptor.of(
+            Libmlx5.C_INT,
+            Libmlx5.C_POINTER,
+            Libmlx5.C_POINTER
+        );
+
+        public static final MemorySegment ADDR = SYMBOL_LOOKUP.findOrThrow("mlx5dv_get_clock_info");
+
+        public static final MethodHandle HANDLE = Linker.nativeLinker().downcallHandle(ADDR, DESC);
+    }
+
+    /**
+     * Function descriptor for:
+     * {@snippet lang=c :
+     * int mlx5dv_get_clock_info(struct ibv_context *context, struct mlx5dv_clock_info *clock_info)
+     * }
+     */
+    public static FunctionDescriptor mlx5dv_get_clock_info$descriptor() {
+        return mlx5dv_get_clock_info.DESC;
+    }
+
+    /**
+     * Downcall method handle for:
+     * {@snippet lang=c :
+     * int mlx5dv_get_clock_info(struct ibv_context *context, struct mlx5dv_clock_info *clock_info)
+     * }
+     */
+    public static MethodHandle mlx5dv_get_clock_info$handle() {
+        return mlx5dv_get_clock_info.HANDLE;
+    }
+
+    /**
+     * Address for:
+     * {@snippet lang=c :
+     * int mlx5dv_get_clock_info(struct ibv_context *context, struct mlx5dv_clock_info *clock_info)
+     * }
+     */
+    public static MemorySegment mlx5dv_get_clock_info$address() {
+        return mlx5dv_get_clock_info.ADDR;
+    }
+
+    /**
+     * {@snippet lang=c :
+     * int mlx5dv_get_clock_info(struct ibv_context *context, struct mlx5dv_clock_info *clock_info)
+     * }
+     */
+    public static int mlx5dv_get_clock_info(MemorySegment context, MemorySegment clock_info) {
+        var mh$ = mlx5dv_get_clock_info.HANDLE;
+        try {
+            if (TRACE_DOWNCALLS) {
+                traceDowncall("mlx5dv_get_clock_info", context, clock_info);
+            }
+            return (int)mh$.invokeExact(context, clock_info);
+        } catch (Error | RuntimeException ex) {
+           throw ex;
+        } catch (Throwable ex$) {
+           throw new AssertionError("should not reach here", ex$);
+        }
+    }
+
     private static class mlx5dv_is_supported {
         public static final FunctionDescriptor DESC = FunctionDescriptor.of(
             Libmlx5.C_BOOL,

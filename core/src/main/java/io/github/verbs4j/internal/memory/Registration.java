@@ -42,12 +42,8 @@ public final class Registration extends Loan {
         forbidden = refused;
     }
 
-    /**
-     * The uses in which a provider may touch the memory itself. libmlx5 can be told to leave receives alone. It would
-     * also copy the answer to a short read, but only on a queue pair with {@code sq_sig_all}, which is never set.
-     */
-    public static int usesOfTheCpu(boolean mlx5) {
-        boolean copiesReceives = !mlx5 || !"0".equals(System.getenv("MLX5_SCATTER_TO_CQE"));
+    /** The uses in which a provider may touch the memory itself. */
+    public static int usesOfTheCpu(boolean copiesReceives) {
         return HOST_READS | FRAMES | (copiesReceives ? RECEIVES : 0);
     }
 

@@ -33,6 +33,9 @@ public abstract class CompletionSource {
      */
     public abstract int arm(boolean solicitedOnly, int events);
 
+    /** Tells it how to wake the waiters, in case the device raises no event when it is armed. */
+    public void onEvent(Runnable wakeWaiters) {}
+
     /** As {@code ibv_resize_cq}. Returns 0 or a negated errno. */
     public abstract int resize(int capacity);
 

@@ -17,6 +17,9 @@ public record NativeQueue(Kind kind, long handle, QueueLimits limits, long share
         /** Of a queue pair that has {@code ibv_wr_*} functions too. */
         EXTENDED_SENDS("ibv_post_send"),
         RECEIVES("ibv_post_recv"),
+        // The two sides of an SRD queue pair, whose requests complete in any order and carry their own ids.
+        SRD_SENDS("ibv_post_send"),
+        SRD_RECEIVES("ibv_post_recv"),
         SHARED_RECEIVES("ibv_post_srq_recv"),
         WORK_QUEUE("ibv_post_wq_recv");
 
@@ -27,7 +30,7 @@ public record NativeQueue(Kind kind, long handle, QueueLimits limits, long share
         }
 
         public boolean sends() {
-            return this == SENDS || this == EXTENDED_SENDS;
+            return this == SENDS || this == EXTENDED_SENDS || this == SRD_SENDS;
         }
 
         /** The C function that posts to it. */

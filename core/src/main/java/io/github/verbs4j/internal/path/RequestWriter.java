@@ -36,7 +36,7 @@ public abstract class RequestWriter {
     /**
      * Posts requests, for which the queue has room. Nothing may wait to be submitted.
      *
-     * @param firstId the ticket and tag of the first, after which tickets run on; shared receives carry their own
+     * @param firstId the ticket and tag of the first, after which tickets run on, unless each request carries its own
      * @return 0, or an errno if not all were accepted
      */
     public abstract int post(Requests requests, long firstId);

@@ -7,6 +7,7 @@ package io.github.verbs4j.internal.path;
 public class Requests {
     public static final int RECEIVE_WORDS = 4;
     public static final int SEND_WORDS = 8;
+    public static final int SRD_WORDS = 9;
 
     public static final int CALLERS_ID = 0;
 
@@ -16,8 +17,8 @@ public class Requests {
     /** The first scatter entry's length, and below it its key. With a length of 0 the request has no entry. */
     public static final int RANGE = 2;
 
-    /** For a shared receive, its {@link RequestId}. */
-    public static final int SHARED_ID = 3;
+    /** For a receive of a shared queue or of SRD, its {@link RequestId}. */
+    public static final int OWN_ID = 3;
 
     /**
      * For a send: in the upper half its immediate data as on the wire, the key to invalidate, or a flush's placement;
@@ -45,6 +46,15 @@ public class Requests {
 
     /** What a compare-and-swap stores. For a bind, the {@code ibv_mr}. */
     public static final int SWAP = 7;
+
+    /** On SRD every request names a queue pair: its Q_Key, and below that its number. */
+    public static final int SRD_RECIPIENT = 6;
+
+    /** On SRD, the {@code ibv_ah}. */
+    public static final int SRD_ADDRESS_HANDLE = 7;
+
+    /** On SRD, the {@link RequestId}. */
+    public static final int SRD_ID = 8;
 
     /** Where the {@code send_flags} start in a {@link #HEADER}. */
     public static final int FLAGS_SHIFT = 8;

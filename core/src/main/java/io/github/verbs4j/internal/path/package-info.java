@@ -1,7 +1,4 @@
-/**
- * The seam between the engine and a provider: {@link io.github.verbs4j.internal.path.RequestWriter} and
- * {@link io.github.verbs4j.internal.path.CompletionSource}, with the layouts that cross it.
- */
+/** The seam between the engine and a device: {@link io.github.verbs4j.internal.path.Provider}, its writers and its completion sources, and the layouts that cross it. */
 @NullMarked
 package io.github.verbs4j.internal.path;
 

@@ -44,6 +44,9 @@ public final class CompletionBuffer extends Completions {
             if (end == start && ledger instanceof OrderedLedger ordered) {
                 retired = ordered.retireUsual(this, start);
                 end = retired;
+            } else if (end == start && ledger instanceof SrdLedger unordered) {
+                retired = unordered.retireUsual(this, start);
+                end = retired;
             }
             if (retired == start) {
                 retireOne(table);

@@ -9,7 +9,7 @@ final class Hold {
     @Nullable
     Lifetime lifetime;
 
-    /** In an {@link OrderedLedger}, the position after the last such request. */
+    /** In a {@link PositionLedger}, the position after the last such request. */
     long end;
 
     // Its place among its ledger's holds, which each kind of ledger links in its own way.

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Each change takes effect with its last store, and makes no call after that. So a stack overflow leaves it either
  * not begun or complete.
  */
-abstract sealed class Ledger permits OrderedLedger, SharedLedger {
+abstract sealed class Ledger permits PositionLedger, SharedLedger {
     /** The time between two resets of the queue. */
     static final class Epoch {
         static final long NO_FAILURE = Long.MAX_VALUE;
@@ -128,6 +128,9 @@ abstract sealed class Ledger permits OrderedLedger, SharedLedger {
 
     /** Forgets what was noted for requests that were not posted after all. */
     void dropUnposted() {}
+
+    /** Comes before {@link #isIdle} is asked of many loans. */
+    void startSweep() {}
 
     /** Whether all the requests that named a loan have retired. */
     abstract boolean isIdle(Uses.Use use);

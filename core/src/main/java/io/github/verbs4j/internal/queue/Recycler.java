@@ -222,7 +222,7 @@ public final class Recycler {
     void postWaiting() {
         if (awaitsReset) {
             // The failure of one queue pair flushes what it had taken from a shared queue, which goes on working.
-            awaitsReset = queue.ledger instanceof OrderedLedger && queue.ledger.hasFailed();
+            awaitsReset = queue.ledger instanceof PositionLedger && queue.ledger.hasFailed();
         }
         if (!canPost()) {
             return;

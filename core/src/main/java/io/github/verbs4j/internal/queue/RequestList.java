@@ -12,7 +12,7 @@ import java.util.Arrays;
  * <p>A request is written past the end of the list, each field as soon as it is checked, which keeps few values alive
  * for the JIT. It joins the list last of all, so a refused request leaves the list as it was.
  */
-public sealed class RequestList extends Requests permits SendList {
+public sealed class RequestList extends Requests permits SendList, SrdList {
     private static final int RECEIVING = Registration.DEVICE_WRITES | Registration.RECEIVES;
 
     public final int capacity;
@@ -36,6 +36,10 @@ public sealed class RequestList extends Requests permits SendList {
 
     /** The {@link Loan#id} of that run, or 0. */
     private long runId;
+
+    // The entry and the id, or 0, of what the last request named beside its region.
+    private int secondRun;
+    private long secondRunId;
 
     /** With a capacity of 0 it is the queue's own, in which single requests are staged under the guard. */
     public RequestList(SubmissionQueue queue, int capacity) {
@@ -117,7 +121,12 @@ public sealed class RequestList extends Requests permits SendList {
     final void append(Loan first, Loan second) {
         second.requireLentTo(domain);
         admit(first);
-        remember(second, count);
+        if (second.id == secondRunId && count > 0 && until[secondRun] == count) {
+            until[secondRun]++;
+        } else {
+            secondRun = remember(second, count);
+            secondRunId = second.id;
+        }
         count++;
     }
 
@@ -209,6 +218,7 @@ public sealed class RequestList extends Requests permits SendList {
             loanCount = 0;
             run = 0;
             runId = 0;
+            secondRunId = 0;
         }
     }
 }

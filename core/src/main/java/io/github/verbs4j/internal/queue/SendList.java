@@ -196,7 +196,7 @@ public final class SendList extends RequestList {
         words[HEADER] = header(opcode, SIGNALED, key);
     }
 
-    private static int use(long header) {
+    static int use(long header) {
         if (Opcode.fetches(RequestId.opcode(header))) {
             return Registration.DEVICE_WRITES | Registration.FETCHES;
         }

@@ -1,5 +1,6 @@
 package io.github.verbs4j.internal.queue;
 
+import io.github.verbs4j.internal.MappingLimit.Use;
 import io.github.verbs4j.internal.memory.Loan;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
@@ -97,7 +98,7 @@ final class SharedLedger extends Ledger {
             int at = i * Requests.RECEIVE_WORDS;
             callersIds[ticket & mask] = requests.words[at + Requests.CALLERS_ID];
             liveTickets[ticket & mask] = ticket;
-            requests.words[at + Requests.SHARED_ID] = idOf(ticket);
+            requests.words[at + Requests.OWN_ID] = idOf(ticket);
         }
         HEAD.setRelease(this, position + requests.count);
         return 0;

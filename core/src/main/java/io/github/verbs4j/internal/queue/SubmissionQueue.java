@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each way of posting spells out the pattern of {@link Guard#guarded}, which would cost a lambda.
  */
-public abstract sealed class SubmissionQueue extends Guard implements Borrower permits SendQueue, ReceiveQueue {
+public abstract sealed class SubmissionQueue extends Guard implements Borrower permits SendQueue, SrdSendQueue, ReceiveQueue {
     public final QueueLimits limits;
 
     final Object owner;
@@ -63,9 +63,11 @@ public abstract sealed class SubmissionQueue extends Guard implements Borrower p
         this.target = target;
         limits = target.limits();
         sharerNumber = target.sharedReceives() == 0 ? -1 : target.queuePairNumber();
-        ledger = target.kind() == NativeQueue.Kind.SHARED_RECEIVES
-                ? new SharedLedger(this, limits.depth(), limits.names())
-                : new OrderedLedger(this, limits.depth(), target.kind().sends());
+        ledger = switch (target.kind()) {
+            case SHARED_RECEIVES -> new SharedLedger(this, limits.depth(), limits.names());
+            case SRD_SENDS, SRD_RECEIVES -> new SrdLedger(this, limits.depth(), target.kind().sends());
+            default -> new OrderedLedger(this, limits.depth(), target.kind().sends());
+        };
     }
 
     /** Joins its completion queue. From before this call, the owner must be ready to {@link #leave}. */

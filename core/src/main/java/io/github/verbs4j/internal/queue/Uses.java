@@ -15,7 +15,7 @@ final class Uses {
     static final class Use extends Loan.Link {
         long loanId;
 
-        /** In an {@link OrderedLedger}, the position after the last request that names the loan. */
+        /** In a {@link PositionLedger}, the position after the last request that names the loan. */
         long end;
 
         // In a SharedLedger: how often requests have named it, and how many of those have retired.
@@ -83,6 +83,7 @@ final class Uses {
     }
 
     private void sweep(boolean all) {
+        ledger.startSweep();
         for (int slot = 0; slot < byId.slotCount(); slot++) {
             for (Use use = byId.valueAt(slot); use != null && (all || ledger.isIdle(use)); use = byId.valueAt(slot)) {
                 remove(use);

@@ -1,14 +1,13 @@
 package io.github.verbs4j.internal.queuepair;
 
 import io.github.verbs4j.bindings.Ibv;
-import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_qp;
 import io.github.verbs4j.bindings.generated.ibv_qp_cap;
 import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Quirks;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.QueueLimits;
@@ -25,26 +24,26 @@ public record NativeQueuePair(long handle, QueuePairSpec spec, QueueLimits sendL
     private static final String VERB = "ibv_create_qp";
 
     /**
-     * Calls {@code ibv_create_qp_ex}, and checks the sizes that the provider grants.
+     * Has the provider make it, and checks the sizes that were granted.
      *
      * @param lifetime destroys it. It is being created, and depends on every object that the spec names.
      */
     public static NativeQueuePair create(
-            Lifetime lifetime, long context, Object device, Quirks quirks, QueuePairSpec spec) {
+            Lifetime lifetime, Provider provider, Object device, QueuePairSpec spec) {
         try (Arena arena = Arena.ofConfined()) {
             int inline = spec.sends().inline();
             MemorySegment attributes = ibv_qp_init_attr_ex.allocate(arena);
-            long handle = tryCreate(lifetime, context, spec, inline, attributes);
+            long handle = tryCreate(lifetime, provider, spec, inline, attributes);
             if (Errno.EINVAL.is(handle) && !spec.inlineChosen()) {
                 inline = 0;
                 attributes = ibv_qp_init_attr_ex.allocate(arena);
-                handle = tryCreate(lifetime, context, spec, inline, attributes);
+                handle = tryCreate(lifetime, provider, spec, inline, attributes);
             }
             if (handle < 0) {
                 throw failure(handle, device, spec, inline);
             }
             MemorySegment granted = ibv_qp_init_attr_ex.cap(attributes);
-            int grantedInline = quirks.inlineLimit(ibv_qp_cap.max_inline_data(granted));
+            int grantedInline = provider.inlineLimit(ibv_qp_cap.max_inline_data(granted));
             QueueLimits sends = spec.sends().withInline(spec.inlineChosen() ? inline : Math.min(inline, grantedInline));
             sends.requireGranted(
                     ibv_qp_cap.max_send_wr(granted), ibv_qp_cap.max_send_sge(granted), grantedInline, VERB, device);
@@ -55,9 +54,9 @@ public record NativeQueuePair(long handle, QueuePairSpec spec, QueueLimits sendL
     }
 
     private static long tryCreate(
-            Lifetime lifetime, long context, QueuePairSpec spec, int inline, MemorySegment attributes) {
+            Lifetime lifetime, Provider provider, QueuePairSpec spec, int inline, MemorySegment attributes) {
         spec.writeTo(attributes, inline);
-        return lifetime.own(() -> InlineVerbs.createQpEx(context, attributes), "ibv_destroy_qp", Ibv::destroyQp);
+        return lifetime.own(() -> provider.createQueuePair(attributes), "ibv_destroy_qp", Ibv::destroyQp);
     }
 
     private static VerbsException failure(long result, Object device, QueuePairSpec spec, int inline) {
@@ -88,10 +87,15 @@ public record NativeQueuePair(long handle, QueuePairSpec spec, QueueLimits sendL
     public NativeQueue sendQueue() {
         QueuePairFeatures features = spec.features();
         NativeQueue.Kind kind = features.postsByFunction() ? NativeQueue.Kind.EXTENDED_SENDS : NativeQueue.Kind.SENDS;
-        return new NativeQueue(kind, handle, sendLimits, 0, features.threadDomain());
+        return new NativeQueue(isSrd() ? NativeQueue.Kind.SRD_SENDS : kind, handle, sendLimits, 0, features.threadDomain());
     }
 
     public NativeQueue receiveQueue() {
-        return new NativeQueue(NativeQueue.Kind.RECEIVES, handle, spec.receives(), spec.sharedReceives(), false);
+        NativeQueue.Kind kind = isSrd() ? NativeQueue.Kind.SRD_RECEIVES : NativeQueue.Kind.RECEIVES;
+        return new NativeQueue(kind, handle, spec.receives(), spec.sharedReceives(), false);
+    }
+
+    private boolean isSrd() {
+        return spec.type() == QueuePairType.SRD;
     }
 }

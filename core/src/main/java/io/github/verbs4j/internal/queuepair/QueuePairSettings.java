@@ -37,7 +37,7 @@ public record QueuePairSettings(
             return initial;
         }
         initial = initial.with(IBV_QP_PKEY_INDEX(), partitionKeyIndex);
-        return type == QueuePairType.UD
+        return type.isDatagram()
                 ? initial.with(IBV_QP_QKEY(), queueKey)
                 : initial.with(IBV_QP_ACCESS_FLAGS(), remoteAccess);
     }

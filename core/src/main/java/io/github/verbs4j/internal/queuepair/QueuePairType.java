@@ -1,5 +1,6 @@
 package io.github.verbs4j.internal.queuepair;
 
+import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_DRIVER;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RAW_PACKET;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_RC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_UC;
@@ -15,6 +16,7 @@ public enum QueuePairType {
     RC,
     UC,
     UD,
+    SRD,
     RAW_PACKET,
     XRC_SEND,
     XRC_RECEIVE;
@@ -29,6 +31,11 @@ public enum QueuePairType {
         return this == RC || this == XRC_RECEIVE;
     }
 
+    /** Whether each request names its destination, which is guarded by a Q_Key. */
+    public boolean isDatagram() {
+        return this == UD || this == SRD;
+    }
+
     public boolean isXrc() {
         return this == XRC_SEND || this == XRC_RECEIVE;
     }
@@ -38,6 +45,7 @@ public enum QueuePairType {
             case RC -> IBV_QPT_RC();
             case UC -> IBV_QPT_UC();
             case UD -> IBV_QPT_UD();
+            case SRD -> IBV_QPT_DRIVER();
             case RAW_PACKET -> IBV_QPT_RAW_PACKET();
             case XRC_SEND -> IBV_QPT_XRC_SEND();
             case XRC_RECEIVE -> IBV_QPT_XRC_RECV();

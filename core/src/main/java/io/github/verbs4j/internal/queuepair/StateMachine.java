@@ -10,17 +10,13 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_QPS_RESET;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPS_RTR;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPS_RTS;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPS_SQE;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_PKEY_INDEX;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_PORT;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_QKEY;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_RETRY_CNT;
-import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_SQ_PSN;
 
 import io.github.verbs4j.address.AddressVector;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.Quirks;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.structs.AddressVectors;
 import io.github.verbs4j.internal.support.Deadline;
@@ -68,7 +64,7 @@ public final class StateMachine {
     private final long handle;
     private final QueuePairSpec spec;
     private final QueuePairSettings settings;
-    private final Quirks quirks;
+    private final Provider provider;
 
     /** Whether the device has said, since the last reset, that it takes no more shared receives. */
     private volatile boolean lastRequestReached;
@@ -84,11 +80,11 @@ public final class StateMachine {
     private boolean wasUsedAndReset;
 
     public StateMachine(
-            Owner pair, Lifetime lifetime, NativeQueuePair created, QueuePairSettings settings, Quirks quirks) {
+            Owner pair, Lifetime lifetime, NativeQueuePair created, QueuePairSettings settings, Provider provider) {
         this.pair = pair;
         this.lifetime = lifetime;
         this.settings = settings;
-        this.quirks = quirks;
+        this.provider = provider;
         handle = created.handle();
         spec = created.spec();
     }
@@ -162,10 +158,7 @@ public final class StateMachine {
 
     /** Asks the device for its state and every attribute that it can tell. */
     public Attributes query() {
-        // EFA refuses a query that names any but these.
-        int wanted = quirks == Quirks.EFA
-                ? IBV_QP_PKEY_INDEX() | IBV_QP_PORT() | IBV_QP_QKEY() | IBV_QP_SQ_PSN()
-                : Attributes.all();
+        int wanted = provider.queryable(Attributes.all());
         return exclusively(() -> Attributes.query(handle, wanted, pair));
     }
 
@@ -223,7 +216,11 @@ public final class StateMachine {
 
     private void reset(Attributes change) {
         wasUsedAndReset |= last != IBV_QPS_RESET();
-        pair.discardRequests(() -> apply(change));
+        Attributes safe = provider.resetsSafely() || !wasUsedAndReset ? change : Attributes.of(IBV_QPS_ERR());
+        pair.discardRequests(() -> {
+            apply(safe);
+            last = IBV_QPS_RESET();
+        });
         lastRequestReached = false;
         failureEvent = false;
         failuresAtReset = pair.failures();
@@ -240,13 +237,13 @@ public final class StateMachine {
 
     private String cause(int result) {
         return wasUsedAndReset && last == IBV_QPS_RESET() && Errno.EINVAL.is(result)
-                ? "some adapters, such as Intel's, cannot use a queue pair again after a reset. Make a new one."
+                ? "some adapters cannot use a queue pair again after a reset. Make a new one."
                 : Errors.usualCause(result);
     }
 
     private int call(Attributes change) {
         int next = change.state();
-        int mostRetries = quirks.maxRetryCount();
+        int mostRetries = provider.maxRetryCount();
         Attributes adjusted =
                 change.get(IBV_QP_RETRY_CNT()) > mostRetries ? change.with(IBV_QP_RETRY_CNT(), mostRetries) : change;
         // On the step to RTR, libmlx5 touches a raw packet queue pair's receive queue.
@@ -266,7 +263,7 @@ public final class StateMachine {
         }
         // The device flushes the shared receives that this queue pair had taken, and then says that it has reached the
         // last. Until then, destroying the queue pair could purge their completions.
-        if (spec.sharedReceives() != 0 && quirks.purgesCompletions()) {
+        if (spec.sharedReceives() != 0 && provider.purgesCompletions()) {
             Deadline deadline = Deadline.after(LAST_REQUEST_TIMEOUT);
             for (int attempt = 0; !lastRequestReached && deadline.remainingNanos() > 0; ) {
                 attempt = Guard.backOff(attempt);

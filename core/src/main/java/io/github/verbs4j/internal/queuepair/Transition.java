@@ -71,7 +71,7 @@ public record Transition(int required, int optional) {
 
     /** The attribute that says who may reach a queue pair of this type. */
     private static int access(QueuePairType type) {
-        return type == QueuePairType.RAW_PACKET ? 0 : type == QueuePairType.UD ? IBV_QP_QKEY() : IBV_QP_ACCESS_FLAGS();
+        return type == QueuePairType.RAW_PACKET ? 0 : type.isDatagram() ? IBV_QP_QKEY() : IBV_QP_ACCESS_FLAGS();
     }
 
     private static int keys(QueuePairType type) {
@@ -83,7 +83,7 @@ public record Transition(int required, int optional) {
         return switch (type) {
             case RC, XRC_RECEIVE -> peer | responder();
             case UC, XRC_SEND -> peer;
-            case UD, RAW_PACKET -> 0;
+            case UD, SRD, RAW_PACKET -> 0;
         };
     }
 
@@ -91,7 +91,7 @@ public record Transition(int required, int optional) {
         return switch (type) {
             case RC, XRC_SEND -> IBV_QP_SQ_PSN() | IBV_QP_TIMEOUT() | requester();
             case XRC_RECEIVE -> IBV_QP_SQ_PSN() | IBV_QP_TIMEOUT();
-            case UC, UD -> IBV_QP_SQ_PSN();
+            case UC, UD, SRD -> IBV_QP_SQ_PSN();
             case RAW_PACKET -> 0;
         };
     }
@@ -107,7 +107,7 @@ public record Transition(int required, int optional) {
             case XRC_SEND -> path | requester();
             case XRC_RECEIVE -> path | responder();
             case UC -> IBV_QP_AV();
-            case UD, RAW_PACKET -> 0;
+            case UD, SRD, RAW_PACKET -> 0;
         };
     }
 

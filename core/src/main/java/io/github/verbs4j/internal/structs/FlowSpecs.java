@@ -48,13 +48,16 @@ public final class FlowSpecs {
         memory = arena.allocate(MAX_SIZE, Long.BYTES);
     }
 
-    /** Each of its ranges of ports must be a value under a mask. {@code counters} is a handle, or 0. */
-    public static MemorySegment write(FlowRule rule, int port, long counters, boolean mlx5, Arena arena) {
+    /**
+     * Each of its ranges of ports must be a value under a mask.
+     *
+     * @param counters a handle, or 0
+     * @param hidesMulticast whether the first specification must not have a multicast address
+     */
+    public static MemorySegment write(FlowRule rule, int port, long counters, boolean hidesMulticast, Arena arena) {
         FlowSpecs specs = new FlowSpecs(arena);
-        // mlx5 ignores the priority of a rule whose first specification has a multicast IP or MAC address. So
-        // Ethernet's
-        // always comes first, and one that matches every frame goes before it if need be. Other drivers take just one.
-        if (mlx5
+        // Ethernet's always comes first, so only a MAC address has to be hidden. Most drivers take just one of Ethernet's.
+        if (hidesMulticast
                 && rule.destinationMac()
                         .filter(mac -> (mac.toBytes()[0] & MULTICAST_BIT) != 0)
                         .isPresent()) {

@@ -88,7 +88,7 @@ final class MemoryPath extends CompletionSource {
         long id = firstId + index * RequestId.NEXT_TICKET;
         return switch (kind) {
             case SENDS -> Requests.sendId(id, requests.words[index * Requests.SEND_WORDS + Requests.HEADER]);
-            case SHARED_RECEIVES -> requests.words[index * Requests.RECEIVE_WORDS + Requests.SHARED_ID];
+            case SHARED_RECEIVES -> requests.words[index * Requests.RECEIVE_WORDS + Requests.OWN_ID];
             default -> id;
         };
     }

@@ -1,5 +1,6 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.Access;
@@ -151,6 +152,9 @@ public final class BlockClientBuilder {
      */
     public ClusterBlockClient openCluster() throws InterruptedException {
         ProtectionDomain given = givenDomain();
+        if (Rendezvous.isNeeded(given)) {
+            return openCluster(options.source().orElse(new InetSocketAddress(0).getAddress()), options);
+        }
         if (given != null) {
             return openCluster(addressOf(given.context()), options);
         }

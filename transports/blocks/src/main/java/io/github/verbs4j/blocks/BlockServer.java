@@ -1,5 +1,7 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.blocks.internal.server.Entrance;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.Access;
@@ -22,8 +24,6 @@ import io.github.verbs4j.blocks.internal.server.OwnedDomain;
 import io.github.verbs4j.blocks.internal.server.PinningPolicy;
 import io.github.verbs4j.blocks.internal.server.Sessions;
 import io.github.verbs4j.blocks.internal.server.StampTable;
-import io.github.verbs4j.cm.CmOptions;
-import io.github.verbs4j.cm.Listener;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Background;
@@ -64,7 +64,7 @@ public final class BlockServer implements AutoCloseable {
 
     private final long identity = newIdentity();
     private final InetSocketAddress address;
-    private final Listener listener;
+    private final Entrance entrance;
 
     /** In the domain of the caller's memory. All else closes with it. */
     private final ResourceGroup owner;
@@ -72,6 +72,7 @@ public final class BlockServer implements AutoCloseable {
     /** In the domain that clients reach. */
     private final ResourceGroup exports;
 
+    private final boolean hasWrites;
     private final StampTable stamps;
     private final Sessions sessions;
     private final Counters.Server counts;
@@ -86,18 +87,18 @@ public final class BlockServer implements AutoCloseable {
     private volatile @Nullable BlockException failure;
 
     BlockServer(
-            Listener listener,
+            Entrance entrance,
             ResourceGroup owner,
             @Nullable BiPredicate<InetSocketAddress, byte[]> rule,
-            CmOptions options,
             List<Runnable> lastSteps) {
-        this.listener = listener;
+        this.entrance = entrance;
         this.owner = owner;
         this.lastSteps = lastSteps;
-        address = listener.localAddress();
+        address = entrance.localAddress();
         exports = new OwnedDomain(owner).domain().createResourceGroup();
+        hasWrites = Rendezvous.hasWrites(owner.context());
         stamps = new StampTable(exports);
-        sessions = new Sessions(exports, identity, rule, options);
+        sessions = new Sessions(exports, identity, rule);
         PinningPolicy pinning = new PinningPolicy(exports);
         files = new FileRegistrar(exports, pinning);
         memory = new MemoryRegistrar(exports, pinning);
@@ -106,7 +107,7 @@ public final class BlockServer implements AutoCloseable {
         try (Undo undo = new Undo()) {
             undo.add(() -> Counters.ALL.remove(counts));
             Counters.ALL.add(counts);
-            new Acceptor(listener, exports, sessions, this::end).start();
+            new Acceptor(entrance, exports, sessions, this::end).start();
             Counters.Server _ = undo.keep(counts);
         }
     }
@@ -220,8 +221,12 @@ public final class BlockServer implements AutoCloseable {
                 : open(() -> memory.register(region, offset, length, rights), rights);
     }
 
-    private static Set<Access> withRemoteRead(Access[] access) {
-        return EnumSet.of(Access.REMOTE_READ, access);
+    private Set<Access> withRemoteRead(Access[] access) {
+        Set<Access> rights = EnumSet.of(Access.REMOTE_READ, access);
+        if (rights.contains(Access.REMOTE_WRITE) && !hasWrites) {
+            throw Rendezvous.noWrites(owner.context());
+        }
+        return rights;
     }
 
     private Export open(Supplier<ExportedRegion> register, Set<Access> rights) {
@@ -292,7 +297,7 @@ public final class BlockServer implements AutoCloseable {
     /** Stops listening first, so that a client that tries to connect again learns at once that the server has gone. */
     private void stopServing() {
         Failures failures = new Failures();
-        failures.run(listener::close);
+        failures.run(entrance::close);
         failures.run(sessions::endAll);
         failures.run(exports::close);
         failures.throwIfAny();

@@ -1,5 +1,9 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.blocks.internal.server.CmEntrance;
+import io.github.verbs4j.blocks.internal.server.Entrance;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
+import io.github.verbs4j.blocks.internal.server.SrdEntrance;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.Context;
@@ -10,7 +14,6 @@ import io.github.verbs4j.Verbs;
 import io.github.verbs4j.blocks.internal.CallbackQueue;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionManager;
-import io.github.verbs4j.cm.Listener;
 import io.github.verbs4j.cm.Route;
 import io.github.verbs4j.internal.support.Undo;
 import java.net.InetSocketAddress;
@@ -55,27 +58,34 @@ public final class BlockServerBuilder {
 
     /**
      * Starts the server. Port 0 takes a free one. Unless it was given a domain, it serves from the device that has the
-     * address, or for a wildcard address from the one that {@link Verbs#open()} picks.
+     * address, or for a wildcard address from the one that {@link Verbs#open()} picks. EFA has no addresses, so
+     * there it listens on TCP at this one, and serves from that same device.
      */
     public BlockServer listen(InetSocketAddress address) throws InterruptedException {
         CallbackQueue.prepare();
         try (Undo undo = new Undo()) {
             List<Runnable> lastSteps = new ArrayList<>();
             ProtectionDomain chosen = domain;
-            if (chosen == null
-                    && !address.isUnresolved()
-                    && address.getAddress().isAnyLocalAddress()) {
+            boolean meetsOnTcp = Rendezvous.isNeeded(chosen);
+            boolean isWildcard = !address.isUnresolved() && address.getAddress().isAnyLocalAddress();
+            if (chosen == null && (meetsOnTcp || isWildcard)) {
                 Context context = undo.acquire(Verbs::open, Context::close);
                 lastSteps.add(context::close);
                 chosen = context.createProtectionDomain();
             }
-            ProtectionDomain[] known = Stream.ofNullable(chosen).toArray(ProtectionDomain[]::new);
-            ConnectionManager manager = undo.acquire(() -> ConnectionManager.open(known), ConnectionManager::close);
-            lastSteps.addFirst(manager::close);
-            Listener listener = manager.listen(address, options);
-            ProtectionDomain served = chosen == null ? domainOf(listener.localAddress(), manager) : chosen;
-            ResourceGroup owner = undo.acquire(served::createResourceGroup, Resource::close);
-            return undo.keep(new BlockServer(listener, owner, admits, options, lastSteps));
+            Entrance entrance;
+            if (chosen != null && meetsOnTcp) {
+                Rendezvous.requireReads(chosen.context());
+                entrance = undo.acquire(() -> new SrdEntrance(address, options), Entrance::close);
+            } else {
+                ProtectionDomain[] known = Stream.ofNullable(chosen).toArray(ProtectionDomain[]::new);
+                ConnectionManager manager = undo.acquire(() -> ConnectionManager.open(known), ConnectionManager::close);
+                lastSteps.addFirst(manager::close);
+                entrance = new CmEntrance(manager.listen(address, options), options);
+                chosen = chosen == null ? domainOf(entrance.localAddress(), manager) : chosen;
+            }
+            ResourceGroup owner = undo.acquire(chosen::createResourceGroup, Resource::close);
+            return undo.keep(new BlockServer(entrance, owner, admits, lastSteps));
         }
     }
 

@@ -1,5 +1,7 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.OnFabric;
 import static io.github.verbs4j.blocks.BlockException.Reason.INACCESSIBLE;
 import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -75,6 +77,7 @@ class AccessTest extends BlockFixture {
 
     @ParameterizedTest
     @MethodSource("transports")
+    @OnFabric(except = Fabric.EFA)
     void aClientWithoutATicketReachesNothing(String host) throws Exception {
         listen(BlockServer.builder(), host);
         MemoryRegion pool = served(POOL);
@@ -95,6 +98,7 @@ class AccessTest extends BlockFixture {
 
     @ParameterizedTest
     @MethodSource("transports")
+    @OnFabric(except = Fabric.EFA)
     void aTicketOpensOnlyTheRangeAndTheRightsOfItsExportWhileThatIsOpen(String host) throws Exception {
         listen(BlockServer.builder(), host);
         MemoryRegion pool = served(POOL);
@@ -116,6 +120,7 @@ class AccessTest extends BlockFixture {
 
     @Test
     @OnRig(Rig.MODEL)
+    @OnFabric(except = Fabric.EFA)
     void aClientThatTheRuleAdmitsReachesTheExportsButNotTheRestOfAGivenDomain() throws Exception {
         listen(BlockServer.builder().domain(domain).admit((_, _) -> true), Hosts.ROCE);
         assertThat(read(
@@ -163,6 +168,7 @@ class AccessTest extends BlockFixture {
 
     @Test
     @OnRig(Rig.MODEL)
+    @OnFabric(except = Fabric.EFA)
     void anAdaptersOwnMemoryIsExportedWholeFromTheExportDomain() throws Exception {
         start();
         MemoryRegion unreachable = server.domain().allocateOnDevice(128, Access.REMOTE_READ);
@@ -179,6 +185,7 @@ class AccessTest extends BlockFixture {
 
     @Test
     @OnRig(Rig.MODEL)
+    @OnFabric(except = Fabric.EFA)
     void aClientOfTheFirstProtocolIsToldWhyInWordsThatItKnows() throws Exception {
         listen(BlockServer.builder(), Hosts.ROCE);
         byte[] hello = ByteBuffer.allocate(18)

@@ -1,5 +1,7 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.Verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.verbs4j.Access;
@@ -69,8 +71,12 @@ class BlockFaultTest extends BlockFixture {
             int sites = new SiteSweep(_ -> true, site -> isSwept(site) && site.hashCode() % oneSiteIn == 0).run(() -> {
                 new Exchange(file, Sweep::isOfAnError).run();
                 SiteSweep.spare(() -> {
-                    // A manager that failed to open has no parent to release what it left, so the next one does.
-                    ConnectionManager.open().close();
+                    // A manager or context that failed to open has no parent to release what it left, so the next one does.
+                    if (Fabric.current() == Fabric.EFA) {
+ Verbs.open().close();
+ } else {
+ ConnectionManager.open().close();
+ }
                     footprint.assertUnchanged();
                 });
             });

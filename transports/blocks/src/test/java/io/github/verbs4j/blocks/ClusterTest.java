@@ -1,5 +1,7 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.OnFabric;
 import static io.github.verbs4j.blocks.BlockException.Reason.FOREIGN;
 import static io.github.verbs4j.blocks.BlockException.Reason.REJECTED;
 import static io.github.verbs4j.blocks.BlockException.Reason.SERVER_LOST;
@@ -92,6 +94,7 @@ class ClusterTest extends BlockFixture {
 
     @Test
     @OnRig(Rig.MODEL)
+    @OnFabric(except = Fabric.EFA)
     void aFurtherServerCostsNoThreadNoDescriptorAndLittleMemory() throws Exception {
         List<Peer> peers = new ArrayList<>();
         for (int seed = 0; seed < 41; seed++) {
@@ -184,6 +187,7 @@ class ClusterTest extends BlockFixture {
 
     @Test
     @OnRig(Rig.MODEL)
+    @OnFabric(except = Fabric.EFA)
     void aRequestThatFailsBreaksOnlyItsOwnConnection() throws Exception {
         open(patient());
         Peer sound = peer(BYTES);
@@ -223,6 +227,7 @@ class ClusterTest extends BlockFixture {
 
     @Test
     @OnRig(Rig.MODEL)
+    @OnFabric(except = Fabric.EFA)
     void openBlocksLeaveRoomInTheLockedMemoryLimitForNewConnections() throws Exception {
         Model.setLockedMemoryLimit(8 << 20);
         server = closeLater(BlockServer.listen(at(Hosts.ROCE, 0)));

@@ -1,5 +1,7 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.OnFabric;
 import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -66,6 +68,7 @@ class MemoryLimitTest extends BlockFixture {
     }
 
     @Test
+    @OnFabric(except = Fabric.EFA)
     void aBlockAndAFileThatAreLargerThanTheLimitArrive() throws Exception {
         startUnderUsualLimit(patient());
         byte[] bytes = random(9 * MIB + 1, 1);
@@ -92,6 +95,7 @@ class MemoryLimitTest extends BlockFixture {
     }
 
     @Test
+    @OnFabric(except = Fabric.EFA)
     void exportsTakeNoneOfALowLimitWhereTheDeviceCanPage() throws Exception {
         startUnderUsualLimit(patient());
         byte[] bytes = random(3 * MIB, 1);
@@ -121,6 +125,7 @@ class MemoryLimitTest extends BlockFixture {
     }
 
     @Test
+    @OnFabric(except = Fabric.EFA)
     void withNoLimitAFileIsPinnedUnlessItIsLargerThanFreeMemory() throws Exception {
         start();
         Path small = file(random(100_000, 1));
@@ -148,6 +153,7 @@ class MemoryLimitTest extends BlockFixture {
 
     /** A write by the device to a pinned page does not mark it dirty, so the file system would not save it. */
     @Test
+    @OnFabric(except = Fabric.EFA)
     void aWritableFileOnADiskIsNeverPinned() throws Exception {
         start();
         Path onDisk = Files.write(Files.createTempFile(Rig.root().resolve("target"), "block", ""), new byte[5000]);
@@ -181,6 +187,7 @@ class MemoryLimitTest extends BlockFixture {
     }
 
     @Test
+    @OnFabric(except = Fabric.EFA)
     void aClientWhoseServerStallsLeavesASharedBudgetToTheOthers() throws Exception {
         MemoryAllocator shared = domain.createAllocator(4 * MIB, Access.LOCAL_WRITE);
         start(Hosts.ROCE, patient().allocator(shared).window(MIB));

@@ -1,5 +1,7 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.OnFabric;
 import static io.github.verbs4j.blocks.BlockException.Reason.SERVER_LOST;
 import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -46,6 +48,7 @@ class PeersTest extends BlockFixture {
     }
 
     @Test
+    @OnFabric(except = Fabric.EFA)
     void strangersAreToldApart() throws Exception {
         start();
         BlockServer other = closeLater(BlockServer.listen(at(Hosts.ROCE, 0)));

@@ -1,5 +1,7 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.OnFabric;
 import static io.github.verbs4j.blocks.BlockException.Reason.FOREIGN;
 import static io.github.verbs4j.blocks.BlockException.Reason.REVOKED;
 import static io.github.verbs4j.blocks.BlockException.Reason.SERVER_LOST;
@@ -12,7 +14,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
-import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
@@ -150,6 +152,7 @@ class PollingTest extends BlockFixture {
     /** Each step of the paused model answers all that has been posted. */
     @Test
     @OnRig(Rig.MODEL)
+    @OnFabric(except = Fabric.EFA)
     void aLoneFetchWaitsForTheDeviceTwiceAndStillChecksItsStampLast() throws Exception {
         connect(patient());
         showTicket();
@@ -229,8 +232,8 @@ class PollingTest extends BlockFixture {
         });
         connect(slow.listen(at(Hosts.ROCE, 0)), patient());
         polling.domain().context().liveResources().stream()
-                .filter(RcQueuePair.class::isInstance)
-                .forEach(pair -> Model.failQueue(((RcQueuePair) pair).number()));
+                .filter(QueuePair.class::isInstance)
+                .forEach(pair -> Model.failQueue(((QueuePair) pair).number()));
         polling.fetch(1, ticket, own, 0, results);
         eventually("a poll returns while the rule stalls", () -> polling.poll() == 0 && admissions.hasQueuedThreads());
         for (int poll = 0; poll < 100; poll++) {

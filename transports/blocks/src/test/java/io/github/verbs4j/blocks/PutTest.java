@@ -1,5 +1,7 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.OnFabric;
 import static io.github.verbs4j.blocks.BlockException.Reason.INTERRUPTED;
 import static io.github.verbs4j.blocks.BlockException.Reason.REVOKED;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
@@ -44,6 +46,7 @@ class PutTest extends BlockFixture {
     }
 
     @Test
+    @OnFabric(except = Fabric.EFA)
     void aWriteThatTheFabricHoldsBackDoesNotLandAfterItsExportHasClosed() throws Exception {
         // This keeps the key valid, so the device does not stop the write.
         server.export(exported, Access.REMOTE_WRITE);
@@ -58,6 +61,7 @@ class PutTest extends BlockFixture {
     }
 
     @Test
+    @OnFabric(except = Fabric.EFA)
     void aPutThatMayHaveLandedFailsAndIsNotWrittenAgain() throws Exception {
         // The answer to the read behind the write is all that is missing when the connection breaks.
         Model.holdWrites(SIZE, true);

@@ -1,5 +1,7 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.OnFabric;
 import static io.github.verbs4j.blocks.BlockException.Reason.REVOKED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -223,6 +225,7 @@ class RevocationTest extends BlockFixture {
     /** Pinned pages stay. Those of a paged file go, and on the model only such a file can be cut. */
     @Test
     @Tag("page-faults")
+    @OnFabric(except = Fabric.EFA)
     void aFileThatShrinksCrashesNobody() throws Exception {
         start(Hosts.ROCE, patient().budget(1 << 20));
         byte[] bytes = random(4 << 20, 1);

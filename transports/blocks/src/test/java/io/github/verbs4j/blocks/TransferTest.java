@@ -1,12 +1,14 @@
 package io.github.verbs4j.blocks;
 
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.OnFabric;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
-import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.testing.Hosts;
@@ -111,6 +113,7 @@ class TransferTest extends BlockFixture {
     /** A provider could copy so short an answer with the CPU, which does not reach this memory. */
     @Test
     @OnRig(Rig.MODEL)
+    @OnFabric(except = Fabric.EFA)
     void aFetchWhoseLastPieceIsAFewBytesFillsMemoryThatIsNotTheHosts() throws Exception {
         start(Hosts.ROCE, patient().window(4096));
         byte[] bytes = random(1028, 1);
@@ -224,12 +227,13 @@ class TransferTest extends BlockFixture {
     private int outstanding() {
         return client.domain().context().liveResources().stream()
                 .mapToInt(each ->
-                        each instanceof RcQueuePair pair ? pair.sendCounters().outstanding() : 0)
+                        each instanceof QueuePair pair ? pair.sendCounters().outstanding() : 0)
                 .sum();
     }
 
     @Test
     @OnRig(Rig.MODEL)
+    @OnFabric(except = Fabric.EFA)
     void aFileBeyondTheLockedMemoryLimitIsPagedOrElseRefused() throws Exception {
         start(Hosts.ROCE, patient().budget(1 << 20));
         byte[] bytes = random(8 << 20, 1);

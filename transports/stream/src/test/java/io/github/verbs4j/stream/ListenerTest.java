@@ -146,7 +146,7 @@ class ListenerTest extends StreamFixture {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {Hosts.ROCE, "0.0.0.0"})
+    @ValueSource(strings = {"192.0.2.1", "0.0.0.0"})
     void itServesAgainOnceItsDeviceIsBack(String host) throws Exception {
         RdmaServerChannel listener = listen(host, OPTIONS);
         InetSocketAddress address = at(Hosts.ROCE, listener.localAddress().getPort());

@@ -59,11 +59,14 @@ final class RdmaNode implements AutoCloseable {
         }
     }
 
-    /** A host's name often leads to another interface than its RDMA adapter. */
+    /** A host's name often leads to another interface than its RDMA adapter. EFA has no address of its own. */
     private static InetAddress chooseAddress(String deviceName, InetAddress host) throws IOException {
         List<InetAddress> found = new ArrayList<>();
         // Where there is no device at all, opening the default one says why.
         try (Context named = deviceName.isEmpty() ? Verbs.open() : Verbs.open(deviceName)) {
+            if (Verbs.devices().stream().noneMatch(Device::hasConnectionManager)) {
+                return host;
+            }
             found.addAll(addressesOf(named));
         }
         for (Device other : deviceName.isEmpty() ? Verbs.devices() : List.<Device>of()) {

@@ -277,8 +277,7 @@ public final class ClientEngine implements Engine {
             if (done.status() == CompletionStatus.FLUSHED) {
                 broken = disconnection();
             } else {
-                window.retire(done.requireSuccess().id(), scheduler);
-                answered = true;
+                answered |= window.complete(done, scheduler);
             }
         } catch (RuntimeException failure) {
             broken = failure;

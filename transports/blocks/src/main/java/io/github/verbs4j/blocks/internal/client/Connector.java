@@ -1,24 +1,18 @@
 package io.github.verbs4j.blocks.internal.client;
 
-import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
-import io.github.verbs4j.QueuePairBuilder;
-import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.blocks.internal.client.ExceptionFactory.Reason;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
 import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import io.github.verbs4j.cm.CmOptions;
-import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.ConnectionException;
-import io.github.verbs4j.cm.Route;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Undo;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.OptionalLong;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a client's connections to one server. */
@@ -107,17 +101,14 @@ final class Connector implements AutoCloseable {
         MemoryRegion memory = scratchOn(on);
         long shown = identity;
         byte[] hello = new Handshake.Hello(clientIdentity, shown, settings.peerTimeout(), credential()).toBytes();
-        try (Route route = on.manager.resolve(address, attempt);
-                Undo undo = new Undo()) {
-            RcQueuePair pair = undo.acquire(queuePair(on, route)::create, Resource::close);
-            long start = System.nanoTime();
-            Connection connection = route.connect(pair, attempt.withPrivateData(hello));
-            handshakeNanos = System.nanoTime() - start;
-            Handshake.Welcome welcome = Handshake.Welcome.parse(connection.privateData())
+        RequestWindow.Size size = settings.connectionSize();
+        try (Undo undo = new Undo()) {
+            Dialer.Answer answer = on.dialer.dial(new Dialer.Call(address, hello, attempt, on.worker, size.depth(), wake), undo);
+            handshakeNanos = answer.nanos();
+            Handshake.Welcome welcome = Handshake.Welcome.parse(answer.welcome())
                     .orElseThrow(() -> rejected("it is no block server", true, null));
             checkServer(welcome, shown);
-            CompletableFuture<?> _ = connection.disconnected().thenRun(wake);
-            return undo.keep(new RequestWindow(connection, welcome, on.worker, memory, settings.connectionSize()));
+            return undo.keep(new RequestWindow(answer.link(), welcome, on.worker, memory, size));
         } catch (ConnectionException failure) {
             Handshake.Refusal refusal =
                     Handshake.Refusal.parse(failure.privateData()).orElseThrow(() -> failure);
@@ -161,18 +152,6 @@ final class Connector implements AutoCloseable {
         String message = "The block server at " + address + " did not make " + ticket
                 + ". It is of another server, or of an earlier one at that address.";
         return settings.exceptions().create(Reason.FOREIGN, message, null);
-    }
-
-    private QueuePairBuilder<RcQueuePair> queuePair(LocalDevice on, Route route) {
-        QueuePairBuilder<RcQueuePair> builder = on.group
-                .domain()
-                .rcQueuePair()
-                .port(route.devicePort())
-                .sendDepth(settings.connectionSize().depth())
-                .receiveDepth(1)
-                .maxInline(0)
-                .worker(on.worker);
-        return on.readTargetAccess == Access.LOCAL_WRITE ? builder.remoteAccess() : builder;
     }
 
     private RuntimeException rejected(String why, boolean forGood, @Nullable Throwable cause) {

@@ -3,7 +3,6 @@ package io.github.verbs4j.blocks.internal.client;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryAllocator;
 import io.github.verbs4j.MemoryRegion;
-import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.Verbs;
@@ -11,20 +10,17 @@ import io.github.verbs4j.Worker;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import io.github.verbs4j.cm.CmOptions;
-import io.github.verbs4j.cm.ConnectionManager;
-import io.github.verbs4j.cm.Route;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Undo;
 import java.net.InetSocketAddress;
 import java.util.Objects;
-import java.util.stream.Stream;
 
 /** What a client has on its own device, which all its connections share. A reset of the device makes it useless. */
 final class LocalDevice implements AutoCloseable {
-    /** A cluster's worker starts this large on iWARP, where a device may be unable to resize it. */
-    private static final int IWARP_CLUSTER_CAPACITY = 1 << 15;
+    /** A cluster's worker starts this large on iWARP and EFA, where a device may be unable to resize it. */
+    private static final int FIXED_CLUSTER_CAPACITY = 1 << 15;
 
-    final ConnectionManager manager;
+    final Dialer dialer;
     final ResourceGroup group;
     final Worker worker;
     final BufferSource buffers;
@@ -34,12 +30,13 @@ final class LocalDevice implements AutoCloseable {
 
     private volatile boolean closed;
 
-    private LocalDevice(ConnectionManager manager, ResourceGroup group, Transport transport, ClientSettings settings) {
-        this.manager = manager;
+    private LocalDevice(Dialer dialer, ResourceGroup group, ClientSettings settings) {
+        this.dialer = dialer;
         this.group = group;
+        Transport transport = dialer.transport();
         readTargetAccess = transport == Transport.IWARP ? Access.REMOTE_WRITE : Access.LOCAL_WRITE;
-        int capacity = settings.isForCluster() && transport == Transport.IWARP
-                ? Math.min(IWARP_CLUSTER_CAPACITY, group.context().attributes().maxCompletionQueueCapacity())
+        int capacity = settings.isForCluster() && (transport == Transport.IWARP || transport == Transport.EFA)
+                ? Math.min(FIXED_CLUSTER_CAPACITY, group.context().attributes().maxCompletionQueueCapacity())
                 : 2 * settings.connectionSize().depth();
         worker = group.adopt(group.context().completionQueue(capacity).createWorker());
         buffers = newBufferSource(settings);
@@ -73,19 +70,10 @@ final class LocalDevice implements AutoCloseable {
     /** Opens the device that reaches {@code server}. */
     static LocalDevice open(InetSocketAddress server, CmOptions options, ClientSettings settings)
             throws InterruptedException {
-        ProtectionDomain given = settings.domain();
         try (Undo undo = new Undo()) {
-            ProtectionDomain[] known = Stream.ofNullable(given).toArray(ProtectionDomain[]::new);
-            ConnectionManager manager = undo.acquire(() -> ConnectionManager.open(known), ConnectionManager::close);
-            Route route = manager.resolve(server, options);
-            if (given != null && !given.equals(route.domain())) {
-                throw new IllegalArgumentException(
-                        server + " is reached through " + route.context() + ", but the client was given " + given);
-            }
-            ResourceGroup group = undo.acquire(route.domain()::createResourceGroup, Resource::close);
-            LocalDevice device = new LocalDevice(manager, group, route.transport(), settings);
-            route.close();
-            return undo.keep(device);
+            Dialer dialer = Dialer.open(settings.domain(), server, options, undo);
+            ResourceGroup group = undo.acquire(dialer.domain()::createResourceGroup, Resource::close);
+            return undo.keep(new LocalDevice(dialer, group, settings));
         }
     }
 
@@ -124,7 +112,7 @@ final class LocalDevice implements AutoCloseable {
 
     @Override
     public void close() {
-        try (ConnectionManager _ = manager) {
+        try (Dialer _ = dialer) {
             group.close();
         }
         closed = true;

@@ -1,19 +1,18 @@
 package io.github.verbs4j.blocks.internal.client;
 
+import io.github.verbs4j.Completion;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.RcBatch;
-import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.Worker;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;
-import io.github.verbs4j.cm.Connection;
 import java.lang.foreign.MemorySegment;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * The steps that are in flight on one connection, and the requests that carry them out.
  *
  * <p>A step moves a piece of a job, or checks its export's {@link Stamp}. Steps are posted in batches, with one
- * doorbell, one completion, and one read for each stamp. A batch ends with a read, so its completion also shows that
+ * doorbell, and one read for each stamp. A batch ends with a read, so its completion also shows that
  * its writes have landed. A step that must follow another is added when that one is done, since a fence would hold up
  * all the requests behind it. The exception is {@link #addFencedCheck}.
  */
@@ -64,12 +63,6 @@ final class RequestWindow implements AutoCloseable {
     private static final int DISCARD = PAGE + SessionPage.BYTES;
     private static final int STAMPS = DISCARD + 64;
 
-    /** The most requests in a batch. A put's check takes two: the write of its entry, and the read of its stamp. */
-    private static final int MOST_REQUESTS = 2 * BATCH + 1;
-
-    /** The vendor of mlx4 and mlx5 adapters. */
-    private static final int MELLANOX = 0x02c9;
-
     final Size size;
     final Worker worker;
     final boolean reachesExports;
@@ -77,9 +70,9 @@ final class RequestWindow implements AutoCloseable {
     /** Whether the device is known to fence a read by itself. For the software devices, core does that with a timer. */
     final boolean hasFastFence;
 
-    private final Connection connection;
-    private final RcQueuePair pair;
-    private final RcBatch batch;
+    final boolean hasWrites;
+
+    private final Link link;
     private final RemoteBuffer page;
     private final MemoryRegion scratch;
     private final MemorySegment words;
@@ -117,8 +110,8 @@ final class RequestWindow implements AutoCloseable {
 
     private int freeEntryCount = SessionPage.ENTRIES;
 
-    RequestWindow(Connection connection, Handshake.Welcome welcome, Worker worker, MemoryRegion scratch, Size size) {
-        this.connection = connection;
+    RequestWindow(Link link, Handshake.Welcome welcome, Worker worker, MemoryRegion scratch, Size size) {
+        this.link = link;
         this.scratch = scratch;
         this.size = size;
         this.worker = worker;
@@ -128,9 +121,8 @@ final class RequestWindow implements AutoCloseable {
         stampWords = new int[size.depth];
         page = welcome.page();
         reachesExports = welcome.reachesExports();
-        pair = connection.queuePair();
-        hasFastFence = pair.context().attributes().vendorId() == MELLANOX;
-        batch = pair.newBatch(MOST_REQUESTS);
+        hasFastFence = scratch.context().attributes().supportsFastFence();
+        hasWrites = Rendezvous.hasWrites(scratch.context());
         words = scratch.segment();
     }
 
@@ -139,11 +131,11 @@ final class RequestWindow implements AutoCloseable {
     }
 
     void onCompletion(CompletionHandler handler) {
-        pair.onCompletion(handler);
+        link.onCompletion(handler);
     }
 
     boolean isConnected() {
-        return connection.isConnected();
+        return link.isConnected();
     }
 
     boolean isEmpty() {
@@ -173,7 +165,7 @@ final class RequestWindow implements AutoCloseable {
     }
 
     boolean hasRoomForBatch() {
-        return added - retired <= jobs.length - BATCH && pair.sendSpace() >= MOST_REQUESTS;
+        return added - retired <= jobs.length - BATCH && link.hasRoomForBatch();
     }
 
     /** How many steps have been added since the last {@link #post}. */
@@ -253,26 +245,26 @@ final class RequestWindow implements AutoCloseable {
             stageFlushingRead();
         }
         sent = added;
-        postBatch();
+        link.post();
     }
 
     private void stagePiece(Job job, int step, SendFlags flags) {
         MemoryRegion local = job.region == null ? scratch : job.region;
         long offset = job.region == null ? size.bounceOffset() : job.offset + offsets[step];
         if (job.isPut) {
-            batch.write(added, local, offset, lengths[step], job.ticket.data(), offsets[step], flags);
+            link.write(added, local, offset, lengths[step], job.ticket.data(), offsets[step]);
         } else {
-            batch.read(added, local, offset, lengths[step], job.ticket.data(), offsets[step], flags);
+            link.read(added, local, offset, lengths[step], job.ticket.data(), offsets[step], flags);
         }
     }
 
     private void stagePageWrite(int offset) {
-        batch.write(added, scratch, PAGE + offset, Long.BYTES, page, offset, SendFlags.UNSIGNALLED);
+        link.write(added, scratch, PAGE + offset, Long.BYTES, page, offset);
     }
 
     /** The answer to a read shows that the writes before it have landed. */
     private void stageFlushingRead() {
-        batch.read(added, scratch, DISCARD, Long.BYTES, page, SessionPage.HEARTBEAT);
+        link.read(added, scratch, DISCARD, Long.BYTES, page, SessionPage.HEARTBEAT, SendFlags.NONE);
     }
 
     private void stageStamps() {
@@ -280,13 +272,7 @@ final class RequestWindow implements AutoCloseable {
             int step = readers[i];
             SendFlags flags = i == readerCount - 1 ? SendFlags.NONE : SendFlags.UNSIGNALLED;
             RemoteBuffer stamp = jobAt(step).ticket.stamp().place();
-            batch.read(
-                    added,
-                    scratch,
-                    STAMPS + (long) step * Long.BYTES,
-                    Long.BYTES,
-                    stamp,
-                    0,
+            link.readStamp(added, scratch, STAMPS + (long) step * Long.BYTES, stamp,
                     fencesStamps ? flags.with(SendFlags.FENCE) : flags);
         }
         readerCount = 0;
@@ -299,19 +285,20 @@ final class RequestWindow implements AutoCloseable {
         words.set(SessionPage.WORD, at, words.get(SessionPage.WORD, at) + 1);
         jobs[slot(added)] = null;
         sent = ++added;
-        stagePageWrite(SessionPage.HEARTBEAT);
+        link.writeHeartbeat(added, scratch, at, page);
         stageFlushingRead();
-        postBatch();
+        link.post();
     }
 
-    /** The next batch may be built by another thread. */
-    private void postBatch() {
-        batch.post();
-        batch.disown();
+    /** Takes a completion, and returns whether any step is done by that. Throws if the next one has failed. */
+    boolean complete(Completion completion, Observer observer) {
+        long before = retired;
+        retire(link.complete(completion), observer);
+        link.throwIfFailed();
+        return retired > before;
     }
 
-    /** Takes the successful completion with this id. */
-    void retire(long id, Observer observer) {
+    private void retire(long id, Observer observer) {
         while (retired < id) {
             int step = slot(retired++);
             Job job = jobs[step];
@@ -361,6 +348,6 @@ final class RequestWindow implements AutoCloseable {
     /** When it returns, the device is done with the memory of every step. */
     @Override
     public void close() {
-        connection.close();
+        link.close();
     }
 }

@@ -1,5 +1,6 @@
 package io.github.verbs4j.blocks.internal.client;
 
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RequestFailedException;
@@ -248,7 +249,7 @@ final class Scheduler implements RequestWindow.Observer {
 
     private void addStep(Job job) {
         progressed = true;
-        RuntimeException obstacle = job.stopped ? null : whyMemoryIsUnusable(job);
+        RuntimeException obstacle = job.stopped ? null : obstacleTo(job);
         if (obstacle != null || (!job.stopped && job.isCancelled())) {
             stop(job, obstacle);
         } else if (job.needsOnlyLastCheck() || !job.checked) {
@@ -269,7 +270,10 @@ final class Scheduler implements RequestWindow.Observer {
         return job.unregistered != null || job.breaks >= BREAKS_TO_ISOLATE;
     }
 
-    private @Nullable RuntimeException whyMemoryIsUnusable(Job job) {
+    private @Nullable RuntimeException obstacleTo(Job job) {
+        if (job.isPut && !window.hasWrites) {
+            return Rendezvous.noWrites(window.domain().context());
+        }
         MemoryRegion region = job.region;
         if (region == null) {
             return job.unregistered == null || job.unregistered.scope().isAlive()

@@ -2,8 +2,6 @@ package io.github.verbs4j.blocks.internal.server;
 
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.blocks.internal.CallbackQueue;
-import io.github.verbs4j.cm.ConnectionRequest;
-import io.github.verbs4j.cm.Listener;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Background;
@@ -21,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class Acceptor {
     private static final Duration SWEEP_INTERVAL = Duration.ofMillis(250);
 
-    private final Listener listener;
+    private final Entrance entrance;
     private final Sessions sessions;
     private final ResourceGroup exports;
     private final Consumer<RuntimeException> onEnd;
@@ -29,12 +27,12 @@ public final class Acceptor {
     private Deadline sweep = Deadline.after(SWEEP_INTERVAL);
     private @Nullable RuntimeException ending;
 
-    /** A request that has been taken from the listener, and after an {@link Error} is still to be passed on. */
-    private Optional<ConnectionRequest> taken = Optional.empty();
+    /** A request that has been taken from the entrance, and after an {@link Error} is still to be passed on. */
+    private Optional<Entrance.Request> taken = Optional.empty();
 
     /** {@code onEnd} is told why no more clients can be served, and is told again if an {@link Error} cuts it short. */
-    public Acceptor(Listener listener, ResourceGroup exports, Sessions sessions, Consumer<RuntimeException> onEnd) {
-        this.listener = listener;
+    public Acceptor(Entrance entrance, ResourceGroup exports, Sessions sessions, Consumer<RuntimeException> onEnd) {
+        this.entrance = entrance;
         this.sessions = sessions;
         this.onEnd = onEnd;
         this.exports = exports;
@@ -68,11 +66,11 @@ public final class Acceptor {
 
     private void turn() throws InterruptedException {
         if (taken.isEmpty()) {
-            taken = listener.requests().await(sweep.remaining());
+            taken = entrance.await(sweep.remaining());
         }
         if (taken.isPresent()) {
-            ConnectionRequest request = taken.get();
-            Optional<ConnectionRequest> none = Optional.empty();
+            Entrance.Request request = taken.get();
+            Optional<Entrance.Request> none = Optional.empty();
             CallbackQueue.add(() -> sessions.answer(request));
             taken = none;
             CallbackQueue.dispatch();

@@ -1,7 +1,7 @@
 package io.github.verbs4j.blocks.internal.server;
 
+import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.MemoryRegion;
-import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;
@@ -11,11 +11,11 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 
 /** The server's end of one connection. No request is ever posted on it: the device serves the client alone. */
-final class Session implements AutoCloseable {
+public final class Session implements AutoCloseable {
     final long client;
     final InetSocketAddress address;
     final byte[] credential;
-    final RcQueuePair pair;
+    final QueuePair pair;
     final MemoryRegion page;
 
     private final MemorySegment pageBytes;
@@ -25,7 +25,7 @@ final class Session implements AutoCloseable {
     private Deadline nextHeartbeat;
 
     /** {@code release} closes the queue pair and the page. */
-    Session(InetSocketAddress address, Handshake.Hello hello, RcQueuePair pair, MemoryRegion page, Runnable release) {
+    Session(InetSocketAddress address, Handshake.Hello hello, QueuePair pair, MemoryRegion page, Runnable release) {
         this.pair = pair;
         this.page = page;
         this.release = release;
@@ -44,6 +44,12 @@ final class Session implements AutoCloseable {
         } catch (IllegalStateException closed) {
             return true;
         }
+    }
+
+    /** For a client that sends its heartbeat by other means than writing it. For one thread. */
+    void countHeartbeat() {
+        long count = pageBytes.get(SessionPage.WORD, SessionPage.HEARTBEAT);
+        pageBytes.set(SessionPage.WORD, SessionPage.HEARTBEAT, count + 1);
     }
 
     /** Whether the heartbeat has stopped, or the connection has ended. For one thread. */

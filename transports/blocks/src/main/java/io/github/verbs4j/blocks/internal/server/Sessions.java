@@ -1,18 +1,16 @@
 package io.github.verbs4j.blocks.internal.server;
 
+import io.github.verbs4j.QueuePair;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;
-import io.github.verbs4j.cm.CmOptions;
-import io.github.verbs4j.cm.Connection;
-import io.github.verbs4j.cm.ConnectionRequest;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Background;
@@ -59,7 +57,6 @@ public final class Sessions {
     private final long identity;
     private final long fingerprint;
     private final @Nullable BiPredicate<InetSocketAddress, byte[]> rule;
-    private final CmOptions options;
 
     /** A session is here from before its client can send a request until after it no longer can. */
     private final Set<Session> open = ConcurrentHashMap.newKeySet();
@@ -70,12 +67,10 @@ public final class Sessions {
     public Sessions(
             ResourceGroup exports,
             long identity,
-            @Nullable BiPredicate<InetSocketAddress, byte[]> rule,
-            CmOptions options) {
+            @Nullable BiPredicate<InetSocketAddress, byte[]> rule) {
         this.exports = exports;
         this.identity = identity;
         this.rule = rule;
-        this.options = options;
         fingerprint = Handshake.fingerprint(identity);
     }
 
@@ -84,14 +79,14 @@ public final class Sessions {
     }
 
     /** Accepts or rejects. It blocks for as long as the rule does. */
-    void answer(ConnectionRequest request) {
+    void answer(Entrance.Request request) {
         try (request) {
-            Handshake.Hello hello = Handshake.Hello.parse(request.privateData()).orElse(null);
+            Handshake.Hello hello = Handshake.Hello.parse(request.hello()).orElse(null);
             if (hello == null) {
                 refuse(request, Handshake.Refusal.OTHER_PROTOCOL);
             } else if (!mayConnect(request, hello)) {
                 refuse(request, Handshake.Refusal.NOT_ADMITTED);
-            } else if (!request.context().equals(exports.context())) {
+            } else if (!request.cameThrough(exports.context())) {
                 refuse(request, Handshake.Refusal.OTHER_DEVICE);
             } else {
                 accept(request, hello, rule != null || hello.server() == identity);
@@ -103,12 +98,12 @@ public final class Sessions {
         }
     }
 
-    private static void refuse(ConnectionRequest request, Handshake.Refusal reason) {
+    private static void refuse(Entrance.Request request, Handshake.Refusal reason) {
         Counters.ALL.countRefusal();
         request.reject(reason.toBytes());
     }
 
-    private boolean mayConnect(ConnectionRequest request, Handshake.Hello hello) {
+    private boolean mayConnect(Entrance.Request request, Handshake.Hello hello) {
         try {
             return rule == null
                     || rule.test(request.remoteAddress(), hello.credential().clone());
@@ -118,7 +113,7 @@ public final class Sessions {
         }
     }
 
-    private void accept(ConnectionRequest request, Handshake.Hello hello, boolean reachesExports) {
+    private void accept(Entrance.Request request, Handshake.Hello hello, boolean reachesExports) {
         try (Undo undo = new Undo()) {
             Session session = prepare(request, hello, reachesExports, undo);
             Runnable ending = () -> end(session);
@@ -137,13 +132,12 @@ public final class Sessions {
             }
             newestOfClient.put(session.client, session);
             byte[] welcome = new Handshake.Welcome(fingerprint, reachesExports, session.page.remoteBuffer()).toBytes();
-            CompletableFuture<?> _ = undo.keep(request.acceptAsync(session.pair, options.withPrivateData(welcome))
-                    .thenCompose(Connection::disconnected)
+            CompletableFuture<?> _ = undo.keep(request.accept(session, welcome)
                     .whenComplete((_, _) -> Background.persist(ending)));
         }
     }
 
-    private Session prepare(ConnectionRequest request, Handshake.Hello hello, boolean reachesExports, Undo undo) {
+    private Session prepare(Entrance.Request request, Handshake.Hello hello, boolean reachesExports, Undo undo) {
         try {
             return reachesExports ? openInExportDomain(request, hello, undo) : openInOwnDomain(request, hello, undo);
         } catch (VerbsException failure) {
@@ -152,30 +146,23 @@ public final class Sessions {
         }
     }
 
-    private Session openInOwnDomain(ConnectionRequest request, Handshake.Hello hello, Undo undo) {
+    private Session openInOwnDomain(Entrance.Request request, Handshake.Hello hello, Undo undo) {
         OwnedDomain own = undo.acquire(() -> new OwnedDomain(exports), OwnedDomain::close);
         return new Session(
-                request.remoteAddress(), hello, newPair(request, own.domain()), newPage(own.domain()), own::close);
+                request.remoteAddress(), hello, request.createQueuePair(own.domain()), newPage(own.domain()), own::close);
     }
 
-    private Session openInExportDomain(ConnectionRequest request, Handshake.Hello hello, Undo undo) {
+    private Session openInExportDomain(Entrance.Request request, Handshake.Hello hello, Undo undo) {
         ResourceGroup group = undo.acquire(exports.domain()::createResourceGroup, Resource::close);
         MemoryRegion page = undo.acquire(() -> newPage(group.domain()), Resource::close);
-        RcQueuePair pair = undo.acquire(() -> newPair(request, group.domain()), Resource::close);
+        QueuePair pair = undo.acquire(() -> request.createQueuePair(group.domain()), Resource::close);
         return new Session(request.remoteAddress(), hello, group.adopt(pair), group.adopt(page), group::close);
     }
 
     private static MemoryRegion newPage(ProtectionDomain domain) {
-        return domain.allocate(SessionPage.BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE);
-    }
-
-    private static RcQueuePair newPair(ConnectionRequest request, ProtectionDomain domain) {
-        return domain.rcQueuePair()
-                .port(request.devicePort())
-                .sendDepth(1)
-                .receiveDepth(1)
-                .remoteAccess(Access.REMOTE_READ, Access.REMOTE_WRITE)
-                .create();
+        return Rendezvous.hasWrites(domain.context())
+                ? domain.allocate(SessionPage.BYTES, Access.REMOTE_READ, Access.REMOTE_WRITE)
+                : domain.allocate(SessionPage.BYTES, Access.REMOTE_READ);
     }
 
     private void end(Session session) {

@@ -1,0 +1,128 @@
+package io.github.verbs4j.internal.queue;
+
+import java.util.Arrays;
+import io.github.verbs4j.internal.path.Completions;
+import java.util.stream.IntStream;
+import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.RequestId;
+import io.github.verbs4j.internal.path.Requests;
+/**
+ * The ledger of one side of an SRD queue pair, where each request completes by itself and in any order. One that is
+ * slow keeps only its own slot. A ticket is a slot plus a multiple of their number. The positions from the head on hold
+ * the free tickets, in the order in which they came back.
+ */
+final class SrdLedger extends PositionLedger {
+    // The words of a slot. Its request is outstanding if its position is before the head.
+    private static final int ID = 0;
+    private static final int CALLERS_ID = 1;
+    private static final int POSITION = 2;
+    private static final int SLOT_WORDS = 4;
+
+    private static final long FREE = Long.MAX_VALUE;
+
+    private final boolean sends;
+    private final long[] slots;
+    private final int[] freeTickets;
+
+    /** Where the search for a request to flush goes on. */
+    private int flushCursor;
+
+    SrdLedger(SubmissionQueue queue, int depth, boolean sends) {
+        super(queue, depth);
+        this.sends = sends;
+        freeTickets = IntStream.range(0, slotsFor(depth)).toArray();
+        slots = new long[freeTickets.length * SLOT_WORDS];
+        Arrays.fill(slots, FREE);
+    }
+
+    private int placeOf(int ticket) {
+        return (ticket * SLOT_WORDS) & (slots.length - 1);
+    }
+
+    @Override
+    long enter(Requests requests) {
+        long[] words = requests.words;
+        int wordsEach = sends ? Requests.SRD_WORDS : Requests.RECEIVE_WORDS;
+        int idPlace = sends ? Requests.SRD_ID : Requests.OWN_ID;
+        long position = head;
+        for (int at = 0, end = requests.count * wordsEach; at != end; at += wordsEach, position++) {
+            int ticket = freeTickets[(int) position & (freeTickets.length - 1)];
+            int kind = sends ? (int) words[at + Requests.HEADER] & RequestId.KIND : RequestId.kind(Opcode.RECEIVE);
+            long id = RequestId.of(ticket, tag | kind);
+            int place = placeOf(ticket);
+            slots[place + POSITION] = position;
+            slots[place + CALLERS_ID] = words[at + Requests.CALLERS_ID];
+            slots[place + ID] = id;
+            words[at + idPlace] = id;
+        }
+        HEAD.setRelease(this, position);
+        return 0;
+    }
+
+    /** Reading the head first makes the poster's stores visible. */
+    @Override
+    boolean isOutstanding(int ticket) {
+        return head > slots[placeOf(ticket) + POSITION] && RequestId.ticket(slots[placeOf(ticket) + ID]) == ticket;
+    }
+
+    @Override
+    long callersId(int ticket) {
+        return slots[placeOf(ticket) + CALLERS_ID];
+    }
+
+    @Override
+    @SuppressWarnings("NonAtomicVolatileUpdate")
+    void retire(int ticket) {
+        slots[placeOf(ticket) + POSITION] = FREE;
+        freeTickets[(int) tail & (freeTickets.length - 1)] = ticket + freeTickets.length;
+        tail++;
+    }
+
+    /**
+     * Retires completions from {@code start} on for as long as they are successes of this queue. Returns the place of
+     * the first that is not.
+     */
+    int retireUsual(Completions completions, int start) {
+        long[] words = completions.words;
+        int stride = completions.stride;
+        long entered = head;
+        int end = start;
+        for (; end != completions.filled; end += stride) {
+            long id = words[end + Completions.ID];
+            int place = placeOf(RequestId.ticket(id));
+            if (slots[place + POSITION] >= entered
+                    || slots[place + ID] != id
+                    || (int) words[end + Completions.STATUS] != Completions.SUCCESS) {
+                break;
+            }
+            words[end + Completions.CALLERS_ID] = slots[place + CALLERS_ID];
+        }
+        // From here on it makes no call, so that an Error leaves either all of them retired or none.
+        long retired = tail;
+        for (int at = start; at != end; at += stride) {
+            int ticket = (int) (words[at + Completions.ID] >>> Integer.SIZE);
+            slots[(ticket * SLOT_WORDS + POSITION) & (slots.length - 1)] = FREE;
+            freeTickets[(int) retired++ & (freeTickets.length - 1)] = ticket + freeTickets.length;
+        }
+        tail = retired;
+        return end;
+    }
+
+    @Override
+    long nextToFlush() {
+        while (slots[placeOf(flushCursor) + POSITION] >= head) {
+            flushCursor++;
+        }
+        return slots[placeOf(flushCursor) + ID];
+    }
+
+    /** It looks at every slot, but only closing a loan asks. */
+    @Override
+    long firstOutstanding() {
+        long first = head;
+        for (int place = POSITION; place < slots.length; place += SLOT_WORDS) {
+            first = Math.min(first, slots[place]);
+        }
+        return first;
+    }
+}

@@ -1,0 +1,96 @@
+package io.github.verbs4j.blocks.internal.server;
+
+import java.io.IOException;
+import java.nio.channels.AsynchronousChannelGroup;
+import java.nio.channels.ShutdownChannelGroupException;
+import java.nio.channels.AsynchronousServerSocketChannel;
+import java.nio.channels.AsynchronousSocketChannel;
+import io.github.verbs4j.internal.support.Background;
+import java.util.concurrent.BlockingQueue;
+import io.github.verbs4j.cm.CmOptions;
+import java.nio.channels.CompletionHandler;
+import io.github.verbs4j.internal.support.Deadline;
+import java.time.Duration;
+import java.net.InetSocketAddress;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
+import io.github.verbs4j.error.ResourceClosedException;
+import java.util.concurrent.TimeUnit;
+import java.io.UncheckedIOException;
+import io.github.verbs4j.internal.support.Undo;
+import static java.util.Objects.requireNonNullElse;
+/** Listens for the {@link Rendezvous} on TCP. A client that is slow to send its frame holds up no other. */
+public final class SrdEntrance implements Entrance {
+    private final AsynchronousChannelGroup sockets;
+    private final AsynchronousServerSocketChannel listener;
+    private final InetSocketAddress address;
+    private final Duration patience;
+    private final BlockingQueue<Optional<Request>> arrived = new LinkedBlockingQueue<>();
+
+    private final CompletionHandler<AsynchronousSocketChannel, @Nullable Void> onAccepted = new CompletionHandler<>() {
+        @Override
+        public void completed(AsynchronousSocketChannel socket, @Nullable Void unused) {
+            try {
+                SrdRequest.read(socket, Deadline.after(patience), request -> arrived.add(Optional.of(request)));
+            } finally {
+                acceptNext();
+            }
+        }
+
+        /** The process is out of descriptors, or the listener has been closed. */
+        @Override
+        public void failed(Throwable cause, @Nullable Void unused) {
+            if (listener.isOpen()) {
+                Background.pause();
+                acceptNext();
+            }
+        }
+    };
+
+    public SrdEntrance(InetSocketAddress wanted, CmOptions options) {
+        Rendezvous.requireResolved(wanted);
+        patience = options.timeout();
+        try (Undo undo = new Undo()) {
+            AsynchronousChannelGroup started =
+                    undo.acquire(Rendezvous::startThread, group -> Rendezvous.close(group::shutdownNow));
+            listener = AsynchronousServerSocketChannel.open(started).bind(wanted, options.backlog());
+            address = new InetSocketAddress(wanted.getAddress(), ((InetSocketAddress) listener.getLocalAddress()).getPort());
+            acceptNext();
+            sockets = undo.keep(started);
+        } catch (IOException failure) {
+            throw new UncheckedIOException("Cannot listen on TCP at " + wanted + ": " + failure.getMessage(), failure);
+        }
+    }
+
+    private void acceptNext() {
+        try {
+            listener.accept(null, onAccepted);
+        } catch (ShutdownChannelGroupException closed) {
+            // The server is closing.
+        }
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        return address;
+    }
+
+    @Override
+    public Optional<Request> await(Duration timeout) throws InterruptedException {
+        Optional<Request> next = arrived.poll(timeout.toNanos(), TimeUnit.NANOSECONDS);
+        if (!listener.isOpen()) {
+            throw new ResourceClosedException("the listener on " + address);
+        }
+        return requireNonNullElse(next, Optional.empty());
+    }
+
+    /** The listener goes first, so that a client that is cut off finds nobody to connect to. */
+    @Override
+    public void close() {
+        Rendezvous.close(listener);
+        Rendezvous.close(sockets::shutdownNow);
+        arrived.add(Optional.empty());
+    }
+}
