@@ -15,7 +15,7 @@ emulated_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData)
 aarch64_jvm=("${emulated_jvm[@]}" -Dverbs4j.calls=5000 -Dverbs4j.rounds=50)
 archived_tests='.*\.(Transfer|ConnectedTransfer|Refusal|ManualExamples|GuideFlags|DatagramEngine)Test#.*'
 # Tests compare with TCP on 127.0.0.2, which this leaves out. A loaded machine must not make them fall back.
-agent_options=peers=127.0.0.1,::1,wait=10s
+agent=-javaagent:$root/transports/nio/target/verbs4j-agent.jar=peers=127.0.0.1,::1,wait=10s
 # libmlx5 prints every failed completion, and many tests are of failures.
 export MLX5_DEBUG_FILE=/dev/null
 
@@ -133,15 +133,16 @@ on_fabric() {
   on_model "$1" "$tags" "${@:6}"
 }
 
-on_efa() { on_fabric "$1" efa 'Efa\w*|Srd\w*' 'Efa\w*|Srd\w*'; }
+on_efa() { on_fabric "$1" efa 'Efa\w*|Srd\w*' 'Efa\w*|Srd\w*|SparkSubmit'; }
 
+# Only a later libefa than Debian 12's has writes.
 on_latest_efa() (
   use_latest_rdma_core
-  on_fabric "$1" efa 'EfaBlocks|Srd|blocks\.(Put|Revocation)' 'Efa\w*|Srd\w*|blocks\..*'
+  on_fabric "$1" efa 'EfaBlocks|Srd\w*|blocks\.(Put|Eviction)' 'Efa\w*|Srd\w*|blocks\..*'
 )
 
 on_infiniband() {
-  on_fabric "$1" infiniband 'CmRecovery|Infiniband\w*|blocks\.Put' '(cm|stream|netty|blocks|nio)\..*|Infiniband\w*'
+  on_fabric "$1" infiniband 'CmRecovery|Rping|CPeers|netty\.Fallback|blocks\.Put' '(cm|stream|netty|blocks)\..*'
 }
 
 on_direct_path() {
@@ -192,11 +193,12 @@ run_rig() {
     model-checks) junit model-checks model-checks java ;;
     model) test_the_model && on_model "$1" device ;;
     model-direct) on_direct_path "$1" ;;
-    model-agent) on_model "$1" agent "-javaagent:$root/transports/nio/target/verbs4j-agent.jar=$agent_options" ;;
+    model-agent) on_model "$1" agent "$agent" ;;
     model-latest) (use_latest_rdma_core && test_the_model && on_model "$1" device) ;;
     model-efa) on_efa "$1" ;;
     model-efa-latest) on_latest_efa "$1" ;;
     model-infiniband) on_infiniband "$1" ;;
+    model-infiniband-agent) on_fabric "$1" infiniband '.*' '.*' agent "$agent" ;;
     aarch64) briefly_on_aarch64 "$1" ;;
     aarch64-4k) on_aarch64 "$1" 4096 ;;
     aarch64-64k) on_aarch64 "$1" 65536 ;;

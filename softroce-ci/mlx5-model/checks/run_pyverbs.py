@@ -1,6 +1,6 @@
-"""Runs rdma-core's own tests, unmodified, on mlx5_0.
+"""Runs rdma-core's own tests, unmodified, on mlx5_0 or efa_0.
 
-Usage: run_pyverbs.py FOLDER [LIST]
+Usage: run_pyverbs.py FOLDER DEVICE [LIST]
 FOLDER holds the tests. Each test named in LIST that this version has must pass. Without LIST, prints how every test ends.
 """
 
@@ -9,7 +9,8 @@ import sys
 import unittest
 from collections.abc import Iterator
 
-ADDRESS, MAC, GID_INDEX = "192.0.2.1", "02:00:00:00:00:01", 3
+ADDRESS, MAC = "192.0.2.1", "02:00:00:00:00:01"
+GID_INDEXES = {"mlx5_0": 3, "efa_0": 0}
 
 
 def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
@@ -20,9 +21,9 @@ def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
             yield test
 
 
-def load(folder: str) -> dict[str, unittest.TestCase]:
+def load(folder: str, device: str) -> dict[str, unittest.TestCase]:
     sys.path += [folder, os.path.dirname(folder)]
-    sys.argv[1:] = ["--dev", "mlx5_0", "--gid", str(GID_INDEX)]
+    sys.argv[1:] = ["--dev", device, "--gid", str(GID_INDEXES[device])]
     import tests
     from args_parser import parser
     from tests.base import RDMATestCase
@@ -31,7 +32,9 @@ def load(folder: str) -> dict[str, unittest.TestCase]:
     # The tests would ask /sys and ip(8) for the port's addresses, and neither knows of the model.
     RDMATestCase._get_ip_mac = lambda self, *port: self.args.append([*port, ADDRESS, MAC])
     suite = unittest.defaultTestLoader.loadTestsFromModule(tests)
-    return {test.id().removeprefix("tests."): test for test in flatten(suite)}
+    named = {test.id().removeprefix("tests."): test for test in flatten(suite)}
+    other_vendor = "test_efa" if device == "mlx5_0" else "test_mlx5"
+    return {name: test for name, test in named.items() if not name.startswith(other_vendor)}
 
 
 def outcome_of(test: unittest.TestCase) -> str:
@@ -44,8 +47,8 @@ def outcome_of(test: unittest.TestCase) -> str:
     return "passed"
 
 
-def main(folder: str, names_file: str | None = None) -> int:
-    tests = load(folder)
+def main(folder: str, device: str, names_file: str | None = None) -> int:
+    tests = load(folder, device)
     if names_file is None:
         for name, test in tests.items():
             print(name, outcome_of(test), flush=True)

@@ -5,9 +5,9 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_RECV_RDMA_WI
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_IMM;
 
 import io.github.verbs4j.address.RouteHeader;
-import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.queue.Poller;
 import java.util.Set;

@@ -12,9 +12,9 @@ import io.github.verbs4j.bindings.generated.ibv_cq_init_attr_ex;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.MappingLimit;
-import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.CompletionSource;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.support.Membarrier;
 import io.github.verbs4j.internal.support.Ranges;
@@ -209,7 +209,8 @@ public final class CompletionQueueBuilder {
         int[] optional = setup.fields().stream().mapToInt(Completion::placeOf).toArray();
         boolean direct = setup.path() == DataPath.DIRECT;
         return context.provider.completionSource(
-                lifetime, new Provider.Polling(handle, direct, optional, setup.realTime(), Poller.mostAtOnce(capacity)));
+                lifetime,
+                new Provider.Polling(handle, direct, optional, setup.realTime(), Poller.mostAtOnce(capacity)));
     }
 
     private long createWithEvents(

@@ -44,7 +44,8 @@ public enum CompletionStatus {
     REMOTE_ACCESS_ERROR(
             "The peer refused the key, the range or the right. Its region may be closed, or lack remote access."),
     /** The peer could not carry out the request. On SRD it needs a destination that leads back here. */
-    REMOTE_OPERATION_ERROR("The peer could not carry out the request. On SRD it needs a destination that leads back here."),
+    REMOTE_OPERATION_ERROR(
+            "The peer could not carry out the request. On SRD it needs a destination that leads back here."),
     /** The peer gave up the operation. */
     REMOTE_ABORT("The peer gave up the operation."),
     /** The peer did not answer. It has gone, is not connected yet, or cannot be reached. */

@@ -20,8 +20,7 @@ public enum DataPath {
 
     /** Why this path cannot be used on a context's device; nothing if it can. */
     public Optional<String> whyUnavailable(Context context) {
-        return context.lifetime.call(
-                () -> this == VERBS ? Optional.empty() : context.provider.whyNoDirectPath());
+        return context.lifetime.call(() -> this == VERBS ? Optional.empty() : context.provider.whyNoDirectPath());
     }
 
     /** What the system property asks for. */

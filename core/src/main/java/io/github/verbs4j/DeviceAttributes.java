@@ -1,7 +1,5 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.path.Provider;
-import io.github.verbs4j.internal.provider.Providers;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ATOMIC_NONE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MANAGED_FLOW_STEERING;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_DEVICE_MEM_WINDOW_TYPE_2A;
@@ -24,6 +22,8 @@ import io.github.verbs4j.bindings.generated.ibv_rss_caps;
 import io.github.verbs4j.bindings.generated.ibv_tso_caps;
 import io.github.verbs4j.flow.HashField;
 import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.path.Provider;
+import io.github.verbs4j.internal.provider.Providers;
 import io.github.verbs4j.internal.queuepair.QueuePairType;
 import io.github.verbs4j.internal.structs.HashFields;
 import java.lang.foreign.Arena;
@@ -316,14 +316,16 @@ public final class DeviceAttributes {
         return provider.srd().whyNoWrites() == null;
     }
 
-    /** Whether a queue pair can be used again after a {@linkplain QueuePair#reset reset}. On irdma and EFA it cannot. */
+    /**
+     * Whether a queue pair can be used again after a {@linkplain QueuePair#reset reset}. On irdma and EFA it cannot.
+     */
     public boolean supportsReuseAfterReset() {
         return provider.reusesQueuePairs();
     }
 
     /**
-     * Whether the adapter is known to carry out a {@link SendFlags#FENCE} on a read by itself. Elsewhere the library may
-     * have to hold the read back, which takes longer than waiting for the earlier ones.
+     * Whether the adapter is known to carry out a {@link SendFlags#FENCE} on a read by itself. Elsewhere the library
+     * may have to hold the read back, which takes longer than waiting for the earlier ones.
      */
     public boolean supportsFastFence() {
         return provider.fencesReadsItself();

@@ -110,7 +110,13 @@ public final class MemoryRegion extends DomainResource {
                     access,
                     () -> storage.register(lifetime, domain.handle, Access.flags(access), context::afterClosing));
             if (handle < 0) {
-                throw Errors.failure(handle, backing.verb(), context, Errors.isUnsupported(handle) ? "the device does not support this memory with " + access + "." : cause(handle, backing, paged, context));
+                throw Errors.failure(
+                        handle,
+                        backing.verb(),
+                        context,
+                        Errors.isUnsupported(handle)
+                                ? "the device does not support this memory with " + access + "."
+                                : cause(handle, backing, paged, context));
             }
             return new MemoryRegion(lifetime, domain, handle, storage, access);
         });

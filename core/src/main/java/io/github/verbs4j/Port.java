@@ -122,7 +122,8 @@ public final class Port {
                     entries.add(new LocalGid(
                             ibv_gid_entry.gid_index(entry),
                             Gid.of(ibv_gid_entry.gid(entry).toArray(JAVA_BYTE)),
-                            context.provider.transport(context.device().transport(ibv_gid_entry.gid_type(entry), linkLayer())),
+                            context.provider.transport(
+                                    context.device().transport(ibv_gid_entry.gid_type(entry), linkLayer())),
                             ibv_gid_entry.ndev_ifindex(entry)));
                 }
             }

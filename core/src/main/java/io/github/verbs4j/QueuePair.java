@@ -208,7 +208,8 @@ public abstract class QueuePair extends RequestQueue {
 
     /**
      * Moves it to RESET from any state, ending its outstanding requests as flushed. It can then be used anew, with the
-     * LID and MTU that its port has then, if the device {@linkplain DeviceAttributes#supportsReuseAfterReset allows that}.
+     * LID and MTU that its port has then, if the device {@linkplain DeviceAttributes#supportsReuseAfterReset allows
+     * that}.
      */
     public final void reset() {
         modify(QueuePairAttributes.of(QueuePairState.RESET));

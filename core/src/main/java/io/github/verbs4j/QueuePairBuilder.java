@@ -1,6 +1,5 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.error.UnsupportedVerbException;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_ATOMIC;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_READ;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ACCESS_REMOTE_WRITE;
@@ -9,6 +8,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.verbs4j.address.Mtu;
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.MappingLimit;
 import io.github.verbs4j.internal.gid.LocalGid;
@@ -189,7 +189,8 @@ public final class QueuePairBuilder<P extends QueuePair> {
     }
 
     /**
-     * The Q_Key that requests to a UD or SRD queue pair must carry; {@link QueuePairAddress#DEFAULT_QUEUE_KEY} by default.
+     * The Q_Key that requests to a UD or SRD queue pair must carry; {@link QueuePairAddress#DEFAULT_QUEUE_KEY} by
+     * default.
      */
     public QueuePairBuilder<P> queueKey(int key) {
         requireType("queueKey", QueuePairType.UD, QueuePairType.SRD);

@@ -1,15 +1,15 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.queue.Poller;
-import io.github.verbs4j.internal.queue.SrdSendQueue;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.error.QueueFullException;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.queue.Poller;
 import io.github.verbs4j.internal.queue.ReceiveQueue;
 import io.github.verbs4j.internal.queue.SendQueue;
+import io.github.verbs4j.internal.queue.SrdSendQueue;
 import io.github.verbs4j.internal.queue.SubmissionQueue;
 import io.github.verbs4j.internal.support.Ranges;
 import java.util.List;
@@ -68,7 +68,13 @@ public abstract class RequestQueue extends DomainResource {
     private SubmissionQueue newSendSide(Side side) {
         Poller poller = side.completions().poller;
         return side.target().kind() == NativeQueue.Kind.SRD_SENDS
-                ? new SrdSendQueue(this, domain, side.target(), poller, this::prepareToPost, context().provider.srd())
+                ? new SrdSendQueue(
+                        this,
+                        domain,
+                        side.target(),
+                        poller,
+                        this::prepareToPost,
+                        context().provider.srd())
                 : new SendQueue(this, domain, side.target(), poller, this::prepareToPost);
     }
 

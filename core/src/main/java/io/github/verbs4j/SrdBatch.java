@@ -1,11 +1,16 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.path.Opcode;
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.queue.SrdList;
 import io.github.verbs4j.internal.queue.SrdSendQueue;
-import static java.util.Objects.requireNonNull;
-/** Requests on SRD that are posted together, and may be carried out in any order. Get one from {@link SrdQueuePair#newBatch}. */
+
+/**
+ * Requests on SRD that are posted together, and may be carried out in any order. Get one from
+ * {@link SrdQueuePair#newBatch}.
+ */
 public final class SrdBatch extends Batch<SrdBatch> {
     private final SrdList list;
 
@@ -41,15 +46,35 @@ public final class SrdBatch extends Batch<SrdBatch> {
 
     /** Adds a {@link SrdQueuePair#read}. */
     public SrdBatch read(
-            long id, MemoryRegion target, long offset, int length, Destination from, RemoteBuffer source, long sourceOffset) {
+            long id,
+            MemoryRegion target,
+            long offset,
+            int length,
+            Destination from,
+            RemoteBuffer source,
+            long sourceOffset) {
         long header = SendBits.header(Opcode.READ, SendFlags.NONE, 0);
-        list().add(id, header, target.registration, offset, length, from.recipient, requireNonNull(source), sourceOffset);
+        list().add(
+                        id,
+                        header,
+                        target.registration,
+                        offset,
+                        length,
+                        from.recipient,
+                        requireNonNull(source),
+                        sourceOffset);
         return this;
     }
 
     /** Adds a {@link SrdQueuePair#write}. */
     public SrdBatch write(
-            long id, MemoryRegion source, long offset, int length, Destination to, RemoteBuffer target, long targetOffset) {
+            long id,
+            MemoryRegion source,
+            long offset,
+            int length,
+            Destination to,
+            RemoteBuffer target,
+            long targetOffset) {
         long header = SendBits.header(Opcode.WRITE, SendFlags.NONE, 0);
         list().add(id, header, source.registration, offset, length, to.recipient, requireNonNull(target), targetOffset);
         return this;
@@ -57,7 +82,14 @@ public final class SrdBatch extends Batch<SrdBatch> {
 
     /** Adds a {@link SrdQueuePair#writeWithImmediate}. */
     public SrdBatch writeWithImmediate(
-            long id, MemoryRegion source, long offset, int length, Destination to, RemoteBuffer target, long targetOffset, int immediate) {
+            long id,
+            MemoryRegion source,
+            long offset,
+            int length,
+            Destination to,
+            RemoteBuffer target,
+            long targetOffset,
+            int immediate) {
         long header = SendBits.header(Opcode.WRITE_IMMEDIATE, SendFlags.NONE, Opcode.immediate(immediate));
         list().add(id, header, source.registration, offset, length, to.recipient, requireNonNull(target), targetOffset);
         return this;

@@ -1,16 +1,18 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.internal.queuepair.Attributes;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPS_RTS;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_SQ_PSN;
-import io.github.verbs4j.internal.ownership.Lifetime;
-import io.github.verbs4j.internal.path.Opcode;
+import static java.util.Objects.requireNonNull;
+
 import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.queue.SrdList;
 import io.github.verbs4j.internal.queue.SrdSendQueue;
-import io.github.verbs4j.error.UnsupportedVerbException;
-import static java.util.Objects.requireNonNull;
+import io.github.verbs4j.internal.queuepair.Attributes;
+
 /**
  * Scalable reliable datagrams, on Amazon's EFA: sends, reads and writes to any number of peers, with no connection.
  *
@@ -53,7 +55,10 @@ public final class SrdQueuePair extends QueuePair {
         return new SrdBatch(queue, new SrdList(queue, queue.admitBatch(capacity)));
     }
 
-    /** Sends a message of up to {@link #maxMessage} bytes into one of the peer's receives: {@code IBV_WR_SEND}. If the peer has none posted, it waits for one. */
+    /**
+     * Sends a message of up to {@link #maxMessage} bytes into one of the peer's receives: {@code IBV_WR_SEND}. If the
+     * peer has none posted, it waits for one.
+     */
     public void send(long id, MemoryRegion source, long offset, int length, Destination to) {
         send(id, source, offset, length, to, SendFlags.NONE);
     }
@@ -71,27 +76,54 @@ public final class SrdQueuePair extends QueuePair {
         queue.post(id, header, source.registration, offset, length, to.recipient, null, 0);
     }
 
-    /** Reads the memory of the peer at {@code from}: {@code ibv_wr_rdma_read}.
+    /**
+     * Reads the memory of the peer at {@code from}: {@code ibv_wr_rdma_read}.
      *
-     * @throws UnsupportedVerbException if the device {@linkplain DeviceAttributes#supportsSrdReads cannot} */
+     * @throws UnsupportedVerbException if the device {@linkplain DeviceAttributes#supportsSrdReads cannot}
+     */
     public void read(
-            long id, MemoryRegion target, long offset, int length, Destination from, RemoteBuffer source, long sourceOffset) {
+            long id,
+            MemoryRegion target,
+            long offset,
+            int length,
+            Destination from,
+            RemoteBuffer source,
+            long sourceOffset) {
         long header = SendBits.header(Opcode.READ, SendFlags.NONE, 0);
-        queue.post(id, header, target.registration, offset, length, from.recipient, requireNonNull(source), sourceOffset);
+        queue.post(
+                id, header, target.registration, offset, length, from.recipient, requireNonNull(source), sourceOffset);
     }
 
-    /** Writes to the peer's memory, where the bytes have landed when it completes: {@code ibv_wr_rdma_write}.
+    /**
+     * Writes to the peer's memory, where the bytes have landed when it completes: {@code ibv_wr_rdma_write}.
      *
-     * @throws UnsupportedVerbException if the device or libefa {@linkplain DeviceAttributes#supportsSrdWrites cannot} */
+     * @throws UnsupportedVerbException if the device or libefa {@linkplain DeviceAttributes#supportsSrdWrites cannot}
+     */
     public void write(
-            long id, MemoryRegion source, long offset, int length, Destination to, RemoteBuffer target, long targetOffset) {
+            long id,
+            MemoryRegion source,
+            long offset,
+            int length,
+            Destination to,
+            RemoteBuffer target,
+            long targetOffset) {
         long header = SendBits.header(Opcode.WRITE, SendFlags.NONE, 0);
         queue.post(id, header, source.registration, offset, length, to.recipient, requireNonNull(target), targetOffset);
     }
 
-    /** A write that uses up one of the peer's receives to give it a {@link Completion#immediate}: {@code ibv_wr_rdma_write_imm}. */
+    /**
+     * A write that uses up one of the peer's receives to give it a {@link Completion#immediate}:
+     * {@code ibv_wr_rdma_write_imm}.
+     */
     public void writeWithImmediate(
-            long id, MemoryRegion source, long offset, int length, Destination to, RemoteBuffer target, long targetOffset, int immediate) {
+            long id,
+            MemoryRegion source,
+            long offset,
+            int length,
+            Destination to,
+            RemoteBuffer target,
+            long targetOffset,
+            int immediate) {
         long header = SendBits.header(Opcode.WRITE_IMMEDIATE, SendFlags.NONE, Opcode.immediate(immediate));
         queue.post(id, header, source.registration, offset, length, to.recipient, requireNonNull(target), targetOffset);
     }

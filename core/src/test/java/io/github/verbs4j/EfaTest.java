@@ -1,24 +1,25 @@
 package io.github.verbs4j;
 
-import java.util.ArrayDeque;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.address.RouteHeader;
+import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.cm.ConnectionManager;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Done;
 import io.github.verbs4j.testing.Fabric;
-import java.util.concurrent.Future;
 import io.github.verbs4j.testing.Model;
-import io.github.verbs4j.testing.OnFabric;
-import java.util.Queue;
-import io.github.verbs4j.address.QueuePairAddress;
-import io.github.verbs4j.address.RouteHeader;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
-import io.github.verbs4j.address.Transport;
-import io.github.verbs4j.error.UnsupportedVerbException;
-import io.github.verbs4j.error.VerbsException;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import io.github.verbs4j.testing.Model.Quirk;
+import io.github.verbs4j.testing.OnFabric;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
 
 /** What EFA has besides SRD, and what it lacks. */
 @OnFabric(Fabric.EFA)
@@ -121,6 +122,8 @@ class EfaTest extends DeviceFixture {
         pair.receive(1, blank(64), 0, 64);
         pair.reset();
         assertThat(context.attributes().supportsReuseAfterReset()).isFalse();
-        assertThatExceptionOfType(VerbsException.class).isThrownBy(pair::activate).withMessageContaining("new one");
+        assertThatExceptionOfType(VerbsException.class)
+                .isThrownBy(pair::activate)
+                .withMessageContaining("new one");
     }
 }

@@ -1,31 +1,32 @@
 package io.github.verbs4j;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.Comparator;
-import io.github.verbs4j.testing.DeviceFixture;
-import io.github.verbs4j.testing.Done;
-import java.time.Duration;
-import io.github.verbs4j.testing.Fabric;
-import java.util.List;
-import java.util.stream.LongStream;
-import io.github.verbs4j.testing.Model;
-import io.github.verbs4j.testing.OnFabric;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.testing.Rig;
-import org.junit.jupiter.api.Test;
-import io.github.verbs4j.error.UnsupportedVerbException;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.github.verbs4j.error.VerbsException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Done;
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.Model.Quirk;
+import io.github.verbs4j.testing.OnFabric;
+import io.github.verbs4j.testing.Rig;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @OnFabric(Fabric.EFA)
 class SrdTest extends DeviceFixture {
@@ -78,7 +79,9 @@ class SrdTest extends DeviceFixture {
         MemoryRegion inbox = blank(64);
         far.receive(0, inbox, 0, 32);
         far.receive(1, inbox, 32, 32);
-        assertThat(take(far.receiveCompletions(), 2)).extracting(Done::byteCount).containsExactly(32, 32);
+        assertThat(take(far.receiveCompletions(), 2))
+                .extracting(Done::byteCount)
+                .containsExactly(32, 32);
         assertThat(bytes(inbox, 0, 32)).isEqualTo(bytes(inbox, 32, 32)).isEqualTo(random(32, 1));
     }
 
@@ -194,7 +197,9 @@ class SrdTest extends DeviceFixture {
         assertThat(take(near.sendCompletions(), 3).stream().sorted(Comparator.comparing(Done::id)))
                 .extracting(Done::status)
                 .containsExactly(
-                        CompletionStatus.REMOTE_ACCESS_ERROR, CompletionStatus.RETRY_EXCEEDED, CompletionStatus.SUCCESS);
+                        CompletionStatus.REMOTE_ACCESS_ERROR,
+                        CompletionStatus.RETRY_EXCEEDED,
+                        CompletionStatus.SUCCESS);
         assertThat(near.state()).isEqualTo(QueuePairState.RTS);
     }
 
@@ -237,7 +242,9 @@ class SrdTest extends DeviceFixture {
                 assertThat(nth).isGreaterThan(3);
                 return;
             } catch (VerbsException expected) {
-                assertThat(Model.liveObjects()).as("objects after command %d", nth).isEqualTo(objects);
+                assertThat(Model.liveObjects())
+                        .as("objects after command %d", nth)
+                        .isEqualTo(objects);
             }
         }
     }

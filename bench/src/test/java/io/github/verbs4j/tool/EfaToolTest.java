@@ -1,16 +1,18 @@
 package io.github.verbs4j.tool;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.verbs4j.Context;
-import org.junit.jupiter.api.condition.EnabledOnOs;
+import io.github.verbs4j.Verbs;
 import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.OnFabric;
 import io.github.verbs4j.testing.OnRig;
-import org.junit.jupiter.params.ParameterizedTest;
 import io.github.verbs4j.testing.Rig;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import io.github.verbs4j.Verbs;
-import static org.assertj.core.api.Assertions.assertThat;
+
 @OnRig(Rig.MODEL)
 @OnFabric(Fabric.EFA)
 class EfaToolTest {
@@ -32,7 +34,10 @@ class EfaToolTest {
     @ValueSource(strings = {"write_bw -n 200 -s 20000", "write_bw -n 20 --write_with_imm", "write_lat -n 20"})
     void writesRunWhereLibefaHasThemAndAreRefusedElsewhere(String test) throws Exception {
         if (hasWrites()) {
-            assertThat(Invocation.rows(Invocation.both(test + " -c SRD", test + " -c SRD").client().succeed())).hasSize(1);
+            assertThat(Invocation.rows(Invocation.both(test + " -c SRD", test + " -c SRD")
+                            .client()
+                            .succeed()))
+                    .hasSize(1);
         } else {
             Invocation.both(test + " -c SRD", test + " -c SRD").client().failWith(1, "rdma-core 46");
         }
@@ -52,13 +57,15 @@ class EfaToolTest {
     @Test
     void selftestDoctorAndDevinfoKnowIt() {
         assertThat(Invocation.of("selftest efa_0").succeed())
-                .containsPattern("ud-send +passed")
-                .containsPattern("srd-send +passed")
-                .containsPattern("srd-read +passed")
-                .containsPattern("srd-queue-key +passed")
-                .containsPattern("srd-write +" + (hasWrites() ? "passed" : "not offered"))
-                .containsPattern("rc-send +not offered");
+                .containsPattern("ud-send +verbs +passed")
+                .containsPattern("srd-send +verbs +passed")
+                .containsPattern("srd-read +verbs +passed")
+                .containsPattern("srd-queue-key +verbs +passed")
+                .containsPattern("srd-write +verbs +" + (hasWrites() ? "passed" : "not offered"))
+                .containsPattern("rc-send +verbs +not offered");
         assertThat(Invocation.of("doctor").succeed()).contains("8 SRD messages intact");
-        assertThat(Invocation.of("devinfo").succeed()).containsPattern("srd_reads:? +(true|yes)").contains("EFA");
+        assertThat(Invocation.of("devinfo").succeed())
+                .containsPattern("srd_reads:? +(true|yes)")
+                .contains("EFA");
     }
 }

@@ -10,13 +10,14 @@ public final class Efa {
 
     /** Fills an {@code efadv_device_attr}. */
     public static int queryDevice(long context, MemorySegment attributes) {
-        return NativeCall.status(
-                EFA.function("efadv_query_device"), context, attributes.address(), (int) attributes.byteSize());
+        int size = (int) attributes.byteSize();
+        return NativeCall.status(EFA.function("efadv_query_device"), context, attributes.address(), size);
     }
 
     /** {@code own} is an {@code efadv_qp_init_attr}. */
     public static long createQpEx(long context, MemorySegment attributes, MemorySegment own) {
+        int size = (int) own.byteSize();
         return NativeCall.pointer(
-                EFA.function("efadv_create_qp_ex"), context, attributes.address(), own.address(), (int) own.byteSize());
+                EFA.function("efadv_create_qp_ex"), context, attributes.address(), own.address(), size);
     }
 }

@@ -142,12 +142,8 @@ public final class InlineVerbs {
     }
 
     public static int readCounters(long context, long counters, MemorySegment values) {
-        return status(
-                extended(context, verbs_context.read_counters$offset()),
-                counters,
-                values.address(),
-                (int) (values.byteSize() / Long.BYTES),
-                0);
+        int count = (int) (values.byteSize() / Long.BYTES);
+        return status(extended(context, verbs_context.read_counters$offset()), counters, values.address(), count, 0);
     }
 
     public static long allocTd(long context, MemorySegment attributes) {

@@ -68,7 +68,8 @@ public final class Rdma {
     }
 
     public static int reject(long id, MemorySegment data) {
-        return status(RDMACM.function("rdma_reject"), id, data.address(), (int) data.byteSize());
+        int length = (int) data.byteSize();
+        return status(RDMACM.function("rdma_reject"), id, data.address(), length);
     }
 
     public static int setLocalEce(long id, MemorySegment ece) {

@@ -1,6 +1,5 @@
 package io.github.verbs4j.bindings;
 
-import java.util.Locale;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.source.tree.AssignmentTree;
@@ -22,6 +21,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -37,8 +37,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Calls go through a few untyped handles, for the sake of start-up. This finds each call of rdma-core in the source, and
- * holds its name, arguments and result to the descriptor that jextract made from the headers.
+ * Calls go through a few untyped handles, for the sake of start-up. This finds each call of rdma-core in the source,
+ * and holds its name, arguments and result to the descriptor that jextract made from the headers.
  */
 class SignatureTest {
     private static final String GENERATED = "io.github.verbs4j.bindings.generated.";
@@ -52,7 +52,11 @@ class SignatureTest {
     /** What the callers of each method of {@link FastPath} give it. */
     private static final Map<String, List<String>> FAST_PATH = Map.of(
             "post",
-            List.of("ibv_context_ops.post_send", "ibv_context_ops.post_recv", "ibv_context_ops.post_srq_recv", "ibv_wq.post_recv"),
+            List.of(
+                    "ibv_context_ops.post_send",
+                    "ibv_context_ops.post_recv",
+                    "ibv_context_ops.post_srq_recv",
+                    "ibv_wq.post_recv"),
             "poll",
             List.of("ibv_context_ops.poll_cq"),
             "requestNotification",
@@ -60,7 +64,11 @@ class SignatureTest {
             "startPoll",
             List.of("ibv_cq_ex.start_poll"),
             "onCurrent",
-            List.of("ibv_cq_ex.next_poll", "ibv_cq_ex.end_poll", "ibv_cq_ex.read_byte_len", "ibv_cq_ex.read_completion_ts"));
+            List.of(
+                    "ibv_cq_ex.next_poll",
+                    "ibv_cq_ex.end_poll",
+                    "ibv_cq_ex.read_byte_len",
+                    "ibv_cq_ex.read_completion_ts"));
 
     private static final List<Call> CALLS = new ArrayList<>();
 
@@ -73,7 +81,9 @@ class SignatureTest {
         }
     }
 
-    /** {@code how} is the method of {@link NativeCall}, or {@code call} for a handle whose spare registers get zeros. */
+    /**
+     * {@code how} is the method of {@link NativeCall}, or {@code call} for a handle whose spare registers get zeros.
+     */
     private record Call(String function, FunctionDescriptor descriptor, String how, List<Argument> arguments) {
         @Override
         public String toString() {
@@ -128,13 +138,15 @@ class SignatureTest {
         private void note(String how, List<? extends ExpressionTree> given) {
             List<Argument> arguments = new ArrayList<>();
             for (ExpressionTree each : given.subList(1, given.size())) {
-                TypeKind type = trees.getTypeMirror(new TreePath(getCurrentPath(), each)).getKind();
+                TypeKind type = trees.getTypeMirror(new TreePath(getCurrentPath(), each))
+                        .getKind();
                 arguments.add(new Argument(each.toString(), type == TypeKind.LONG));
             }
             if (how.equals("outPointer")) {
                 arguments.add(1, new Argument("out", true));
             }
-            String target = values.getOrDefault(given.getFirst().toString(), given.getFirst().toString());
+            String target = values.getOrDefault(
+                    given.getFirst().toString(), given.getFirst().toString());
             Matcher exported = EXPORTED.matcher(target);
             Matcher member = MEMBER.matcher(target);
             if (exported.find()) {
@@ -142,16 +154,20 @@ class SignatureTest {
                 String library = "Lib" + exported.group(1).toLowerCase(Locale.ROOT);
                 CALLS.add(new Call(name, descriptor(library, name + "$descriptor"), how, arguments));
             } else if (!NOT_GENERATED.matcher(target).matches()) {
-                List<String> members = member.find() ? List.of(member.group(1) + "." + member.group(2)) : FAST_PATH.get(method);
+                List<String> members =
+                        member.find() ? List.of(member.group(1) + "." + member.group(2)) : FAST_PATH.get(method);
                 assertThat(members).as("what %s calls", method).isNotNull();
-                members.forEach(name -> CALLS.add(new Call(name, descriptor(name.replace('.', '$'), "descriptor"), how, arguments)));
+                members.forEach(name ->
+                        CALLS.add(new Call(name, descriptor(name.replace('.', '$'), "descriptor"), how, arguments)));
             }
         }
     }
 
     private static FunctionDescriptor descriptor(String generatedClass, String accessor) {
         try {
-            return (FunctionDescriptor) Class.forName(GENERATED + generatedClass).getMethod(accessor).invoke(null);
+            return (FunctionDescriptor) Class.forName(GENERATED + generatedClass)
+                    .getMethod(accessor)
+                    .invoke(null);
         } catch (ReflectiveOperationException e) {
             throw new AssertionError("jextract has made no " + generatedClass + "." + accessor, e);
         }
@@ -163,8 +179,8 @@ class SignatureTest {
         try (StandardJavaFileManager files = javac.getStandardFileManager(null, null, null);
                 Stream<Path> sources = Files.list(MODULE.resolve("src/main/java/io/github/verbs4j/bindings"))) {
             List<String> options = List.of("-proc:none", "-cp", System.getProperty("java.class.path"));
-            JavacTask task = (JavacTask)
-                    javac.getTask(null, files, _ -> {}, options, null, files.getJavaFileObjectsFromPaths(sources.toList()));
+            JavacTask task = (JavacTask) javac.getTask(
+                    null, files, _ -> {}, options, null, files.getJavaFileObjectsFromPaths(sources.toList()));
             Iterable<? extends CompilationUnitTree> units = task.parse();
             task.analyze();
             for (CompilationUnitTree unit : units) {

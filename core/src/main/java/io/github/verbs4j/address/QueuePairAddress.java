@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The wire form, version 1, is {@code 'Q'}, the version, then number (4 bytes), first packet sequence number (4),
  * LID (2), GID (16), MTU in bytes (2), read depth (1), Q_Key (4) and transport (1: 0 unknown, 1 InfiniBand, 2 RoCE v1,
- * 3 RoCE v2, 4 iWARP, 5 usNIC, 6 InfiniBand with a global route required, 7 EFA), big-endian. A reader takes a transport that
- * it does not know as 0.
+ * 3 RoCE v2, 4 iWARP, 5 usNIC, 6 InfiniBand with a global route required, 7 EFA), big-endian. A reader takes a
+ * transport that it does not know as 0.
  */
 public final class QueuePairAddress {
     /** The size of {@link #toBytes}, in this release and every later one. */

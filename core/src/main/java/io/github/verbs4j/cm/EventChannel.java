@@ -1,9 +1,8 @@
 package io.github.verbs4j.cm;
 
-import io.github.verbs4j.Device;
-import io.github.verbs4j.error.UnsupportedVerbException;
 import static io.github.verbs4j.bindings.generated.Constants.RDMA_CM_EVENT_CONNECT_REQUEST;
 
+import io.github.verbs4j.Device;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.bindings.Memory;
@@ -12,6 +11,7 @@ import io.github.verbs4j.bindings.Rdma;
 import io.github.verbs4j.bindings.generated.rdma_cm_event;
 import io.github.verbs4j.bindings.generated.rdma_event_channel;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.Diagnosis;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.ownership.Lifetime;
@@ -79,7 +79,8 @@ final class EventChannel {
         if (!devices.isEmpty() && devices.stream().noneMatch(Device::hasConnectionManager)) {
             throw new UnsupportedVerbException(
                     "rdma_create_event_channel",
-                    devices.getFirst() + " has no RC queue pairs and no connection manager, which streams and sockets need."
+                    devices.getFirst()
+                            + " has no RC queue pairs and no connection manager, which streams and sockets need."
                             + " On EFA, use blocks or an SrdQueuePair.");
         }
     }

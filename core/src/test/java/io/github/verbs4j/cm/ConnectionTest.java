@@ -28,7 +28,9 @@ import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.testing.Descriptors;
 import io.github.verbs4j.testing.Done;
+import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Link;
+import io.github.verbs4j.testing.OnFabric;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;
@@ -46,11 +48,14 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 @OnRig({Rig.MODEL, Rig.VM})
 class ConnectionTest extends CmFixture {
+    private static final Transport FABRIC =
+            Fabric.current() == Fabric.INFINIBAND ? Transport.INFINIBAND : Transport.ROCE_V2;
+
     @ParameterizedTest
     @MethodSource("hosts")
     void oneCallConnectsAndDisconnectingFlushesThePeer(String host) throws Exception {
         Ends ends = connect(host);
-        assertThat(ends.client().transport()).isEqualTo(isIwarp(host) ? Transport.IWARP : Transport.ROCE_V2);
+        assertThat(ends.client().transport()).isEqualTo(isIwarp(host) ? Transport.IWARP : FABRIC);
         assertThat(ends.client().context().device().nodeType())
                 .isEqualTo(isIwarp(host) ? Device.NodeType.RNIC : Device.NodeType.CHANNEL_ADAPTER);
         assertThat(ends.server().remoteAddress().getAddress()).isEqualTo(InetAddress.ofLiteral(host));
@@ -91,7 +96,7 @@ class ConnectionTest extends CmFixture {
                 .withServiceLevel(3)
                 .withAckTimeout(Duration.ofSeconds(1))
                 .withPrivateData(random(56, 3))
-                .withTransport(Transport.ROCE_V2);
+                .withTransport(FABRIC);
         Route route = manager.resolve(at("192.0.2.1", listener.localAddress().getPort()), options);
         assertThat(route.context()).isSameAs(context);
         Future<Connection> connecting =
@@ -99,7 +104,7 @@ class ConnectionTest extends CmFixture {
 
         ConnectionRequest request = listener.requests().await(PATIENCE).orElseThrow();
         assertThat(request.privateData()).isEqualTo(random(56, 3));
-        assertThat(request.transport()).isEqualTo(Transport.ROCE_V2);
+        assertThat(request.transport()).isEqualTo(FABRIC);
         Connection server = request.accept(
                 request.rcQueuePair().readDepth(2).sharedReceives(shared).create(),
                 OPTIONS.withPrivateData(random(196, 4)).withoutAckTimeout());
@@ -218,6 +223,7 @@ class ConnectionTest extends CmFixture {
     }
 
     @Test
+    @OnFabric(Fabric.USUAL)
     void multicastGroupDeliversUntilItIsLeft() throws Exception {
         QueuePairBuilder<UdQueuePair> builder = domain.udQueuePair();
         UdQueuePair sender = builder.create();
@@ -244,7 +250,7 @@ class ConnectionTest extends CmFixture {
         try (Context roce = Verbs.open("rxe9");
                 Context iwarp = Verbs.open(Transport.IWARP);
                 Listener listener = listen("198.51.100.1")) {
-            assertThat(roce.port(1).gid(Transport.ROCE_V2).networkInterface()).contains("iwarp0");
+            assertThat(roce.port(1).gid(FABRIC).networkInterface()).contains("iwarp0");
             assertThat(iwarp.device().name()).isEqualTo("siw0");
             Future<Connection> client =
                     manager.connectAsync(listener.localAddress(), OPTIONS.withTransport(Transport.IWARP));
@@ -252,8 +258,7 @@ class ConnectionTest extends CmFixture {
             assertCarries(result(client), server);
 
             ProtectionDomain there = roce.createProtectionDomain();
-            RcQueuePair pair =
-                    Link.of(there.rcQueuePair().transport(Transport.ROCE_V2)).near();
+            RcQueuePair pair = Link.of(there.rcQueuePair().transport(FABRIC)).near();
             MemoryRegion region = there.allocate(16, Access.REMOTE_WRITE);
             region.buffer(0, 8).putLong(7);
             pair.write(1, region, 0, 8, region.remoteBuffer(), 8);
@@ -261,8 +266,7 @@ class ConnectionTest extends CmFixture {
             assertThat(region.buffer(8, 8).getLong()).isEqualTo(7);
 
             assertThatExceptionOfType(UnsupportedVerbException.class)
-                    .isThrownBy(
-                            () -> manager.resolve(listener.localAddress(), OPTIONS.withTransport(Transport.ROCE_V2)))
+                    .isThrownBy(() -> manager.resolve(listener.localAddress(), OPTIONS.withTransport(FABRIC)))
                     .withMessageContaining("offers IWARP on siw0");
             RcQueuePair unmanaged = iwarp.createProtectionDomain().rcQueuePair().create();
             assertThatExceptionOfType(UnsupportedVerbException.class)

@@ -24,7 +24,7 @@ public @interface OnFabric {
         public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
             boolean fits = AnnotationSupport.findAnnotation(context.getElement(), OnFabric.class)
                     .map(fabrics -> List.of(fabrics.value()).contains(Fabric.current())
- && !List.of(fabrics.except()).contains(Fabric.current()))
+                            && !List.of(fabrics.except()).contains(Fabric.current()))
                     .orElse(true);
             return fits
                     ? ConditionEvaluationResult.enabled("")

@@ -24,11 +24,12 @@ public enum Rig {
 
     public static String deviceName() {
         return switch (current()) {
-            case MODEL -> switch (Fabric.current()) {
-                case USUAL -> "mlx5_0";
-                case INFINIBAND -> "mlx5_1";
-                case EFA -> "efa_0";
-            };
+            case MODEL ->
+                switch (Fabric.current()) {
+                    case USUAL -> "mlx5_0";
+                    case INFINIBAND -> "mlx5_1";
+                    case EFA -> "efa_0";
+                };
             case VM -> "rxe0";
             case HOST -> requireNonNull(System.getenv("VERBS4J_DEVICE"), "VERBS4J_DEVICE names the device to test on");
         };

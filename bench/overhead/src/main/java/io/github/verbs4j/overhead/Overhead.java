@@ -1,6 +1,5 @@
 package io.github.verbs4j.overhead;
 
-import java.util.Collection;
 import com.sun.management.UnixOperatingSystemMXBean;
 import io.github.verbs4j.rss.RssEngine;
 import java.io.IOException;
@@ -8,6 +7,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.List;
@@ -126,7 +126,8 @@ final class Overhead {
         Collection<List<Case>> runs = Case.ALL.stream()
                 .filter(measured -> measured.task().kind != Task.Kind.SOCKETS)
                 .collect(Collectors.groupingBy(measured -> List.of(
-                        measured.task().kind != Task.Kind.QUEUES && measured.isDirect(), measured.task().isOnEfa())))
+                        measured.task().kind != Task.Kind.QUEUES && measured.isDirect(),
+                        measured.task().isOnEfa())))
                 .values();
         return Stream.of("-XX:+UseG1GC", "-XX:+UseZGC")
                 .flatMap(collector -> runs.stream().map(cases -> allocationProgram(collector, cases)))
@@ -142,7 +143,9 @@ final class Overhead {
     }
 
     private ProcessBuilder allocationProgram(String collector, List<Case> cases) {
-        Object[] arguments = Stream.concat(Stream.of(quick ? 20 : 1500), cases.stream().map(Case::name)).toArray();
+        Object[] arguments = Stream.concat(
+                        Stream.of(quick ? 20 : 1500), cases.stream().map(Case::name))
+                .toArray();
         ProcessBuilder program = programs.java(List.of(collector), Allocation.class, arguments);
         return cases.getFirst().task().isOnEfa() ? Programs.onEfa(program) : program;
     }

@@ -49,8 +49,9 @@ record Programs(Path folder, String classPath, boolean quick) {
     }
 
     static ProcessBuilder onEfa(ProcessBuilder program) {
-        program.command(Stream.concat(Stream.of("softroce-ci/mlx5-model/run", "--efa", "--"), program.command().stream())
-                .toList());
+        program.command(
+                Stream.concat(Stream.of("softroce-ci/mlx5-model/run", "--efa", "--"), program.command().stream())
+                        .toList());
         return withoutModel(program);
     }
 

@@ -8,6 +8,7 @@ import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.SrdBatch;
 import io.github.verbs4j.SrdQueuePair;
 import io.github.verbs4j.Worker;
+
 /** Batches of sends on an SRD queue pair of a worker. Each send has a completion of its own. */
 final class SrdSends implements Workload, CompletionHandler {
     private final Worker worker;
@@ -22,7 +23,11 @@ final class SrdSends implements Workload, CompletionHandler {
     SrdSends() {
         ProtectionDomain domain = Card.open();
         worker = domain.context().completionQueue(2 * MESSAGES).createWorker();
-        SrdQueuePair pair = domain.srdQueuePair().sendDepth(MESSAGES).receiveDepth(1).worker(worker).create();
+        SrdQueuePair pair = domain.srdQueuePair()
+                .sendDepth(MESSAGES)
+                .receiveDepth(1)
+                .worker(worker)
+                .create();
         pair.onCompletion(this);
         batch = pair.newBatch(BATCH);
         self = pair.createDestination(pair.localAddress());

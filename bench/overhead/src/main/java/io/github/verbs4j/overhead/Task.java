@@ -1,9 +1,9 @@
 package io.github.verbs4j.overhead;
 
-import static io.github.verbs4j.overhead.Baseline.LIBEFA;
 import static io.github.verbs4j.overhead.Baseline.BARE_CALLS;
 import static io.github.verbs4j.overhead.Baseline.EPOLL;
 import static io.github.verbs4j.overhead.Baseline.JDK;
+import static io.github.verbs4j.overhead.Baseline.LIBEFA;
 import static io.github.verbs4j.overhead.Baseline.LIBIBVERBS;
 import static io.github.verbs4j.overhead.Baseline.LIBRDMACM;
 import static io.github.verbs4j.overhead.Baseline.NIO;

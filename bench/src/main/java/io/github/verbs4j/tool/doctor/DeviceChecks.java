@@ -1,8 +1,8 @@
 package io.github.verbs4j.tool.doctor;
 
-import io.github.verbs4j.DeviceAttributes;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.DataPath;
+import io.github.verbs4j.DeviceAttributes;
 import io.github.verbs4j.GidEntry;
 import io.github.verbs4j.LinkLayer;
 import io.github.verbs4j.Port;
@@ -64,10 +64,14 @@ final class DeviceChecks {
     private static Finding srd(Context context) {
         DeviceAttributes device = context.attributes();
         if (!device.supportsSrdReads()) {
-            return Finding.warning("srd", context + " has no RDMA reads, which blocks need.", "Choose an instance type that has them.");
+            return Finding.warning(
+                    "srd",
+                    context + " has no RDMA reads, which blocks need.",
+                    "Choose an instance type that has them.");
         }
         return device.supportsSrdWrites()
-                ? Finding.ok("srd", context + " has SRD with reads and writes. Blocks run on it, and sockets stay on TCP")
+                ? Finding.ok(
+                        "srd", context + " has SRD with reads and writes. Blocks run on it, and sockets stay on TCP")
                 : Finding.warning(
                         "srd",
                         context + " has no RDMA writes, so blocks can be fetched but not put.",
@@ -121,7 +125,8 @@ final class DeviceChecks {
             String check = site.transport() == Transport.EFA
                     ? "its security group allows all traffic to and from itself."
                     : "no firewall drops UDP port 4791.";
-            return Finding.failed(LOOPBACK, site.port() + " could not reach itself.", "See `dmesg`, and check that " + check);
+            return Finding.failed(
+                    LOOPBACK, site.port() + " could not reach itself.", "See `dmesg`, and check that " + check);
         } catch (VerbsException | Failure e) {
             return Finding.failed(LOOPBACK, e, "See `dmesg`.");
         }

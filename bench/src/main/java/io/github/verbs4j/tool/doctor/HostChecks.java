@@ -3,6 +3,7 @@ package io.github.verbs4j.tool.doctor;
 import io.github.verbs4j.Device;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.cm.ConnectionManager;
+import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.tool.cli.ThisProcess;
 import java.io.IOException;
@@ -117,6 +118,8 @@ final class HostChecks {
     private static Finding connectionManager() {
         try (ConnectionManager _ = ConnectionManager.open()) {
             return Finding.ok("librdmacm", "the connection manager works");
+        } catch (UnsupportedVerbException e) {
+            return Finding.ok("librdmacm", "not offered. " + e.getMessage());
         } catch (VerbsException e) {
             return Finding.warning(
                     "librdmacm",

@@ -1,7 +1,5 @@
 package io.github.verbs4j.tool.measure;
 
-import io.github.verbs4j.SrdBatch;
-import io.github.verbs4j.SrdQueuePair;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionQueueBuilder;
 import io.github.verbs4j.ConnectOptions;
@@ -15,6 +13,8 @@ import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.RawPacketQueuePair;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SendFlags;
+import io.github.verbs4j.SrdBatch;
+import io.github.verbs4j.SrdQueuePair;
 import io.github.verbs4j.UcQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.Worker;

@@ -1,7 +1,6 @@
 package io.github.verbs4j.tool.measure;
 
 import io.github.verbs4j.Batch;
-import io.github.verbs4j.SrdBatch;
 import io.github.verbs4j.ConnectedBatch;
 import io.github.verbs4j.ConnectedQueuePair;
 import io.github.verbs4j.Destination;
@@ -13,6 +12,7 @@ import io.github.verbs4j.RawPacketBatch;
 import io.github.verbs4j.RcBatch;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.SendFlags;
+import io.github.verbs4j.SrdBatch;
 import io.github.verbs4j.UdBatch;
 import io.github.verbs4j.address.RemoteBuffer;
 
@@ -101,8 +101,10 @@ record Poster(Request request, Doorbell doorbell) {
                 workload.messageKind() == MessageKind.IMMEDIATE
                         ? (message, local, remote, length, _) ->
                                 batch.writeWithImmediate(message, region, local, length, to, peer, remote, 0)
-                        : (message, local, remote, length, _) -> batch.write(message, region, local, length, to, peer, remote);
-            case READ -> (message, local, remote, length, _) -> batch.read(message, region, local, length, to, peer, remote);
+                        : (message, local, remote, length, _) ->
+                                batch.write(message, region, local, length, to, peer, remote);
+            case READ ->
+                (message, local, remote, length, _) -> batch.read(message, region, local, length, to, peer, remote);
             case ATOMIC -> throw new IllegalArgumentException("SRD has no atomics");
         };
         return factory(batch, request);

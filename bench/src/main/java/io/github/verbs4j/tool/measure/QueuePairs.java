@@ -1,16 +1,16 @@
 package io.github.verbs4j.tool.measure;
 
-import io.github.verbs4j.Destination;
-import io.github.verbs4j.SrdQueuePair;
 import io.github.verbs4j.ConnectOptions;
 import io.github.verbs4j.ConnectedQueuePair;
 import io.github.verbs4j.DataPath;
+import io.github.verbs4j.Destination;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.ReceiveQueueBuilder;
 import io.github.verbs4j.RequestQueue;
 import io.github.verbs4j.SharedReceiveQueue;
+import io.github.verbs4j.SrdQueuePair;
 import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.Worker;
 import io.github.verbs4j.XrcDomain;

@@ -112,7 +112,9 @@ final class Sender {
         totalPosted += postList;
     }
 
-    /** A completion also stands for the unsignalled requests before it. On SRD there are none, and it is only counted. */
+    /**
+     * A completion also stands for the unsignalled requests before it. On SRD there are none, and it is only counted.
+     */
     private void complete(int index, Completion completion) {
         Loop.requireSuccess(completion);
         if (end.credits != null && completion.id() == Credits.REQUEST_ID) {

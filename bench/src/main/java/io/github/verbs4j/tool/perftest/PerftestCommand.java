@@ -1,10 +1,10 @@
 package io.github.verbs4j.tool.perftest;
 
-import io.github.verbs4j.Port;
-import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.DeviceAttributes;
+import io.github.verbs4j.Port;
 import io.github.verbs4j.address.Mtu;
+import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.tool.cli.BadUsage;
 import io.github.verbs4j.tool.cli.Failure;
 import io.github.verbs4j.tool.exchange.Exchange;
@@ -109,7 +109,9 @@ final class PerftestCommand extends BenchmarkCommand {
 
     private Workload agree(Exchange exchange, Greeting greeting, Port port) {
         // EFA's packets are larger than any MTU that verbs can name.
-        int packet = workload.isSrd() ? (int) Math.min(Integer.MAX_VALUE, port.maxMessageSize()) : greeting.mtu().bytes();
+        int packet = workload.isSrd()
+                ? (int) Math.min(Integer.MAX_VALUE, port.maxMessageSize())
+                : greeting.mtu().bytes();
         Workload agreed = workload.workload(benchmark, packet);
         workload.noteCut(agreed, this::warn);
         if (greeting.verbs4j()) {

@@ -146,7 +146,8 @@ final class TuningOptions {
 
     private int signalPeriod(Workload workload) {
         if (workload.service() == Service.SRD) {
-            BadUsage.unless(signalPeriod == null || signalPeriod == 1, "On SRD every request is signalled, so leave out -Q.");
+            BadUsage.unless(
+                    signalPeriod == null || signalPeriod == 1, "On SRD every request is signalled, so leave out -Q.");
             return 1;
         }
         if (signalPeriod != null) {

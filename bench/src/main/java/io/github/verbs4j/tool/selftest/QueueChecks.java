@@ -112,7 +112,8 @@ final class QueueChecks {
 
     private static String reset(Testbed bed) throws InterruptedException, TimeoutException {
         NotOffered.unless(!bed.isIwarp(), "an iWARP queue pair serves one connection");
-        NotOffered.unless(bed.claims.supportsReuseAfterReset(), "the device cannot use a queue pair again after a reset");
+        NotOffered.unless(
+                bed.claims.supportsReuseAfterReset(), "the device cannot use a queue pair again after a reset");
         Link<RcQueuePair> link = bed.reliableLink();
         link.far().receive(1, bed.blank(100), 0, 100);
         link.far().reset();

@@ -17,7 +17,12 @@ import java.util.stream.Stream;
 /** Runs every check on one port, within a time that holds even if the device completes nothing. */
 public final class Selftest {
     private static final List<Check> CHECKS = Stream.of(
-                    TransferChecks.ALL, SrdChecks.ALL, RemoteAccessChecks.ALL, QueueChecks.ALL, WorkerChecks.ALL, EthernetChecks.ALL)
+                    TransferChecks.ALL,
+                    SrdChecks.ALL,
+                    RemoteAccessChecks.ALL,
+                    QueueChecks.ALL,
+                    WorkerChecks.ALL,
+                    EthernetChecks.ALL)
             .flatMap(List::stream)
             .toList();
 
@@ -47,7 +52,8 @@ public final class Selftest {
     /** Whether it moves data with no failure for the driver to log, no privilege and no IP address. */
     private static boolean isQuiet(Check check) {
         return !EthernetChecks.ALL.contains(check)
-                && !Set.of("memory-window", "protection", "srd-queue-key", "connection-manager").contains(check.name());
+                && !Set.of("memory-window", "protection", "srd-queue-key", "connection-manager")
+                        .contains(check.name());
     }
 
     /** The verbs path goes first. Where both run, the direct path must also give the same completions. */

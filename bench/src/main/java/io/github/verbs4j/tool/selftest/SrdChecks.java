@@ -1,21 +1,22 @@
 package io.github.verbs4j.tool.selftest;
 
-import io.github.verbs4j.Completion;
-import io.github.verbs4j.CompletionStatus;
-import io.github.verbs4j.Destination;
-import io.github.verbs4j.tool.cli.Failure;
-import java.util.HashSet;
-import java.util.List;
-import io.github.verbs4j.MemoryRegion;
-import java.lang.foreign.MemorySegment;
-import io.github.verbs4j.SendFlags;
-import java.util.Set;
-import io.github.verbs4j.SrdBatch;
-import io.github.verbs4j.SrdQueuePair;
-import java.util.concurrent.TimeoutException;
 import static io.github.verbs4j.tool.selftest.Testbed.DEPTH;
 import static io.github.verbs4j.tool.selftest.Testbed.expect;
 import static io.github.verbs4j.tool.selftest.Testbed.expectOnly;
+
+import io.github.verbs4j.Completion;
+import io.github.verbs4j.CompletionStatus;
+import io.github.verbs4j.Destination;
+import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.SendFlags;
+import io.github.verbs4j.SrdBatch;
+import io.github.verbs4j.SrdQueuePair;
+import io.github.verbs4j.tool.cli.Failure;
+import java.lang.foreign.MemorySegment;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeoutException;
 
 /** EFA's scalable reliable datagrams. */
 final class SrdChecks {
@@ -70,7 +71,8 @@ final class SrdChecks {
         batch.post();
         Set<Long> completed = new HashSet<>();
         for (int taken = 0; taken < DEPTH; taken++) {
-            completed.add(bed.next(near.sendCompletions(), Completion::requireSuccess).id());
+            completed.add(
+                    bed.next(near.sendCompletions(), Completion::requireSuccess).id());
         }
         expect("the number of requests that completed", completed.size(), DEPTH);
         expectOnly(source.segment(), target.segment());

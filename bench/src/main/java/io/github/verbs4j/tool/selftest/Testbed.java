@@ -131,7 +131,8 @@ final class Testbed implements AutoCloseable {
     /** Memory to send or be read from, with bytes that no other region of this check has. */
     MemoryRegion filled(int size) {
         boolean hasReads = !claims.supportsSrd() || claims.supportsSrdReads();
-        MemoryRegion region = domain.allocate(size, Access.LOCAL_WRITE, hasReads ? Access.REMOTE_READ : Access.LOCAL_WRITE);
+        MemoryRegion region =
+                domain.allocate(size, Access.LOCAL_WRITE, hasReads ? Access.REMOTE_READ : Access.LOCAL_WRITE);
         refill(region);
         return region;
     }

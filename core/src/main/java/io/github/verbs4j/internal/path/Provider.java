@@ -2,10 +2,12 @@ package io.github.verbs4j.internal.path;
 
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_IP_CSUM_OK;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_WITH_INV;
+
+import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
-import io.github.verbs4j.address.Transport;
+
 /**
  * What the engine asks of an open device: to make its queues, and to tell what it can do and where its driver departs
  * from verbs. Each answer here is the one that verbs promises, so a provider overrides only what is its own.

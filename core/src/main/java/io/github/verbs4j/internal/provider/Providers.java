@@ -1,17 +1,18 @@
 package io.github.verbs4j.internal.provider;
 
+import io.github.verbs4j.bindings.generated.ibv_device_attr;
+import io.github.verbs4j.bindings.generated.ibv_device_attr_ex;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.provider.efa.EfaProvider;
 import io.github.verbs4j.internal.provider.irdma.IrdmaProvider;
 import io.github.verbs4j.internal.provider.iwarp.IwarpProvider;
 import io.github.verbs4j.internal.provider.mana.ManaProvider;
-import java.lang.foreign.MemorySegment;
 import io.github.verbs4j.internal.provider.mlx5.Mlx5Provider;
-import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.provider.rxe.RxeProvider;
 import io.github.verbs4j.internal.provider.siw.SiwProvider;
 import io.github.verbs4j.internal.provider.verbs.VerbsProvider;
-import io.github.verbs4j.bindings.generated.ibv_device_attr;
-import io.github.verbs4j.bindings.generated.ibv_device_attr_ex;
+import java.lang.foreign.MemorySegment;
+
 /** Finds the {@link Provider} of an open device. */
 public final class Providers {
     private Providers() {}

@@ -2,6 +2,7 @@ package io.github.verbs4j.internal.queue;
 
 import io.github.verbs4j.internal.memory.Loan;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A ledger that numbers its requests as they are entered, and notes for each loan only the position after the last that
  * names it. A loan that is recalled is held until every request before that position has retired.
@@ -16,7 +17,8 @@ abstract sealed class PositionLedger extends Ledger permits OrderedLedger, SrdLe
     private long recentEnd;
 
     /** A skew heap by {@link Hold#end}, so that a poll looks at one hold however many wait. */
-    @Nullable Hold holds;
+    @Nullable
+    Hold holds;
 
     private long retiredAtSweep;
 

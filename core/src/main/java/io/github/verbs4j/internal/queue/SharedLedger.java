@@ -1,6 +1,5 @@
 package io.github.verbs4j.internal.queue;
 
-import io.github.verbs4j.internal.MappingLimit.Use;
 import io.github.verbs4j.internal.memory.Loan;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;

@@ -1,11 +1,12 @@
 package io.github.verbs4j.internal.queue;
 
-import java.util.Arrays;
 import io.github.verbs4j.internal.path.Completions;
-import java.util.stream.IntStream;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
 /**
  * The ledger of one side of an SRD queue pair, where each request completes by itself and in any order. One that is
  * slow keeps only its own slot. A ticket is a slot plus a multiple of their number. The positions from the head on hold

@@ -1,12 +1,13 @@
 package io.github.verbs4j.internal.queue;
 
-import org.jspecify.annotations.Nullable;
-import io.github.verbs4j.internal.path.Opcode;
-import io.github.verbs4j.internal.memory.Registration;
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.memory.Registration;
+import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.SrdAbilities;
-import io.github.verbs4j.error.UnsupportedVerbException;
+import org.jspecify.annotations.Nullable;
+
 /** Checks and stages requests for an {@link SrdSendQueue}. */
 public final class SrdList extends RequestList {
     private final SrdAbilities abilities;
@@ -20,7 +21,9 @@ public final class SrdList extends RequestList {
         maxInline = limits.inlineMessage();
     }
 
-    /** Adds a read or a write of {@code remote}, or without that a send. {@code header} is from {@link SendList#header}. */
+    /**
+     * Adds a read or a write of {@code remote}, or without that a send. {@code header} is from {@link SendList#header}.
+     */
     public void add(
             long id,
             long header,
@@ -71,8 +74,8 @@ public final class SrdList extends RequestList {
             throw new UnsupportedVerbException(opcode == Opcode.READ ? "ibv_wr_rdma_read" : "ibv_wr_rdma_write", lack);
         }
         if (length > abilities.maxTransfer()) {
-            throw new IllegalArgumentException("A read or a write of " + length + " bytes is over the device's limit of "
-                    + abilities.maxTransfer());
+            throw new IllegalArgumentException("A read or a write of " + length
+                    + " bytes is over the device's limit of " + abilities.maxTransfer());
         }
         return abilities.maxTransfer();
     }

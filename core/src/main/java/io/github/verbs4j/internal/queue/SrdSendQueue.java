@@ -1,12 +1,13 @@
 package io.github.verbs4j.internal.queue;
 
-import java.util.function.Consumer;
-import io.github.verbs4j.internal.support.Latch;
-import io.github.verbs4j.internal.path.NativeQueue;
-import org.jspecify.annotations.Nullable;
-import io.github.verbs4j.internal.memory.Registration;
 import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.internal.memory.Registration;
+import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.SrdAbilities;
+import io.github.verbs4j.internal.support.Latch;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
 /** The sending side of an SRD queue pair. Every request is staged in a list, and has a completion of its own. */
 public final class SrdSendQueue extends SubmissionQueue {
     final SrdAbilities abilities;

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each way of posting spells out the pattern of {@link Guard#guarded}, which would cost a lambda.
  */
-public abstract sealed class SubmissionQueue extends Guard implements Borrower permits SendQueue, SrdSendQueue, ReceiveQueue {
+public abstract sealed class SubmissionQueue extends Guard implements Borrower
+        permits SendQueue, SrdSendQueue, ReceiveQueue {
     public final QueueLimits limits;
 
     final Object owner;
@@ -65,7 +66,8 @@ public abstract sealed class SubmissionQueue extends Guard implements Borrower p
         sharerNumber = target.sharedReceives() == 0 ? -1 : target.queuePairNumber();
         ledger = switch (target.kind()) {
             case SHARED_RECEIVES -> new SharedLedger(this, limits.depth(), limits.names());
-            case SRD_SENDS, SRD_RECEIVES -> new SrdLedger(this, limits.depth(), target.kind().sends());
+            case SRD_SENDS, SRD_RECEIVES ->
+                new SrdLedger(this, limits.depth(), target.kind().sends());
             default -> new OrderedLedger(this, limits.depth(), target.kind().sends());
         };
     }

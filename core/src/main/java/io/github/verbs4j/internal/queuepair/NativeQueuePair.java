@@ -7,9 +7,9 @@ import io.github.verbs4j.bindings.generated.ibv_qp_cap;
 import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.Errors;
-import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.path.QueueLimits;
 import io.github.verbs4j.internal.support.Errno;
 import java.lang.foreign.Arena;
@@ -28,8 +28,7 @@ public record NativeQueuePair(long handle, QueuePairSpec spec, QueueLimits sendL
      *
      * @param lifetime destroys it. It is being created, and depends on every object that the spec names.
      */
-    public static NativeQueuePair create(
-            Lifetime lifetime, Provider provider, Object device, QueuePairSpec spec) {
+    public static NativeQueuePair create(Lifetime lifetime, Provider provider, Object device, QueuePairSpec spec) {
         try (Arena arena = Arena.ofConfined()) {
             int inline = spec.sends().inline();
             MemorySegment attributes = ibv_qp_init_attr_ex.allocate(arena);
@@ -87,7 +86,8 @@ public record NativeQueuePair(long handle, QueuePairSpec spec, QueueLimits sendL
     public NativeQueue sendQueue() {
         QueuePairFeatures features = spec.features();
         NativeQueue.Kind kind = features.postsByFunction() ? NativeQueue.Kind.EXTENDED_SENDS : NativeQueue.Kind.SENDS;
-        return new NativeQueue(isSrd() ? NativeQueue.Kind.SRD_SENDS : kind, handle, sendLimits, 0, features.threadDomain());
+        return new NativeQueue(
+                isSrd() ? NativeQueue.Kind.SRD_SENDS : kind, handle, sendLimits, 0, features.threadDomain());
     }
 
     public NativeQueue receiveQueue() {

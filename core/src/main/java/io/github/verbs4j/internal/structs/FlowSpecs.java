@@ -56,7 +56,8 @@ public final class FlowSpecs {
      */
     public static MemorySegment write(FlowRule rule, int port, long counters, boolean hidesMulticast, Arena arena) {
         FlowSpecs specs = new FlowSpecs(arena);
-        // Ethernet's always comes first, so only a MAC address has to be hidden. Most drivers take just one of Ethernet's.
+        // Ethernet's always comes first, so only a MAC address has to be hidden. Most drivers take just one of
+        // Ethernet's.
         if (hidesMulticast
                 && rule.destinationMac()
                         .filter(mac -> (mac.toBytes()[0] & MULTICAST_BIT) != 0)

@@ -1,6 +1,5 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.Access;
@@ -14,6 +13,7 @@ import io.github.verbs4j.blocks.internal.client.ClientEngine;
 import io.github.verbs4j.blocks.internal.client.ClientSettings;
 import io.github.verbs4j.blocks.internal.client.ClusterEngine;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.error.VerbsException;

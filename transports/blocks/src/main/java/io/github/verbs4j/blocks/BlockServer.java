@@ -1,7 +1,5 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.blocks.internal.server.Entrance;
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.Access;
@@ -14,9 +12,11 @@ import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.blocks.internal.SharedOutcome;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;
 import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import io.github.verbs4j.blocks.internal.server.Acceptor;
+import io.github.verbs4j.blocks.internal.server.Entrance;
 import io.github.verbs4j.blocks.internal.server.ExportedRegion;
 import io.github.verbs4j.blocks.internal.server.FileRegistrar;
 import io.github.verbs4j.blocks.internal.server.MemoryRegistrar;

@@ -1,9 +1,5 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.blocks.internal.server.CmEntrance;
-import io.github.verbs4j.blocks.internal.server.Entrance;
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
-import io.github.verbs4j.blocks.internal.server.SrdEntrance;
 import static java.util.Objects.requireNonNull;
 
 import io.github.verbs4j.Context;
@@ -12,6 +8,10 @@ import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.blocks.internal.CallbackQueue;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
+import io.github.verbs4j.blocks.internal.server.CmEntrance;
+import io.github.verbs4j.blocks.internal.server.Entrance;
+import io.github.verbs4j.blocks.internal.server.SrdEntrance;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.cm.Route;
@@ -58,8 +58,8 @@ public final class BlockServerBuilder {
 
     /**
      * Starts the server. Port 0 takes a free one. Unless it was given a domain, it serves from the device that has the
-     * address, or for a wildcard address from the one that {@link Verbs#open()} picks. EFA has no addresses, so
-     * there it listens on TCP at this one, and serves from that same device.
+     * address, or for a wildcard address from the one that {@link Verbs#open()} picks. EFA has no addresses, so there
+     * it listens on TCP at this one, and serves from that same device.
      */
     public BlockServer listen(InetSocketAddress address) throws InterruptedException {
         CallbackQueue.prepare();

@@ -1,7 +1,5 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.testing.Fabric;
-import io.github.verbs4j.testing.OnFabric;
 import static io.github.verbs4j.blocks.BlockException.Reason.INACCESSIBLE;
 import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,8 +16,10 @@ import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.cm.ConnectionManager;
+import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnFabric;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.lang.foreign.MemorySegment;

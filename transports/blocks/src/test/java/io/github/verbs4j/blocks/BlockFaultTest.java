@@ -1,14 +1,14 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.testing.Fabric;
-import io.github.verbs4j.Verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.Verbs;
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.testing.Child;
+import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Footprint;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
@@ -71,12 +71,13 @@ class BlockFaultTest extends BlockFixture {
             int sites = new SiteSweep(_ -> true, site -> isSwept(site) && site.hashCode() % oneSiteIn == 0).run(() -> {
                 new Exchange(file, Sweep::isOfAnError).run();
                 SiteSweep.spare(() -> {
-                    // A manager or context that failed to open has no parent to release what it left, so the next one does.
+                    // A manager or context that failed to open has no parent to release what it left, so the next one
+                    // does.
                     if (Fabric.current() == Fabric.EFA) {
- Verbs.open().close();
- } else {
- ConnectionManager.open().close();
- }
+                        Verbs.open().close();
+                    } else {
+                        ConnectionManager.open().close();
+                    }
                     footprint.assertUnchanged();
                 });
             });

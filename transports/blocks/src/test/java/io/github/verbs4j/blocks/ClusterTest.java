@@ -1,7 +1,5 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.testing.Fabric;
-import io.github.verbs4j.testing.OnFabric;
 import static io.github.verbs4j.blocks.BlockException.Reason.FOREIGN;
 import static io.github.verbs4j.blocks.BlockException.Reason.REJECTED;
 import static io.github.verbs4j.blocks.BlockException.Reason.SERVER_LOST;
@@ -14,8 +12,10 @@ import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.testing.Descriptors;
+import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnFabric;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.lang.foreign.MemorySegment;

@@ -1,43 +1,43 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.Context;
-import io.github.verbs4j.Verbs;
-import io.github.verbs4j.CompletionStatus;
-import io.github.verbs4j.Destination;
-import java.lang.foreign.MemorySegment;
-import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.SrdQueuePair;
-import io.github.verbs4j.blocks.internal.protocol.TicketFields;
-import io.github.verbs4j.Access;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import io.github.verbs4j.cm.ConnectionException;
-import java.time.Duration;
-import io.github.verbs4j.testing.Fabric;
-import java.util.concurrent.Future;
-import io.github.verbs4j.blocks.internal.protocol.Handshake;
-import io.github.verbs4j.testing.Hosts;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.util.List;
-import io.github.verbs4j.testing.Model;
-import io.github.verbs4j.testing.OnFabric;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
-import java.net.ServerSocket;
-import org.junit.jupiter.api.Test;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
-import io.github.verbs4j.error.UnsupportedVerbException;
-import org.junit.jupiter.params.provider.ValueSource;
+import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import static io.github.verbs4j.testing.Hosts.at;
 
+import io.github.verbs4j.Access;
+import io.github.verbs4j.CompletionStatus;
+import io.github.verbs4j.Context;
+import io.github.verbs4j.Destination;
+import io.github.verbs4j.SrdQueuePair;
+import io.github.verbs4j.Verbs;
+import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.blocks.internal.protocol.Handshake;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
+import io.github.verbs4j.blocks.internal.protocol.TicketFields;
+import io.github.verbs4j.cm.ConnectionException;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.Hosts;
+import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.Model.Quirk;
+import io.github.verbs4j.testing.OnFabric;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Future;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is particular to blocks on EFA. The other tests of this package run there too. */
 @OnFabric(Fabric.EFA)
@@ -130,9 +130,11 @@ class EfaBlocksTest extends BlockFixture {
         private final Destination session;
 
         Peer(long shownIdentity) throws IOException {
-            Socket socket = closeLater(new Socket(Hosts.ROCE, server.localAddress().getPort()));
+            Socket socket =
+                    closeLater(new Socket(Hosts.ROCE, server.localAddress().getPort()));
             byte[] hello = new Handshake.Hello(System.nanoTime(), shownIdentity, PATIENCE, new byte[0]).toBytes();
-            socket.getOutputStream().write(Rendezvous.frame(hello, pair.localAddress()).array());
+            socket.getOutputStream()
+                    .write(Rendezvous.frame(hello, pair.localAddress()).array());
             ByteBuffer answer = ByteBuffer.wrap(socket.getInputStream().readNBytes(Rendezvous.FRAME_BYTES));
             session = pair.createDestination(Rendezvous.addressIn(answer).orElseThrow());
         }
@@ -151,7 +153,8 @@ class EfaBlocksTest extends BlockFixture {
         assertThat(new Peer(Handshake.NO_TICKET).canRead(data)).isFalse();
         Peer holder = new Peer(ticket.server());
         assertThat(holder.canRead(data)).isTrue();
-        assertThat(holder.canRead(new RemoteBuffer(data.address(), 65, data.key()))).isFalse();
+        assertThat(holder.canRead(new RemoteBuffer(data.address(), 65, data.key())))
+                .isFalse();
         server.evict((_, _) -> true).lift();
         // One of these is served by a queue pair with the number that the holder knows.
         for (int others = 0; others < 4; others++) {

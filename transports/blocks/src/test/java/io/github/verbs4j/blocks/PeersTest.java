@@ -1,7 +1,5 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.testing.Fabric;
-import io.github.verbs4j.testing.OnFabric;
 import static io.github.verbs4j.blocks.BlockException.Reason.SERVER_LOST;
 import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,9 +10,11 @@ import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionManager;
 import io.github.verbs4j.cm.Listener;
 import io.github.verbs4j.testing.Child;
+import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.LossyLink;
 import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnFabric;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Program;
 import io.github.verbs4j.testing.Rig;

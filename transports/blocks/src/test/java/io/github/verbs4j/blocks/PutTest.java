@@ -1,7 +1,5 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.testing.Fabric;
-import io.github.verbs4j.testing.OnFabric;
 import static io.github.verbs4j.blocks.BlockException.Reason.INTERRUPTED;
 import static io.github.verbs4j.blocks.BlockException.Reason.REVOKED;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
@@ -10,7 +8,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnFabric;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.lang.foreign.MemorySegment;

@@ -1,7 +1,5 @@
 package io.github.verbs4j.blocks;
 
-import io.github.verbs4j.testing.Fabric;
-import io.github.verbs4j.testing.OnFabric;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -11,8 +9,10 @@ import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnFabric;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.io.UncheckedIOException;

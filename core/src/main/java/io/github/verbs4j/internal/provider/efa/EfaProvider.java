@@ -1,11 +1,7 @@
 package io.github.verbs4j.internal.provider.efa;
 
-import java.lang.foreign.Arena;
-import io.github.verbs4j.internal.path.CompletionSource;
 import static io.github.verbs4j.bindings.generated.Constants.EFADV_DEVICE_ATTR_CAPS_RDMA_READ;
 import static io.github.verbs4j.bindings.generated.Constants.EFADV_QP_DRIVER_TYPE_SRD;
-import io.github.verbs4j.bindings.Efa;
-import io.github.verbs4j.internal.Errors;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QPT_DRIVER;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_EX_WITH_RDMA_READ;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_EX_WITH_RDMA_WRITE;
@@ -15,18 +11,24 @@ import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_PKEY_INDEX;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_PORT;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_QKEY;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_QP_SQ_PSN;
-import io.github.verbs4j.internal.ownership.Lifetime;
-import io.github.verbs4j.bindings.Memory;
-import java.lang.foreign.MemorySegment;
-import io.github.verbs4j.bindings.NativeLibrary;
-import java.lang.ref.Reference;
-import io.github.verbs4j.internal.path.SrdAbilities;
+
 import io.github.verbs4j.address.Transport;
-import io.github.verbs4j.internal.provider.verbs.VerbsProvider;
+import io.github.verbs4j.bindings.Efa;
+import io.github.verbs4j.bindings.Memory;
+import io.github.verbs4j.bindings.NativeLibrary;
 import io.github.verbs4j.bindings.generated.efadv_device_attr;
 import io.github.verbs4j.bindings.generated.efadv_qp_init_attr;
 import io.github.verbs4j.bindings.generated.ibv_cq;
 import io.github.verbs4j.bindings.generated.ibv_qp_init_attr_ex;
+import io.github.verbs4j.internal.Errors;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.CompletionSource;
+import io.github.verbs4j.internal.path.SrdAbilities;
+import io.github.verbs4j.internal.provider.verbs.VerbsProvider;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+
 /** Amazon's EFA. It has UD and SRD queue pairs, and no other kind. */
 public final class EfaProvider extends VerbsProvider {
     /** {@code EFADV_DEVICE_ATTR_CAPS_RDMA_WRITE}, which came after the headers that the bindings are generated from. */
@@ -53,7 +55,8 @@ public final class EfaProvider extends VerbsProvider {
 
     private static SrdAbilities abilities(int capabilities, int maxTransfer, Object device) {
         String noReads = device + " has no RDMA reads. Choose an instance type that has them.";
-        String noWrites = device + " has no RDMA writes. They need rdma-core 46 or later, and an instance type that has them.";
+        String noWrites =
+                device + " has no RDMA writes. They need rdma-core 46 or later, and an instance type that has them.";
         return new SrdAbilities(
                 null,
                 (capabilities & EFADV_DEVICE_ATTR_CAPS_RDMA_READ()) == 0 ? noReads : null,
@@ -119,7 +122,9 @@ public final class EfaProvider extends VerbsProvider {
         return false;
     }
 
-    /** libefa forgets the outstanding requests but not their completions, and writes outside its tables on meeting one. */
+    /**
+     * libefa forgets the outstanding requests but not their completions, and writes outside its tables on meeting one.
+     */
     @Override
     public boolean resetsSafely() {
         return false;

@@ -1,12 +1,13 @@
 package io.github.verbs4j.internal.provider.efa;
 
-import io.github.verbs4j.internal.provider.verbs.Chain;
 import io.github.verbs4j.bindings.Memory;
-import java.lang.foreign.MemorySegment;
+import io.github.verbs4j.bindings.generated.ibv_recv_wr;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
-import io.github.verbs4j.bindings.generated.ibv_recv_wr;
+import io.github.verbs4j.internal.provider.verbs.Chain;
+import java.lang.foreign.MemorySegment;
+
 /**
  * Posts receives as {@code ibv_recv_wr}, in the form that libefa takes rightly. It never completes one that has no
  * scatter entry, and version 44 keeps only the low 16 bits of a length. No message is that long.

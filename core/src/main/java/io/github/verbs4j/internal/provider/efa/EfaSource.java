@@ -1,15 +1,17 @@
 package io.github.verbs4j.internal.provider.efa;
 
-import io.github.verbs4j.internal.path.CompletionSource;
-import io.github.verbs4j.internal.path.Completions;
-import io.github.verbs4j.internal.support.Errno;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_REM_ACCESS_ERR;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_REM_OP_ERR;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_WC_RETRY_EXC_ERR;
+
 import io.github.verbs4j.bindings.InlineVerbs;
+import io.github.verbs4j.bindings.generated.ibv_context_ops;
+import io.github.verbs4j.internal.path.CompletionSource;
+import io.github.verbs4j.internal.path.Completions;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.RequestWriter;
-import io.github.verbs4j.bindings.generated.ibv_context_ops;
+import io.github.verbs4j.internal.support.Errno;
+
 /** Polls libefa, and gives each failure the status that other devices give it. It also makes EFA's own writers. */
 final class EfaSource extends CompletionSource {
     // The device's own codes, which are the vendor's errors of its completions.
@@ -44,13 +46,12 @@ final class EfaSource extends CompletionSource {
         for (int at = start; at != into.filled; at += Completions.PLAIN_WORDS) {
             int status = (int) words[at + Completions.STATUS];
             if (status != Completions.SUCCESS) {
-                words[at + Completions.STATUS] =
-                        switch ((int) words[at + Completions.BYTES]) {
-                            case BAD_REMOTE_KEY -> REMOTE_ACCESS_ERROR;
-                            case UNKNOWN_PEER -> REMOTE_OPERATION_ERROR;
-                            case BAD_DESTINATION, UNRESPONSIVE, UNREACHABLE -> RETRY_EXCEEDED;
-                            default -> status;
-                        };
+                words[at + Completions.STATUS] = switch ((int) words[at + Completions.BYTES]) {
+                    case BAD_REMOTE_KEY -> REMOTE_ACCESS_ERROR;
+                    case UNKNOWN_PEER -> REMOTE_OPERATION_ERROR;
+                    case BAD_DESTINATION, UNRESPONSIVE, UNREACHABLE -> RETRY_EXCEEDED;
+                    default -> status;
+                };
             }
         }
         return result;

@@ -1,14 +1,15 @@
 package io.github.verbs4j.internal.provider.efa;
 
-import io.github.verbs4j.internal.provider.verbs.Chain;
 import io.github.verbs4j.bindings.Memory;
-import java.lang.foreign.MemorySegment;
+import io.github.verbs4j.bindings.SendFunctions;
+import io.github.verbs4j.bindings.generated.ibv_send_wr;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Opcode;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
-import io.github.verbs4j.bindings.SendFunctions;
-import io.github.verbs4j.bindings.generated.ibv_send_wr;
+import io.github.verbs4j.internal.provider.verbs.Chain;
+import java.lang.foreign.MemorySegment;
+
 /**
  * Posts to an SRD queue pair. A run of sends takes one call of {@code ibv_post_send}. An {@code ibv_send_wr} has room
  * for a destination or for a remote address but not for both, so reads and writes go through {@code ibv_wr_*}.

@@ -1,6 +1,7 @@
 package io.github.verbs4j.internal.provider.irdma;
 
 import io.github.verbs4j.internal.provider.verbs.VerbsProvider;
+
 /** Intel's irdma, which speaks either RoCE or iWARP. */
 public final class IrdmaProvider extends VerbsProvider {
     private final boolean iwarp;

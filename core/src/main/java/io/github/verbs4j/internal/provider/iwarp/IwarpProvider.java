@@ -1,6 +1,7 @@
 package io.github.verbs4j.internal.provider.iwarp;
 
 import io.github.verbs4j.internal.provider.verbs.VerbsProvider;
+
 /** An iWARP adapter with no further ways of its own. */
 public final class IwarpProvider extends VerbsProvider {
     public IwarpProvider(long context, Object device) {

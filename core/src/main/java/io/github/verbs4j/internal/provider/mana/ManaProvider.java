@@ -1,6 +1,7 @@
 package io.github.verbs4j.internal.provider.mana;
 
 import io.github.verbs4j.internal.provider.verbs.VerbsProvider;
+
 /** Microsoft's MANA. */
 public final class ManaProvider extends VerbsProvider {
     public ManaProvider(long context, Object device) {

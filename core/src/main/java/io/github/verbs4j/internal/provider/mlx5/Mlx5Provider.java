@@ -1,22 +1,24 @@
 package io.github.verbs4j.internal.provider.mlx5;
 
-import io.github.verbs4j.internal.path.CompletionSource;
-import io.github.verbs4j.internal.path.Completions;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_ATOMIC_NONE;
 import static io.github.verbs4j.bindings.generated.Constants.IBV_RAW_PACKET_CAP_IP_CSUM;
-import java.util.stream.IntStream;
-import io.github.verbs4j.internal.ownership.Lifetime;
-import java.util.List;
 import static io.github.verbs4j.bindings.generated.Constants.MLX5DV_CONTEXT_FLAGS_CQE_V1;
 import static io.github.verbs4j.bindings.generated.Constants.MLX5DV_CONTEXT_FLAGS_REAL_TIME_TS;
-import java.lang.foreign.MemorySegment;
+
 import io.github.verbs4j.bindings.Mlx5;
 import io.github.verbs4j.bindings.NativeLibrary;
-import java.util.Optional;
 import io.github.verbs4j.bindings.Platform;
-import io.github.verbs4j.internal.provider.verbs.VerbsProvider;
 import io.github.verbs4j.bindings.generated.ibv_device_attr;
 import io.github.verbs4j.bindings.generated.ibv_device_attr_ex;
+import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.path.CompletionSource;
+import io.github.verbs4j.internal.path.Completions;
+import io.github.verbs4j.internal.provider.verbs.VerbsProvider;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
 /** NVIDIA's ConnectX and BlueField, through libmlx5 or straight on their rings. */
 public final class Mlx5Provider extends VerbsProvider {
     /** With any of these set, libmlx5 has the device expect a signature in each request. */

@@ -1,6 +1,7 @@
 package io.github.verbs4j.internal.provider.rxe;
 
 import io.github.verbs4j.internal.provider.verbs.VerbsProvider;
+
 /** Soft-RoCE: the kernel's {@code rdma_rxe}. */
 public final class RxeProvider extends VerbsProvider {
     public RxeProvider(long context, Object device) {

@@ -2,9 +2,9 @@ package io.github.verbs4j.internal.provider.verbs;
 
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.SendFunctions;
-import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.path.NativeQueue;
 import io.github.verbs4j.internal.path.Opcode;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.path.RequestId;
 import io.github.verbs4j.internal.path.Requests;
 import java.lang.foreign.MemorySegment;

@@ -5,9 +5,9 @@ import io.github.verbs4j.bindings.Libc;
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_context_ops;
 import io.github.verbs4j.bindings.generated.ibv_wc;
-import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.ownership.Lifetime;
 import io.github.verbs4j.internal.path.Completions;
+import io.github.verbs4j.internal.path.Provider;
 import java.lang.foreign.MemorySegment;
 
 /**

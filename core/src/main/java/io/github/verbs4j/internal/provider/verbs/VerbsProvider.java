@@ -1,10 +1,11 @@
 package io.github.verbs4j.internal.provider.verbs;
 
-import io.github.verbs4j.internal.path.CompletionSource;
 import io.github.verbs4j.bindings.InlineVerbs;
 import io.github.verbs4j.internal.ownership.Lifetime;
-import java.lang.foreign.MemorySegment;
+import io.github.verbs4j.internal.path.CompletionSource;
 import io.github.verbs4j.internal.path.Provider;
+import java.lang.foreign.MemorySegment;
+
 /** A device that is used through libibverbs alone, and keeps its promises. The other providers extend it. */
 public class VerbsProvider extends Provider {
     public VerbsProvider(long context, Object device) {

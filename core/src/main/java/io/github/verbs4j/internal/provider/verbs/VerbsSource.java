@@ -9,9 +9,9 @@ import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_context_ops;
 import io.github.verbs4j.bindings.generated.ibv_cq;
 import io.github.verbs4j.bindings.generated.ibv_wq;
-import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.path.CompletionSource;
 import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.path.RequestWriter;
 import java.lang.foreign.MemorySegment;
 

@@ -2,8 +2,8 @@ package io.github.verbs4j.internal.provider.verbs;
 
 import io.github.verbs4j.bindings.Memory;
 import io.github.verbs4j.bindings.generated.ibv_send_wr;
-import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.path.NativeQueue;
+import io.github.verbs4j.internal.path.Provider;
 import io.github.verbs4j.internal.path.Requests;
 import java.lang.foreign.MemorySegment;
 

@@ -1,19 +1,20 @@
 package io.github.verbs4j.blocks.internal.client;
 
-import io.github.verbs4j.cm.CmOptions;
-import java.util.concurrent.CompletableFuture;
-import io.github.verbs4j.cm.Connection;
-import io.github.verbs4j.cm.ConnectionManager;
-import java.net.InetSocketAddress;
-import org.jspecify.annotations.Nullable;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.RcQueuePair;
 import io.github.verbs4j.Resource;
-import io.github.verbs4j.cm.Route;
-import java.util.stream.Stream;
 import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.cm.Connection;
+import io.github.verbs4j.cm.ConnectionManager;
+import io.github.verbs4j.cm.Route;
 import io.github.verbs4j.internal.support.Undo;
+import java.net.InetSocketAddress;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /** Makes RC connections with the connection manager. */
 final class CmDialer implements Dialer {
     private final ConnectionManager manager;

@@ -103,7 +103,8 @@ final class Connector implements AutoCloseable {
         byte[] hello = new Handshake.Hello(clientIdentity, shown, settings.peerTimeout(), credential()).toBytes();
         RequestWindow.Size size = settings.connectionSize();
         try (Undo undo = new Undo()) {
-            Dialer.Answer answer = on.dialer.dial(new Dialer.Call(address, hello, attempt, on.worker, size.depth(), wake), undo);
+            Dialer.Answer answer =
+                    on.dialer.dial(new Dialer.Call(address, hello, attempt, on.worker, size.depth(), wake), undo);
             handshakeNanos = answer.nanos();
             Handshake.Welcome welcome = Handshake.Welcome.parse(answer.welcome())
                     .orElseThrow(() -> rejected("it is no block server", true, null));

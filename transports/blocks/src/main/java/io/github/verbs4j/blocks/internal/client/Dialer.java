@@ -1,14 +1,15 @@
 package io.github.verbs4j.blocks.internal.client;
 
+import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.Worker;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionException;
+import io.github.verbs4j.internal.support.Undo;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
-import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
-import io.github.verbs4j.address.Transport;
-import io.github.verbs4j.internal.support.Undo;
-import io.github.verbs4j.Worker;
+
 /** Makes {@link Link}s from one device. */
 interface Dialer extends AutoCloseable {
     /**

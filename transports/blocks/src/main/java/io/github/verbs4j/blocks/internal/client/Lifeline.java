@@ -1,26 +1,28 @@
 package io.github.verbs4j.blocks.internal.client;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.cm.ConnectionException;
+import io.github.verbs4j.cm.ConnectionException.Reason;
+import io.github.verbs4j.internal.support.Deadline;
 import java.io.EOFException;
 import java.io.IOException;
-import java.nio.channels.AsynchronousChannelGroup;
-import io.github.verbs4j.cm.ConnectionException.Reason;
-import java.nio.channels.AsynchronousSocketChannel;
-import java.nio.ByteBuffer;
-import io.github.verbs4j.cm.CmOptions;
-import java.util.concurrent.CompletableFuture;
-import java.nio.channels.CompletionHandler;
+import java.io.UncheckedIOException;
 import java.net.ConnectException;
-import io.github.verbs4j.cm.ConnectionException;
-import io.github.verbs4j.internal.support.Deadline;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.AsynchronousChannelGroup;
+import java.nio.channels.AsynchronousSocketChannel;
+import java.nio.channels.CompletionHandler;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.net.InetSocketAddress;
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
-import java.net.StandardSocketOptions;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.io.UncheckedIOException;
-import static java.util.Objects.requireNonNullElse;
+
 /** The client's socket of a {@link Rendezvous}. It makes the exchange, and then carries heartbeats until it closes. */
 final class Lifeline implements AutoCloseable {
     private final AsynchronousSocketChannel socket;

@@ -3,8 +3,9 @@ package io.github.verbs4j.blocks.internal.client;
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.MemoryRegion;
-import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.SendFlags;
+import io.github.verbs4j.address.RemoteBuffer;
+
 /**
  * Carries a {@link RequestWindow}'s requests to the server, in batches. Each request has its batch's id, and the ids
  * grow. Batches are done in order, and the first that fails ends the link's use.
@@ -20,7 +21,14 @@ interface Link extends AutoCloseable {
     void write(long id, MemoryRegion source, long offset, int length, RemoteBuffer target, long targetOffset);
 
     /** The batch's last request must be a read, with no {@link SendFlags#UNSIGNALLED}. */
-    void read(long id, MemoryRegion target, long offset, int length, RemoteBuffer source, long sourceOffset, SendFlags flags);
+    void read(
+            long id,
+            MemoryRegion target,
+            long offset,
+            int length,
+            RemoteBuffer source,
+            long sourceOffset,
+            SendFlags flags);
 
     /** A {@link #read} of a word, which starts when the writes of its batch have landed. Only those may follow it. */
     void readStamp(long id, MemoryRegion target, long offset, RemoteBuffer stamp, SendFlags flags);

@@ -2,13 +2,14 @@ package io.github.verbs4j.blocks.internal.client;
 
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionHandler;
-import io.github.verbs4j.cm.Connection;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RcBatch;
 import io.github.verbs4j.RcQueuePair;
-import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.SendFlags;
+import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
+import io.github.verbs4j.cm.Connection;
+
 /** An RC connection, which keeps the order by itself. Only a batch's last request has a completion. */
 final class RcLink implements Link {
     private final Connection connection;
@@ -37,7 +38,14 @@ final class RcLink implements Link {
     }
 
     @Override
-    public void read(long id, MemoryRegion target, long offset, int length, RemoteBuffer source, long sourceOffset, SendFlags flags) {
+    public void read(
+            long id,
+            MemoryRegion target,
+            long offset,
+            int length,
+            RemoteBuffer source,
+            long sourceOffset,
+            SendFlags flags) {
         batch.read(id, target, offset, length, source, sourceOffset, flags);
     }
 

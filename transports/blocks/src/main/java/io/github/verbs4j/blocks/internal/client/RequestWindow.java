@@ -1,9 +1,8 @@
 package io.github.verbs4j.blocks.internal.client;
 
-import io.github.verbs4j.Completion;
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import static java.util.Objects.requireNonNull;
 
+import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
@@ -11,6 +10,7 @@ import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.Worker;
 import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;
 import java.lang.foreign.MemorySegment;
@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
  * The steps that are in flight on one connection, and the requests that carry them out.
  *
  * <p>A step moves a piece of a job, or checks its export's {@link Stamp}. Steps are posted in batches, with one
- * doorbell, and one read for each stamp. A batch ends with a read, so its completion also shows that
- * its writes have landed. A step that must follow another is added when that one is done, since a fence would hold up
- * all the requests behind it. The exception is {@link #addFencedCheck}.
+ * doorbell, and one read for each stamp. A batch ends with a read, so its completion also shows that its writes have
+ * landed. A step that must follow another is added when that one is done, since a fence would hold up all the requests
+ * behind it. The exception is {@link #addFencedCheck}.
  */
 final class RequestWindow implements AutoCloseable {
     /** Hears of each step that has been done, in order. */
@@ -272,7 +272,11 @@ final class RequestWindow implements AutoCloseable {
             int step = readers[i];
             SendFlags flags = i == readerCount - 1 ? SendFlags.NONE : SendFlags.UNSIGNALLED;
             RemoteBuffer stamp = jobAt(step).ticket.stamp().place();
-            link.readStamp(added, scratch, STAMPS + (long) step * Long.BYTES, stamp,
+            link.readStamp(
+                    added,
+                    scratch,
+                    STAMPS + (long) step * Long.BYTES,
+                    stamp,
                     fencesStamps ? flags.with(SendFlags.FENCE) : flags);
         }
         readerCount = 0;

@@ -1,11 +1,11 @@
 package io.github.verbs4j.blocks.internal.client;
 
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.CompletionStatus;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.RequestFailedException;
 import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.blocks.internal.client.ExceptionFactory.Reason;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;
 import io.github.verbs4j.error.ResourceClosedException;
 import java.util.ArrayDeque;

@@ -1,19 +1,20 @@
 package io.github.verbs4j.blocks.internal.client;
 
-import java.nio.channels.AsynchronousChannelGroup;
-import java.nio.ByteBuffer;
-import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.Destination;
-import org.jspecify.annotations.Nullable;
 import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.address.QueuePairAddress;
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.SrdQueuePair;
-import io.github.verbs4j.address.Transport;
-import io.github.verbs4j.internal.support.Undo;
 import io.github.verbs4j.Verbs;
+import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.address.Transport;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
+import io.github.verbs4j.cm.ConnectionException;
+import io.github.verbs4j.internal.support.Undo;
+import java.nio.ByteBuffer;
+import java.nio.channels.AsynchronousChannelGroup;
+import org.jspecify.annotations.Nullable;
+
 /** Makes an SRD queue pair for each server, which it meets by a {@link Rendezvous}. */
 final class SrdDialer implements Dialer {
     private final ProtectionDomain domain;
@@ -44,11 +45,13 @@ final class SrdDialer implements Dialer {
                 Rendezvous.queuePair(domain).sendDepth(call.depth()).worker(call.worker())::create, Resource::close);
         Lifeline lifeline = undo.acquire(() -> new Lifeline(sockets), Lifeline::close);
         long start = System.nanoTime();
-        ByteBuffer frame = lifeline.exchange(call.server(), Rendezvous.frame(call.hello(), pair.localAddress()), call.options());
+        ByteBuffer frame =
+                lifeline.exchange(call.server(), Rendezvous.frame(call.hello(), pair.localAddress()), call.options());
         long nanos = System.nanoTime() - start;
         byte[] answer = Rendezvous.handshakeIn(frame);
         QueuePairAddress peer = Rendezvous.addressIn(frame)
-                .orElseThrow(() -> new ConnectionException("connect", call.server(), ConnectionException.Reason.REJECTED, answer));
+                .orElseThrow(() ->
+                        new ConnectionException("connect", call.server(), ConnectionException.Reason.REJECTED, answer));
         Destination server = undo.acquire(() -> pair.createDestination(peer), Destination::close);
         lifeline.watch(call.onEnd());
         return new Answer(new SrdLink(pair, server, lifeline, call.depth()), answer, nanos);

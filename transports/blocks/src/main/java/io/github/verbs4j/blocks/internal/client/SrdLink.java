@@ -1,18 +1,20 @@
 package io.github.verbs4j.blocks.internal.client;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import io.github.verbs4j.Completion;
 import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.Destination;
 import io.github.verbs4j.MemoryRegion;
-import org.jspecify.annotations.Nullable;
-import io.github.verbs4j.address.RemoteBuffer;
 import io.github.verbs4j.RequestFailedException;
 import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.SrdBatch;
 import io.github.verbs4j.SrdQueuePair;
+import io.github.verbs4j.address.RemoteBuffer;
 import java.util.stream.Stream;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
+import org.jspecify.annotations.Nullable;
+
 /**
  * An SRD queue pair, whose requests complete one by one and in any order. This counts them for each batch, holds back
  * the reads of stamps until their batch's writes have completed, and reports the batches in order.
@@ -90,7 +92,14 @@ final class SrdLink implements Link {
     }
 
     @Override
-    public void read(long id, MemoryRegion target, long offset, int length, RemoteBuffer source, long sourceOffset, SendFlags flags) {
+    public void read(
+            long id,
+            MemoryRegion target,
+            long offset,
+            int length,
+            RemoteBuffer source,
+            long sourceOffset,
+            SendFlags flags) {
         Flight _ = building(id);
         batch.read(posted, target, offset, length, server, source, sourceOffset);
     }
@@ -162,7 +171,14 @@ final class SrdLink implements Link {
         }
         for (; flight.heldStamps > 0; flight.heldStamps--) {
             int at = slot(firstHeld++);
-            batch.read(released, requireNonNull(stampTarget), stampOffsets[at], Long.BYTES, server, requireNonNull(stamps[at]), 0);
+            batch.read(
+                    released,
+                    requireNonNull(stampTarget),
+                    stampOffsets[at],
+                    Long.BYTES,
+                    server,
+                    requireNonNull(stamps[at]),
+                    0);
         }
         postFor(flight);
         return true;

@@ -1,25 +1,25 @@
 package io.github.verbs4j.blocks.internal.protocol;
 
-import java.io.IOException;
-import java.nio.channels.AsynchronousChannelGroup;
-import java.util.Arrays;
-import io.github.verbs4j.internal.support.Background;
-import java.nio.ByteBuffer;
-import java.io.Closeable;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.Device;
-import java.net.InetSocketAddress;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import io.github.verbs4j.ProtectionDomain;
-import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.QueuePairBuilder;
-import java.security.SecureRandom;
 import io.github.verbs4j.SrdQueuePair;
-import java.io.UncheckedIOException;
-import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.Verbs;
+import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.internal.support.Background;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.AsynchronousChannelGroup;
+import java.security.SecureRandom;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
 /**
  * How two SRD queue pairs meet where there is no connection manager, as on EFA: over TCP, at the server's address.
  *
@@ -37,7 +37,8 @@ public final class Rendezvous {
 
     /** Whether the given domain's device lacks a connection manager, or with no domain given, every device does. */
     public static boolean isNeeded(@Nullable ProtectionDomain given) {
-        List<Device> devices = given == null ? Verbs.devices() : List.of(given.context().device());
+        List<Device> devices =
+                given == null ? Verbs.devices() : List.of(given.context().device());
         return !devices.isEmpty() && devices.stream().noneMatch(Device::hasConnectionManager);
     }
 
@@ -45,7 +46,8 @@ public final class Rendezvous {
         if (!context.attributes().supportsSrdReads()) {
             throw new UnsupportedVerbException(
                     "ibv_wr_rdma_read",
-                    "Blocks need RDMA reads, which " + context + " lacks. On EFA, choose an instance type that has them.");
+                    "Blocks need RDMA reads, which " + context
+                            + " lacks. On EFA, choose an instance type that has them.");
         }
     }
 
@@ -67,8 +69,8 @@ public final class Rendezvous {
     }
 
     /**
-     * A queue pair that only its peer can name. The device reuses numbers, and with a new random Q_Key it does not serve
-     * whoever had this one before. Keys with the top bit set are privileged.
+     * A queue pair that only its peer can name. The device reuses numbers, and with a new random Q_Key it does not
+     * serve whoever had this one before. Keys with the top bit set are privileged.
      */
     public static QueuePairBuilder<SrdQueuePair> queuePair(ProtectionDomain domain) {
         return domain.srdQueuePair().queueKey(KEYS.nextInt() >>> 1).receiveDepth(1);
@@ -95,7 +97,9 @@ public final class Rendezvous {
     }
 
     public static byte[] handshakeIn(ByteBuffer frame) {
-        return Arrays.copyOf(frame.array(), HANDSHAKE_BYTES);
+        byte[] handshake = new byte[HANDSHAKE_BYTES];
+        frame.get(0, handshake);
+        return handshake;
     }
 
     public static Optional<QueuePairAddress> addressIn(ByteBuffer frame) {

@@ -1,18 +1,19 @@
 package io.github.verbs4j.blocks.internal.server;
 
 import io.github.verbs4j.Access;
-import io.github.verbs4j.cm.CmOptions;
-import java.util.concurrent.CompletableFuture;
-import io.github.verbs4j.cm.Connection;
-import io.github.verbs4j.cm.ConnectionRequest;
 import io.github.verbs4j.Context;
-import java.time.Duration;
-import java.net.InetSocketAddress;
-import io.github.verbs4j.cm.Listener;
-import java.util.Optional;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.RcQueuePair;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.cm.Connection;
+import io.github.verbs4j.cm.ConnectionRequest;
+import io.github.verbs4j.cm.Listener;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
 /** Takes RC connections from the connection manager. */
 public final class CmEntrance implements Entrance {
     private record CmRequest(ConnectionRequest request, CmOptions options) implements Request {

@@ -1,13 +1,14 @@
 package io.github.verbs4j.blocks.internal.server;
 
-import java.util.concurrent.CompletableFuture;
 import io.github.verbs4j.Context;
-import java.time.Duration;
-import java.net.InetSocketAddress;
-import java.util.Optional;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.error.ResourceClosedException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+
 /** Where clients ask a server for connections. */
 public interface Entrance extends AutoCloseable {
     /** One client's request. Closing one that has not been answered refuses it. */

@@ -1,7 +1,7 @@
 package io.github.verbs4j.blocks.internal.server;
 
-import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.MemoryRegion;
+import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;

@@ -1,14 +1,14 @@
 package io.github.verbs4j.blocks.internal.server;
 
-import io.github.verbs4j.QueuePair;
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.ProtectionDomain;
+import io.github.verbs4j.QueuePair;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.blocks.internal.Counters;
 import io.github.verbs4j.blocks.internal.protocol.Handshake;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.blocks.internal.protocol.SessionPage;
 import io.github.verbs4j.blocks.internal.protocol.Stamp;
 import io.github.verbs4j.error.ResourceClosedException;
@@ -64,10 +64,7 @@ public final class Sessions {
     private final Map<Long, Session> newestOfClient = new ConcurrentHashMap<>();
     private final Set<Ban> bans = ConcurrentHashMap.newKeySet();
 
-    public Sessions(
-            ResourceGroup exports,
-            long identity,
-            @Nullable BiPredicate<InetSocketAddress, byte[]> rule) {
+    public Sessions(ResourceGroup exports, long identity, @Nullable BiPredicate<InetSocketAddress, byte[]> rule) {
         this.exports = exports;
         this.identity = identity;
         this.rule = rule;
@@ -132,8 +129,8 @@ public final class Sessions {
             }
             newestOfClient.put(session.client, session);
             byte[] welcome = new Handshake.Welcome(fingerprint, reachesExports, session.page.remoteBuffer()).toBytes();
-            CompletableFuture<?> _ = undo.keep(request.accept(session, welcome)
-                    .whenComplete((_, _) -> Background.persist(ending)));
+            CompletableFuture<?> _ =
+                    undo.keep(request.accept(session, welcome).whenComplete((_, _) -> Background.persist(ending)));
         }
     }
 
@@ -149,7 +146,11 @@ public final class Sessions {
     private Session openInOwnDomain(Entrance.Request request, Handshake.Hello hello, Undo undo) {
         OwnedDomain own = undo.acquire(() -> new OwnedDomain(exports), OwnedDomain::close);
         return new Session(
-                request.remoteAddress(), hello, request.createQueuePair(own.domain()), newPage(own.domain()), own::close);
+                request.remoteAddress(),
+                hello,
+                request.createQueuePair(own.domain()),
+                newPage(own.domain()),
+                own::close);
     }
 
     private Session openInExportDomain(Entrance.Request request, Handshake.Hello hello, Undo undo) {

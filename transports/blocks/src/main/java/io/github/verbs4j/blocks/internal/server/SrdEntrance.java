@@ -1,26 +1,28 @@
 package io.github.verbs4j.blocks.internal.server;
 
+import static java.util.Objects.requireNonNullElse;
+
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
+import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.internal.support.Background;
+import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Undo;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
 import java.nio.channels.AsynchronousChannelGroup;
-import java.nio.channels.ShutdownChannelGroupException;
 import java.nio.channels.AsynchronousServerSocketChannel;
 import java.nio.channels.AsynchronousSocketChannel;
-import io.github.verbs4j.internal.support.Background;
-import java.util.concurrent.BlockingQueue;
-import io.github.verbs4j.cm.CmOptions;
 import java.nio.channels.CompletionHandler;
-import io.github.verbs4j.internal.support.Deadline;
+import java.nio.channels.ShutdownChannelGroupException;
 import java.time.Duration;
-import java.net.InetSocketAddress;
-import java.util.concurrent.LinkedBlockingQueue;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
-import io.github.verbs4j.error.ResourceClosedException;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.io.UncheckedIOException;
-import io.github.verbs4j.internal.support.Undo;
-import static java.util.Objects.requireNonNullElse;
+import org.jspecify.annotations.Nullable;
+
 /** Listens for the {@link Rendezvous} on TCP. A client that is slow to send its frame holds up no other. */
 public final class SrdEntrance implements Entrance {
     private final AsynchronousChannelGroup sockets;
@@ -39,7 +41,7 @@ public final class SrdEntrance implements Entrance {
             }
         }
 
-        /** The process is out of descriptors, or the listener has been closed. */
+        // The process is out of descriptors, or the listener has been closed.
         @Override
         public void failed(Throwable cause, @Nullable Void unused) {
             if (listener.isOpen()) {
@@ -56,7 +58,8 @@ public final class SrdEntrance implements Entrance {
             AsynchronousChannelGroup started =
                     undo.acquire(Rendezvous::startThread, group -> Rendezvous.close(group::shutdownNow));
             listener = AsynchronousServerSocketChannel.open(started).bind(wanted, options.backlog());
-            address = new InetSocketAddress(wanted.getAddress(), ((InetSocketAddress) listener.getLocalAddress()).getPort());
+            address = new InetSocketAddress(
+                    wanted.getAddress(), ((InetSocketAddress) listener.getLocalAddress()).getPort());
             acceptNext();
             sockets = undo.keep(started);
         } catch (IOException failure) {

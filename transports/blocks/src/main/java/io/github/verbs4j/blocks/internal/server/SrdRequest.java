@@ -1,28 +1,29 @@
 package io.github.verbs4j.blocks.internal.server;
 
-import java.io.IOException;
-import java.nio.channels.AsynchronousSocketChannel;
-import io.github.verbs4j.internal.support.Background;
-import java.nio.ByteBuffer;
 import io.github.verbs4j.CloseHook;
-import java.util.concurrent.CompletableFuture;
-import java.nio.channels.CompletionHandler;
-import java.util.function.Consumer;
 import io.github.verbs4j.Context;
-import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.Destination;
-import java.util.concurrent.ExecutionException;
-import java.net.InetSocketAddress;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.QueuePair;
-import io.github.verbs4j.address.QueuePairAddress;
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.SrdQueuePair;
-import java.util.concurrent.TimeUnit;
+import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
+import io.github.verbs4j.internal.support.Background;
+import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Undo;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.AsynchronousSocketChannel;
+import java.nio.channels.CompletionHandler;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
 /** The server's side of one {@link Rendezvous}. It reads the client's frame, and once accepted its heartbeats. */
 final class SrdRequest implements Entrance.Request {
     private final AsynchronousSocketChannel socket;
@@ -111,7 +112,8 @@ final class SrdRequest implements Entrance.Request {
         try (Undo undo = new Undo()) {
             SrdQueuePair pair = undo.acquire(Rendezvous.queuePair(domain).sendDepth(1)::create, Resource::close);
             CloseHook _ = CloseHook.before(List.of(pair), () -> {
-                Destination client = pair.createDestination(Rendezvous.addressIn(frame).orElseThrow());
+                Destination client =
+                        pair.createDestination(Rendezvous.addressIn(frame).orElseThrow());
                 return () -> {
                     Rendezvous.close(socket);
                     client.close();

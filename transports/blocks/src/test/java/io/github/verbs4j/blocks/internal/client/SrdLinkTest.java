@@ -1,27 +1,29 @@
 package io.github.verbs4j.blocks.internal.client;
 
-import org.junit.jupiter.api.AfterEach;
-import java.nio.channels.AsynchronousChannelGroup;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.function.BooleanSupplier;
-import io.github.verbs4j.testing.DeviceFixture;
-import io.github.verbs4j.testing.Fabric;
-import java.io.IOException;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import io.github.verbs4j.MemoryRegion;
-import io.github.verbs4j.testing.Model;
-import io.github.verbs4j.testing.OnFabric;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.github.verbs4j.address.RemoteBuffer;
-import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.RequestFailedException;
 import io.github.verbs4j.SendFlags;
 import io.github.verbs4j.SrdQueuePair;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import io.github.verbs4j.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import io.github.verbs4j.address.RemoteBuffer;
+import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
+import io.github.verbs4j.testing.DeviceFixture;
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnFabric;
+import java.io.IOException;
+import java.nio.channels.AsynchronousChannelGroup;
+import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** The order that a window relies on, over a device that keeps none. */
 @OnFabric(Fabric.EFA)
 class SrdLinkTest extends DeviceFixture {
@@ -38,7 +40,8 @@ class SrdLinkTest extends DeviceFixture {
     void linkToItself() {
         sockets = Rendezvous.startThread();
         worker = context.createWorker();
-        SrdQueuePair pair = domain.srdQueuePair().sendDepth(DEPTH).worker(worker).create();
+        SrdQueuePair pair =
+                domain.srdQueuePair().sendDepth(DEPTH).worker(worker).create();
         link = new SrdLink(pair, pair.createDestination(pair.localAddress()), new Lifeline(sockets), DEPTH);
         link.onCompletion(completion -> {
             if (failure == null) {
