@@ -67,6 +67,7 @@ class ArchitectureTest {
                                 "org.apache.spark..",
                                 "scala..",
                                 "io.netty.buffer",
+                                "io.netty.util",
                                 "com.codahale.metrics")),
                 new Part("softroce-ci/junit", apis, List.of(SUPPORT, TRACKING, "org.junit..")),
                 new Part("bench", apis, List.of("picocli..", "org.HdrHistogram", "com.google.gson", "jdk.net")),
