@@ -55,6 +55,23 @@
         <artifactId>verbs4j-junit</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>io.github.verbs4j</groupId>
+        <artifactId>verbs4j-agent</artifactId>
+        <version>${project.version}</version>
+        <classifier>all</classifier>
+      </dependency>
+      <dependency>
+        <groupId>io.github.verbs4j</groupId>
+        <artifactId>verbs4j-spark</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.verbs4j</groupId>
+        <artifactId>verbs4j-spark</artifactId>
+        <version>${project.version}</version>
+        <classifier>all</classifier>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

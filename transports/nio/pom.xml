@@ -14,6 +14,10 @@
   <name>verbs4j agent</name>
   <description>Puts the JDK's sockets, channels and selectors on RDMA, with TCP as the fallback</description>
 
+  <properties>
+    <unpublished>false</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.verbs4j</groupId>
@@ -59,6 +63,25 @@
                   <Can-Retransform-Classes>true</Can-Retransform-Classes>
                 </manifestEntries>
               </archive>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>attach-artifact</goal>
+            </goals>
+            <configuration>
+              <artifacts>
+                <artifact>
+                  <file>${project.build.directory}/verbs4j-agent.jar</file>
+                  <classifier>all</classifier>
+                </artifact>
+              </artifacts>
             </configuration>
           </execution>
         </executions>

@@ -15,6 +15,7 @@
   <description>A shuffle for Apache Spark that reads map outputs by RDMA</description>
 
   <properties>
+    <unpublished>false</unpublished>
     <!-- The oldest that it runs on. -->
     <spark.version>4.2.1</spark.version>
     <excludedGroups>thorough</excludedGroups>
@@ -80,6 +81,25 @@
                   <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
                 </manifest>
               </archive>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>attach-artifact</goal>
+            </goals>
+            <configuration>
+              <artifacts>
+                <artifact>
+                  <file>${project.build.directory}/verbs4j-spark.jar</file>
+                  <classifier>all</classifier>
+                </artifact>
+              </artifacts>
             </configuration>
           </execution>
         </executions>

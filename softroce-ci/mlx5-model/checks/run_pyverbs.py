@@ -5,6 +5,7 @@ FOLDER holds the tests. Each test named in LIST that this version has must pass.
 """
 
 import os
+import random
 import sys
 import unittest
 from collections.abc import Iterator
@@ -38,6 +39,8 @@ def load(folder: str, device: str) -> dict[str, unittest.TestCase]:
 
 
 def outcome_of(test: unittest.TestCase) -> str:
+    # Some draw their attributes at random, and skip themselves if the device lacks one.
+    random.seed(test.id())
     result = unittest.TestResult()
     unittest.TestSuite([test]).run(result)
     for _, trace in result.errors + result.failures:

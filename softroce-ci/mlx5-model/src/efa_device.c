@@ -105,7 +105,7 @@ static int efa_register_dma_buf(struct command *command) {
 }
 
 struct efa_address_handle *efa_address_handle_with_number(uint16_t number) {
-  return number < COUNT(address_handles) ? address_handles[number] : NULL;
+  return number < EFA_MAX_ADDRESS_HANDLES ? address_handles[number] : NULL;
 }
 
 static void release_address_handle(void *self) { address_handles[((struct efa_address_handle *)self)->number] = NULL; }
@@ -118,8 +118,8 @@ static int efa_create_address_handle(struct command *command) {
   if (!domain) return EINVAL;
   if (request->attr.port_num != THE_PORT) return refuse(EINVAL, "the address names port %u", request->attr.port_num);
   if (request->attr.is_global && request->attr.grh.sgid_index) return refuse(EINVAL, "the port has one GID");
-  if (object_count(ADDRESS_HANDLE) == COUNT(address_handles)) return refuse(ENOMEM, "no address handle is left");
-  while (address_handles[next]) next = (next + 1) % COUNT(address_handles);
+  if (object_count(ADDRESS_HANDLE) == EFA_MAX_ADDRESS_HANDLES) return refuse(ENOMEM, "no address handle is left");
+  while (address_handles[next]) next = (next + 1) % EFA_MAX_ADDRESS_HANDLES;
 
   struct efa_address_handle *handle =
       object_create(ADDRESS_HANDLE, command->context, sizeof *handle, release_address_handle);

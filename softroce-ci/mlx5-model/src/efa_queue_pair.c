@@ -14,7 +14,7 @@ static struct efa_pair *pairs[EFA_MAX_QUEUE_PAIRS];
 AFTER_FORK(forget_pairs) { memset(pairs, 0, sizeof pairs); }
 
 struct efa_pair *efa_pair_with_number(uint32_t number) {
-  struct efa_pair *pair = pairs[number % COUNT(pairs)];
+  struct efa_pair *pair = pairs[number % EFA_MAX_QUEUE_PAIRS];
   return pair && pair->number == number ? pair : NULL;
 }
 
@@ -22,7 +22,7 @@ struct efa_pair *efa_pair_with_number(uint32_t number) {
 static uint16_t free_number(void) {
   static uint16_t last;
   do last = (last + 1) % (1 << EFA_INDEX_BITS);
-  while (pairs[last % COUNT(pairs)]);
+  while (pairs[last % EFA_MAX_QUEUE_PAIRS]);
   return own_process << EFA_INDEX_BITS | last;
 }
 
@@ -92,7 +92,7 @@ void efa_pair_enter_error(struct efa_pair *pair) {
 static void release_pair(void *self) {
   struct efa_pair *pair = self;
   if (pair->state != IBV_QPS_RESET && !pair->queue.object.context->removed) efa_pair_enter_error(pair);
-  pairs[pair->number % COUNT(pairs)] = NULL;
+  pairs[pair->number % EFA_MAX_QUEUE_PAIRS] = NULL;
   free(pair->requests);
   efa_queue_unmap(&pair->queue);
 }
@@ -109,7 +109,7 @@ static int check_request(const struct ib_uverbs_ex_create_qp *request, const str
   if (driver->sq_ring_size != request->max_send_wr * sizeof(struct efa_wqe) || !driver->sq_ring_size) {
     return refuse(EINVAL, "the send ring does not fit its depth");
   }
-  return object_count(EFA_QUEUE_PAIR) < COUNT(pairs) ? 0 : refuse(ENOMEM, "the device has no queue pair left");
+  return object_count(EFA_QUEUE_PAIR) < EFA_MAX_QUEUE_PAIRS ? 0 : refuse(ENOMEM, "the device has no queue pair left");
 }
 
 /* Its memory is the send ring, the receive ring, and a page for both doorbells. */
@@ -146,7 +146,7 @@ int efa_create_qp(struct command *command) {
   if (!pair) return refuse(ENOMEM, "the host has no memory for the queue pair");
   pair->queue.object.user_handle = request->user_handle;
   pair->number = free_number();
-  pairs[pair->number % COUNT(pairs)] = pair;
+  pairs[pair->number % EFA_MAX_QUEUE_PAIRS] = pair;
   pair->reliable = request->qp_type == IBV_QPT_DRIVER;
   pair->rnr_retry = FOR_EVER;
   pair->sizes = (struct ib_uverbs_qp_cap){request->max_send_wr, request->max_recv_wr, request->max_send_sge,

@@ -42,6 +42,9 @@ class PackagesTest {
     private static final String SIGNER = "trial@example.invalid";
     private static final String PASSED = "Tests run: [1-9]\\d*, Failures: 0, Errors: 0, Skipped: 0\n";
 
+    /** These are no modules, and also come as one jar with all that they need. */
+    private static final List<String> PROGRAMS = List.of("agent", "spark");
+
     enum Source {
         BUNDLED,
         CLONED
@@ -88,6 +91,7 @@ class PackagesTest {
                 .matcher(Files.readString(Rig.root().resolve("bom/pom.xml")))
                 .results()
                 .map(match -> match.group(1))
+                .distinct()
                 .toList();
     }
 
@@ -103,7 +107,7 @@ class PackagesTest {
 
     @Test
     void onlyTheLibrariesAndTheBomArePublished() throws IOException {
-        assertThat(libraries()).contains("bindings", "core", "junit", "rss");
+        assertThat(libraries()).contains("bindings", "core", "junit", "rss").containsAll(PROGRAMS);
         for (Path repository : List.of(bundled, installed)) {
             assertThat(list(repository.resolve(Workshop.GROUP)))
                     .map(folder -> folder.getFileName().toString().replace("verbs4j-", ""))
@@ -111,6 +115,7 @@ class PackagesTest {
             for (String library : libraries()) {
                 assertThat(files(repository, library))
                         .map(file -> file.getFileName().toString().replace("verbs4j-" + library + "-" + VERSION, ""))
+                        .filteredOn(ending -> !ending.equals("-all.jar"))
                         .containsExactly("-javadoc.jar", "-sources.jar", ".jar", ".pom");
             }
         }
@@ -199,12 +204,17 @@ class PackagesTest {
     @ParameterizedTest
     @MethodSource("libraries")
     void aLibraryIsComplete(String library) throws Exception {
-        List<Path> files = files(bundled, library);
+        List<Path> files = new ArrayList<>(files(bundled, library));
+        boolean isModule = !PROGRAMS.contains(library);
+        if (!isModule) {
+            assertThat(entries(files.removeFirst())).anyMatch(name -> name.endsWith("/Verbs.class"));
+        }
         assertThat(entries(files.get(0)))
-                .anyMatch(name -> name.endsWith("/module-summary.html"))
+                .anyMatch(name -> name.endsWith(isModule ? "/module-summary.html" : "/package-summary.html"))
                 .noneMatch(name -> name.matches(".*/(internal|generated)/.*"));
-        assertThat(entries(files.get(1))).contains("module-info.java");
-        assertThat(entries(files.get(2))).contains("module-info.class", "META-INF/LICENSE");
+        assertThat(entries(files.get(1))).anyMatch(name -> name.endsWith(isModule ? "module-info.java" : ".java"));
+        assertThat(entries(files.get(2)).contains("module-info.class")).isEqualTo(isModule);
+        assertThat(entries(files.get(2))).contains("META-INF/LICENSE");
         Path pom = files.get(3);
         for (String field : List.of(
                 "name", "description", "licenses/license/name", "developers/developer/name", "scm/connection")) {
