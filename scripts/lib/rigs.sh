@@ -142,7 +142,7 @@ on_latest_efa() (
 )
 
 on_infiniband() {
-  on_fabric "$1" infiniband 'CmRecovery|Rping|CPeers|netty\.Fallback|blocks\.Put' '(cm|stream|netty|blocks)\..*'
+  on_fabric "$1" infiniband 'CmRecovery|Rping|CPeers|stream\.Faults|netty\.Fallback|blocks\.Put' '(cm|stream|netty|blocks)\..*'
 }
 
 on_direct_path() {

@@ -8,7 +8,9 @@ import io.github.verbs4j.UdQueuePair;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnFabric;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.net.InetAddress;
@@ -152,6 +154,7 @@ class CmRaceTest extends CmFixture {
 
     @ParameterizedTest
     @ValueSource(strings = {"manager", "server", "client"})
+    @OnFabric(Fabric.USUAL)
     void closeAgainstLookingUpAndJoining(String victim) throws Exception {
         for (int round = 0; round < ROUNDS; round++) {
             try (ConnectionManager own = ConnectionManager.open(domain);

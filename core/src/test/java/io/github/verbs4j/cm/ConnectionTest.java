@@ -119,9 +119,11 @@ class ConnectionTest extends CmFixture {
         assertThat(server.queuePair().query().get(QueuePairAttribute.ACK_TIMEOUT))
                 .hasValue(0);
         assertThat(attributes.get(QueuePairAttribute.RNR_TIMER)).hasValue(12);
-        assertThat(attributes.path().orElseThrow().trafficClass()).isEqualTo(104);
+        // Within an InfiniBand subnet no packet has the header that would carry it.
+        int trafficClass = FABRIC == Transport.INFINIBAND ? 0 : 104;
+        assertThat(attributes.path().orElseThrow().trafficClass()).isEqualTo(trafficClass);
         assertThat(server.queuePair().query().path().orElseThrow().trafficClass())
-                .isEqualTo(104);
+                .isEqualTo(trafficClass);
         client.queuePair().send(1, earlier, 0, 8);
         assertThat(succeed(shared.receiveCompletions()).queue()).isSameAs(server.queuePair());
         assertThat(bytes(earlier, 8, 8)).isEqualTo(random(8, 2));

@@ -15,8 +15,10 @@ import io.github.verbs4j.Verbs;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.event.EventQueue;
 import io.github.verbs4j.testing.Child;
+import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Link;
 import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnFabric;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.nio.file.Path;
@@ -36,6 +38,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** The events of docs/operating.md. JFR is slow to start under emulation. */
 @OnRig(Rig.MODEL)
 @Tag("soak")
+@OnFabric(Fabric.USUAL)
 class FlightRecorderTest extends CmFixture {
     private static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
 

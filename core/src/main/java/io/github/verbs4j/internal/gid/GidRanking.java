@@ -5,6 +5,7 @@ import static java.util.Comparator.comparing;
 import io.github.verbs4j.address.Gid;
 import io.github.verbs4j.address.Transport;
 import java.math.BigInteger;
+import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InterfaceAddress;
 import java.net.NetworkInterface;
@@ -12,6 +13,7 @@ import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -87,6 +89,7 @@ public final class GidRanking {
         return ownInterfaces().stream()
                 .filter(link -> link.getName().equals(interfaceName))
                 .flatMap(NetworkInterface::inetAddresses)
+                .sorted(Comparator.comparing(address -> !(address instanceof Inet4Address)))
                 .toList();
     }
 

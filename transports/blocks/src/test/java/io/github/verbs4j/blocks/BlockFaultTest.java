@@ -99,10 +99,11 @@ class BlockFaultTest extends BlockFixture {
             assertThat(clusterSites).isGreaterThan(40 / oneOtherSiteIn / 2);
         }
 
-        /** A thread has stack to spare for its first call. */
+        /** A thread has stack to spare for its first call, and so has the thread of the sockets for its handlers. */
         private static boolean isSwept(String site) {
             return site.contains(" blocks/")
-                    && !site.matches("call blocks/.*/(Acceptor|ClientThread)\\.lambda\\$(start|new)\\$\\d+");
+                    && !site.matches("call blocks/.*/(Acceptor|ClientThread)\\.lambda\\$(start|new)\\$\\d+")
+                    && !site.matches("call (Background.persist in )?blocks/.*\\$1\\.(completed|failed).*");
         }
 
         /** An error in the server fails a connect, and one in the client's thread may interrupt a put. */

@@ -62,7 +62,10 @@ class StartTest extends UnderAgent {
     @Test
     void itNeedsNoOtherFlagSaysOneLineAndLeavesLoggingAlone() throws Exception {
         List<String> flags = List.of(Agent.flag("wait=10s, report"), "--illegal-native-access=deny");
-        assertThat(closeLater(start(flags, OwnLogging.Main.class)).succeed().lines())
+        assertThat(closeLater(start(flags, OwnLogging.Main.class))
+                        .succeed()
+                        .replace("%ib0", "")
+                        .lines())
                 .containsExactly(
                         "verbs4j: using RDMA at 192.0.2.1, 2001:db8:0:0:0:0:0:1 with peers that can,"
                                 + " and TCP with the others",

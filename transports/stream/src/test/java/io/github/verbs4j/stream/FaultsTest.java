@@ -3,8 +3,10 @@ package io.github.verbs4j.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
+import io.github.verbs4j.testing.OnFabric;
 import io.github.verbs4j.testing.OnRig;
 import io.github.verbs4j.testing.Rig;
 import java.net.NoRouteToHostException;
@@ -34,6 +36,7 @@ class FaultsTest extends StreamFixture {
     }
 
     @Test
+    @OnFabric(Fabric.USUAL)
     void connectingFailsAtOnceWhileThePortIsDownAndWorksAsSoonAsItIsUp() throws Exception {
         RdmaServerChannel listener = listen(Hosts.ROCE, OPTIONS);
         Model.setPortActive(false);
@@ -45,6 +48,19 @@ class FaultsTest extends StreamFixture {
             Model.setPortActive(true);
         }
         assertCarries(patient(RdmaChannel.connect(listener.localAddress())), patient(listener.accept(PATIENCE)), 10);
+    }
+
+    /** There even the route needs an answer from the fabric. */
+    @Test
+    @OnFabric(Fabric.INFINIBAND)
+    void onInfinibandConnectingWaitsWhileThePortIsDown() throws Exception {
+        RdmaServerChannel listener = listen(Hosts.ROCE, OPTIONS);
+        Model.setPortActive(false);
+        Future<RdmaChannel> connecting = blocked(() -> RdmaChannel.connect(listener.localAddress(), OPTIONS));
+        Thread.sleep(MOMENT);
+        assertThat(connecting).isNotDone();
+        Model.setPortActive(true);
+        assertCarries(patient(result(connecting)), patient(listener.accept(PATIENCE)), 10);
     }
 
     @Test

@@ -178,13 +178,21 @@ final class SocketComparison {
         int size = random.nextInt(1 << random.nextInt(17));
         Call read = socket -> {
             // The virtual thread has been interrupted. With a short timeout, either could end its wait.
-            boolean endsByItself = hasAnswer || Thread.currentThread().isVirtual();
+            boolean endsByItself = hasAnswer
+                    || socket.isInputShutdown()
+                    || Thread.currentThread().isVirtual();
             if (!socket.isClosed()) {
                 socket.setSoTimeout(endsByItself ? (int) PATIENCE.toMillis() : 1);
             }
             byte[] bytes = new byte[size];
-            int count = end.inputs.get(socket).read(bytes);
-            return count + " " + Arrays.hashCode(bytes);
+            try {
+                return end.inputs.get(socket).read(bytes) + " " + Arrays.hashCode(bytes);
+            } finally {
+                // The JDK looks at a short timeout before it looks whether the socket has been closed since.
+                if (!socket.isClosed()) {
+                    socket.setSoTimeout(0);
+                }
+            }
         };
         // An interrupt ends a read that waits for the end to come, and for how long it does is a matter of timing.
         boolean endIsNext = hasAnswer && end.unread == 0;

@@ -1,5 +1,6 @@
 package io.github.verbs4j.blocks.internal.client;
 
+import io.github.verbs4j.internal.support.Background;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
@@ -76,12 +77,13 @@ final class Lifeline implements AutoCloseable {
             @Override
             public void completed(Integer count, Runnable ended) {
                 intact = false;
-                ended.run();
+                Background.persist(ended);
             }
 
             @Override
             public void failed(Throwable cause, Runnable ended) {
-                completed(-1, ended);
+                intact = false;
+                Background.persist(ended);
             }
         });
     }

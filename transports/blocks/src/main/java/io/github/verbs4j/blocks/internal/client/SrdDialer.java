@@ -25,7 +25,7 @@ final class SrdDialer implements Dialer {
         ownsContext = given == null;
         domain = given == null ? undo.acquire(Verbs::open, Context::close).createProtectionDomain() : given;
         Rendezvous.requireReads(domain.context());
-        sockets = undo.acquire(Rendezvous::startThread, group -> Rendezvous.close(group::shutdownNow));
+        sockets = undo.acquire(Rendezvous::startThread, Rendezvous::stopThread);
     }
 
     @Override
@@ -59,7 +59,7 @@ final class SrdDialer implements Dialer {
 
     @Override
     public void close() {
-        Rendezvous.close(sockets::shutdownNow);
+        Rendezvous.stopThread(sockets);
         if (ownsContext) {
             domain.context().close();
         }

@@ -7,6 +7,7 @@ import io.github.verbs4j.QueuePairBuilder;
 import io.github.verbs4j.SrdQueuePair;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.address.QueuePairAddress;
+import io.github.verbs4j.blocks.internal.Uninterruptibly;
 import io.github.verbs4j.error.UnsupportedVerbException;
 import io.github.verbs4j.internal.support.Background;
 import java.io.Closeable;
@@ -18,6 +19,7 @@ import java.nio.channels.AsynchronousChannelGroup;
 import java.security.SecureRandom;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,7 +78,7 @@ public final class Rendezvous {
         return domain.srdQueuePair().queueKey(KEYS.nextInt() >>> 1).receiveDepth(1);
     }
 
-    /** The one thread that serves all the sockets of a server or a client. Shutting it down closes them. */
+    /** The one thread that serves all the sockets of a server or a client. */
     public static AsynchronousChannelGroup startThread() {
         try {
             return AsynchronousChannelGroup.withFixedThreadPool(
@@ -89,6 +91,12 @@ public final class Rendezvous {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** Closes the thread's sockets, and waits until it has closed its own descriptors. */
+    public static void stopThread(AsynchronousChannelGroup thread) {
+        close(thread::shutdownNow);
+        Uninterruptibly.await(thread::isTerminated, () -> thread.awaitTermination(1, TimeUnit.DAYS));
     }
 
     public static ByteBuffer frame(byte[] handshake, @Nullable QueuePairAddress own) {
@@ -110,10 +118,10 @@ public final class Rendezvous {
         }
     }
 
-    /** Closes a socket, or the threads of many. That frees the descriptors even if it fails. */
-    public static void close(Closeable sockets) {
+    /** Closing a socket frees its descriptor even if it fails. */
+    public static void close(Closeable socket) {
         try {
-            sockets.close();
+            socket.close();
         } catch (IOException failure) {
             Background.report("Closing a socket of blocks", failure);
         }

@@ -31,14 +31,17 @@ public final class SrdEntrance implements Entrance {
     private final Duration patience;
     private final BlockingQueue<Optional<Request>> arrived = new LinkedBlockingQueue<>();
 
+    private final Runnable acceptNext = this::acceptNext;
+
     private final CompletionHandler<AsynchronousSocketChannel, @Nullable Void> onAccepted = new CompletionHandler<>() {
         @Override
         public void completed(AsynchronousSocketChannel socket, @Nullable Void unused) {
             try {
                 SrdRequest.read(socket, Deadline.after(patience), request -> arrived.add(Optional.of(request)));
-            } finally {
-                acceptNext();
+            } catch (IOException | RuntimeException | VirtualMachineError failure) {
+                Rendezvous.close(socket);
             }
+            Background.persist(acceptNext);
         }
 
         // The process is out of descriptors, or the listener has been closed.
@@ -46,7 +49,7 @@ public final class SrdEntrance implements Entrance {
         public void failed(Throwable cause, @Nullable Void unused) {
             if (listener.isOpen()) {
                 Background.pause();
-                acceptNext();
+                Background.persist(acceptNext);
             }
         }
     };
@@ -55,8 +58,7 @@ public final class SrdEntrance implements Entrance {
         Rendezvous.requireResolved(wanted);
         patience = options.timeout();
         try (Undo undo = new Undo()) {
-            AsynchronousChannelGroup started =
-                    undo.acquire(Rendezvous::startThread, group -> Rendezvous.close(group::shutdownNow));
+            AsynchronousChannelGroup started = undo.acquire(Rendezvous::startThread, Rendezvous::stopThread);
             listener = AsynchronousServerSocketChannel.open(started).bind(wanted, options.backlog());
             address = new InetSocketAddress(
                     wanted.getAddress(), ((InetSocketAddress) listener.getLocalAddress()).getPort());
@@ -93,7 +95,7 @@ public final class SrdEntrance implements Entrance {
     @Override
     public void close() {
         Rendezvous.close(listener);
-        Rendezvous.close(sockets::shutdownNow);
+        Rendezvous.stopThread(sockets);
         arrived.add(Optional.empty());
     }
 }

@@ -30,6 +30,7 @@ final class SrdRequest implements Entrance.Request {
     private final InetSocketAddress peer;
     private final ByteBuffer frame = ByteBuffer.allocate(Rendezvous.FRAME_BYTES);
     private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
+    private final Runnable hangUp = this::hangUp;
     private boolean accepted;
 
     private SrdRequest(AsynchronousSocketChannel socket) throws IOException {
@@ -38,12 +39,8 @@ final class SrdRequest implements Entrance.Request {
     }
 
     /** Gives the request to {@code whenWhole} if all its frame comes in time. Otherwise it closes the socket. */
-    static void read(AsynchronousSocketChannel socket, Deadline deadline, Consumer<SrdRequest> whenWhole) {
-        try {
-            new SrdRequest(socket).readFrame(deadline, whenWhole);
-        } catch (IOException gone) {
-            Rendezvous.close(socket);
-        }
+    static void read(AsynchronousSocketChannel socket, Deadline deadline, Consumer<SrdRequest> whenWhole) throws IOException {
+        new SrdRequest(socket).readFrame(deadline, whenWhole);
     }
 
     private void readFrame(Deadline deadline, Consumer<SrdRequest> whenWhole) {
@@ -66,20 +63,16 @@ final class SrdRequest implements Entrance.Request {
         socket.read(into, timeoutNanos, TimeUnit.NANOSECONDS, next, new CompletionHandler<Integer, Runnable>() {
             @Override
             public void completed(Integer count, Runnable then) {
-                if (count < 0) {
-                    hangUp();
-                    return;
-                }
                 try {
-                    then.run();
+                    (count < 0 ? hangUp : then).run();
                 } catch (RuntimeException | VirtualMachineError failure) {
-                    hangUp();
+                    failed(failure, then);
                 }
             }
 
             @Override
             public void failed(Throwable cause, Runnable unused) {
-                hangUp();
+                Background.persist(hangUp);
             }
         });
     }
