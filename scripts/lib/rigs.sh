@@ -117,11 +117,12 @@ test_the_model() {
 
 # on_model RIG TAGS [JVM-OPTION]...
 on_model() {
-  local tags=$2
+  local tags=$2 limit=20m
+  if $thorough; then limit=60m; fi
   # Tests with the tag `thorough` download large programs.
   $thorough || [ ${#junit_options[@]} -gt 0 ] || tags+=' & !thorough'
   # A thread that hangs in native code is beyond JUnit's timeouts.
-  junit "$1" "$tags" timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-20m}" \
+  junit "$1" "$tags" timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-$limit}" \
     softroce-ci/mlx5-model/run "${fabric[@]}" -- java "${@:3}"
 }
 

@@ -148,7 +148,9 @@ final class NettySuite {
             for (String name : List.of(type + "." + method.getMethodName(), type)) {
                 if (leftOut.contains(name)) {
                     leftOutAndFound.add(name);
-                    return FilterResult.includedIf(name.equals(TIMED) && Rig.isThorough());
+                    // It ends its static executors for good, so one JVM can run it on only one kind of channel.
+                    return FilterResult.includedIf(
+                            name.equals(TIMED) && Rig.isThorough() && kind != SuiteTransport.Kind.RDMA_OR_TCP);
                 }
             }
         }
