@@ -28,6 +28,14 @@ class EfaTest extends DeviceFixture {
         return domain.udQueuePair().create();
     }
 
+    /** libefa asks for the device's abilities as it opens it. */
+    private void loseCompletionEvents() {
+        context.close();
+        Model.setQuirks(Quirk.NO_CQ_CHANNEL);
+        context = Verbs.open(Rig.deviceName());
+        domain = context.createProtectionDomain();
+    }
+
     @Test
     void itSaysWhatItIs() {
         assertThat(context.attributes().supportsSrd()).isTrue();
@@ -87,7 +95,7 @@ class EfaTest extends DeviceFixture {
 
     @Test
     void waiterOnAnAdapterWithoutCompletionEventsIsWoken() throws Exception {
-        Model.setQuirks(Quirk.NO_CQ_CHANNEL);
+        loseCompletionEvents();
         UdQueuePair pair = datagrams();
         MemoryRegion memory = blank(256);
         pair.receive(1, memory, 0, 128);
@@ -98,7 +106,7 @@ class EfaTest extends DeviceFixture {
 
     @Test
     void preparedReceivesStayPostedAndAWorkerWakesWithoutEvents() throws Exception {
-        Model.setQuirks(Quirk.NO_CQ_CHANNEL);
+        loseCompletionEvents();
         Worker worker = context.createWorker();
         UdQueuePair pair = domain.udQueuePair().receiveDepth(4).worker(worker).create();
         Destination self = pair.createDestination(pair.localAddress());
