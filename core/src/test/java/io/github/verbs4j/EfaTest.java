@@ -1,5 +1,6 @@
 package io.github.verbs4j;
 
+import io.github.verbs4j.testing.Rig;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 

@@ -209,11 +209,13 @@ class SrdTest extends DeviceFixture {
         SrdQueuePair stays = pair().completions(shared).create();
         MemoryRegion memory = blank(64);
         for (int round = 0; round < 20; round++) {
+            Model.setPaused(round % 2 == 0);
             try (SrdQueuePair brief = pair().completions(shared).create()) {
                 for (int id = 0; id < DEPTH; id++) {
                     brief.read(-1, memory, 0, 8, toFar, memory.remoteBuffer(), 8);
                 }
             }
+            Model.setPaused(false);
             stays.read(round, memory, 16, 8, toFar, memory.remoteBuffer(), 24);
             Done done;
             do {

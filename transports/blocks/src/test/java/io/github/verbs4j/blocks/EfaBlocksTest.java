@@ -127,16 +127,24 @@ class EfaBlocksTest extends BlockFixture {
     /** A client that uses plain verbs, and knows every key. */
     private final class Peer {
         private final SrdQueuePair pair = domain.srdQueuePair().create();
+        private final Socket socket;
         private final Destination session;
 
         Peer(long shownIdentity) throws IOException {
-            Socket socket =
+            socket =
                     closeLater(new Socket(Hosts.ROCE, server.localAddress().getPort()));
             byte[] hello = new Handshake.Hello(System.nanoTime(), shownIdentity, PATIENCE, new byte[0]).toBytes();
             socket.getOutputStream()
                     .write(Rendezvous.frame(hello, pair.localAddress()).array());
             ByteBuffer answer = ByteBuffer.wrap(socket.getInputStream().readNBytes(Rendezvous.FRAME_BYTES));
             session = pair.createDestination(Rendezvous.addressIn(answer).orElseThrow());
+        }
+
+        /** Makes one queue pair more, so that numbers do not keep to a step that could pass the wanted one for ever. */
+        void leave() throws IOException {
+            socket.close();
+            pair.close();
+            domain.srdQueuePair().create().close();
         }
 
         boolean canRead(RemoteBuffer source) throws InterruptedException {
@@ -156,10 +164,12 @@ class EfaBlocksTest extends BlockFixture {
         assertThat(holder.canRead(new RemoteBuffer(data.address(), 65, data.key())))
                 .isFalse();
         server.evict((_, _) -> true).lift();
-        // One of these is served by a queue pair with the number that the holder knows.
-        for (int others = 0; others < 4; others++) {
-            assertThat(new Peer(ticket.server()).canRead(data)).isTrue();
+        Peer heir = new Peer(ticket.server());
+        while (heir.session.queuePairNumber() != holder.session.queuePairNumber()) {
+            heir.leave();
+            heir = new Peer(ticket.server());
         }
+        assertThat(heir.canRead(data)).isTrue();
         assertThat(holder.canRead(data)).isFalse();
     }
 
