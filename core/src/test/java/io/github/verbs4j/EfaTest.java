@@ -1,6 +1,5 @@
 package io.github.verbs4j;
 
-import io.github.verbs4j.testing.Rig;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
@@ -16,6 +15,7 @@ import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.Model.Quirk;
 import io.github.verbs4j.testing.OnFabric;
+import io.github.verbs4j.testing.Rig;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.concurrent.Future;

@@ -131,8 +131,7 @@ class EfaBlocksTest extends BlockFixture {
         private final Destination session;
 
         Peer(long shownIdentity) throws IOException {
-            socket =
-                    closeLater(new Socket(Hosts.ROCE, server.localAddress().getPort()));
+            socket = closeLater(new Socket(Hosts.ROCE, server.localAddress().getPort()));
             byte[] hello = new Handshake.Hello(System.nanoTime(), shownIdentity, PATIENCE, new byte[0]).toBytes();
             socket.getOutputStream()
                     .write(Rendezvous.frame(hello, pair.localAddress()).array());

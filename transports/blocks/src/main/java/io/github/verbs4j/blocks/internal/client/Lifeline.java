@@ -1,12 +1,12 @@
 package io.github.verbs4j.blocks.internal.client;
 
-import io.github.verbs4j.internal.support.Background;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.cm.ConnectionException.Reason;
+import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Deadline;
 import java.io.EOFException;
 import java.io.IOException;

@@ -39,7 +39,8 @@ final class SrdRequest implements Entrance.Request {
     }
 
     /** Gives the request to {@code whenWhole} if all its frame comes in time. Otherwise it closes the socket. */
-    static void read(AsynchronousSocketChannel socket, Deadline deadline, Consumer<SrdRequest> whenWhole) throws IOException {
+    static void read(AsynchronousSocketChannel socket, Deadline deadline, Consumer<SrdRequest> whenWhole)
+            throws IOException {
         new SrdRequest(socket).readFrame(deadline, whenWhole);
     }
 
