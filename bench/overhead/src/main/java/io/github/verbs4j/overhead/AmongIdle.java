@@ -16,11 +16,15 @@ import java.util.concurrent.TimeUnit;
  * says and among ten, by turns. Prints the ratio as a {@link Figure#line}. The second argument is a round's
  * milliseconds.
  *
- * <p>The loop never sleeps, and the times are means. So they include the keep-alive probes of the idle channels.
+ * <p>The loop never sleeps, and the times are means. So they include the keep-alive probes of the idle channels, which
+ * the model delivers between turns.
  */
 final class AmongIdle {
     private static final int ROUNDS = 3;
     private static final int SELECTIONS_IN_A_TURN = 1000;
+    private static final long STEP_NANOS = 50_000_000;
+
+    private static long lastStep = System.nanoTime();
 
     private final Selector selector = Selector.open();
 
@@ -46,10 +50,13 @@ final class AmongIdle {
         ServerSocketChannel listener =
                 ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
         AmongIdle few = new AmongIdle(listener, 10);
-        // Each look that the model takes at so many queues would hold up the commands.
+        // The model holds its lock while it looks at so many queues, which would hold up commands and reading events.
         Card.setPaused(true);
         AmongIdle many = new AmongIdle(listener, Integer.parseInt(arguments[0]));
-        Card.setPaused(false);
+        Card.progress();
+        // New channels are polled for a while before they count as idle.
+        many.measure();
+        many.measure();
         // The first round warms up.
         double[] ratios = new double[ROUNDS + 1];
         for (int round = 0; round < ratios.length; round++) {
@@ -57,6 +64,7 @@ final class AmongIdle {
             double ofFew = 0;
             double ofMany = 0;
             do {
+                stepModelIfDue();
                 ofFew += few.measure();
                 ofMany += many.measure();
             } while (System.nanoTime() - end < 0);
@@ -65,6 +73,13 @@ final class AmongIdle {
         System.out.println(Figure.line(Arrays.copyOfRange(ratios, 1, ratios.length)));
         // An exit would close the channels one by one.
         Runtime.getRuntime().halt(0);
+    }
+
+    private static void stepModelIfDue() {
+        if (System.nanoTime() - lastStep > STEP_NANOS) {
+            Card.progress();
+            lastStep = System.nanoTime();
+        }
     }
 
     private double measure() throws IOException {
