@@ -18,6 +18,7 @@ import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.blocks.internal.protocol.TicketFields;
 import io.github.verbs4j.cm.ConnectionException;
 import io.github.verbs4j.error.UnsupportedVerbException;
+import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
@@ -170,6 +171,14 @@ class EfaBlocksTest extends BlockFixture {
         }
         assertThat(heir.canRead(data)).isTrue();
         assertThat(holder.canRead(data)).isFalse();
+    }
+
+    @Test
+    void portThatIsTakenIsRefusedAsOnAnyDevice() throws Exception {
+        server = closeLater(BlockServer.listen(at(Hosts.ROCE, 0)));
+        assertThatExceptionOfType(VerbsException.class)
+                .isThrownBy(() -> BlockServer.listen(server.localAddress()))
+                .withMessageContaining("Address already in use");
     }
 
     @Test

@@ -5,11 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.cm.CmOptions;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Deadline;
+import io.github.verbs4j.internal.support.Errno;
 import io.github.verbs4j.internal.support.Undo;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.AsynchronousChannelGroup;
 import java.nio.channels.AsynchronousServerSocketChannel;
@@ -65,7 +66,10 @@ public final class SrdEntrance implements Entrance {
             acceptNext();
             sockets = undo.keep(started);
         } catch (IOException failure) {
-            throw new UncheckedIOException("Cannot listen on TCP at " + wanted + ": " + failure.getMessage(), failure);
+            // The JDK tells the errno only in words.
+            String cause = String.valueOf(failure.getMessage());
+            Errno errno = cause.contains("in use") ? Errno.EADDRINUSE : Errno.EADDRNOTAVAIL;
+            throw new VerbsException("bind", errno.value(), "Cannot listen on TCP at " + wanted + ": " + cause);
         }
     }
 
