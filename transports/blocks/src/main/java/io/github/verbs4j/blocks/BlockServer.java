@@ -72,7 +72,6 @@ public final class BlockServer implements AutoCloseable {
     /** In the domain that clients reach. */
     private final ResourceGroup exports;
 
-    private final boolean hasWrites;
     private final StampTable stamps;
     private final Sessions sessions;
     private final Counters.Server counts;
@@ -96,7 +95,6 @@ public final class BlockServer implements AutoCloseable {
         this.lastSteps = lastSteps;
         address = entrance.localAddress();
         exports = new OwnedDomain(owner).domain().createResourceGroup();
-        hasWrites = Rendezvous.hasWrites(owner.context());
         stamps = new StampTable(exports);
         sessions = new Sessions(exports, identity, rule);
         PinningPolicy pinning = new PinningPolicy(exports);
@@ -223,7 +221,7 @@ public final class BlockServer implements AutoCloseable {
 
     private Set<Access> withRemoteRead(Access[] access) {
         Set<Access> rights = EnumSet.of(Access.REMOTE_READ, access);
-        if (rights.contains(Access.REMOTE_WRITE) && !hasWrites) {
+        if (rights.contains(Access.REMOTE_WRITE) && !Rendezvous.hasWrites(owner.context())) {
             throw Rendezvous.noWrites(owner.context());
         }
         return rights;
