@@ -3,6 +3,7 @@ package io.github.verbs4j.internal.allocator;
 import io.github.verbs4j.error.ResourceClosedException;
 import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Background;
+import io.github.verbs4j.internal.support.Pages;
 import io.github.verbs4j.internal.support.Undo;
 import java.time.Duration;
 import java.util.List;
@@ -72,7 +73,7 @@ public final class RegionPool<R> {
 
     /** The budget is rounded up to whole pages, which is what the kernel pins. */
     public RegionPool(long budget, Source<R> source) {
-        this.budget = Shape.wholePages(Math.min(budget, LARGEST_BUDGET));
+        this.budget = Pages.roundUp(Math.min(budget, LARGEST_BUDGET));
         ceiling = this.budget;
         line = new Line<>(space, this.budget);
         registrar = new Registrar<>(source, space, this);
@@ -270,7 +271,7 @@ public final class RegionPool<R> {
     }
 
     private boolean hasRoomFor(long bytes) {
-        return Shape.wholePages(bytes) <= ceiling - space.registeredBytes + space.idleBytes;
+        return Pages.roundUp(bytes) <= ceiling - space.registeredBytes + space.idleBytes;
     }
 
     /** Chooses the next region, so that its tier grows by a third, and retires idle ones until there is room for it. */
@@ -345,7 +346,7 @@ public final class RegionPool<R> {
 
     /** Asks the other pools for room. Returns the refusal if closing every piece would not help, or else null. */
     private @Nullable VerbsException noteRefusal(VerbsException refused, Claim<R> claim) {
-        long size = Shape.wholePages(claim.bytes);
+        long size = Pages.roundUp(claim.bytes);
         long pooled = LockedMemory.askOthers(this, registeredBytes() + size);
         claim.fitsLimit = pooled > 0 && (claim.fitsLimit || size <= pooled || registrar.canPin(size - pooled));
         return claim.fitsLimit ? null : refused;

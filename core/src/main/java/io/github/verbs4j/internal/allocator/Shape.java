@@ -1,6 +1,6 @@
 package io.github.verbs4j.internal.allocator;
 
-import io.github.verbs4j.bindings.Platform;
+import io.github.verbs4j.internal.support.Pages;
 
 /**
  * What kind of region to register for a piece.
@@ -29,10 +29,6 @@ record Shape(long size, int tier, boolean shared) {
         int tier = tierOf(bytes);
         long pieces = Math.max(1, most / bytes);
         boolean shared = tier == 0 || pieces >= FEWEST_SHARING;
-        return new Shape(wholePages(shared ? pieces * bytes : bytes), tier, shared);
-    }
-
-    static long wholePages(long size) {
-        return Math.ceilDiv(size, Platform.pageSize()) * Platform.pageSize();
+        return new Shape(Pages.roundUp(shared ? pieces * bytes : bytes), tier, shared);
     }
 }

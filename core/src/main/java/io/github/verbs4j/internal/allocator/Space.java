@@ -2,6 +2,7 @@ package io.github.verbs4j.internal.allocator;
 
 import static java.util.Objects.requireNonNull;
 
+import io.github.verbs4j.internal.support.Pages;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +72,8 @@ final class Space<R> {
 
     private boolean isCloseFit(long regionSize, long bytes) {
         long slack = regionSize - bytes;
-        return regionSize == Shape.wholePages(bytes)
+        // Where pages are large, a small piece must not take a whole one that others could share.
+        return (regionSize == Pages.roundUp(bytes) && Shape.tierOf(bytes) > 0)
                 || (slack <= bytes / 2 && slackBytes + slack <= peakBytes / SLACK_DIVISOR);
     }
 

@@ -2,11 +2,11 @@ package io.github.verbs4j.internal.memory;
 
 import io.github.verbs4j.bindings.Ibv;
 import io.github.verbs4j.bindings.Libc;
-import io.github.verbs4j.bindings.Platform;
 import io.github.verbs4j.internal.Errors;
 import io.github.verbs4j.internal.MappingLimit;
 import io.github.verbs4j.internal.MappingLimit.Use;
 import io.github.verbs4j.internal.ownership.Lifetime;
+import io.github.verbs4j.internal.support.Pages;
 import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Sizes;
 import io.github.verbs4j.internal.support.Undo;
@@ -79,7 +79,7 @@ public record Mapping(long address, long size, boolean readOnly) implements Back
     /** As {@link #file}, read-only and mapped so that the kernel may copy its pages. */
     public static Mapping privateFile(Path file, long offset, OptionalLong size, Undo release) {
         long length = lengthWithin(file, offset, size);
-        long lead = offset % Platform.pageSize();
+        long lead = offset % Pages.size();
         String path = file.toAbsolutePath().toString();
         long address = Errors.check(
                 map(Use.FILE, () -> Libc.mapPrivately(path, offset - lead, lead + length), lead + length, release),

@@ -1,5 +1,6 @@
 package io.github.verbs4j.blocks;
 
+import org.junit.jupiter.api.Tag;
 import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -126,6 +127,7 @@ class MemoryLimitTest extends BlockFixture {
 
     @Test
     @OnFabric(except = Fabric.EFA)
+    @Tag("page-faults")
     void withNoLimitAFileIsPinnedUnlessItIsLargerThanFreeMemory() throws Exception {
         start();
         Path small = file(random(100_000, 1));

@@ -4,6 +4,7 @@ import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.verbs4j.internal.support.Pages;
 import io.github.verbs4j.testing.Child;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.LibraryThreads;
@@ -22,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @OnRig(Rig.MODEL)
 class BuffersTest extends StreamFixture {
-    private static final int FIRST_REGION = 36 << 10;
+    private static final long FIRST_REGION = Pages.roundUp(36 << 10);
 
     @ParameterizedTest
     @ValueSource(ints = {1, 100, 256 << 10})
@@ -135,7 +136,7 @@ class BuffersTest extends StreamFixture {
             ends.client().stream.resizeBuffers(4096, size);
             ends.server().stream.resizeBuffers(size, 4096);
             assertCarries(ends.client(), ends.server(), 4 << 20);
-            assertThat(Model.pinnedBytes() - atFirst).isEqualTo(2 * size);
+            assertThat(Model.pinnedBytes() - atFirst).isEqualTo(2 * Pages.roundUp(size));
         }
     }
 }

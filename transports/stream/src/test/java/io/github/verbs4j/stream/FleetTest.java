@@ -4,6 +4,7 @@ import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.verbs4j.internal.support.Pages;
 import io.github.verbs4j.stream.management.StreamsMXBean;
 import io.github.verbs4j.testing.Hosts;
 import io.github.verbs4j.testing.Model;
@@ -24,7 +25,8 @@ import org.junit.jupiter.api.Test;
 /** What an operator meets: the usual limit, the figures, and the words of errors. */
 @OnRig(Rig.MODEL)
 class FleetTest extends StreamFixture {
-    private static final int CONNECTIONS = 100;
+    private static final long QUEUE_BYTES = Pages.roundUp(20 << 10) + Pages.roundUp(16 << 10);
+    private static final int CONNECTIONS = Pages.size() == 64 << 10 ? 42 : 100;
     private static final int BYTES = 300_000;
 
     /** Each connection gets busy before the next is made, so it would take the memory of those to come. */
@@ -40,7 +42,7 @@ class FleetTest extends StreamFixture {
             }
             // The model charges only for regions. A card also does for the queues, which this figure includes.
             assertThat(StreamStatistics.snapshot().pinnedBytes())
-                    .isEqualTo(Model.pinnedBytes() + channels.size() * (36L << 10))
+                    .isEqualTo(Model.pinnedBytes() + channels.size() * QUEUE_BYTES)
                     .isBetween((8L << 20) - (256 << 10), 8L << 20);
         }
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.verbs4j.cm.CmOptions;
+import io.github.verbs4j.internal.support.Pages;
 import io.github.verbs4j.stream.internal.Connector;
 import io.github.verbs4j.stream.internal.Settings;
 import io.github.verbs4j.stream.internal.Stream;
@@ -30,6 +31,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 @OnRig(Rig.MODEL)
 @Tag("one-path")
 class ListenerTest extends StreamFixture {
+    private static final long ONE_SMALL_END = Pages.roundUp(12 << 10);
+
     private static final StreamOptions HASTY =
             OPTIONS.withConnection(CmOptions.defaults().withTimeout(Duration.ofSeconds(10)));
 
@@ -117,10 +120,11 @@ class ListenerTest extends StreamFixture {
     @Test
     void peersAreRefusedWhileMemoryIsShortAndTheUserIsToldOnce() throws Exception {
         RdmaServerChannel listener = listen(Hosts.ROCE, OPTIONS);
-        Model.setLockedMemoryLimit(Model.pinnedBytes() + (24 << 10));
+        Model.setLockedMemoryLimit(Model.pinnedBytes());
         assertThatThrownBy(() -> RdmaChannel.connect(listener.localAddress(), OPTIONS))
                 .isExactlyInstanceOf(SocketException.class)
                 .hasMessageContaining("ulimit -l");
+        Model.setLockedMemoryLimit(Model.pinnedBytes() + ONE_SMALL_END);
         for (int i = 0; i < 5; i++) {
             long before = Model.pinnedBytes();
             assertThatThrownBy(() -> RdmaChannel.connect(listener.localAddress(), SMALL))
@@ -138,7 +142,7 @@ class ListenerTest extends StreamFixture {
     void aPeerWaitsForMemoryThatTheBacklogHolds() throws Exception {
         RdmaServerChannel listener = listen(Hosts.ROCE, OPTIONS);
         patient(RdmaChannel.connect(listener.localAddress(), SMALL));
-        Model.setLockedMemoryLimit(Model.pinnedBytes() + (24 << 10));
+        Model.setLockedMemoryLimit(Model.pinnedBytes() + ONE_SMALL_END);
         Future<RdmaChannel> second = blocked(() -> patient(RdmaChannel.connect(listener.localAddress(), SMALL)));
         Thread.sleep(MOMENT);
         listener.accept(PATIENCE).close();

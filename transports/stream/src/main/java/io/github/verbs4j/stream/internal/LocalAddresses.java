@@ -58,7 +58,7 @@ final class LocalAddresses {
                     "No RDMA port is active and has an IP address. `verbs4j doctor` tells more.");
         }
         try (ProtectionDomain domain = CONTEXTS.values().iterator().next().createProtectionDomain()) {
-            domain.allocate(LockedMemory.SMALLEST_STREAM).close();
+            domain.allocate(LockedMemory.smallestStream()).close();
             return last;
         } catch (VerbsException failure) {
             throw new VerbsException(

@@ -3,6 +3,7 @@ package io.github.verbs4j.stream.internal;
 import io.github.verbs4j.ProtectionDomain;
 import io.github.verbs4j.Verbs;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Pages;
 import io.github.verbs4j.internal.support.Sizes;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +14,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class LockedMemory {
     private static final int ASSURED_STREAMS = 100;
-    static final int SMALLEST_STREAM = Wire.QUEUE_BYTES + Buffers.FIRST_REGION;
+    // What mlx5 pins for a stream's queue pair and for its completion queue, at the depths that Wire gives them.
+    private static final int QUEUE_PAIR_BYTES = 20 << 10;
+    private static final int COMPLETION_QUEUE_BYTES = 16 << 10;
 
     /** Guards the fields below, and the accounts. */
     private static final Object LOCK = new Object();
@@ -37,10 +40,12 @@ final class LockedMemory {
             }
         }
 
+        /** {@code more} is the size of a new region, or negated that of a closed one. */
         void add(long more) {
             synchronized (LOCK) {
-                bytes += more;
-                registered += more;
+                long pinned = Long.signum(more) * Pages.roundUp(Math.abs(more));
+                bytes += pinned;
+                registered += pinned;
             }
         }
 
@@ -56,10 +61,18 @@ final class LockedMemory {
 
     private LockedMemory() {}
 
+    static long smallestStream() {
+        return queueBytes() + Pages.roundUp(Buffers.FIRST_REGION);
+    }
+
+    private static long queueBytes() {
+        return Pages.roundUp(QUEUE_PAIR_BYTES) + Pages.roundUp(COMPLETION_QUEUE_BYTES);
+    }
+
     /** The streams' buffers, and their queues as large as mlx5 makes them. */
     static long pinned() {
         synchronized (LOCK) {
-            return registered + (long) streams * Wire.QUEUE_BYTES;
+            return streams == 0 ? 0 : registered + streams * queueBytes();
         }
     }
 
@@ -67,8 +80,8 @@ final class LockedMemory {
     static boolean canSpare(int size, ProtectionDomain domain) {
         OptionalLong limit = Verbs.lockedMemoryLimit();
         synchronized (LOCK) {
-            long assured = Math.max(0L, ASSURED_STREAMS - streams) * SMALLEST_STREAM;
-            if (limit.isEmpty() || pinned() + assured + size <= limit.getAsLong()) {
+            long assured = Math.max(0L, ASSURED_STREAMS - streams) * smallestStream();
+            if (limit.isEmpty() || pinned() + assured + Pages.roundUp(size) <= limit.getAsLong()) {
                 return true;
             }
             if (isExempt == null) {

@@ -41,9 +41,6 @@ final class Wire implements AutoCloseable {
     /** With the receives, they fit a completion queue of 256. */
     private static final int SENDS = 60;
 
-    /** What mlx5 pins for queues of these depths: 16 KiB for sends, 4 for receives and 16 for completions. */
-    static final int QUEUE_BYTES = 36 << 10;
-
     /** One in so many is signalled. After more, the queue pair would signal one itself, of which no handler hears. */
     private static final int SIGNAL_EVERY = SENDS / 2;
 

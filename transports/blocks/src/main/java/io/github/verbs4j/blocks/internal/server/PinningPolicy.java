@@ -7,6 +7,7 @@ import io.github.verbs4j.OnDemandOperation;
 import io.github.verbs4j.Resource;
 import io.github.verbs4j.ResourceGroup;
 import io.github.verbs4j.error.VerbsException;
+import io.github.verbs4j.internal.support.Pages;
 import io.github.verbs4j.internal.support.Undo;
 import java.util.EnumSet;
 import java.util.List;
@@ -22,9 +23,6 @@ import java.util.function.Function;
 public final class PinningPolicy {
     /** Exports pin more only if the kernel would allow this much besides, and ask again after half as much. */
     private static final long HEADROOM = 8 << 20;
-
-    /** A range can reach into two more pages than its length needs. */
-    private static final long EDGE_PAGES = 2 * 4096;
 
     private final ResourceGroup owner;
 
@@ -47,7 +45,7 @@ public final class PinningPolicy {
             return register.apply(rights.toArray(Access[]::new));
         }
         try {
-            return pin(length + EDGE_PAGES, rights, register);
+            return pin(Pages.mostPinnedBy(length), rights, register);
         } catch (VerbsException unpinned) {
             try (Undo undo = new Undo()) {
                 MemoryRegion region = undo.acquire(() -> page(rights, register), Resource::close);
