@@ -6,6 +6,6 @@ public enum LinkLayer {
     INFINIBAND,
     /** Ethernet, which may carry RoCE or iWARP. */
     ETHERNET,
-    /** Anything else. */
+    /** Anything else, such as EFA. */
     UNKNOWN
 }

@@ -176,9 +176,10 @@ public final class Port {
 
     /** What it is plugged into. */
     public LinkLayer linkLayer() {
+        // Old InfiniBand drivers leave it unspecified, and so does EFA.
         return Map.of(
                         IBV_LINK_LAYER_UNSPECIFIED(),
-                        LinkLayer.INFINIBAND,
+                        context.device().hasConnectionManager() ? LinkLayer.INFINIBAND : LinkLayer.UNKNOWN,
                         IBV_LINK_LAYER_INFINIBAND(),
                         LinkLayer.INFINIBAND,
                         IBV_LINK_LAYER_ETHERNET(),

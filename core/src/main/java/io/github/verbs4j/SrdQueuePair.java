@@ -69,6 +69,17 @@ public final class SrdQueuePair extends QueuePair {
         queue.post(id, header, source.registration, offset, length, to.recipient, null, 0);
     }
 
+    /**
+     * Sends {@code count} messages of {@code length} bytes that lie one after another from {@code offset} on, with ids
+     * that count up. That costs less than a batch of them.
+     *
+     * @return how many of the first of them the send queue had room for
+     */
+    public int sendConsecutive(long firstId, MemoryRegion source, long offset, int length, int count, Destination to) {
+        long header = SendBits.header(Opcode.SEND, SendFlags.NONE, 0);
+        return queue.postConsecutive(firstId, header, source.registration, offset, length, count, to.recipient);
+    }
+
     /** A send that also gives the peer a {@link Completion#immediate}: {@code IBV_WR_SEND_WITH_IMM}. */
     public void sendWithImmediate(
             long id, MemoryRegion source, long offset, int length, Destination to, int immediate, SendFlags flags) {

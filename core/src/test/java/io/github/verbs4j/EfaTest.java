@@ -42,6 +42,7 @@ class EfaTest extends DeviceFixture {
         assertThat(context.attributes().supportsSrd()).isTrue();
         assertThat(context.attributes().supportsSrdReads()).isTrue();
         assertThat(context.device().hasConnectionManager()).isFalse();
+        assertThat(context.defaultPort().linkLayer()).isEqualTo(LinkLayer.UNKNOWN);
         QueuePairAddress address = domain.srdQueuePair().create().localAddress();
         assertThat(QueuePairAddress.fromBytes(address.toBytes()).transport()).isEqualTo(Transport.EFA);
     }

@@ -16,12 +16,16 @@ import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.Model.Quirk;
 import io.github.verbs4j.testing.OnFabric;
 import io.github.verbs4j.testing.Rig;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -83,6 +87,63 @@ class SrdTest extends DeviceFixture {
                 .extracting(Done::byteCount)
                 .containsExactly(32, 32);
         assertThat(bytes(inbox, 0, 32)).isEqualTo(bytes(inbox, 32, 32)).isEqualTo(random(32, 1));
+    }
+
+    @Test
+    void consecutiveSendsFillTheQueueAndEachArrivesWhole() throws Exception {
+        int count = DEPTH + 10;
+        MemoryRegion source = filled(random(3 + count * 100, 1));
+        assertThat(near.sendConsecutive(0, source, 3, 100, 3, toFar)).isEqualTo(3);
+        assertThat(near.sendConsecutive(3, source, 303, 100, count - 3, toFar)).isEqualTo(DEPTH - 3);
+        assertThat(near.sendConsecutive(-1, source, 0, 100, 1, toFar)).isZero();
+        toFar.close();
+
+        MemoryRegion inbox = blank(DEPTH * 100);
+        for (int id = 0; id < DEPTH; id++) {
+            far.receive(id, inbox, id * 100, 100);
+        }
+        assertThat(take(far.receiveCompletions(), DEPTH)).allMatch(done -> done.byteCount() == 100);
+        assertThat(ids(take(near.sendCompletions(), DEPTH))).containsExactlyInAnyOrderElementsOf(upTo(DEPTH));
+        assertThat(pieces(bytes(inbox), 0)).containsExactlyInAnyOrderElementsOf(pieces(random(3 + count * 100, 1), 3));
+    }
+
+    @Test
+    void memoryOfConsecutiveSendsIsKeptUntilTheLastHasEnded() throws Exception {
+        MemoryRegion source = blank(16);
+        near.sendConsecutive(0, source, 0, 8, 2, toFar);
+        source.close();
+        far.receive(0, blank(8), 0, 8);
+        far.receive(1, blank(8), 0, 8);
+        take(near.sendCompletions(), 1);
+        assertThatExceptionOfType(TimeoutException.class)
+                .isThrownBy(() -> source.released().get(100, TimeUnit.MILLISECONDS));
+        take(near.sendCompletions(), 1);
+        assertThat(source.released()).succeedsWithin(PATIENCE);
+    }
+
+    private static List<ByteBuffer> pieces(byte[] bytes, int offset) {
+        return IntStream.range(0, DEPTH)
+                .mapToObj(i -> ByteBuffer.wrap(bytes, offset + i * 100, 100))
+                .toList();
+    }
+
+    @Test
+    void consecutiveSendsAreCheckedAsAWhole() {
+        MemoryRegion memory = blank(1 << 16);
+        assertThat(near.sendConsecutive(0, memory, 1 << 16, 8, 0, toFar)).isZero();
+        assertThatExceptionOfType(IndexOutOfBoundsException.class)
+                .isThrownBy(() -> near.sendConsecutive(0, memory, 1, 64, 1 << 10, toFar));
+        assertThatExceptionOfType(IndexOutOfBoundsException.class)
+                .isThrownBy(() -> near.sendConsecutive(0, memory, 0, 1 << 12, 1 << 20, toFar));
+        assertThatIllegalArgumentException().isThrownBy(() -> near.sendConsecutive(0, memory, 0, 8, -1, toFar));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> near.sendConsecutive(0, memory, 0, near.maxMessage() + 1, 2, toFar));
+        MemoryRegion closed = blank(8);
+        closed.close();
+        assertThatIllegalStateException().isThrownBy(() -> near.sendConsecutive(0, closed, 0, 8, 1, toFar));
+        toFar.close();
+        assertThatIllegalStateException().isThrownBy(() -> near.sendConsecutive(0, memory, 0, 8, 1, toFar));
+        assertThat(near.sendSpace()).isEqualTo(DEPTH);
     }
 
     private List<Long> orderOfReads(long seed) throws InterruptedException {

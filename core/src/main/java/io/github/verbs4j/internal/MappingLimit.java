@@ -1,7 +1,7 @@
 package io.github.verbs4j.internal;
 
-import io.github.verbs4j.bindings.Platform;
 import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Pages;
 import io.github.verbs4j.internal.support.Undo;
 import java.io.BufferedReader;
 import java.io.FileReader;
@@ -58,7 +58,7 @@ public final class MappingLimit {
 
     /** Counts a region's mapping until {@code release} runs. That must hold the step that unmaps it already. */
     public static void note(long address, Undo release) {
-        Long start = address & -Platform.pageSize();
+        Long start = address & -Pages.size();
         release.add(() -> REGIONS.remove(start));
         REGIONS.add(start);
     }

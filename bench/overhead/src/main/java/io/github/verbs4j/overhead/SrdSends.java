@@ -9,9 +9,11 @@ import io.github.verbs4j.SrdBatch;
 import io.github.verbs4j.SrdQueuePair;
 import io.github.verbs4j.Worker;
 
-/** Batches of sends on an SRD queue pair of a worker. Each send has a completion of its own. */
+/** Sends on an SRD queue pair of a worker, by one call or added to a batch. Each has a completion of its own. */
 final class SrdSends implements Workload, CompletionHandler {
+    private final boolean consecutive;
     private final Worker worker;
+    private final SrdQueuePair pair;
     private final SrdBatch batch;
     private final Destination self;
     private final MemoryRegion region;
@@ -20,10 +22,11 @@ final class SrdSends implements Workload, CompletionHandler {
     @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping the handler's work.
     private long sum;
 
-    SrdSends() {
+    SrdSends(boolean consecutive) {
+        this.consecutive = consecutive;
         ProtectionDomain domain = Card.open();
         worker = domain.context().completionQueue(2 * MESSAGES).createWorker();
-        SrdQueuePair pair = domain.srdQueuePair()
+        pair = domain.srdQueuePair()
                 .sendDepth(MESSAGES)
                 .receiveDepth(1)
                 .worker(worker)
@@ -39,6 +42,10 @@ final class SrdSends implements Workload, CompletionHandler {
     }
 
     private void post(int first) {
+        if (consecutive) {
+            Workload.expectRoom(pair.sendConsecutive(first, region, (long) first * SIZE, SIZE, BATCH, self) == BATCH);
+            return;
+        }
         for (long id = first; id < first + BATCH; id++) {
             batch.send(id, region, id * SIZE, SIZE, self);
         }

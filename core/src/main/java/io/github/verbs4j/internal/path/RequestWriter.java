@@ -42,6 +42,14 @@ public abstract class RequestWriter {
     public abstract int post(Requests requests, long firstId);
 
     /**
+     * As {@link #post}, on SRD, for {@code count} sends with these ids. They are like the one that is staged, and their
+     * ranges follow one another from its own on.
+     */
+    public int postConsecutive(Requests staged, long[] ids, int count) {
+        throw notASendQueue();
+    }
+
+    /**
      * Writes a send, a write or a read after those that have been written. It takes effect with its last store. The
      * arguments are its words in {@link Requests}.
      */

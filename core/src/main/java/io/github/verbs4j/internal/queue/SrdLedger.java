@@ -47,17 +47,34 @@ final class SrdLedger extends PositionLedger {
         int idPlace = sends ? Requests.SRD_ID : Requests.OWN_ID;
         long position = head;
         for (int at = 0, end = requests.count * wordsEach; at != end; at += wordsEach, position++) {
-            int ticket = freeTickets[(int) position & (freeTickets.length - 1)];
             int kind = sends ? (int) words[at + Requests.HEADER] & RequestId.KIND : RequestId.kind(Opcode.RECEIVE);
-            long id = RequestId.of(ticket, tag | kind);
-            int place = placeOf(ticket);
-            slots[place + POSITION] = position;
-            slots[place + CALLERS_ID] = words[at + Requests.CALLERS_ID];
-            slots[place + ID] = id;
-            words[at + idPlace] = id;
+            words[at + idPlace] = fill(slots, freeTickets, position, tag | kind, words[at + Requests.CALLERS_ID]);
         }
         HEAD.setRelease(this, position);
         return 0;
+    }
+
+    /** As {@link #enter}, for sends whose callers' ids count up. Their own go into {@code ids}. */
+    void enterConsecutive(long firstId, long header, long[] ids, int count) {
+        long[] ownSlots = slots;
+        int[] tickets = freeTickets;
+        int tagAndKind = tag | ((int) header & RequestId.KIND);
+        long first = head;
+        for (int i = 0; i != count; i++) {
+            ids[i] = fill(ownSlots, tickets, first + i, tagAndKind, firstId + i);
+        }
+        HEAD.setRelease(this, first + count);
+    }
+
+    /** Gives the request at {@code position} a slot, and returns its {@link RequestId}. */
+    private static long fill(long[] slots, int[] freeTickets, long position, int tagAndKind, long callersId) {
+        int ticket = freeTickets[(int) position & (freeTickets.length - 1)];
+        long id = RequestId.of(ticket, tagAndKind);
+        int place = (ticket * SLOT_WORDS) & (slots.length - 1);
+        slots[place + POSITION] = position;
+        slots[place + CALLERS_ID] = callersId;
+        slots[place + ID] = id;
+        return id;
     }
 
     /** Reading the head first makes the poster's stores visible. */
@@ -81,32 +98,32 @@ final class SrdLedger extends PositionLedger {
 
     /**
      * Retires completions from {@code start} on for as long as they are successes of this queue. Returns the place of
-     * the first that is not.
+     * the first that is not. It makes no call, so that an {@link Error} cannot cut it short.
      */
     int retireUsual(Completions completions, int start) {
         long[] words = completions.words;
+        long[] ownSlots = slots;
+        int[] tickets = freeTickets;
         int stride = completions.stride;
+        int filled = completions.filled;
         long entered = head;
-        int end = start;
-        for (; end != completions.filled; end += stride) {
-            long id = words[end + Completions.ID];
-            int place = placeOf(RequestId.ticket(id));
-            if (slots[place + POSITION] >= entered
-                    || slots[place + ID] != id
-                    || (int) words[end + Completions.STATUS] != Completions.SUCCESS) {
+        long retired = tail;
+        int at = start;
+        for (; at != filled; at += stride) {
+            long id = words[at + Completions.ID];
+            int ticket = (int) (id >>> Integer.SIZE);
+            int place = (ticket * SLOT_WORDS) & (ownSlots.length - 1);
+            if (ownSlots[place + POSITION] >= entered
+                    || ownSlots[place + ID] != id
+                    || (int) words[at + Completions.STATUS] != Completions.SUCCESS) {
                 break;
             }
-            words[end + Completions.CALLERS_ID] = slots[place + CALLERS_ID];
-        }
-        // From here on it makes no call, so that an Error leaves either all of them retired or none.
-        long retired = tail;
-        for (int at = start; at != end; at += stride) {
-            int ticket = (int) (words[at + Completions.ID] >>> Integer.SIZE);
-            slots[(ticket * SLOT_WORDS + POSITION) & (slots.length - 1)] = FREE;
-            freeTickets[(int) retired++ & (freeTickets.length - 1)] = ticket + freeTickets.length;
+            words[at + Completions.CALLERS_ID] = ownSlots[place + CALLERS_ID];
+            ownSlots[place + POSITION] = FREE;
+            tickets[(int) retired++ & (tickets.length - 1)] = ticket + tickets.length;
         }
         tail = retired;
-        return end;
+        return at;
     }
 
     @Override

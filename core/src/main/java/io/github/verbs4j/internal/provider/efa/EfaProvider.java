@@ -27,12 +27,18 @@ import io.github.verbs4j.internal.path.SrdAbilities;
 import io.github.verbs4j.internal.provider.verbs.VerbsProvider;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 
 /** Amazon's EFA. It has UD and SRD queue pairs, and no other kind. */
 public final class EfaProvider extends VerbsProvider {
     /** {@code EFADV_DEVICE_ATTR_CAPS_RDMA_WRITE}, which came after the headers that the bindings are generated from. */
     private static final int CAN_WRITE = 1 << 3;
+
+    /** Never freed, so that nothing can throw between creating a queue pair and returning it. */
+    private static final MemorySegment AS_SRD = efadv_qp_init_attr.allocate(Arena.global());
+
+    static {
+        efadv_qp_init_attr.driver_qp_type(AS_SRD, EFADV_QP_DRIVER_TYPE_SRD());
+    }
 
     private final SrdAbilities srd;
     private final int maxInline;
@@ -74,14 +80,7 @@ public final class EfaProvider extends VerbsProvider {
         ibv_qp_init_attr_ex.send_ops_flags(attributes, reads | writes);
         ibv_qp_init_attr_ex.comp_mask(
                 attributes, ibv_qp_init_attr_ex.comp_mask(attributes) | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS());
-        // Closing a confined arena could throw after the call, and lose the new queue pair.
-        MemorySegment own = efadv_qp_init_attr.allocate(Arena.ofAuto());
-        efadv_qp_init_attr.driver_qp_type(own, EFADV_QP_DRIVER_TYPE_SRD());
-        try {
-            return Efa.createQpEx(context, attributes, own);
-        } finally {
-            Reference.reachabilityFence(own);
-        }
+        return Efa.createQpEx(context, attributes, AS_SRD);
     }
 
     /** No completion has optional fields. */

@@ -13,7 +13,7 @@ import io.github.verbs4j.internal.path.RequestWriter;
 import io.github.verbs4j.internal.support.Errno;
 
 /** Polls libefa, and gives each failure the status that other devices give it. It also makes EFA's own writers. */
-final class EfaSource extends CompletionSource {
+final class EfaSource extends LayeredSource {
     // The device's own codes, which are the vendor's errors of its completions.
     private static final int BAD_REMOTE_KEY = 7;
     private static final int BAD_DESTINATION = 9;
@@ -26,11 +26,10 @@ final class EfaSource extends CompletionSource {
     private static final int RETRY_EXCEEDED = IBV_WC_RETRY_EXC_ERR();
     private static final int MET_STALE_ENTRY = -Errno.EINVAL.value();
 
-    private final CompletionSource libefa;
     private final long context;
 
     EfaSource(CompletionSource libefa, long context) {
-        this.libefa = libefa;
+        super(libefa);
         this.context = context;
     }
 
@@ -40,7 +39,7 @@ final class EfaSource extends CompletionSource {
         int result;
         // libefa fails on a completion of a queue pair that has been closed. It has then passed over that one.
         do {
-            result = libefa.poll(into, limit);
+            result = below.poll(into, limit);
         } while (result == MET_STALE_ENTRY);
         long[] words = into.words;
         for (int at = start; at != into.filled; at += Completions.PLAIN_WORDS) {
@@ -57,16 +56,6 @@ final class EfaSource extends CompletionSource {
         return result;
     }
 
-    @Override
-    public int arm(boolean solicitedOnly, int events) {
-        return libefa.arm(solicitedOnly, events);
-    }
-
-    @Override
-    public int resize(int capacity) {
-        return libefa.resize(capacity);
-    }
-
     /** libefa 44 does not look at a ring that no queue uses, so a closed queue's completions take room there. */
     @Override
     public boolean hasStaleEntriesFor(NativeQueue queue) {
@@ -79,7 +68,7 @@ final class EfaSource extends CompletionSource {
             case SRD_SENDS -> new SrdWriter(queue, InlineVerbs.operation(context, ibv_context_ops.post_send$offset()));
             case RECEIVES, SRD_RECEIVES ->
                 new EfaReceiveChain(queue, InlineVerbs.operation(context, ibv_context_ops.post_recv$offset()));
-            default -> libefa.writerFor(queue);
+            default -> below.writerFor(queue);
         };
     }
 }

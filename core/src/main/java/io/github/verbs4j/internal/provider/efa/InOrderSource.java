@@ -15,8 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Makes EFA's UD queue pairs keep the rule that a completion stands for the unsignalled requests before it. The device
  * refuses unsignalled sends, and completes a queue's requests in any order. SRD's completions pass as they come.
  */
-final class InOrderSource extends CompletionSource {
-    private final CompletionSource provider;
+final class InOrderSource extends LayeredSource {
     private final Completions polled = new Completions(MAX_POLL, Completions.PLAIN_WORDS) {};
     private final LongMap<OrderedQueue> queues = new LongMap<>();
 
@@ -27,14 +26,14 @@ final class InOrderSource extends CompletionSource {
     private @Nullable OrderedQueue giving;
 
     InOrderSource(CompletionSource provider) {
-        this.provider = provider;
+        super(provider);
     }
 
     /** Each step ends with plain stores, so that after an {@link Error} the next call goes on from there. */
     @Override
     public int poll(Completions into, int limit) {
         if (queues.size() == 0 && sorted == polled.filled) {
-            return provider.poll(into, limit);
+            return below.poll(into, limit);
         }
         int end = into.filled + limit * into.stride;
         while (into.filled != end) {
@@ -47,12 +46,12 @@ final class InOrderSource extends CompletionSource {
             }
             sorted = 0;
             polled.filled = 0;
-            int result = provider.poll(polled, (end - into.filled) / into.stride);
+            int result = below.poll(polled, (end - into.filled) / into.stride);
             if (polled.filled == 0) {
                 return result;
             }
         }
-        return limit == 0 ? provider.poll(polled, 0) : 0;
+        return limit == 0 ? below.poll(polled, 0) : 0;
     }
 
     private void sortNext(Completions into) {
@@ -75,23 +74,8 @@ final class InOrderSource extends CompletionSource {
     }
 
     @Override
-    public int arm(boolean solicitedOnly, int events) {
-        return provider.arm(solicitedOnly, events);
-    }
-
-    @Override
-    public int resize(int capacity) {
-        return provider.resize(capacity);
-    }
-
-    @Override
-    public boolean hasStaleEntriesFor(NativeQueue queue) {
-        return provider.hasStaleEntriesFor(queue);
-    }
-
-    @Override
     public RequestWriter writerFor(NativeQueue target) {
-        RequestWriter writer = provider.writerFor(target);
+        RequestWriter writer = below.writerFor(target);
         boolean receives = target.kind() == NativeQueue.Kind.RECEIVES;
         if (!receives && target.kind() != NativeQueue.Kind.SENDS) {
             return writer;

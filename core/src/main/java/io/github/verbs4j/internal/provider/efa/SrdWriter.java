@@ -42,7 +42,7 @@ final class SrdWriter extends Chain {
         return Opcode.isSend(RequestId.opcode(requests.words[index * Requests.SRD_WORDS + Requests.HEADER]));
     }
 
-    /** Posts the run of sends that comes next. Neighbouring fields of an {@code ibv_send_wr} go as one word. */
+    /** Posts the run of sends that comes next. */
     private int postSends(Requests requests) {
         long[] words = requests.words;
         int before = accepted;
@@ -50,7 +50,6 @@ final class SrdWriter extends Chain {
         long request = first - stride;
         for (; index < requests.count && isSend(requests, index); index++) {
             int at = index * Requests.SRD_WORDS;
-            long header = words[at + Requests.HEADER];
             request += stride;
             int entries = writeEntry(request, SIZE, words[at + Requests.ADDRESS], words[at + Requests.RANGE]);
             if (requests.scattered && requests.extraCount(index) > 0) {
@@ -58,11 +57,13 @@ final class SrdWriter extends Chain {
                 entries += writeEntry(
                         request, SIZE + ENTRY_SIZE, requests.extraAddress(index, 0), requests.extraRange(index, 0));
             }
-            Memory.putLong(request, ID, words[at + Requests.SRD_ID]);
-            Memory.putLong(request, ENTRY_COUNT, Requests.pair(RequestId.opcode(header), entries));
-            Memory.putLong(request, FLAGS, Requests.pair(Requests.upper(header), Requests.flags(header)));
-            Memory.putLong(request, ADDRESS_HANDLE, words[at + Requests.SRD_ADDRESS_HANDLE]);
-            Memory.putLong(request, RECIPIENT, words[at + Requests.SRD_RECIPIENT]);
+            setSend(
+                    request,
+                    words[at + Requests.SRD_ID],
+                    words[at + Requests.HEADER],
+                    entries,
+                    words[at + Requests.SRD_ADDRESS_HANDLE],
+                    words[at + Requests.SRD_RECIPIENT]);
         }
         accepted = 0;
         try {
@@ -70,6 +71,33 @@ final class SrdWriter extends Chain {
         } finally {
             accepted += before;
         }
+    }
+
+    @Override
+    public int postConsecutive(Requests staged, long[] ids, int count) {
+        functions.recover();
+        long[] words = staged.words;
+        long header = words[Requests.HEADER];
+        long range = words[Requests.RANGE];
+        long addressHandle = words[Requests.SRD_ADDRESS_HANDLE];
+        long recipient = words[Requests.SRD_RECIPIENT];
+        long address = words[Requests.ADDRESS];
+        long step = stride;
+        long request = first - step;
+        for (int i = 0; i != count; i++, address += Requests.upper(range)) {
+            request += step;
+            setSend(request, ids[i], header, writeEntry(request, SIZE, address, range), addressHandle, recipient);
+        }
+        return submit(count, request);
+    }
+
+    /** Neighbouring fields of an {@code ibv_send_wr} go as one word. */
+    private static void setSend(long request, long id, long header, int entries, long addressHandle, long recipient) {
+        Memory.putLong(request, ID, id);
+        Memory.putLong(request, ENTRY_COUNT, Requests.pair(RequestId.opcode(header), entries));
+        Memory.putLong(request, FLAGS, Requests.pair(Requests.upper(header), Requests.flags(header)));
+        Memory.putLong(request, ADDRESS_HANDLE, addressHandle);
+        Memory.putLong(request, RECIPIENT, recipient);
     }
 
     /** Posts the run of reads and writes that comes next. */
