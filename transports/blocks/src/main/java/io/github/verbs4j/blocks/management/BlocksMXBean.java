@@ -21,7 +21,7 @@ public interface BlocksMXBean {
     /** The registered memory of the contexts that the open clients and servers use, be it theirs or the caller's. */
     long getPinnedBytes();
 
-    /** How often a client's fetches have begun to wait for memory. */
+    /** How often a client's fetches have begun to wait for memory: for room, or briefly for more to be registered. */
     long getStalls();
 
     /** How many clients a server has turned away. */

@@ -20,7 +20,7 @@ interface Link extends AutoCloseable {
 
     void write(long id, MemoryRegion source, long offset, int length, RemoteBuffer target, long targetOffset);
 
-    /** The batch's last request must be a read, with no {@link SendFlags#UNSIGNALLED}. */
+    /** The batch's last request must be a read with no {@link SendFlags#UNSIGNALLED}, or a {@link #confirm}. */
     void read(
             long id,
             MemoryRegion target,
@@ -32,6 +32,14 @@ interface Link extends AutoCloseable {
 
     /** A {@link #read} of a word, which starts when the writes of its batch have landed. Only those may follow it. */
     void readStamp(long id, MemoryRegion target, long offset, RemoteBuffer stamp, SendFlags flags);
+
+    /**
+     * Ends a batch that has no read, so that it is done only when the server has answered, and its writes have landed.
+     * On RC that takes the read of a word.
+     */
+    default void confirm(long id, MemoryRegion target, long offset, RemoteBuffer source, long sourceOffset) {
+        read(id, target, offset, Long.BYTES, source, sourceOffset, SendFlags.NONE);
+    }
 
     /** Shows the server that this client lives. The word at {@code offset} has changed since the last time. */
     void writeHeartbeat(long id, MemoryRegion source, long offset, RemoteBuffer page);

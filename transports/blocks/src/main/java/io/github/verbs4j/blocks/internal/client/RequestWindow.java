@@ -21,9 +21,9 @@ import org.jspecify.annotations.Nullable;
  * The steps that are in flight on one connection, and the requests that carry them out.
  *
  * <p>A step moves a piece of a job, or checks its export's {@link Stamp}. Steps are posted in batches, with one
- * doorbell, and one read for each stamp. A batch ends with a read, so its completion also shows that its writes have
- * landed. A step that must follow another is added when that one is done, since a fence would hold up all the requests
- * behind it. The exception is {@link #addFencedCheck}.
+ * doorbell, and one read for each stamp. A batch is done only when its writes have landed. A step that must follow
+ * another is added when that one is done, since a fence would hold up all the requests behind it. The exception is
+ * {@link #addFencedCheck}.
  */
 final class RequestWindow implements AutoCloseable {
     /** Hears of each step that has been done, in order. */
@@ -242,7 +242,7 @@ final class RequestWindow implements AutoCloseable {
         if (readerCount > 0) {
             stageStamps();
         } else if (!endsWithFetch) {
-            stageFlushingRead();
+            stageConfirmation();
         }
         sent = added;
         link.post();
@@ -262,9 +262,8 @@ final class RequestWindow implements AutoCloseable {
         link.write(added, scratch, PAGE + offset, Long.BYTES, page, offset);
     }
 
-    /** The answer to a read shows that the writes before it have landed. */
-    private void stageFlushingRead() {
-        link.read(added, scratch, DISCARD, Long.BYTES, page, SessionPage.HEARTBEAT, SendFlags.NONE);
+    private void stageConfirmation() {
+        link.confirm(added, scratch, DISCARD, page, SessionPage.HEARTBEAT);
     }
 
     private void stageStamps() {
@@ -290,7 +289,7 @@ final class RequestWindow implements AutoCloseable {
         jobs[slot(added)] = null;
         sent = ++added;
         link.writeHeartbeat(added, scratch, at, page);
-        stageFlushingRead();
+        stageConfirmation();
         link.post();
     }
 

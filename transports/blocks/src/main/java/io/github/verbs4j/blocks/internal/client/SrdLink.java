@@ -117,6 +117,14 @@ final class SrdLink implements Link {
         }
     }
 
+    /** A write's own completion shows that it has landed. */
+    @Override
+    public void confirm(long id, MemoryRegion target, long offset, RemoteBuffer source, long sourceOffset) {
+        if (!building(id).writes) {
+            Link.super.confirm(id, target, offset, source, sourceOffset);
+        }
+    }
+
     @Override
     public void writeHeartbeat(long id, MemoryRegion source, long offset, RemoteBuffer page) {
         lifeline.beat();

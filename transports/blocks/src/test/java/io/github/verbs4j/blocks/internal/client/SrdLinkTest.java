@@ -78,6 +78,20 @@ class SrdLinkTest extends DeviceFixture {
         assertThat(bytes(seen)).isEqualTo(bytes(source));
     }
 
+    /** The buffer that RC would read is one that the device refuses. */
+    @Test
+    void writesAreConfirmedWithNoRead() throws Exception {
+        assumeTrue(context.attributes().supportsSrdWrites());
+        MemoryRegion target = blank(8);
+        RemoteBuffer remote = target.remoteBuffer();
+        link.write(1, filled(random(8, 1)), 0, 8, remote, 0);
+        link.confirm(1, blank(8), 0, new RemoteBuffer(remote.address() + 1, 8, remote.key()), 0);
+        link.post();
+        runUntil(() -> done == 1 || failure != null);
+        assertThat(failure).isNull();
+        assertThat(bytes(target)).isEqualTo(random(8, 1));
+    }
+
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3})
     void failureIsReportedWhenAllEarlierBatchesAreDoneAndNoLaterOne(long seed) throws Exception {
