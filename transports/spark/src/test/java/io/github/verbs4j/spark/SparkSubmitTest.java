@@ -2,9 +2,13 @@ package io.github.verbs4j.spark;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.verbs4j.testing.Fabric;
+import io.github.verbs4j.testing.OnFabric;
+import io.github.verbs4j.testing.Rig;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The one job that every run has time for. */
+/** A sort with the options that the manual gives. */
 class SparkSubmitTest extends SparkFixture {
     @Test
     void theManualsOptionsSortByRdmaAndRemovingTheShuffleFreesIt() throws Exception {
@@ -12,5 +16,13 @@ class SparkSubmitTest extends SparkFixture {
         assertThat(facts.shareByRdma()).isGreaterThan(0.95);
         assertThat(facts.number("mappedBefore")).isPositive();
         assertThat(facts.number("mappedAfter")).isZero();
+    }
+
+    @Test
+    @Tag("thorough")
+    @OnFabric(Fabric.EFA)
+    void deviceWithNoAddressCanBeNamed() throws Exception {
+        Facts facts = run(SparkHome.OLDEST, TWO_EXECUTORS, "RddSort", "spark.shuffle.rdma.device=" + Rig.deviceName());
+        assertThat(facts.shareByRdma()).isGreaterThan(0.95);
     }
 }

@@ -3,8 +3,10 @@ package io.github.verbs4j.spark.internal;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.OnDemandOperation;
 import io.github.verbs4j.blocks.BlockServer;
+import io.github.verbs4j.blocks.BlockServerBuilder;
 import io.github.verbs4j.blocks.Export;
 import io.github.verbs4j.blocks.Ticket;
+import io.github.verbs4j.internal.support.Pages;
 import io.github.verbs4j.spark.internal.DataFile.Range;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -43,9 +45,6 @@ final class ShuffleExports implements AutoCloseable {
     /** After so long an unused file gives way to another, and a lease ends whose reducer has not been heard from. */
     private static final long IDLE_NANOS = TimeUnit.MINUTES.toNanos(1);
 
-    /** A range can reach into two more pages than its length needs. */
-    private static final long EDGE_PAGES = 2 * 4096;
-
     private static final class Exported {
         final DataFile file;
         final Export export;
@@ -63,6 +62,7 @@ final class ShuffleExports implements AutoCloseable {
         }
     }
 
+    private final BlockServerBuilder builder;
     private final InetAddress address;
     private final long budget;
 
@@ -82,14 +82,15 @@ final class ShuffleExports implements AutoCloseable {
     private long pinned;
     private long pinnedByFiles;
 
-    ShuffleExports(InetAddress address, long budget) throws InterruptedException {
+    ShuffleExports(BlockServerBuilder builder, InetAddress address, long budget) throws InterruptedException {
+        this.builder = builder;
         this.address = address;
         this.budget = budget;
         listen();
     }
 
     private void listen() throws InterruptedException {
-        server = BlockServer.listen(new InetSocketAddress(address, 0));
+        server = builder.listen(new InetSocketAddress(address, 0));
         serverEnded = server.ended();
         canPage = server.domain().context().attributes().rcOnDemandOperations().contains(OnDemandOperation.READ);
     }
@@ -120,7 +121,7 @@ final class ShuffleExports implements AutoCloseable {
                 whole.lastUse = System.nanoTime();
                 return whole.export.slice(block.offset(), block.length());
             }
-            long cost = block.length() + EDGE_PAGES;
+            long cost = Pages.mostPinnedBy(block.length());
             if (block.length() >= SMALLEST_LEASED && fits(cost)) {
                 Export export = server.export(block.file().path(), block.offset(), block.length());
                 leased.add(book(new Exported(block.file(), export, cost)));
@@ -146,7 +147,7 @@ final class ShuffleExports implements AutoCloseable {
             return known;
         }
         closeFile(file.path());
-        long cost = canPage ? 0 : file.size() + EDGE_PAGES;
+        long cost = canPage ? 0 : Pages.mostPinnedBy(file.size());
         if (cost > budget / 2 || !makeRoomForFile(cost)) {
             return null;
         }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.verbs4j.blocks.Block;
 import io.github.verbs4j.blocks.BlockException;
+import io.github.verbs4j.blocks.BlockServer;
 import io.github.verbs4j.blocks.ClusterBlockClient;
 import io.github.verbs4j.spark.internal.DataFile.Range;
 import io.github.verbs4j.testing.DeviceFixture;
@@ -40,7 +41,7 @@ class ShuffleExportsTest extends DeviceFixture {
 
     private void open(Model.Quirk... quirks) throws InterruptedException {
         Model.setQuirks(quirks);
-        exports = new ShuffleExports(InetAddress.ofLiteral(Hosts.ROCE), BUDGET);
+        exports = new ShuffleExports(BlockServer.builder(), InetAddress.ofLiteral(Hosts.ROCE), BUDGET);
         reader = ClusterBlockClient.open();
     }
 
