@@ -3,6 +3,7 @@ package io.github.verbs4j.netty;
 import io.github.verbs4j.stream.internal.pairing.Host;
 import io.github.verbs4j.stream.internal.pairing.Policy;
 import io.netty.util.internal.logging.InternalLoggerFactory;
+import java.nio.channels.SocketChannel;
 import org.jspecify.annotations.Nullable;
 
 /** The options of the channels that fall back to TCP. They are the agent's, and come from a system property. */
@@ -17,6 +18,17 @@ final class FallbackOptions {
     /** The agent pairs every socket of the JDK's, so under it these channels are plain NIO. */
     static boolean isUnderAgent() {
         return Boolean.getBoolean(Host.AGENT_PROPERTY);
+    }
+
+    /** The agent has a copy of verbs4j of its own, and only its entry class is on the class path. */
+    static boolean agentHasPutOnRdma(SocketChannel channel) {
+        try {
+            return (boolean) Class.forName("io.github.verbs4j.agent.Agent", false, ClassLoader.getSystemClassLoader())
+                    .getMethod("isOnRdma", SocketChannel.class)
+                    .invoke(null, channel);
+        } catch (ReflectiveOperationException failure) {
+            throw new IllegalStateException("Cannot ask the agent about a channel", failure);
+        }
     }
 
     static synchronized Policy policy() {
@@ -37,7 +49,7 @@ final class FallbackOptions {
     static synchronized void announce() {
         if (!hasAnnounced) {
             hasAnnounced = true;
-            InternalLoggerFactory.getInstance(Rdma.class).info("verbs4j is {}", Host.describe());
+            InternalLoggerFactory.getInstance(Rdma.class).info("verbs4j is {}", Host.describe(policy()));
         }
     }
 }

@@ -52,10 +52,13 @@ public final class RdmaOrTcpSocketChannel extends NioSocketChannel {
         }
     }
 
-    /** Whether it has connected by RDMA. Under the agent, which makes that choice in its place, it is false. */
+    /** Whether it is open, and connected by RDMA. */
     public boolean isOnRdma() {
+        if (FallbackOptions.isUnderAgent()) {
+            return FallbackOptions.agentHasPutOnRdma(tcp);
+        }
         StandInChannel rdma = standIn;
-        return rdma != null && rdma.connection() != null;
+        return rdma != null && rdma.connection() != null && isOpen();
     }
 
     @Override

@@ -10,11 +10,13 @@ import java.lang.module.ModuleReference;
 import java.net.JarURLConnection;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.channels.SocketChannel;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.jar.JarEntry;
 import org.jspecify.annotations.Nullable;
 
@@ -26,9 +28,17 @@ public final class Agent {
     private static final String FOLDER = "verbs4j-agent/";
     private static final String MODULE = "io.github.verbs4j.agent";
 
+    private static volatile Predicate<SocketChannel> onRdma = _ -> false;
+
     private Agent() {}
 
+    /** Whether the agent has put the channel on RDMA. {@code verbs4j-netty} calls it by reflection. */
+    public static boolean isOnRdma(SocketChannel channel) {
+        return onRdma.test(channel);
+    }
+
     /** The JVM calls it, with what follows the {@code =} in {@code -javaagent}. */
+    @SuppressWarnings("unchecked")
     public static void premain(@Nullable String options, Instrumentation instrumentation)
             throws IOException, ReflectiveOperationException {
         URL folder = Objects.requireNonNull(ClassLoader.getSystemResource(FOLDER), FOLDER);
@@ -38,7 +48,7 @@ public final class Agent {
                 .configuration()
                 .resolve(new OneModule(describe(folder)), ModuleFinder.of(), List.of(MODULE));
         ModuleLayer.boot().defineModules(configuration, _ -> loader);
-        loader.loadClass(MODULE + ".internal.Installer")
+        onRdma = (Predicate<SocketChannel>) loader.loadClass(MODULE + ".internal.Installer")
                 .getMethod("install", String.class, Instrumentation.class)
                 .invoke(null, Objects.requireNonNullElse(options, ""), instrumentation);
     }

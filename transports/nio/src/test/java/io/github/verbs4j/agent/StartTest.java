@@ -75,6 +75,16 @@ class StartTest extends UnderAgent {
     }
 
     @Test
+    void withNoDeviceAndRdmaRequiredItPromisesNoTcp() throws Exception {
+        ProcessBuilder offTheModel = Program.command(Program.java(List.of(Agent.flag("require")), OneByte.class));
+        offTheModel.environment().remove("LD_PRELOAD");
+        offTheModel.environment().put("SYSFS_PATH", "/nonexistent");
+        Program program = closeLater(Program.start(offTheModel));
+        assertThat(program.exitStatus()).isOne();
+        assertThat(program.output()).startsWith("verbs4j: unable to use RDMA, which is required. No RDMA device");
+    }
+
+    @Test
     void withNoDeviceItSaysWhyAndUsesTcp() throws Exception {
         ProcessBuilder offTheModel = Program.command(Program.java(List.of(Agent.flag("report")), OneByte.class));
         offTheModel.environment().remove("LD_PRELOAD");

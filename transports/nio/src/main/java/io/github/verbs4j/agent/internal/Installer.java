@@ -8,17 +8,23 @@ import io.github.verbs4j.stream.internal.pairing.Host;
 import io.github.verbs4j.stream.internal.pairing.Policy;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
+import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Reads the options, and patches the JDK. No device is opened, and no thread started, before the first socket. */
 public final class Installer {
     private Installer() {}
 
-    /** A bad option ends the JVM. A JDK that cannot be patched stays on TCP, unless the options require RDMA. */
-    public static void install(String options, Instrumentation instrumentation) {
+    /**
+     * A bad option ends the JVM. A JDK that cannot be patched stays on TCP, unless the options require RDMA.
+     *
+     * @return a test of whether a channel is on RDMA
+     */
+    public static Predicate<SocketChannel> install(String options, Instrumentation instrumentation) {
         Policy policy = parse(options);
         if (Boolean.getBoolean(Host.AGENT_PROPERTY)) {
             throw stop("the agent is given twice. Look in JAVA_TOOL_OPTIONS and JDK_JAVA_OPTIONS too.");
@@ -47,6 +53,7 @@ public final class Installer {
         if (policy.reportsAtExit()) {
             Host.reportAtExit();
         }
+        return Boolean.getBoolean(Host.AGENT_PROPERTY) ? Sockets::isOnRdma : _ -> false;
     }
 
     private static Policy parse(String options) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.github.verbs4j.stream.internal.pairing.Host;
 import io.github.verbs4j.stream.internal.pairing.Policy;
 import java.lang.invoke.MethodHandles;
+import java.nio.channels.SocketChannel;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,19 @@ public final class Sockets {
         MethodHandles.lookup().ensureInitialized(Jdk.class);
         return List.of(
                 SetUpCalls.class, TransferCalls.class, WaitingCalls.class, ControlCalls.class, SelectorCalls.class);
+    }
+
+    /** A closed channel is not, and its number may be another's by now. */
+    public static boolean isOnRdma(SocketChannel channel) {
+        try {
+            return Jdk.isPatched(channel.provider())
+                    && Descriptor.endpointOf(Jdk.numberOfChannel(channel)) instanceof Connected
+                    && channel.isOpen();
+        } catch (RuntimeException | Error unchecked) {
+            throw unchecked;
+        } catch (Throwable impossible) {
+            throw new AssertionError(impossible);
+        }
     }
 
     /**
@@ -41,7 +55,7 @@ public final class Sockets {
             if (hasBeenUsed) {
                 return;
             }
-            line = Host.describe();
+            line = Host.describe(requireNonNull(policy));
             Host.keepDevicesOpen();
             hasBeenUsed = true;
         }

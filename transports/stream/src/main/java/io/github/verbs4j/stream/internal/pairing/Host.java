@@ -54,15 +54,18 @@ public final class Host {
     }
 
     /** One line for a log, on what connections will use. It opens the devices. */
-    public static String describe() {
+    public static String describe(Policy policy) {
         try {
             return "using RDMA at "
                     + requireAddresses().stream()
                             .map(InetAddress::getHostAddress)
                             .collect(Collectors.joining(", "))
-                    + " with peers that can, and TCP with the others";
+                    + (policy.requiresRdma()
+                            ? ", and requiring it of the peers that the options choose"
+                            : " with peers that can, and TCP with the others");
         } catch (RuntimeException failure) {
-            return "using TCP. " + failure.getMessage();
+            return (policy.requiresRdma() ? "unable to use RDMA, which is required. " : "using TCP. ")
+                    + failure.getMessage();
         }
     }
 
