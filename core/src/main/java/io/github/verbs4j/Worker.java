@@ -183,6 +183,11 @@ public final class Worker extends Resource {
      * @throws ResourceClosedException if the worker is closed, has no completion left, and the condition does not hold
      * @throws VerbsException likewise, if it or its device has failed
      */
+    public boolean awaitUntil(BooleanSupplier condition, Duration timeout) throws InterruptedException {
+        return awaitUntil(condition, TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
+    }
+
+    /** The same, for a caller that works out each timeout and must make no garbage. */
     public boolean awaitUntil(BooleanSupplier condition, long timeout, TimeUnit unit) throws InterruptedException {
         requireNonNull(condition, "condition");
         return queue.handled(waitFor(condition, Deadline.ofWait(unit.toNanos(timeout)))) > 0;

@@ -12,7 +12,6 @@ import io.github.verbs4j.testing.Done;
 import io.github.verbs4j.testing.Link;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.BeforeEach;
 
@@ -47,7 +46,7 @@ abstract class WorkerFixture extends DeviceFixture {
 
     void runUntil(BooleanSupplier condition) throws InterruptedException {
         BooleanSupplier polled = () -> worker.poll() >= 0 && condition.getAsBoolean();
-        assertThat(worker.awaitUntil(polled, PATIENCE.toSeconds(), TimeUnit.SECONDS))
+        assertThat(worker.awaitUntil(polled, PATIENCE))
                 .as(() -> "waiting, with " + done)
                 .isTrue();
     }

@@ -28,7 +28,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** One end of a test: its queue pairs, their one worker, and their memory. */
@@ -222,7 +221,7 @@ public final class BenchmarkEnd implements AutoCloseable {
     }
 
     private void awaitCompletion(Duration patience) throws InterruptedException {
-        if (!worker.awaitUntil(() -> worker.poll(1) > 0, patience.toNanos(), TimeUnit.NANOSECONDS)) {
+        if (!worker.awaitUntil(() -> worker.poll(1) > 0, patience)) {
             throw PeerFailure.silent(patience);
         }
     }

@@ -175,7 +175,7 @@ final class Testbed implements AutoCloseable {
 
     /** Waits until a worker has given its handlers one completion. */
     void next(Worker worker) throws InterruptedException, TimeoutException {
-        if (!worker.awaitUntil(() -> worker.poll(1) > 0, patience.toNanos(), TimeUnit.NANOSECONDS)) {
+        if (!worker.awaitUntil(() -> worker.poll(1) > 0, patience)) {
             throw new TimeoutException("nothing completed on a worker in " + patience.toMillis() + " ms");
         }
     }
