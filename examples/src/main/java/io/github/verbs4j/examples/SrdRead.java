@@ -11,7 +11,7 @@ import io.github.verbs4j.Verbs;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;
 
-/** Reads a greeting in two halves from one SRD queue pair to another. It needs EFA. */
+/** Reads a greeting in two halves from one SRD queue pair to another, and sends it back. It needs EFA. */
 public final class SrdRead {
     private SrdRead() {}
 
@@ -20,6 +20,7 @@ public final class SrdRead {
             ProtectionDomain domain = context.createProtectionDomain();
             MemoryRegion source = domain.allocate(4096, Access.REMOTE_READ);
             MemoryRegion target = domain.allocate(4096, Access.LOCAL_WRITE);
+            MemoryRegion inbox = domain.allocate(4096, Access.LOCAL_WRITE);
             source.segment().setString(0, "Hello, EFA");
 
             SrdQueuePair near = domain.srdQueuePair().create();
@@ -35,7 +36,11 @@ public final class SrdRead {
             // Either may complete first, and says nothing of the other.
             near.sendCompletions().awaitOne(Completion::requireSuccess, Duration.ofSeconds(5));
             near.sendCompletions().awaitOne(Completion::requireSuccess, Duration.ofSeconds(5));
-            System.out.println(target.segment().getString(0));
+
+            far.receive(3, inbox, 0, 4096);
+            near.send(4, target, 0, 11, peer);
+            far.receiveCompletions().awaitOne(Completion::requireSuccess, Duration.ofSeconds(5));
+            System.out.println(inbox.segment().getString(0));
         }
     }
 }

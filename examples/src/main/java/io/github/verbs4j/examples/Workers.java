@@ -1,7 +1,6 @@
 package io.github.verbs4j.examples;
 
 import io.github.verbs4j.Access;
-import io.github.verbs4j.CompletionHandler;
 import io.github.verbs4j.Context;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.PreparedSends;
@@ -32,13 +31,11 @@ public final class Workers {
         MemoryRegion outbox = domain.allocate(SIZE * MESSAGES);
         MemoryRegion inbox = domain.allocate(SIZE * 128, Access.LOCAL_WRITE);
         AtomicLong received = new AtomicLong();
-        CompletionHandler count =
-                done -> received.addAndGet(done.requireSuccess().byteCount());
 
         try (Worker worker = context.createWorker()) {
             RcQueuePair near = domain.rcQueuePair().worker(worker).create();
             RcQueuePair far = domain.rcQueuePair().worker(worker).create();
-            far.receiveInto(inbox, SIZE, count);
+            far.receiveInto(inbox, SIZE, done -> received.addAndGet(done.byteCount()));
             near.connect(far.localAddress());
             far.connect(near.localAddress());
 
