@@ -119,8 +119,8 @@ test_the_model() {
 on_model() {
   local tags=$2 limit=20m
   if $thorough; then limit=60m; fi
-  # Tests with the tag `thorough` download large programs.
-  $thorough || [ ${#junit_options[@]} -gt 0 ] || tags+=' & !thorough'
+  # Tests with the tag `thorough` download large programs, and `all` runs them once for each fabric.
+  [[ ${#junit_options[@]} -gt 0 || ($thorough == true && $1 != model-direct && $1 != model-latest) ]] || tags+=' & !thorough'
   # A thread that hangs in native code is beyond JUnit's timeouts.
   junit "$1" "$tags" timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-$limit}" \
     softroce-ci/mlx5-model/run "${fabric[@]}" -- java "${@:3}"
@@ -152,10 +152,18 @@ on_direct_path() {
   on_model "$1" "$tags" -Dverbs4j.dataPath=direct
 }
 
+# in_own_network COMMAND...: so that its ports meet no other rig's.
+in_own_network() {
+  local as_root=()
+  [[ $EUID -eq 0 ]] || as_root=(--map-root-user)
+  # shellcheck disable=SC2016  # the inner shell expands them
+  unshare --net "${as_root[@]}" bash -ec 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"' - "$@"
+}
+
 # on_aarch64 RIG PAGE-SIZE
 on_aarch64() {
   prepare_aarch64
-  QEMU_PAGESIZE=$2 junit "$1" 'device & !soak & !page-faults' \
+  QEMU_PAGESIZE=$2 junit "$1" 'device & !soak & !no-qemu-user' in_own_network \
     timeout --foreground --kill-after 10 "${VERBS4J_TIMEOUT:-40m}" softroce-ci/mlx5-model/run -- "${aarch64_java[@]}" "${aarch64_jvm[@]}"
 }
 

@@ -64,7 +64,7 @@ class OnDemandPagingTest extends DeviceFixture {
     }
 
     @Test
-    @Tag("page-faults")
+    @Tag("no-qemu-user")
     void fileThatShrinksFailsTheReadAndThePrefetch() throws Exception {
         Path path = largeFile();
         MemoryRegion source = domain.map(path, Access.REMOTE_READ, Access.ON_DEMAND);
@@ -83,7 +83,7 @@ class OnDemandPagingTest extends DeviceFixture {
     }
 
     @Test
-    @Tag("page-faults")
+    @Tag("no-qemu-user")
     void prefetchBringsInItsRangeAndNoMore() throws Throwable {
         MemoryRegion region = domain.allocate(256 * MIB, Access.ON_DEMAND);
         region.prefetch(32 * MIB, 160 * MIB);

@@ -19,10 +19,12 @@ import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 @OnRig({Rig.MODEL, Rig.VM})
+@Tag("no-qemu-user")
 class ServeAndFetchTest {
     private static final byte[] BYTES = DeviceFixture.random(1_500_000, 1);
     private static final String TOKEN = "made+up/for+this/test";

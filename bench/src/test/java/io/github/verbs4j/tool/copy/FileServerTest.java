@@ -41,6 +41,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** A real server, and clients that stop between the steps of a fetch. */
 @OnRig(Rig.MODEL)
 @Tag("one-path")
+@Tag("no-qemu-user")
 class FileServerTest {
     private static final long USUAL_LIMIT = 8 << 20;
     private static final byte[] BYTES = DeviceFixture.random(9_000_000, 1);

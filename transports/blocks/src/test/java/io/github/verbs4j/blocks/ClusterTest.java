@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.verbs4j.Access;
 import io.github.verbs4j.MemoryRegion;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.internal.support.Pages;
 import io.github.verbs4j.testing.Descriptors;
 import io.github.verbs4j.testing.Fabric;
 import io.github.verbs4j.testing.Hosts;
@@ -29,6 +30,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -110,7 +112,8 @@ class ClusterTest extends BlockFixture {
         assertThat(BlockStatistics.snapshot().clientConnections()).isEqualTo(41);
         assertThat(Descriptors.count()).isEqualTo(descriptors);
         // Both ends, as docs/blocks.md states.
-        assertThat((Model.pinnedBytes() - pinned) / peers.size()).isLessThanOrEqualTo(20 << 10);
+        assertThat((Model.pinnedBytes() - pinned) / peers.size())
+                .isLessThanOrEqualTo(Pages.roundUp(16 << 10) + Pages.size());
         eventually("one thread is left", () -> clientThreads().equals(List.of("verbs4j-block-client")));
     }
 
@@ -188,6 +191,7 @@ class ClusterTest extends BlockFixture {
     @Test
     @OnRig(Rig.MODEL)
     @OnFabric(except = Fabric.EFA)
+    @Tag("no-qemu-user")
     void aRequestThatFailsBreaksOnlyItsOwnConnection() throws Exception {
         open(patient());
         Peer sound = peer(BYTES);
@@ -276,7 +280,7 @@ class ClusterTest extends BlockFixture {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> cluster.at(InetSocketAddress.createUnresolved("nowhere", 1)))
                 .withMessageContaining("nowhere");
-        Future<Block> tooLarge = fetch(peer(BYTES));
+        Future<Block> tooLarge = fetch(peer(random(Pages.size() + 1, 1)));
         assertThatThrownBy(() -> result(tooLarge)).hasMessageContaining("more than the budget");
     }
 }

@@ -1,6 +1,5 @@
 package io.github.verbs4j.blocks;
 
-import org.junit.jupiter.api.Tag;
 import static io.github.verbs4j.testing.Hosts.at;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -25,6 +24,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Blocks on an ordinary host, whose locked-memory limit is far below the budget, and on one that has no limit. */
@@ -127,7 +127,7 @@ class MemoryLimitTest extends BlockFixture {
 
     @Test
     @OnFabric(except = Fabric.EFA)
-    @Tag("page-faults")
+    @Tag("no-qemu-user")
     void withNoLimitAFileIsPinnedUnlessItIsLargerThanFreeMemory() throws Exception {
         start();
         Path small = file(random(100_000, 1));

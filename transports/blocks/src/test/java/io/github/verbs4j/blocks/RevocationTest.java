@@ -224,7 +224,7 @@ class RevocationTest extends BlockFixture {
 
     /** Pinned pages stay. Those of a paged file go, and on the model only such a file can be cut. */
     @Test
-    @Tag("page-faults")
+    @Tag("no-qemu-user")
     @OnFabric(except = Fabric.EFA)
     void aFileThatShrinksCrashesNobody() throws Exception {
         start(Hosts.ROCE, patient().budget(1 << 20));

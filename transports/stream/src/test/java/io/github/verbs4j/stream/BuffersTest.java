@@ -136,7 +136,8 @@ class BuffersTest extends StreamFixture {
             ends.client().stream.resizeBuffers(4096, size);
             ends.server().stream.resizeBuffers(size, 4096);
             assertCarries(ends.client(), ends.server(), 4 << 20);
-            assertThat(Model.pinnedBytes() - atFirst).isEqualTo(2 * Pages.roundUp(size));
+            // A ring is two regions.
+            assertThat(Model.pinnedBytes() - atFirst).isEqualTo(Pages.roundUp(size) + 2 * Pages.roundUp(size / 2));
         }
     }
 }
