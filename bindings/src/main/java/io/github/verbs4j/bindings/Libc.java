@@ -8,6 +8,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
+import java.lang.foreign.ValueLayout;
 
 /** The system calls behind registered memory and waiting. */
 public final class Libc {
@@ -42,6 +43,7 @@ public final class Libc {
     private static final MemorySegment FREE = symbol("free");
     private static final MemorySegment EVENTFD_READ = symbol("eventfd_read");
     private static final MemorySegment EVENTFD_WRITE = symbol("eventfd_write");
+    private static final MemorySegment POLL = symbol("poll");
     private static final MemorySegment EPOLL_WAIT = symbol("epoll_wait");
     private static final MemorySegment SYSCALL = symbol("syscall");
 
@@ -107,6 +109,15 @@ public final class Libc {
 
     public static int setNonBlocking(int descriptor) {
         return NativeCall.intResult(symbol("fcntl"), descriptor, F_SETFL, O_NONBLOCK);
+    }
+
+    /** Whether a read would find something, or fail. It does not wait. */
+    public static boolean isReadable(int descriptor) {
+        try (Arena arena = Arena.ofConfined()) {
+            // A struct pollfd, whose POLLIN has the value of EPOLLIN.
+            MemorySegment entry = arena.allocateFrom(ValueLayout.JAVA_INT, descriptor, EPOLLIN);
+            return NativeCall.intResult(POLL, entry.address(), 1, 0) != 0;
+        }
     }
 
     public static int eventfd() {

@@ -22,10 +22,12 @@ import io.github.verbs4j.testing.DeviceFixture;
 import io.github.verbs4j.testing.Footprint;
 import io.github.verbs4j.testing.Model;
 import io.github.verbs4j.testing.OnRig;
+import io.github.verbs4j.testing.Probe;
 import io.github.verbs4j.testing.Rig;
 import io.github.verbs4j.testing.SiteSweep;
 import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -152,5 +154,48 @@ class ErrorSweepTest {
     @Test
     void whereverTheLibrarysThreadsFailNoWakeUpEventOrFutureIsLostOrRepeated() throws Exception {
         Child.runWithProbes(InTheBackground.class);
+    }
+
+    /** Creating a queue pair first reads the events that the watcher has not got round to. */
+    static final class InCatchingUp {
+        private static volatile boolean overflowing;
+
+        public static void main(String[] arguments) throws Exception {
+            RcQueuePair decoy = Verbs.open(Rig.deviceName())
+                    .createProtectionDomain()
+                    .rcQueuePair()
+                    .create();
+            ProtectionDomain domain = Verbs.open(Rig.deviceName()).createProtectionDomain();
+            RcQueuePair pair = domain.rcQueuePair().create();
+            decoy.connect(decoy.localAddress());
+            pair.connect(pair.localAddress());
+            Thread main = Thread.currentThread();
+            CompletableFuture<Boolean> watcherIsBusy = new CompletableFuture<>();
+            CompletableFuture<Boolean> watcherMayGoOn = new CompletableFuture<>();
+            Probe.listen(site -> {
+                boolean decoding = site.contains("EventRouter.decode");
+                if (Thread.currentThread() == main) {
+                    overflowing |= decoding;
+                    if (overflowing) {
+                        throw Probe.errorAt(site);
+                    }
+                } else if (decoding && watcherIsBusy.complete(true)) {
+                    watcherMayGoOn.join();
+                }
+            });
+            Model.failQueue(decoy.number());
+            watcherIsBusy.join();
+            Model.failQueue(pair.number());
+            SiteSweep.attempt(() -> domain.rcQueuePair().create());
+            Probe.listen(_ -> {});
+            assertThat(overflowing).isTrue();
+            watcherMayGoOn.complete(true);
+            result(DeviceFixture.inBackground(Executors.callable(pair::close)));
+        }
+    }
+
+    @Test
+    void eventThatACallerTookAsItsStackRanOutHoldsUpNoClose() throws Exception {
+        Child.runWithProbes(InCatchingUp.class);
     }
 }

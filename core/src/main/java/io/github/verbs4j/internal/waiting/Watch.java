@@ -1,5 +1,6 @@
 package io.github.verbs4j.internal.waiting;
 
+import io.github.verbs4j.bindings.Libc;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -39,12 +40,12 @@ public final class Watch implements AutoCloseable {
     }
 
     /** Runs the callback on this thread, to see what the watcher has not got round to. */
-    public void catchUp() {
-        try {
-            fire();
-        } catch (VirtualMachineError shortage) {
+    public synchronized void catchUp() {
+        if (!closed && Libc.isReadable(descriptor)) {
+            // After a stack overflow no call may be possible, so the watcher is told first. It waits for this lock, and
+            // then finishes whatever was cut short.
             Watcher.retryAll();
-            throw shortage;
+            fire();
         }
     }
 
