@@ -110,13 +110,14 @@ class SrdTest extends DeviceFixture {
     @Test
     void memoryOfConsecutiveSendsIsKeptUntilTheLastHasEnded() throws Exception {
         MemoryRegion source = blank(16);
+        Model.setSeed(0);
         near.sendConsecutive(0, source, 0, 8, 2, toFar);
-        source.close();
         far.receive(0, blank(8), 0, 8);
-        far.receive(1, blank(8), 0, 8);
-        take(near.sendCompletions(), 1);
+        assertThat(succeed(near.sendCompletions()).id()).isZero();
+        source.close();
         assertThatExceptionOfType(TimeoutException.class)
                 .isThrownBy(() -> source.released().get(100, TimeUnit.MILLISECONDS));
+        far.receive(1, blank(8), 0, 8);
         take(near.sendCompletions(), 1);
         assertThat(source.released()).succeedsWithin(PATIENCE);
     }
@@ -285,6 +286,27 @@ class SrdTest extends DeviceFixture {
             assertThat(done.id()).isEqualTo(round);
             assertThat(done.status()).isEqualTo(CompletionStatus.SUCCESS);
         }
+    }
+
+    /** The command that stops the pair fails, so the device flushes its sends only as it is destroyed. */
+    @Test
+    void completionsThatAClosedPairLeavesBehindFailNoPoll() throws Exception {
+        CompletionQueue shared = context.completionQueue(8 * DEPTH).create();
+        SrdQueuePair stays = pair().completions(shared).create();
+        SrdQueuePair brief = pair().completions(shared).create();
+        // libefa looks only at the rings of a completion queue that some pair uses.
+        SrdQueuePair _ = pair().completions(shared).create();
+        SrdQueuePair _ = pair().completions(shared).create();
+        MemoryRegion memory = blank(64);
+        for (int id = 0; id < DEPTH; id++) {
+            brief.send(-1, memory, 0, 8, toFar);
+        }
+        assertQuiet(shared);
+        Model.failCommand(1, Model.ENOMEM);
+        brief.close();
+
+        stays.read(1, memory, 16, 8, toFar, memory.remoteBuffer(), 24);
+        assertThat(ids(take(shared, DEPTH + 1))).containsOnly(-1L, 1L).containsOnlyOnce(1L);
     }
 
     @Test

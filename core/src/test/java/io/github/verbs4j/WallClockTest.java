@@ -12,6 +12,9 @@ import io.github.verbs4j.testing.Rig;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -79,6 +82,10 @@ class WallClockTest extends DeviceFixture {
                 Link.of(domain.rcQueuePair().receiveCompletions(queueWith(CompletionField.WALL_CLOCK)));
         assertDatesMessages(link);
         Model.setClockUpdating(true);
+        // The latest libmlx5 keeps a completion back until the update is over.
+        Future<?> ended = CompletableFuture.runAsync(
+                () -> Model.setClockUpdating(false), CompletableFuture.delayedExecutor(500, TimeUnit.MILLISECONDS));
         assertDatesMessages(link);
+        result(ended);
     }
 }
