@@ -12,7 +12,7 @@ reports=$root/target/reports
 junit_options=() thorough=false fabric=()
 # Under emulation, the optimising compiler costs more than it gains.
 emulated_jvm=(-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData)
-aarch64_jvm=("${emulated_jvm[@]}" -Dverbs4j.calls=5000 -Dverbs4j.rounds=50)
+aarch64_jvm=("${emulated_jvm[@]}" -Dverbs4j.calls=5000 -Dverbs4j.rounds=50 -Dverbs4j.programs=100)
 archived_tests='.*\.(Transfer|ConnectedTransfer|Refusal|ManualExamples|GuideFlags|DatagramEngine)Test#.*'
 # Tests compare with TCP on 127.0.0.2, which this leaves out. A loaded machine must not make them fall back.
 agent=-javaagent:$root/transports/nio/target/verbs4j-agent.jar=peers=127.0.0.1,::1,wait=10s
