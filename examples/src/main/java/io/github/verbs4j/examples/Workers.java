@@ -35,7 +35,10 @@ public final class Workers {
         try (Worker worker = context.createWorker()) {
             RcQueuePair near = domain.rcQueuePair().worker(worker).create();
             RcQueuePair far = domain.rcQueuePair().worker(worker).create();
-            far.receiveInto(inbox, SIZE, done -> received.addAndGet(done.byteCount()));
+            far.receiveInto(
+                    inbox,
+                    SIZE,
+                    done -> received.addAndGet(done.requireSuccess().byteCount()));
             near.connect(far.localAddress());
             far.connect(near.localAddress());
 

@@ -4,8 +4,8 @@ import io.github.verbs4j.bindings.Platform;
 
 /** This host's pages, of which the kernel pins only whole ones. */
 public final class Pages {
-    /** It takes a native call, which a class's initialiser must not risk. Threads that race store the same value. */
-    private static int size;
+    /** 0 until it is asked for. That takes a native call, which a class's initialiser must not risk. */
+    private static volatile int size;
 
     private Pages() {}
 
