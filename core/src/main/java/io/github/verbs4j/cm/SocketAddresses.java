@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.github.verbs4j.bindings.generated.sockaddr_in;
 import io.github.verbs4j.bindings.generated.sockaddr_in6;
 import io.github.verbs4j.bindings.generated.sockaddr_storage;
+import io.github.verbs4j.internal.support.Ranges;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.Inet6Address;
@@ -19,9 +20,7 @@ final class SocketAddresses {
     private SocketAddresses() {}
 
     static MemorySegment write(InetSocketAddress socket, Arena arena) {
-        if (socket.isUnresolved()) {
-            throw new IllegalArgumentException("The host name '" + socket.getHostString() + "' is not known");
-        }
+        Ranges.checkResolved(socket);
         MemorySegment struct = sockaddr_storage.allocate(arena);
         MemorySegment bytes = MemorySegment.ofArray(socket.getAddress().getAddress());
         sockaddr_in.sin_port(struct, Short.reverseBytes((short) socket.getPort()));

@@ -1,6 +1,7 @@
 package io.github.verbs4j.internal.support;
 
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 
 /** Checks numbers and addresses that callers give. */
 public final class Ranges {
@@ -20,6 +21,12 @@ public final class Ranges {
             throw new IllegalArgumentException(group.getHostAddress() + " is not a multicast address");
         }
         return group;
+    }
+
+    public static void checkResolved(InetSocketAddress address) {
+        if (address.isUnresolved()) {
+            throw new IllegalArgumentException("The host name '" + address.getHostString() + "' is not known");
+        }
     }
 
     /** Whether {@code length} bytes from {@code offset} are not all within {@code size}, which is not negative. */

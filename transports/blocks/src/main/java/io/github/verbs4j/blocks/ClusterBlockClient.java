@@ -8,6 +8,7 @@ import io.github.verbs4j.blocks.internal.CallbackQueue;
 import io.github.verbs4j.blocks.internal.client.ClusterEngine;
 import io.github.verbs4j.blocks.internal.futures.ClientThread;
 import io.github.verbs4j.error.ResourceClosedException;
+import io.github.verbs4j.internal.support.Ranges;
 import java.net.InetSocketAddress;
 import java.util.function.BiConsumer;
 
@@ -47,9 +48,7 @@ public final class ClusterBlockClient implements AutoCloseable {
      * @throws IllegalArgumentException if the address is unresolved
      */
     public RemoteBlocks at(InetSocketAddress server) {
-        if (server.isUnresolved()) {
-            throw new IllegalArgumentException("The host of " + server + " has not been resolved");
-        }
+        Ranges.checkResolved(server);
         return new RemoteBlocks(thread, server);
     }
 

@@ -10,6 +10,7 @@ import io.github.verbs4j.address.QueuePairAddress;
 import io.github.verbs4j.address.Transport;
 import io.github.verbs4j.blocks.internal.protocol.Rendezvous;
 import io.github.verbs4j.cm.ConnectionException;
+import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
 import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousChannelGroup;
@@ -40,7 +41,7 @@ final class SrdDialer implements Dialer {
 
     @Override
     public Answer dial(Call call, Undo undo) throws InterruptedException {
-        Rendezvous.requireResolved(call.server());
+        Ranges.checkResolved(call.server());
         SrdQueuePair pair = undo.acquire(
                 Rendezvous.queuePair(domain).sendDepth(call.depth()).worker(call.worker())::create, Resource::close);
         Lifeline lifeline = undo.acquire(() -> new Lifeline(sockets), Lifeline::close);

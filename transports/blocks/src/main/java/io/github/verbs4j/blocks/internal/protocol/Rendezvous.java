@@ -13,7 +13,6 @@ import io.github.verbs4j.internal.support.Background;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousChannelGroup;
 import java.security.SecureRandom;
@@ -62,12 +61,6 @@ public final class Rendezvous {
                 "ibv_wr_rdma_write",
                 "Puts need RDMA writes, which " + context + " lacks. They need rdma-core 46 or later, "
                         + "and an instance type that has them.");
-    }
-
-    public static void requireResolved(InetSocketAddress address) {
-        if (address.isUnresolved()) {
-            throw new IllegalArgumentException("The host name '" + address.getHostString() + "' is not known");
-        }
     }
 
     /**

@@ -9,6 +9,7 @@ import io.github.verbs4j.error.VerbsException;
 import io.github.verbs4j.internal.support.Background;
 import io.github.verbs4j.internal.support.Deadline;
 import io.github.verbs4j.internal.support.Errno;
+import io.github.verbs4j.internal.support.Ranges;
 import io.github.verbs4j.internal.support.Undo;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -56,7 +57,7 @@ public final class SrdEntrance implements Entrance {
     };
 
     public SrdEntrance(InetSocketAddress wanted, CmOptions options) {
-        Rendezvous.requireResolved(wanted);
+        Ranges.checkResolved(wanted);
         patience = options.timeout();
         try (Undo undo = new Undo()) {
             AsynchronousChannelGroup started = undo.acquire(Rendezvous::startThread, Rendezvous::stopThread);
