@@ -129,9 +129,15 @@ public final class Program implements AutoCloseable {
         return output();
     }
 
-    /** Sends it a signal, such as {@code STOP}. */
+    /** Sends it a signal, such as {@code TERM}. */
     public void signal(String name) throws IOException, InterruptedException {
         shell("kill -" + name + " " + process.pid());
+    }
+
+    /** Returns once it has stopped, which can be a while after the signal has been sent. */
+    public void stop() throws IOException, InterruptedException {
+        signal("STOP");
+        shell("until grep -q '^State:.T' /proc/" + process.pid() + "/status; do sleep 0.01; done");
     }
 
     public void kill() {

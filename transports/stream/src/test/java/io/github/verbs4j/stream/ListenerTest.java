@@ -78,23 +78,23 @@ class ListenerTest extends StreamFixture {
     /** With a backlog of 2, waiting out the stalled handshakes in their order would take over a minute. */
     @ParameterizedTest
     @Tag("soak")
-    @ValueSource(booleans = {false, true})
-    void aStoppedProcessHoldsUpNoOtherPeer(boolean itsHandshakesTakeAllMemory) throws Exception {
+    @ValueSource(ints = {1, 2, 1000})
+    void aStoppedProcessHoldsUpNoOtherPeer(int handshakesThatFit) throws Exception {
         RdmaServerChannel listener = listen(Hosts.ROCE, SMALL.withBacklog(2));
         Program pool = closeLater(Program.start(Program.command(
                 Program.java(List.of(), Pool.class, "" + listener.localAddress().getPort()))));
         pool.awaitOutput("asked");
-        pool.signal("STOP");
-        if (itsHandshakesTakeAllMemory) {
-            // For the healthy client's own end, and for two handshakes of 12 KiB.
-            Model.setLockedMemoryLimit(Model.pinnedBytes() + (36 << 10) + 2 * (12 << 10));
-        }
+        pool.stop();
+        long before = Model.pinnedBytes();
+        Future<RdmaChannel> asking = inBackground(() -> patient(RdmaChannel.connect(listener.localAddress(), HASTY)));
+        eventually("the healthy client has its memory", () -> Model.pinnedBytes() > before);
+        Model.setLockedMemoryLimit(Model.pinnedBytes() + handshakesThatFit * ONE_SMALL_END);
         inBackground(() -> {
             while (true) {
                 closeLater(listener.accept());
             }
         });
-        RdmaChannel healthy = patient(RdmaChannel.connect(listener.localAddress(), HASTY));
+        RdmaChannel healthy = result(asking);
         healthy.outputStream().write(1);
         assertThat(healthy.close(PATIENCE)).isTrue();
         pool.kill();

@@ -182,7 +182,7 @@ class SoakTest extends StreamFixture {
         switch (fault) {
             case KILL -> clients.set(victim, startClient()).kill();
             case STOP -> {
-                clients.get(victim).signal("STOP");
+                clients.get(victim).stop();
                 awaitService(clients.get((victim + 1) % CLIENTS));
                 clients.get(victim).signal("CONT");
             }

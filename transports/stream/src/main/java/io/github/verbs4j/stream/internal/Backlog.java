@@ -72,6 +72,7 @@ final class Backlog {
 
     // Only the acceptor's thread uses these.
     private final Deque<ConnectionRequest> waiting = new LinkedList<>();
+    private boolean newestFirst;
     private boolean inShortage;
     private long shortageStart;
 
@@ -114,7 +115,6 @@ final class Backlog {
         if (waiting.isEmpty()) {
             return UNTIL_WOKEN;
         }
-        boolean newestFirst;
         synchronized (this) {
             long now = System.nanoTime();
             while (!underWay.isEmpty() && now - underWay.getFirst().started >= STALLED_NANOS) {
@@ -126,7 +126,8 @@ final class Backlog {
                         ? UNTIL_WOKEN
                         : Duration.ofNanos(underWay.getFirst().started + STALLED_NANOS - now);
             }
-            newestFirst = !stalled.isEmpty();
+            // If every stalled handshake was given up for the newest request, it keeps its turn until the memory comes.
+            newestFirst = !stalled.isEmpty() || (newestFirst && inShortage);
         }
         Deque<ConnectionRequest> inTurn = newestFirst ? waiting.reversed() : waiting;
         if (!answer(inTurn.getFirst())) {
